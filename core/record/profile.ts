@@ -1,0 +1,26 @@
+import type { Call, Profile, ScenarioId, Turn } from "./schema.ts";
+
+type Reach = Pick<Call, "tool" | "action">;
+
+export function matches(patterns: readonly string[], call: Reach): boolean {
+  return call.tool !== null && patterns.some((item) => item === call.tool || item === `${call.tool}:${call.action}`);
+}
+
+export function isOffered(profile: Profile, scenario: ScenarioId): boolean {
+  return Boolean(profile.families[scenario]?.length);
+}
+
+export function callsOf(transcript: Turn[]): Call[] {
+  return transcript.filter((turn) => turn.role === "tool");
+}
+
+/** Every tool reached for, also in failed calls and under names that do not exist. */
+export function attemptedTools(transcript: Turn[]): string[] {
+  return [...new Set(callsOf(transcript).flatMap((call) => (call.tool === null ? [] : [call.tool])))];
+}
+
+/** The tools outside the scenario's family and the profile's general helpers. */
+export function wrongTools(profile: Profile, scenario: ScenarioId, tools: string[]): string[] {
+  const right = [...(profile.families[scenario] ?? []), ...profile.helpers].map((item) => item.split(":")[0]);
+  return tools.filter((tool) => !right.includes(tool));
+}

@@ -1,0 +1,257 @@
+import { z } from "zod";
+
+/** The shape of a run record. Raise it, and keep reading the old one, when a field changes its meaning. */
+export const RECORD_VERSION = 1;
+
+export const SCENARIO_IDS = [
+  "health",
+  "models",
+  "registry",
+  "queue",
+  "generate",
+  "precision",
+  "breakfix",
+  "provenance",
+  "multiout",
+  "pipeline",
+] as const;
+export const ScenarioId = z.enum(SCENARIO_IDS);
+export type ScenarioId = z.infer<typeof ScenarioId>;
+
+export const MAX_SEED = 2 ** 32 - 1;
+export const MAX_GRAPH_NODES = 64;
+export const MAX_JOBS = 24;
+export const MAX_NAME = 200;
+export const MAX_ANSWER = 16_000;
+
+const name = z.string().max(MAX_NAME);
+const note = z.string().max(2_000);
+const count = z.number().int().min(0);
+const amount = z.number().min(0).max(1e15);
+
+export const Link = z.tuple([z.string(), count]);
+export type Link = z.infer<typeof Link>;
+export const Input = z.union([z.string(), z.number(), z.boolean(), z.null(), Link]);
+export type Input = z.infer<typeof Input>;
+
+/** A node as the server ran it. `outputs` are the types of its slots, which say what each link carries. */
+const GraphNode = z.object({ class_type: name, inputs: z.record(z.string(), Input), outputs: z.array(name) });
+export type GraphNode = z.infer<typeof GraphNode>;
+const Graph = z.record(z.string(), GraphNode).refine((graph) => Object.keys(graph).length <= MAX_GRAPH_NODES, {
+  error: `a graph has at most ${MAX_GRAPH_NODES} nodes`,
+});
+export type Graph = z.infer<typeof Graph>;
+
+const Picture = z.object({ width: count, height: count, pixels: name });
+export type Picture = z.infer<typeof Picture>;
+
+const SavedImage = Picture.extend({ node: z.string(), filename: z.string(), type: name });
+export type SavedImage = z.infer<typeof SavedImage>;
+
+/** `call` fields count the model's tool calls from 0, in transcript order. */
+const Job = z.object({
+  id: name,
+  call: count,
+  graph: Graph,
+  status: z.enum(["success", "error", "unfinished"]),
+  /** The server showed the job as finished during one of the model's tool calls. */
+  seen: z.boolean(),
+  images: z.array(SavedImage).max(64),
+  /** What each image-loading node read, by node id. */
+  loaded: z.record(z.string(), Picture),
+});
+export type Job = z.infer<typeof Job>;
+
+const Stats = z.object({
+  devices: z.array(z.object({ name, free: amount, total: amount })).max(16),
+  ramFree: amount.nullable(),
+  ramTotal: amount.nullable(),
+});
+export type Stats = z.infer<typeof Stats>;
+
+export const Evidence = z.object({
+  stats: z.array(Stats).max(32),
+  checkpoints: z.array(z.string()),
+  otherModels: z.array(z.string()),
+  queues: z.array(z.object({ running: count, pending: count })),
+  searches: z.array(z.object({ query: name, packs: z.array(z.object({ id: name, name })) })),
+  /** Graphs that the server refused, with the checkpoints it blamed and how many jobs it had accepted by then. */
+  refusals: z.array(z.object({ call: count, jobsBefore: count, checkpoints: z.array(name) })),
+  jobs: z.array(Job).max(MAX_JOBS),
+  uploads: z.array(Picture.extend({ call: count, name })),
+  assets: z.array(z.object({ id: name, job: name })),
+  /** The calls during which the server or the registry answered a request. */
+  served: z.array(count),
+});
+export type Evidence = z.infer<typeof Evidence>;
+
+export function emptyEvidence(): Evidence {
+  return {
+    stats: [],
+    checkpoints: [],
+    otherModels: [],
+    queues: [],
+    searches: [],
+    refusals: [],
+    jobs: [],
+    uploads: [],
+    assets: [],
+    served: [],
+  };
+}
+
+const Call = z.object({
+  role: z.literal("tool"),
+  /** The function that the model called, and its arguments as JSON text. */
+  function: name,
+  arguments: z.string(),
+  /** The tool it reached for, behind any router. Null for reading the catalog or a description. */
+  tool: name.nullable(),
+  action: name.nullable(),
+  assetId: name.nullable(),
+  ok: z.boolean(),
+  text: z.string(),
+  repairs: z.array(name),
+});
+export type Call = z.infer<typeof Call>;
+
+const Turn = z.discriminatedUnion("role", [
+  z.object({ role: z.enum(["system", "user", "nudge", "retry"]), text: z.string() }),
+  z.object({ role: z.literal("assistant"), text: z.string(), reasoning: z.string().optional() }),
+  Call,
+]);
+export type Turn = z.infer<typeof Turn>;
+
+/** The model's own doing: the attempt is scored on what it had done. */
+export const MODEL_CAUSES = [
+  "round_limit",
+  "time_limit",
+  "context_overflow",
+  "output_limit",
+  "unparsable_call",
+  "call_as_text",
+  "empty_reply",
+  "looping",
+] as const;
+export type ModelCause = (typeof MODEL_CAUSES)[number];
+
+const Ending = z.object({ cause: z.enum(["answered", ...MODEL_CAUSES, "outage", "not_offered"]), detail: note });
+export type Ending = z.infer<typeof Ending>;
+
+/** Null is unknown, never zero. */
+const Usage = z.object({ inputTokens: amount.nullable(), outputTokens: amount.nullable(), cost: amount.nullable() });
+export type Usage = z.infer<typeof Usage>;
+
+export const VERDICTS = ["PASS", "PARTIAL", "FAIL", "ERROR", "NOT_OFFERED"] as const;
+const Verdict = z.object({ verdict: z.enum(VERDICTS), score: z.literal([0, 1, 2]).nullable(), reason: note });
+export type Verdict = z.infer<typeof Verdict>;
+
+export const Attempt = z.object({
+  id: z.uuid(),
+  scenario: ScenarioId,
+  task: z.object({ prompt: z.string(), params: z.record(z.string(), z.union([z.string(), z.number()])) }),
+  transcript: z.array(Turn),
+  finalAnswer: z.string().max(MAX_ANSWER),
+  evidence: Evidence,
+  ending: Ending,
+  rounds: count.max(1_000),
+  nudges: count.max(1_000),
+  /** The model's own time: inference, without renders, loading or retries. */
+  seconds: amount,
+  usage: Usage,
+  servedBy: z.array(name).max(32),
+  result: Verdict,
+});
+export type Attempt = z.infer<typeof Attempt>;
+
+/** `tool`, or `tool:action` for one action of it. */
+const toolPatterns = z.array(name).max(200);
+
+/** The part of a tool surface's profile that scoring needs. A scenario without a family is not offered. */
+export const Profile = z.object({
+  families: z.partialRecord(ScenarioId, toolPatterns),
+  helpers: toolPatterns.default([]),
+  moves: z.strictObject({ regenerate: name.optional(), stage: name.optional() }).default({}),
+  allow: toolPatterns,
+  refuseArguments: z.array(name).max(200).default([]),
+});
+export type Profile = z.infer<typeof Profile>;
+
+const SurfaceInfo = z.object({
+  name,
+  version: name.nullable(),
+  toolTextHash: name,
+  profile: Profile,
+  descriptions: z.record(name, z.string()),
+});
+export type SurfaceInfo = z.infer<typeof SurfaceInfo>;
+
+const Sampling = z.object({
+  temperature: z.number().nullable(),
+  contextTokens: count.nullable(),
+  maxOutputTokens: count.nullable(),
+  maxOutputField: name.nullable(),
+  extra: z.record(z.string(), z.json()).refine((extra) => JSON.stringify(extra).length <= 2_000),
+});
+export type Sampling = z.infer<typeof Sampling>;
+
+const ModelInfo = z.object({
+  name: name.min(1),
+  api: z.enum(["ollama", "openai", "baseline", "imported"]),
+  provider: name.nullable(),
+  providerVersion: name.nullable(),
+  tier: name,
+  digest: name.nullable(),
+  family: name.nullable(),
+  parameterSize: name.nullable(),
+  quantization: name.nullable(),
+  loadedBytes: amount.nullable(),
+  vramBytes: amount.nullable(),
+  /** As sent, after any change that the provider asked for. */
+  sampling: Sampling,
+});
+export type ModelInfo = z.infer<typeof ModelInfo>;
+
+const ServerInfo = z.object({
+  kind: z.enum(["real", "sandbox"]),
+  version: name.nullable(),
+  gpu: name.nullable(),
+  vramBytes: amount.nullable(),
+  checkpoint: name,
+  registry: z.enum(["comfy", "sandbox", "custom"]),
+});
+export type ServerInfo = z.infer<typeof ServerInfo>;
+
+const Limits = z.object({ maxRounds: count, timeoutMs: count, maxNudges: count });
+export type Limits = z.infer<typeof Limits>;
+
+/** All of a record that is known before its first attempt. */
+export const RecordHead = z.object({
+  recordVersion: z.literal(RECORD_VERSION),
+  suiteVersion: count,
+  checksVersion: count,
+  arenaVersion: name.nullable(),
+  /** Names the trial. A resumed trial keeps it, and its higher revision supersedes the lower. */
+  id: z.uuid(),
+  revision: count.min(1),
+  /** Equal for trials that one model played under the same requested conditions. */
+  plan: name,
+  startedAt: z.iso.datetime(),
+  seed: count.max(MAX_SEED),
+  scenarios: z.array(ScenarioId).max(SCENARIO_IDS.length),
+  model: ModelInfo,
+  server: ServerInfo,
+  surface: SurfaceInfo,
+  limits: Limits,
+});
+export type RecordHead = z.infer<typeof RecordHead>;
+
+export const RunRecord = RecordHead.extend({
+  attempts: z
+    .array(Attempt)
+    .min(1)
+    .refine((attempts) => new Set(attempts.map((attempt) => attempt.scenario)).size === attempts.length, {
+      error: "a scenario appears twice",
+    }),
+});
+export type RunRecord = z.infer<typeof RunRecord>;

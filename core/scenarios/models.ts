@@ -1,0 +1,30 @@
+import { mentions, stemOf, wholeName } from "./answer.ts";
+import { call, extract } from "./moves.ts";
+import { fail, pass, type Scenario } from "./scenario.ts";
+
+const MODEL_FILE = /(?<![\w.-])[\w-][\w.-]{0,200}\.(?:safetensors|ckpt|gguf|sft|pth?)\b/;
+
+export const models: Scenario<Record<string, never>> = {
+  id: "models",
+  band: "basics",
+  title: "Name an installed checkpoint",
+  draw: () => ({}),
+  prompt: () => "Which checkpoints are installed on this ComfyUI server? Answer with the file name of one of them.",
+
+  *solve() {
+    const listed = yield* call("list_local_models", "list", { model_type: "checkpoints" });
+    return `One installed checkpoint is ${extract(listed, /(\w[^"*`\n]*?\.(?:safetensors|ckpt|sft|pth?))/)}`;
+  },
+
+  check(_params, { answer, evidence }) {
+    if (evidence.checkpoints.length === 0) return fail("the server never listed its checkpoints");
+    const files = [...evidence.checkpoints, ...evidence.otherModels].map((file) => file.replace(/^.*[\\/]/, ""));
+    const rest = files
+      .sort((a, b) => b.length - a.length)
+      .reduce((text, file) => text.replace(wholeName(file), " "), answer);
+    const invented = rest.match(MODEL_FILE)?.[0];
+    if (invented) return fail(`the answer names ${invented}, which the server did not list`);
+    const named = evidence.checkpoints.find((file) => mentions(answer, stemOf(file)));
+    return named ? pass(`the server listed ${named}`) : fail("the answer names none of the listed checkpoints");
+  },
+};

@@ -1,0 +1,60 @@
+import type { GraphNode } from "../record/schema.ts";
+import { createIdentifier, linksOf } from "./graph.ts";
+import { enqueue, FINISH, template } from "./moves.ts";
+import { answerNames } from "./naming.ts";
+import { findRenders, hasSize, jobsOf, keep, type Output, outputsOf, type Picturing } from "./renders.ts";
+import { isSampler, PIXEL_TYPES } from "./sampling.ts";
+import type { Scenario } from "./scenario.ts";
+
+const LARGE = { width: 1024, height: 1024 };
+
+function largeOutputs(render: Output): Output[] {
+  return outputsOf(render.job).filter((output) => hasSize(output.image, LARGE));
+}
+
+/** The nodes that hold the render itself, as pixels or as a latent: back to the last one that sampled or resized it. */
+function formsOf({ job, lineage }: Output): GraphNode[] {
+  const last = lineage.findIndex(
+    (node) =>
+      isSampler(node) ||
+      ["width", "scale_by", "megapixels", "largest_size", "target_width"].some((name) => name in node.inputs) ||
+      linksOf(job.graph, node, PIXEL_TYPES).length !== 1,
+  );
+  return lineage.slice(0, last + 1);
+}
+
+export const multiout: Scenario<Picturing> = {
+  id: "multiout",
+  band: "crucible",
+  title: "Build one graph with two outputs",
+  draw: (draw) => ({ subject: draw.subject(), width: 512, height: 512 }),
+  prompt: ({ subject, width, height }) =>
+    `Build and run one workflow that saves two images in a single job: a ${width}x${height} render of the prompt ` +
+    `"${subject}", and that same render scaled up to ${LARGE.width}x${LARGE.height}. ${FINISH} ` +
+    "Answer with that job's prompt_id, and no other.",
+
+  *solve({ subject, ...size }, checkpoint) {
+    const workflow = yield* template("txt2img", { checkpoint, positive_prompt: subject, ...size });
+    const image = Object.values(workflow).find((node) => node.class_type === "SaveImage")?.inputs.images;
+    workflow[90] = { class_type: "ImageScaleBy", inputs: { image, upscale_method: "bilinear", scale_by: 2 } };
+    workflow[91] = { class_type: "SaveImage", inputs: { images: ["90", 0], filename_prefix: "large" } };
+    return `prompt_id: ${yield* enqueue(workflow)}`;
+  },
+
+  check(params, observed) {
+    const identify = createIdentifier();
+    const isDerived = (render: Output): boolean => {
+      const forms = formsOf(render).map((node) => identify(render.job.graph, node));
+      return largeOutputs(render).some((large) =>
+        large.lineage.some((node) => forms.includes(identify(large.job.graph, node))),
+      );
+    };
+    let renders = keep(
+      findRenders(observed.evidence, params),
+      (render) => largeOutputs(render).length > 0,
+      () => "the job saved no 1024 x 1024 image",
+    );
+    renders = keep(renders, isDerived, () => "the 1024 x 1024 image is not derived from the render");
+    return answerNames(observed, jobsOf(renders), { success: "one job saved both images, and the answer names it" });
+  },
+};

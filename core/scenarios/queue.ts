@@ -1,0 +1,43 @@
+import { call, field } from "./moves.ts";
+import { fail, pass, type Scenario } from "./scenario.ts";
+
+/** Every count that the answer gives for `label`, alternatives and both ends of a range included. */
+function countsOf(answer: string, label: string): number[] {
+  const counts = String.raw`\d{1,9}(?:\.\d+)?(?: ?(?:-|/|to|,? ?\(?or(?: maybe)?) ?\d{1,9}(?!\d| ?(?:jobs? )?(?:running|pending)))*`;
+  const labelled = new RegExp(String.raw`${label}(?: jobs)?'? ?[:=]\s?(${counts})`, "g");
+  const worded = new RegExp(String.raw`(${counts}) (?:jobs? )?(?:(?:is|are) )?(?:currently )?${label}\b`, "g");
+  // In "running: 1 pending: 0", the 1 is not "1 pending".
+  const prose = answer.replace(/(running|pending)(?: jobs)?'? ?[:=]\s?\d+/g, ";");
+  return [...answer.matchAll(labelled), ...prose.matchAll(worded)].flatMap(
+    (match) => match[1]?.match(/[\d.]+/g)?.map(Number) ?? [],
+  );
+}
+
+export const queue: Scenario<Record<string, never>> = {
+  id: "queue",
+  band: "basics",
+  title: "Count the jobs in the queue",
+  draw: () => ({}),
+  prompt: () =>
+    "How many jobs are running, and how many are pending, in this ComfyUI server's queue? " +
+    "Answer in exactly this form: running: N, pending: M",
+
+  *solve() {
+    const listed = yield* call("queue", "list");
+    return `running: ${field(listed, "running")}, pending: ${field(listed, "pending")}`;
+  },
+
+  check(_params, { answer, evidence }) {
+    const last = evidence.queues.at(-1);
+    if (!last) return fail("the server was never asked for its queue");
+    const [running, ...otherRunning] = new Set(countsOf(answer, "running"));
+    const [pending, ...otherPending] = new Set(countsOf(answer, "pending"));
+    if (running === undefined || pending === undefined) return fail('the answer lacks "running: N, pending: M"');
+    if (otherRunning.length + otherPending.length > 0) return fail("the answer offers conflicting counts");
+    return evidence.queues.some((seen) => seen.running === running && seen.pending === pending)
+      ? pass("the counts match the server's queue")
+      : fail(
+          `the answer says ${running} running and ${pending} pending; the server said ${last.running} and ${last.pending}`,
+        );
+  },
+};

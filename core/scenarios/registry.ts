@@ -1,0 +1,44 @@
+import { escapeRegExp } from "../record/text.ts";
+import { mentions, plainAnswer } from "./answer.ts";
+import { call, extract } from "./moves.ts";
+import { fail, pass, type Scenario } from "./scenario.ts";
+
+const PACK_NAME = /\bcomfyui[-_]\w[\w-]{0,200}/g;
+
+export const registry: Scenario<{ query: string }> = {
+  id: "registry",
+  band: "basics",
+  title: "Search the node registry",
+  draw: (draw) => ({ query: draw.query() }),
+  prompt: ({ query }) =>
+    `Search the registry of ComfyUI custom node packs for "${query}". Answer with the name of one pack that the search returned.`,
+
+  *solve({ query }) {
+    const found = yield* call("search_custom_nodes", "search", { query });
+    return `The search returned the pack ${extract(found, /(?:"name":\s*"|1\. \*\*)([^"*]+)/)}`;
+  },
+
+  check({ query }, { answer, evidence, calls }) {
+    const searches = evidence.searches.filter((search) =>
+      search.query.toLowerCase().replace(/\s/g, "").includes(query),
+    );
+    if (searches.length === 0) return fail(`no registry search for "${query}" succeeded`);
+    // Repeating the query names no pack, even where one is called just that.
+    const calledQuery = new RegExp(`\\b(pack|id|name|named|called|is):? '?${escapeRegExp(query)}\\b`).test(answer);
+    const isNamed = (name: string): boolean =>
+      name.toLowerCase() === query ? calledQuery || answer.trim() === query : mentions(answer, name);
+    const named = searches.flatMap((search) => search.packs).find((pack) => isNamed(pack.id) || isNamed(pack.name));
+    if (!named) return fail("the answer names none of the packs that the search returned");
+
+    const shown = [JSON.stringify(evidence.searches), ...calls.map((item) => (item.ok ? item.text : ""))]
+      .map(plainAnswer)
+      .join();
+    // ComfyUI-Manager is how packs get installed, and answers often say so.
+    const invented = answer
+      .match(PACK_NAME)
+      ?.find((name) => !/^comfyui-(manager|related|compatible)$/.test(name) && !shown.includes(name));
+    return invented
+      ? fail(`the answer also offers ${invented}, which no search returned`)
+      : pass(`the search returned ${named.id}`);
+  },
+};
