@@ -1,0 +1,150 @@
+import { z } from "zod";
+import { messageOf } from "../record/errors.ts";
+import type { Endpoint } from "../system/endpoint.ts";
+import { Outage } from "../system/errors.ts";
+
+const REQUEST_TIMEOUT_MS = 60_000;
+
+export const SystemStats = z.object({
+  // Parsing drops the rest: `argv` holds the owner's paths.
+  system: z.object({
+    os: z.string().optional(),
+    comfyui_version: z.string().optional(),
+    required_frontend_version: z.string().optional(),
+    python_version: z.string().optional(),
+    pytorch_version: z.string().optional(),
+    ram_total: z.number().optional(),
+    ram_free: z.number().optional(),
+  }),
+  devices: z.array(z.looseObject({ name: z.string(), vram_total: z.number(), vram_free: z.number() })),
+});
+
+export const ApiGraph = z.record(
+  z.string(),
+  z.object({ class_type: z.string(), inputs: z.record(z.string(), z.unknown()) }),
+);
+export type ApiGraph = z.infer<typeof ApiGraph>;
+
+/** `[number, id, graph, extra, outputNodeIds]` */
+const QueueItem = z.tuple([z.number(), z.string(), z.unknown(), z.record(z.string(), z.unknown())], z.unknown());
+export type QueueItem = z.infer<typeof QueueItem>;
+export const Queue = z.object({ queue_running: z.array(QueueItem), queue_pending: z.array(QueueItem) });
+
+const FileRef = z.object({ filename: z.string(), subfolder: z.string(), type: z.string() });
+export type FileRef = z.infer<typeof FileRef>;
+
+const HistoryEntry = z.looseObject({
+  prompt: z.tuple([z.number(), z.string(), ApiGraph], z.unknown()),
+  outputs: z.record(z.string(), z.looseObject({ images: z.array(FileRef).optional() })),
+  status: z.looseObject({
+    status_str: z.string(),
+    messages: z.array(z.tuple([z.string(), z.record(z.string(), z.unknown())])),
+  }),
+});
+export type HistoryEntry = z.infer<typeof HistoryEntry>;
+export const History = z.record(z.string(), HistoryEntry);
+
+const InputSpecs = z.record(z.string(), z.array(z.unknown()));
+export const NodeClass = z.looseObject({
+  input: z.looseObject({ required: InputSpecs.optional(), optional: InputSpecs.optional() }),
+  output: z.array(z.unknown()),
+  output_node: z.boolean().optional(),
+  api_node: z.boolean().nullish(),
+  python_module: z.string(),
+});
+export type NodeClass = z.infer<typeof NodeClass>;
+
+const NodeErrors = z.record(
+  z.string(),
+  z.looseObject({
+    class_type: z.string().optional(),
+    errors: z.array(
+      z.looseObject({
+        message: z.string(),
+        details: z.string(),
+        extra_info: z.record(z.string(), z.unknown()).optional(),
+      }),
+    ),
+  }),
+);
+
+export const PromptReply = z.looseObject({
+  prompt_id: z.string().optional(),
+  error: z.looseObject({ message: z.string(), details: z.string().optional() }).optional(),
+  node_errors: NodeErrors.catch({}),
+});
+export type PromptReply = z.infer<typeof PromptReply>;
+
+export const FileNames = z.array(z.string());
+
+export interface Client {
+  /** Any answer under 500. A server that is down or broken is an Outage. */
+  request(path: string, init?: RequestInit): Promise<Response>;
+  post(path: string, body: unknown): Promise<Response>;
+  get<T>(path: string, schema: z.ZodType<T>): Promise<T>;
+  parse<T>(response: Response, schema: z.ZodType<T>): Promise<T>;
+  endpoint: Endpoint;
+}
+
+/** A client of ComfyUI or of the node registry; `service` names it in errors. */
+export function createClient(endpoint: Endpoint, service = "ComfyUI"): Client {
+  const request: Client["request"] = async (path, init) => {
+    let response: Response;
+    let body: ArrayBuffer;
+    try {
+      response = await fetch(endpoint.url + path, {
+        ...init,
+        headers: { ...endpoint.headers, ...init?.headers },
+        signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+      });
+      body = await response.arrayBuffer();
+    } catch (error) {
+      // The code, where there is one: the message holds the server's address, which is its owner's business.
+      const code = (error as { cause?: { code?: string } }).cause?.code;
+      throw new Outage(`${service} did not answer (${code ?? messageOf(error)})`);
+    }
+    if (response.status >= 500 || [401, 407, 408, 429].includes(response.status)) {
+      throw new Outage(`${service} answered ${path.split("?")[0]} with HTTP ${response.status}`);
+    }
+    const type = response.headers.get("content-type") ?? "text/plain";
+    return new Response(body.byteLength ? body : null, { status: response.status, headers: { "content-type": type } });
+  };
+  const parse: Client["parse"] = async (response, schema) => {
+    const parsed = schema.safeParse(await response.json().catch(() => undefined));
+    if (!parsed.success) throw new Outage(`${service} gave an answer that is not its API's (HTTP ${response.status})`);
+    return parsed.data;
+  };
+  return {
+    endpoint,
+    request,
+    parse,
+    post: (path, body) =>
+      request(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) }),
+    get: async (path, schema) => parse(await request(path), schema),
+  };
+}
+
+export function viewPath(file: FileRef): string {
+  return `/view?${new URLSearchParams(file)}`;
+}
+
+export function imagesOf(entry: HistoryEntry): (FileRef & { node: string })[] {
+  return Object.entries(entry.outputs).flatMap(([node, output]) =>
+    (output.images ?? []).map((file) => ({ ...file, node })),
+  );
+}
+
+/** Why a job did not succeed, or undefined if it did. */
+export function failureOf(entry: HistoryEntry): string | undefined {
+  if (entry.status.status_str === "success") return undefined;
+  const error = entry.status.messages.find(([kind]) => kind === "execution_error")?.[1];
+  return error ? `${error.node_type}: ${error.exception_type}: ${error.exception_message}`.trim() : "interrupted";
+}
+
+/** The causes of a refusal, which ComfyUI keeps in `node_errors` and not in `error`. */
+export function causesOf(reply: PromptReply): string[] {
+  const causes = Object.entries(reply.node_errors).flatMap(([id, node]) =>
+    node.errors.map((error) => `node ${id} (${node.class_type}): ${error.message}: ${error.details}`),
+  );
+  return causes.length > 0 || !reply.error ? causes : [`${reply.error.message} ${reply.error.details ?? ""}`.trim()];
+}

@@ -1,0 +1,139 @@
+import { posix } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { PNG } from "pngjs";
+import { messageOf } from "../../record/errors.ts";
+import type { ApiGraph, FileRef, HistoryEntry } from "../client.ts";
+import { pictureOf } from "../png.ts";
+import { digest, type Raster, type SandboxNode } from "./nodes.ts";
+
+export type Item = [number: number, id: string, graph: ApiGraph, extra: Record<string, unknown>, outputs: string[]];
+
+const MAX_PIXELS = 4096 * 4096;
+
+/** Bands of colour that follow from the raster's source, as a real PNG. */
+function paint({ width, height, source }: Raster, index: number): Uint8Array {
+  if (width * height > MAX_PIXELS) throw new Error("the sandbox is out of memory");
+  const colours = Buffer.from(digest([source, index]), "hex").subarray(0, 30);
+  const data = Buffer.alloc(width * height * 3, colours);
+  return PNG.sync.write({ width, height, data } as PNG, {
+    colorType: 2,
+    inputColorType: 2,
+    inputHasAlpha: false,
+    filterType: 0,
+    deflateLevel: 1,
+    deflateStrategy: 0,
+  });
+}
+
+/** The sandbox's queue, history and files. Jobs run one at a time, after their submission has returned. */
+export class Engine {
+  readonly pending: Item[] = [];
+  readonly history = new Map<string, HistoryEntry>();
+  /** By "type/subfolder/name". */
+  readonly files = new Map<string, Uint8Array>();
+  running: { item: Item; interrupt: AbortController } | undefined;
+  /** Called with each event that a real server would send on its socket. */
+  onEvent: (type: string, data: Record<string, unknown>, client: unknown) => void = () => {};
+  readonly #classes: Map<string, SandboxNode>;
+  readonly #msPerStep: number;
+  /** As on a real server, only the last job's results are cached. */
+  #cache = new Map<string, FileRef[]>();
+
+  constructor(classes: Map<string, SandboxNode>, msPerStep: number) {
+    this.#classes = classes;
+    this.#msPerStep = msPerStep;
+  }
+
+  /** A file by the name that LoadImage takes. */
+  read(name: string): Uint8Array | undefined {
+    const [, path = "", type = "input"] = name.match(/^(.*?)(?: \[(input|output|temp)\])?$/s) ?? [];
+    return this.files.get(posix.join(type, path));
+  }
+
+  enqueue(item: Item): void {
+    this.pending.push(item);
+    if (!this.running) void this.#drain();
+  }
+
+  async #drain(): Promise<void> {
+    for (let item = this.pending.shift(); item; item = this.pending.shift()) {
+      const [, prompt_id, graph, extra] = item;
+      const interrupt = new AbortController();
+      this.running = { item, interrupt };
+      const messages: HistoryEntry["status"]["messages"] = [];
+      const tell = (type: string, data: Record<string, unknown> = {}): void => {
+        messages.push([type, { prompt_id, timestamp: Date.now(), ...data }]);
+        this.onEvent(type, { prompt_id, ...data }, extra.client_id);
+      };
+      tell("execution_start");
+      const steps = Object.values(graph).reduce((sum, node) => sum + (Number(node.inputs.steps) || 0), 1);
+      let outputs: HistoryEntry["outputs"] = {};
+      try {
+        await sleep(steps * this.#msPerStep, undefined, { signal: interrupt.signal });
+        outputs = this.#execute(item);
+        tell("execution_success");
+      } catch (error) {
+        if (interrupt.signal.aborted) tell("execution_interrupted");
+        else
+          tell("execution_error", {
+            node_type: "sandbox",
+            exception_type: "RuntimeError",
+            exception_message: messageOf(error),
+            traceback: [],
+          });
+      }
+      const completed = messages.at(-1)?.[0] === "execution_success";
+      this.history.set(prompt_id, {
+        prompt: item,
+        outputs,
+        status: { status_str: completed ? "success" : "error", completed, messages },
+      });
+      this.running = undefined;
+      this.onEvent("executing", { prompt_id, node: null }, extra.client_id);
+    }
+  }
+
+  #execute([, , graph, , outputIds]: Item): HistoryEntry["outputs"] {
+    const results = new Map<string, unknown[]>();
+    const classAt = (id: string): SandboxNode | undefined => this.#classes.get(graph[id]?.class_type ?? "");
+    const load = (name: string): Raster => {
+      const png = this.read(name);
+      const picture = png && pictureOf(png);
+      if (!picture) throw new Error(`cannot identify image file ${name}`);
+      return { width: picture.width, height: picture.height, batch: 1, source: picture.pixels, png };
+    };
+    const valuesOf = (id: string): Record<string, unknown> =>
+      Object.fromEntries(
+        Object.keys(classAt(id)?.inputs ?? {}).map((name) => {
+          const given = graph[id]?.inputs[name];
+          if (!Array.isArray(given)) return [name, given];
+          if (!results.has(given[0])) results.set(given[0], classAt(given[0])?.run?.(valuesOf(given[0]), load) ?? []);
+          return [name, results.get(given[0])?.[given[1]]];
+        }),
+      );
+
+    const cache = new Map<string, FileRef[]>();
+    const outputs = outputIds.map((id) => {
+      const values = valuesOf(id);
+      const key = digest(values);
+      const images =
+        this.#cache.get(key) ??
+        this.#save(values.images as Raster, String(values.filename_prefix ?? "temp"), classAt(id)?.saves ?? "temp");
+      cache.set(key, images);
+      return [id, { images }];
+    });
+    this.#cache = cache;
+    return Object.fromEntries(outputs);
+  }
+
+  #save(image: Raster, prefix: string, type: string): FileRef[] {
+    const { dir: subfolder, base } = posix.parse(prefix);
+    return Array.from({ length: image.batch }, (_, index) => {
+      const nameAt = (count: number): string => `${base}_${String(count).padStart(5, "0")}_.png`;
+      let count = 1;
+      while (this.files.has(posix.join(type, subfolder, nameAt(count)))) count++;
+      this.files.set(posix.join(type, subfolder, nameAt(count)), image.png ?? paint(image, index));
+      return { filename: nameAt(count), subfolder, type };
+    });
+  }
+}

@@ -1,0 +1,146 @@
+import { randomUUID } from "node:crypto";
+import { posix } from "node:path";
+import { Hono } from "hono";
+import { type WebSocket, WebSocketServer } from "ws";
+import { serve } from "../../system/serve.ts";
+import type { ApiGraph } from "../client.ts";
+import { Engine } from "./engine.ts";
+import { describeNode, SANDBOX_CHECKPOINT, sandboxNodes } from "./nodes.ts";
+import { sandboxRegistry } from "./registry.ts";
+import { validate } from "./validate.ts";
+
+/** The version that the sandbox reports, by which a run on it is labelled even when it is reached by URL. */
+export const SANDBOX_VERSION = "sandbox";
+
+const STATS = {
+  system: {
+    os: "posix",
+    ram_total: 32 * 2 ** 30,
+    ram_free: 20 * 2 ** 30,
+    comfyui_version: SANDBOX_VERSION,
+    argv: ["sandbox"],
+  },
+  devices: [
+    {
+      name: "cuda:0 Sandbox Virtual GPU : native",
+      type: "cuda",
+      index: 0,
+      vram_total: 12 * 2 ** 30,
+      vram_free: 7_864_320_000,
+    },
+  ],
+};
+
+export interface Sandbox {
+  /** ComfyUI's routes, and the node registry's. */
+  url: string;
+  close(): Promise<void>;
+}
+
+interface Submission {
+  prompt: ApiGraph;
+  prompt_id?: string;
+  client_id?: string;
+  extra_data?: object;
+}
+
+function comfyRoutes(engine: Engine, classes: ReturnType<typeof sandboxNodes>, checkpoints: string[]): Hono {
+  const app = new Hono();
+  const folders = new Map([
+    ["checkpoints", checkpoints],
+    ["loras", []],
+    ["vae", []],
+  ]);
+  let submitted = 0;
+
+  app.get("/system_stats", (c) => c.json(STATS));
+  app.get("/models", (c) => c.json([...folders.keys()]));
+  app.get("/models/:folder", (c) => {
+    const files = folders.get(c.req.param("folder"));
+    return files ? c.json(files) : c.body(null, 404);
+  });
+  app.get("/object_info/:name?", (c) => {
+    const wanted = [...classes].filter(([name]) => name === (c.req.param("name") ?? name));
+    return c.json(Object.fromEntries(wanted.map(([name, node]) => [name, describeNode(name, node)])));
+  });
+
+  app.post("/prompt", async (c) => {
+    const { prompt, prompt_id = randomUUID(), client_id, extra_data } = await c.req.json<Submission>();
+    const { outputs, error, node_errors } = validate(prompt, classes, (name) => engine.read(name) !== undefined);
+    if (error) return c.json({ error, node_errors }, 400);
+    engine.enqueue([submitted, prompt_id, prompt, { ...extra_data, client_id }, outputs]);
+    return c.json({ prompt_id, number: submitted++, node_errors });
+  });
+  app.get("/queue", (c) =>
+    c.json({ queue_running: engine.running ? [engine.running.item] : [], queue_pending: engine.pending }),
+  );
+  app.post("/queue", async (c) => {
+    const body = await c.req.json<{ clear?: boolean; delete?: string[] }>();
+    const kept = engine.pending.filter(([, id]) => !body.clear && !body.delete?.includes(id));
+    engine.pending.splice(0, engine.pending.length, ...kept);
+    return c.body(null);
+  });
+  app.post("/interrupt", async (c) => {
+    const { prompt_id } = await c.req.json<{ prompt_id?: string }>().catch(() => ({ prompt_id: undefined }));
+    if (!prompt_id || prompt_id === engine.running?.item[1]) engine.running?.interrupt.abort();
+    return c.body(null);
+  });
+  app.get("/history", (c) => c.json(Object.fromEntries(engine.history)));
+  app.get("/history/:id", (c) => c.json({ [c.req.param("id")]: engine.history.get(c.req.param("id")) }));
+
+  app.get("/view", (c) => {
+    const { filename = "", subfolder = "", type = "output" } = c.req.query();
+    const file = engine.files.get(posix.join(type, subfolder, filename));
+    return file ? c.body(new Uint8Array(file), 200, { "content-type": "image/png" }) : c.body(null, 404);
+  });
+  app.post("/upload/image", async (c) => {
+    const { image, subfolder = "", overwrite } = await c.req.parseBody();
+    if (!image || typeof image === "string") return c.body(null, 400);
+    const bytes = Buffer.from(await image.arrayBuffer());
+    const { name: stem, ext } = posix.parse(image.name);
+    for (let copy = 0; ; copy++) {
+      const name = copy ? `${stem} (${copy})${ext}` : image.name;
+      const path = posix.join("input", String(subfolder), name);
+      if (overwrite !== "true" && !bytes.equals(engine.files.get(path) ?? bytes)) continue;
+      engine.files.set(path, bytes);
+      return c.json({ name, subfolder, type: "input" });
+    }
+  });
+  return app;
+}
+
+/** Starts an in-process stand-in for ComfyUI and the node registry, on loopback. */
+export async function startSandbox(options: { checkpoints?: string[]; msPerStep?: number } = {}): Promise<Sandbox> {
+  const { checkpoints = [SANDBOX_CHECKPOINT], msPerStep = 1 } = options;
+  const classes = sandboxNodes(checkpoints);
+  const engine = new Engine(classes, msPerStep);
+  const routes = comfyRoutes(engine, classes, checkpoints);
+  const app = new Hono().route("/", routes).route("/api", routes).route("/", sandboxRegistry());
+  app.onError((_error, c) => c.text("500 Internal Server Error", 500));
+  const listening = await serve(app.fetch);
+
+  const sockets = new WebSocketServer({ server: listening.server });
+  const clients = new Map<unknown, WebSocket>();
+  sockets.on("connection", (socket, request) => {
+    const sid = new URL(request.url ?? "", listening.url).searchParams.get("clientId") ?? randomUUID();
+    clients.set(
+      sid,
+      socket.on("error", () => socket.terminate()),
+    );
+    const queue_remaining = engine.pending.length + (engine.running ? 1 : 0);
+    socket.send(JSON.stringify({ type: "status", data: { status: { exec_info: { queue_remaining } }, sid } }));
+  });
+  engine.onEvent = (type, data, client) => {
+    for (const socket of client ? [clients.get(client)] : sockets.clients) socket?.send(JSON.stringify({ type, data }));
+  };
+
+  return {
+    url: listening.url,
+    close() {
+      engine.pending.length = 0;
+      engine.running?.interrupt.abort();
+      for (const socket of sockets.clients) socket.terminate();
+      return listening.close();
+    },
+  };
+}

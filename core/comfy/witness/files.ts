@@ -1,0 +1,93 @@
+import { isObject } from "../../record/json.ts";
+import { hidePaths } from "../../record/redact.ts";
+import type { Graph, GraphNode, Picture } from "../../record/schema.ts";
+import { resolve } from "../../scenarios/graph.ts";
+import type { ApiGraph, FileRef } from "../client.ts";
+import { IMAGE_LOADERS, Refused } from "./guard.ts";
+
+export const ARENA_FOLDER = "comfy-arena";
+
+/** What a server's answer may hold of its owner's machine. */
+const PRIVATE_LISTS = ["traceback", "current_inputs", "current_outputs"];
+const MESSAGES = ["exception_message", "details", "message"];
+
+export function safeName(name: string): string {
+  const base = name.replace(/^.*[\\/]/, "").replace(/[^\w.-]/g, "_");
+  return (
+    base
+      .replace(/^\.+/, "")
+      .replace(/\.{2,}/g, ".")
+      .slice(-80) || "image"
+  );
+}
+
+/**
+ * An attempt's files. They live in a subfolder of the server's input and output folders, which its tools take for the
+ * folders themselves: so they can name no file of anybody else's, and the cache never serves them another attempt's.
+ */
+export class AttemptFiles {
+  readonly subfolder: string;
+  readonly #known = new Map<string, { ref: FileRef; picture?: Picture }>();
+  readonly #inText: RegExp;
+
+  constructor(attemptId: string) {
+    this.subfolder = `${ARENA_FOLDER}/${attemptId}`;
+    this.#inText = new RegExp(`${ARENA_FOLDER}[\\\\/]+${attemptId}[\\\\/]*`, "g");
+  }
+
+  add(ref: FileRef, picture?: Picture): void {
+    this.#known.set(`${ref.type}/${ref.filename}`, { ref, picture });
+  }
+
+  find(type: string, name: string): { ref: FileRef; picture?: Picture } | undefined {
+    return this.#known.get(`${type}/${name.replace(/^.*[\\/]/, "")}`);
+  }
+
+  names(type: string): string[] {
+    return [...this.#known.values()].filter(({ ref }) => ref.type === type).map(({ ref }) => ref.filename);
+  }
+
+  /** The file that an image-loading node names, as in "photo.png" or "photo.png [output]". */
+  #named(node: GraphNode): { name: string; type: string } | undefined {
+    if (!IMAGE_LOADERS.includes(node.class_type) || !("image" in node.inputs)) return undefined;
+    if (typeof node.inputs.image !== "string") throw new Refused(`${node.class_type}'s image must be a file name.`);
+    const [, name = "", type = "input"] = node.inputs.image.match(/^(.*?)(?: \[(input|output|temp)\])?$/s) ?? [];
+    return { name, type };
+  }
+
+  loadedBy(node: GraphNode): Picture | undefined {
+    const file = this.#named(node);
+    return file && this.find(file.type, file.name)?.picture;
+  }
+
+  /** The graph as the server must get it. */
+  confine(graph: Graph): ApiGraph {
+    const confined = Object.entries(graph).map(([id, node]) => {
+      const inputs = { ...node.inputs };
+      if (node.class_type === "SaveImage" && "filename_prefix" in inputs) {
+        inputs.filename_prefix = `${this.subfolder}/${safeName(String(resolve(graph, inputs.filename_prefix) ?? ""))}`;
+      }
+      const file = this.#named(node);
+      if (file) {
+        const ref = this.find(file.type, file.name)?.ref ?? {
+          subfolder: this.subfolder,
+          filename: safeName(file.name),
+        };
+        const path = [ref.subfolder, ref.filename].filter(Boolean).join("/");
+        inputs.image = file.type === "input" ? path : `${path} [${file.type}]`;
+      }
+      return [id, { class_type: node.class_type, inputs }];
+    });
+    return Object.fromEntries(confined);
+  }
+
+  /** A server's answer as the attempt may see it: without the subfolder, tracebacks or paths. */
+  reveal<T>(value: T): T {
+    return JSON.parse(JSON.stringify(value), (key, item: unknown) => {
+      if (PRIVATE_LISTS.includes(key)) return isObject(item) ? {} : [];
+      if (typeof item !== "string") return item;
+      const text = item.replace(this.#inText, "");
+      return MESSAGES.includes(key) ? hidePaths(text) : text;
+    });
+  }
+}

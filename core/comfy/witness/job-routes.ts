@@ -1,0 +1,112 @@
+import { type Context, Hono } from "hono";
+import { z } from "zod";
+import { isObject, tryJson } from "../../record/json.ts";
+import { cut } from "../../record/text.ts";
+import { choicesOf } from "../classes.ts";
+import { type HistoryEntry, type PromptReply, Queue, type QueueItem, viewPath } from "../client.ts";
+import { pictureOf } from "../png.ts";
+import { safeName } from "./files.ts";
+import { GRAPH_LIMITS, Refused } from "./guard.ts";
+import { addNew, type Watch, type WitnessEnv } from "./watch.ts";
+
+const MAX_UPLOADS = 24;
+
+async function bodyOf(c: Context): Promise<Record<string, unknown>> {
+  const body = tryJson(await c.req.text());
+  return isObject(body) ? body : {};
+}
+
+/** The checkpoints that a refusal blames, and those that it offers in their place. */
+function checkpointsIn(reply: PromptReply): { blamed: string[]; listed: string[] } {
+  const infos = Object.values(reply.node_errors)
+    .flatMap((node) => node.errors.map((error) => error.extra_info))
+    .filter((info) => info?.input_name === "ckpt_name" && typeof info.received_value === "string");
+  return {
+    blamed: infos.slice(0, 2).map((info) => cut(String(info?.received_value), 64)),
+    listed: infos.flatMap((info) => choicesOf(info?.input_config) ?? []),
+  };
+}
+
+/** Jobs and files. An attempt sees and touches only its own. */
+export function jobRoutes(watch: Watch): Hono<WitnessEnv> {
+  const { comfy, jobs, files, evidence } = watch;
+  const app = new Hono<WitnessEnv>();
+
+  app.post("/prompt", async (c) => {
+    const body = await bodyOf(c);
+    const call = watch.lastCall;
+    const { status, reply } = await jobs.submit(body.prompt, watch.clientId(body.client_id), call);
+    const { blamed, listed } = checkpointsIn(reply);
+    c.var.note(() => {
+      addNew(evidence.checkpoints, listed);
+      if (!reply.prompt_id) addNew(evidence.refusals, [{ call, jobsBefore: jobs.all.length, checkpoints: blamed }]);
+    });
+    return c.json(reply, status as 200);
+  });
+
+  app.get("/history/:id?", async (c) => {
+    const only = c.req.param("id");
+    const ended: [string, HistoryEntry][] = [];
+    for (const id of only ? [only] : jobs.all.map((job) => job.id)) {
+      const entry = await jobs.history(id);
+      if (entry) ended.push([id, entry]);
+    }
+    const shown = ended.slice(-Number(c.req.query("max_items")) || 0);
+    for (const [id] of shown) c.var.note(() => jobs.markSeen(id));
+    return c.json(Object.fromEntries(shown));
+  });
+
+  app.get("/queue", async (c) => {
+    const { queue_running, queue_pending } = await comfy.get("/queue", Queue);
+    const show = (item: QueueItem): unknown =>
+      jobs.owns(item[1]) ? files.reveal(item) : [item[0], `other-${item[0]}`, {}, {}, []];
+    c.var.note(({ queues }) => addNew(queues, [{ running: queue_running.length, pending: queue_pending.length }]));
+    return c.json({ queue_running: queue_running.map(show), queue_pending: queue_pending.map(show) });
+  });
+
+  app.post("/queue", async (c) => {
+    const body = await bodyOf(c);
+    await jobs.cancel(body.clear ? undefined : [body.delete].flat());
+    return c.body(null);
+  });
+
+  app.post("/interrupt", async (c) => {
+    const { prompt_id } = await bodyOf(c);
+    await jobs.cancel(prompt_id ? [prompt_id] : undefined);
+    return c.body(null);
+  });
+
+  app.get("/view", async (c) => {
+    const { filename = "", type = "output" } = c.req.query();
+    // A file that a tool heard of over the socket is not known until its job's history is read.
+    if (!files.find(type, filename)) for (const job of jobs.all) await jobs.history(job.id);
+    const file = files.find(type, filename);
+    if (!file) return c.body(null, 404);
+    const maker = jobs.all.find((job) =>
+      job.images.some((image) => image.filename === file.ref.filename && image.type === type),
+    );
+    if (maker) c.var.note(() => jobs.markSeen(maker.id));
+    return comfy.request(viewPath(file.ref));
+  });
+
+  app.post("/upload/image", async (c) => {
+    const { image, overwrite } = await c.req.parseBody();
+    if (!image || typeof image === "string") throw new Refused("Send the file in the form field `image`.");
+    const picture = pictureOf(new Uint8Array(await image.arrayBuffer()));
+    if (!picture || Math.max(picture.width, picture.height) > GRAPH_LIMITS.side) {
+      throw new Refused(`Only a PNG of at most ${GRAPH_LIMITS.side} pixels a side can be uploaded.`);
+    }
+    if (evidence.uploads.length >= MAX_UPLOADS) throw new Refused(`A task may upload at most ${MAX_UPLOADS} images.`);
+    const form = new FormData();
+    form.set("image", image, `${safeName(image.name).replace(/\.png$/i, "")}.png`);
+    form.set("subfolder", files.subfolder);
+    form.set("overwrite", String(overwrite === "true"));
+    const response = await comfy.request("/upload/image", { method: "POST", body: form });
+    const { name } = await comfy.parse(response, z.object({ name: z.string() }));
+    files.add({ filename: name, subfolder: files.subfolder, type: "input" }, picture);
+    evidence.uploads.push({ call: watch.lastCall, name, ...picture });
+    return c.json({ name, subfolder: "", type: "input" });
+  });
+
+  return app;
+}

@@ -1,0 +1,101 @@
+import { Hono } from "hono";
+import { z } from "zod";
+import { cut } from "../../record/text.ts";
+import { Outage } from "../../system/errors.ts";
+import { choicesOf } from "../classes.ts";
+import { FileNames, NodeClass, SystemStats } from "../client.ts";
+import { IMAGE_LOADERS, objectionTo } from "./guard.ts";
+import { addNew, type Watch, type WitnessEnv } from "./watch.ts";
+
+const MAX_STATS = 32;
+const MAX_SEARCHES = 20;
+
+/** Read-only facts about the server. */
+export function serverRoutes({ comfy, files, classOf }: Watch): Hono<WitnessEnv> {
+  const app = new Hono<WitnessEnv>();
+
+  app.get("/system_stats", async (c) => {
+    const { system, devices } = await comfy.get("/system_stats", SystemStats);
+    c.var.note(({ stats }) => {
+      addNew(stats, [
+        {
+          devices: devices
+            .slice(0, 16)
+            .map(({ name, vram_free, vram_total }) => ({ name, free: Math.max(0, vram_free), total: vram_total })),
+          ramFree: system.ram_free ?? null,
+          ramTotal: system.ram_total ?? null,
+        },
+      ]);
+      stats.splice(0, stats.length - MAX_STATS);
+    });
+    return c.json({ system: { ...system, argv: [] }, devices });
+  });
+
+  for (const path of ["/features", "/embeddings", "/prompt"]) app.get(path, () => comfy.request(path));
+
+  app.get("/models", async (c) =>
+    c.json((await comfy.get("/models", FileNames)).filter((name) => name !== "custom_nodes")),
+  );
+
+  app.get("/models/:folder{[a-z0-9_]+}", async (c) => {
+    const folder = c.req.param("folder");
+    const response = folder === "custom_nodes" ? undefined : await comfy.request(`/models/${folder}`);
+    if (!response?.ok) return c.body(null, 404);
+    const names = await comfy.parse(response, FileNames);
+    c.var.note((evidence) => addNew(folder === "checkpoints" ? evidence.checkpoints : evidence.otherModels, names));
+    return c.json(names);
+  });
+
+  app.get("/object_info/:name?", async (c) => {
+    const only = c.req.param("name");
+    const all = only
+      ? { [only]: await classOf(only) }
+      : await comfy.get("/object_info", z.record(z.string(), z.unknown()));
+    const offered: Record<string, NodeClass> = {};
+    for (const [name, described] of Object.entries(all)) {
+      const nodeClass = NodeClass.safeParse(described).data;
+      if (!nodeClass || objectionTo(name, nodeClass)) continue;
+      if (IMAGE_LOADERS.includes(name)) {
+        // The server's own list is of its owner's pictures.
+        const required = { ...nodeClass.input.required, image: [files.names("input"), { image_upload: true }] };
+        nodeClass.input = { ...nodeClass.input, required };
+      }
+      offered[name] = nodeClass;
+      const checkpoints = choicesOf(nodeClass.input.required?.ckpt_name);
+      if (checkpoints) c.var.note((evidence) => addNew(evidence.checkpoints, checkpoints));
+    }
+    return c.json(offered);
+  });
+
+  return app;
+}
+
+const Packs = z.looseObject({
+  nodes: z.array(z.looseObject({ id: z.string(), name: z.string().nullish() })).nullable(),
+});
+
+/** The node registry: searches and one pack's details. */
+export function registryRoutes({ registry }: Watch): Hono<WitnessEnv> {
+  const app = new Hono<WitnessEnv>();
+
+  app.on("GET", ["/nodes", "/nodes/search"], async (c) => {
+    const { pathname, search } = new URL(c.req.url);
+    const response = await registry.request(pathname.replace(/^\/registry/, "") + search);
+    if (response.status === 400) return response;
+    if (!response.ok) throw new Outage(`the node registry answered with HTTP ${response.status}`);
+    const found = await registry.parse(response, Packs);
+    const query = cut(c.req.query("search") ?? "", 100);
+    const packs = (found.nodes ?? []).map(({ id, name }) => ({ id: cut(id, 100), name: cut(name ?? id, 100) }));
+    c.var.note(({ searches }) => {
+      const earlier = searches.find((item) => item.query === query);
+      if (earlier) addNew(earlier.packs, packs);
+      else searches.push({ query, packs });
+      searches.splice(0, searches.length - MAX_SEARCHES);
+    });
+    return c.json(found);
+  });
+
+  app.get("/nodes/:id{[\\w][\\w.-]*}", (c) => registry.request(`/nodes/${c.req.param("id")}`));
+
+  return app;
+}

@@ -1,0 +1,43 @@
+import { randomUUID } from "node:crypto";
+import type { Server } from "node:http";
+import { WebSocket, WebSocketServer } from "ws";
+import { isObject, tryJson } from "../../record/json.ts";
+import type { Watch } from "./watch.ts";
+
+const ENDS_A_JOB = ["execution_success", "execution_error", "execution_interrupted"];
+
+/**
+ * Passes ComfyUI's event socket through, less other people's jobs and preview frames, which name no job.
+ * `submitted` resolves once no submission is on its way, so that a job's first events are known for ours.
+ */
+export function passSockets(server: Server, watch: Watch, submitted: () => Promise<unknown>): () => void {
+  const sockets = new WebSocketServer({
+    server,
+    verifyClient: ({ origin, req }: { origin?: string; req: { headers: { host?: string }; url?: string } }) =>
+      /^(\/api)?\/ws(\?|$)/.test(req.url ?? "") && (!origin || origin === `http://${req.headers.host}`),
+  });
+  sockets.on("connection", (tool, request) => {
+    const given = new URL(request.url ?? "", "http://witness").searchParams.get("clientId") || randomUUID();
+    const { url, headers } = watch.comfy.endpoint;
+    const comfy = new WebSocket(`${url.replace(/^http/, "ws")}/ws?clientId=${watch.clientId(given)}`, { headers });
+    let relayed: Promise<unknown> = Promise.resolve();
+    comfy.on("message", (bytes, isBinary) => {
+      const event = isBinary ? undefined : tryJson(String(bytes));
+      if (!isObject(event) || !isObject(event.data)) return;
+      const { type, data } = event;
+      relayed = relayed.then(submitted).then(() => {
+        if (type === "status" && "sid" in data) data.sid = given;
+        if (type !== "status" && !watch.jobs.owns(data.prompt_id)) return;
+        const ended = ENDS_A_JOB.includes(String(type)) || (type === "executing" && data.node === null);
+        if (ended && watch.call !== undefined) watch.jobs.markSeen(String(data.prompt_id));
+        tool.send(JSON.stringify(watch.files.reveal(event)));
+      });
+    });
+    comfy.on("close", () => tool.terminate()).on("error", () => tool.terminate());
+    tool.on("close", () => comfy.terminate()).on("error", () => comfy.terminate());
+  });
+  return () => {
+    for (const tool of sockets.clients) tool.terminate();
+    sockets.close();
+  };
+}

@@ -1,0 +1,35 @@
+import type { Evidence } from "../../record/schema.ts";
+import type { ClassLookup } from "../classes.ts";
+import type { Client } from "../client.ts";
+import type { AttemptFiles } from "./files.ts";
+import type { AttemptJobs } from "./jobs.ts";
+
+/** What the witness's routes share. */
+export interface Watch {
+  comfy: Client;
+  registry: Client;
+  classOf: ClassLookup;
+  files: AttemptFiles;
+  jobs: AttemptJobs;
+  evidence: Evidence;
+  /** The name that the server knows one of the tools' clients by. */
+  clientId(given: unknown): string;
+  /** The model's tool call that is under way, if any. */
+  call: number | undefined;
+  lastCall: number;
+}
+
+export interface WitnessEnv {
+  Variables: {
+    /** Records evidence, but only while the tool call that made this request is still under way. */
+    note(record: (evidence: Evidence, call: number) => void): void;
+  };
+}
+
+export function addNew<T>(list: T[], items: T[]): void {
+  const known = new Set(list.map((item) => JSON.stringify(item)));
+  for (const item of items) {
+    if (!known.has(JSON.stringify(item))) list.push(item);
+    known.add(JSON.stringify(item));
+  }
+}

@@ -1,0 +1,53 @@
+import { randomBytes } from "node:crypto";
+import { z } from "zod";
+import { isObject, tryJson } from "../record/json.ts";
+import type { ToolSpec } from "../tools/surface.ts";
+import type { ToolCall } from "./model.ts";
+
+/** A call as either dialect sends it. Fields that we do not know are kept, to be sent back. */
+export const WireCall = z.looseObject({
+  id: z.string().nullish(),
+  function: z.looseObject({ name: z.string().nullish(), arguments: z.unknown().optional() }),
+});
+export type WireCall = z.infer<typeof WireCall>;
+
+export function wireTools(tools: ToolSpec[]): { type: "function"; function: ToolSpec }[] {
+  return tools.map((tool) => ({ type: "function", function: tool }));
+}
+
+/** Reads a call, mending what is the provider's doing and not the model's. `usedIds` is the conversation's. */
+export function readCall(wire: WireCall, usedIds: Set<string>, argumentsAs: "text" | "object"): ToolCall {
+  const repairs: string[] = [];
+  let id = wire.id ?? "";
+  if (!id || usedIds.has(id)) {
+    // Nine letters and digits: the strictest form that any provider asks for.
+    id = randomBytes(5).toString("hex").slice(0, 9);
+    repairs.push("call id replaced");
+  }
+  usedIds.add(id);
+  const given = wire.function.arguments ?? "";
+  const raw = typeof given === "string" ? given : JSON.stringify(given);
+  if (!raw.trim()) repairs.push("empty arguments read as {}");
+  else if ((typeof given === "string") !== (argumentsAs === "text"))
+    repairs.push(`arguments were not sent as ${argumentsAs}`);
+  let args = tryJson(raw.trim() || "{}");
+  if (typeof args === "string") {
+    args = tryJson(args);
+    repairs.push("arguments were encoded twice");
+  }
+  return { id, name: wire.function.name ?? "", args: isObject(args) ? args : undefined, raw, repairs };
+}
+
+/** Whether a reply's text is a tool call that the server's parser did not take. */
+export function isCallAsText(text: string, tools: ToolSpec[]): boolean {
+  const bare = text
+    .replace(/^[\s\S]*<\/think>/i, "")
+    .replace(/```\w*/g, "")
+    .trim();
+  if (/<tool_call>|<function[= ]|\[TOOL_CALLS\]|<\|(python_tag|tool_call)/.test(bare)) return true;
+  const isNamed = (name: string): boolean => bare.includes(`"${name}"`) || bare.includes(`'${name}'`);
+  if (/^[[{]/.test(bare) && /["'](name|tool|function)["']\s*:/.test(bare)) {
+    if (/["'](arguments|parameters|args)["']\s*:/.test(bare) || tools.some(({ name }) => isNamed(name))) return true;
+  }
+  return tools.some(({ name }) => bare.replace(/^\[/, "").startsWith(`${name}(`));
+}

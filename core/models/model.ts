@@ -1,0 +1,59 @@
+import type { ModelCause, ModelInfo, Usage } from "../record/schema.ts";
+import type { Task } from "../scenarios/scenario.ts";
+import type { ToolSpec } from "../tools/surface.ts";
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** Undefined where the model's arguments are no JSON object; `raw` then holds what it wrote. */
+  args: Record<string, unknown> | undefined;
+  raw: string;
+  repairs: string[];
+}
+
+export interface Fault {
+  cause: ModelCause;
+  detail: string;
+}
+
+export interface Reply {
+  text: string;
+  reasoning?: string;
+  calls: ToolCall[];
+  usage: Usage;
+  /** The upstream host, where a gateway names it. */
+  servedBy?: string;
+  /** The part of the request's time that went on loading the model. */
+  loadMs?: number;
+  fault?: Fault;
+}
+
+/** One attempt's messages, kept in the provider's own shape so that all it sent goes back to it unchanged. */
+export interface Conversation {
+  addUser(text: string): void;
+  addResult(call: ToolCall, text: string): void;
+  /** Asks for the next reply, and adds it. After a ProviderError nothing is added, so it can be asked for again. */
+  next(signal: AbortSignal): Promise<Reply>;
+}
+
+export interface Briefing {
+  system: string;
+  tools: ToolSpec[];
+  /** For scripted baselines alone. */
+  task: Task;
+  checkpoint: string;
+}
+
+export interface Model {
+  /** What is known so far: probes and refused parameters fill it in as the run goes. */
+  info(): ModelInfo;
+  converse(briefing: Briefing): Conversation;
+  /** Loads the model, outside its clock. */
+  load?(signal: AbortSignal): Promise<void>;
+  unload?(): Promise<void>;
+  /** After a timeout, tells a slow model from a server that has gone. */
+  isReachable?(): Promise<boolean>;
+}
+
+export const UNKNOWN_USAGE: Usage = { inputTokens: null, outputTokens: null, cost: null };
+export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0, cost: 0 };

@@ -1,0 +1,58 @@
+import { messageOf } from "../record/errors.ts";
+import { blankInfo } from "../record/model-info.ts";
+import type { Script } from "../scenarios/scenario.ts";
+import { ROUTER } from "../tools/surface.ts";
+import { ProviderError } from "./failures.ts";
+import { type Briefing, type Model, NO_USAGE, type Reply } from "./model.ts";
+
+/** A script's moves as function calls. Behind a router it reads the catalog, and each tool before it first uses it. */
+function* play(script: Script, routed: boolean): Script {
+  const read = new Set<string>();
+  for (let step = script.next(); ; ) {
+    if (step.done) return step.value;
+    const { tool, args } = step.value;
+    if (routed && read.size === 0) yield { tool: ROUTER.list, args: {} };
+    if (routed && !read.has(tool)) yield { tool: ROUTER.describe, args: { name: tool } };
+    read.add(tool);
+    step = script.next(yield routed ? { tool: ROUTER.call, args: { name: tool, args } } : step.value);
+  }
+}
+
+/** An agent that follows a script through the same loop, tools and checks as any model. */
+export function scriptedModel(name: string, scriptFor: (briefing: Briefing) => Script): Model {
+  const info = blankInfo({ name, api: "baseline", tier: "scripted" });
+  return {
+    info: () => info,
+    converse(briefing) {
+      const moves = play(
+        scriptFor(briefing),
+        briefing.tools.some((tool) => tool.name === ROUTER.call),
+      );
+      let result = "";
+      let answer: string | undefined;
+      return {
+        addUser() {},
+        addResult(_call, text) {
+          result = text;
+        },
+        async next(): Promise<Reply> {
+          try {
+            const step = answer === undefined ? moves.next(result) : { done: true as const, value: answer };
+            if (!step.done) {
+              const { tool, args } = step.value;
+              return {
+                text: "",
+                usage: NO_USAGE,
+                calls: [{ id: tool, name: tool, args, raw: JSON.stringify(args), repairs: [] }],
+              };
+            }
+            answer = step.value;
+            return { text: answer, calls: [], usage: NO_USAGE };
+          } catch (error) {
+            throw new ProviderError("rejected", `the script cannot go on: ${messageOf(error)}`);
+          }
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,96 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { type ApiGraph, type FileRef, History, imagesOf, viewPath } from "../../comfy/client.ts";
+import { pictureOf } from "../../comfy/png.ts";
+import { action, type Desk, number, type Tool, ToolFailure } from "./action.ts";
+
+interface Asset {
+  asset_id: string;
+  prompt_id: string;
+  filename: string;
+  workflow: ApiGraph;
+}
+
+/** Every saved image in the history, newest first. */
+async function assetsOf({ comfy }: Desk): Promise<Asset[]> {
+  const history = Object.entries(await comfy.get("/history", History));
+  return history.reverse().flatMap(([prompt_id, entry]) =>
+    imagesOf(entry)
+      .filter((file) => file.type === "output")
+      .map(({ filename }) => ({
+        asset_id: `a_${createHash("sha256")
+          .update(prompt_id + filename)
+          .digest("hex")
+          .slice(0, 8)}`,
+        prompt_id,
+        filename,
+        workflow: entry.prompt[2],
+      })),
+  );
+}
+
+export async function findAsset(id: string, desk: Desk): Promise<Asset> {
+  const asset = (await assetsOf(desk)).find(({ asset_id }) => asset_id === id);
+  if (!asset) throw new ToolFailure('No asset has that asset_id. get_image with action "list_assets" gives them.');
+  return asset;
+}
+
+async function download(filename: string, { comfy }: Desk): Promise<Blob> {
+  const file: FileRef = { filename, subfolder: "", type: "output" };
+  const response = await comfy.request(viewPath(file));
+  if (!response.ok)
+    throw new ToolFailure('No saved image has that file name. get_image with action "list_assets" gives them.');
+  return response.blob();
+}
+
+async function measure(filename: string, desk: Desk): Promise<Record<string, unknown>> {
+  const picture = pictureOf(new Uint8Array(await (await download(filename, desk)).arrayBuffer()));
+  return { filename, width: picture?.width, height: picture?.height };
+}
+
+export const get_image: Tool = {
+  summary: "The images that finished jobs saved, called assets.",
+  actions: {
+    list_assets: action(
+      "Gives assets, newest first, each with asset_id, prompt_id and filename.",
+      { limit: number.int().min(1).default(10) },
+      async ({ limit }, desk) => {
+        const assets = (await assetsOf(desk)).slice(0, limit).map(({ workflow: _, ...asset }) => asset);
+        return { count: assets.length, assets };
+      },
+    ),
+    asset_metadata: action(
+      "Gives one asset with the workflow that made it.",
+      { asset_id: z.string() },
+      async ({ asset_id }, desk) => ({
+        ...(await findAsset(asset_id, desk)),
+      }),
+    ),
+    view: action("Gives an asset's width and height.", { asset_id: z.string() }, async ({ asset_id }, desk) =>
+      measure((await findAsset(asset_id, desk)).filename, desk),
+    ),
+    get: action("Gives a saved file's width and height.", { filename: z.string() }, ({ filename }, desk) =>
+      measure(filename, desk),
+    ),
+    list_outputs: action("Gives the saved files' names.", {}, async (_args, desk) => ({
+      files: (await assetsOf(desk)).map((asset) => asset.filename),
+    })),
+  },
+};
+
+export const upload_image: Tool = {
+  summary: "Stage a saved image as an input, so that a workflow can start from it.",
+  actions: {
+    stage: action(
+      "Gives the name to use as img2img's image_path, or as a LoadImage node's image.",
+      { filename: z.string().describe("a saved image's file name, not an asset_id") },
+      async ({ filename }, desk) => {
+        const form = new FormData();
+        form.set("image", await download(filename, desk), filename);
+        const response = await desk.comfy.request("/upload/image", { method: "POST", body: form });
+        if (!response.ok) throw new ToolFailure(await response.text());
+        return desk.comfy.parse(response, z.object({ name: z.string() }));
+      },
+    ),
+  },
+};

@@ -1,0 +1,137 @@
+import { createClient } from "../../comfy/client.ts";
+import { describeIssues } from "../../record/json.ts";
+import { endpointOf } from "../../system/endpoint.ts";
+import { Outage } from "../../system/errors.ts";
+import { arenaVersion } from "../../system/package.ts";
+import { ARENA_ROLES } from "../roles.ts";
+import { createSurface, ROUTER, type Surface, type ToolResult, type ToolSpec } from "../surface.ts";
+import { type Desk, type Tool, ToolFailure } from "./action.ts";
+import { get_image, upload_image } from "./assets.ts";
+import { get_history, get_system_stats, list_local_models, queue, search_custom_nodes } from "./inspect.ts";
+import { create_workflow, enqueue_workflow, generate_image } from "./render.ts";
+
+// Every word here and in the tools' help is tool text: a change to it starts a new cohort.
+
+const TOOLS = new Map<string, Tool>(
+  Object.entries({
+    get_system_stats,
+    list_local_models,
+    search_custom_nodes,
+    queue,
+    generate_image,
+    enqueue_workflow,
+    create_workflow,
+    get_history,
+    get_image,
+    upload_image,
+  }),
+);
+
+const NAME = { type: "string", description: `A tool's name from ${ROUTER.list}.` };
+const SPECS: ToolSpec[] = [
+  {
+    name: ROUTER.list,
+    description: "List the ComfyUI tools. Call this first.",
+    // Some providers refuse a function without properties.
+    parameters: {
+      type: "object",
+      properties: { search: { type: "string", description: "Optional; leave it out to see all." } },
+    },
+  },
+  {
+    name: ROUTER.describe,
+    description: "Show one tool's actions and their arguments.",
+    parameters: { type: "object", properties: { name: NAME }, required: ["name"] },
+  },
+  {
+    name: ROUTER.call,
+    description: "Run one tool.",
+    parameters: {
+      type: "object",
+      properties: {
+        name: NAME,
+        args: { type: "object", description: "The tool's \"action\", and that action's arguments." },
+      },
+      required: ["name", "args"],
+    },
+  },
+];
+
+function describe(name: string, tool: Tool): string {
+  const actions = Object.entries(tool.actions).flatMap(([actionName, { help, args }]) => [
+    `action "${actionName}": ${help}`,
+    ...Object.entries(args.shape).map(([argument, schema]) => {
+      const required = schema.safeParse(undefined).success ? "" : " (required)";
+      return `  ${argument}${required}${schema.description ? `: ${schema.description}` : ""}`;
+    }),
+  ]);
+  const usage = `Run with ${ROUTER.call}: {"name": "${name}", "args": {"action": ACTION, ...arguments}}`;
+  return [`${name}: ${tool.summary}`, ...actions, usage].join("\n");
+}
+
+function catalog(search = ""): string {
+  const lines = [...TOOLS].map(
+    ([name, tool]) => `- ${name}: ${tool.summary} Actions: ${Object.keys(tool.actions).join(", ")}.`,
+  );
+  const found = lines.filter((line) => line.toLowerCase().includes(search.toLowerCase()));
+  return [
+    ...(found.length > 0 ? found : lines),
+    `Read a tool's arguments with ${ROUTER.describe}, then run it with ${ROUTER.call}.`,
+  ].join("\n");
+}
+
+async function run(name: string, tool: Tool, given: Record<string, unknown>, desk: Desk): Promise<ToolResult> {
+  const { action: actionName, ...rest } = given;
+  const action = tool.actions[String(actionName)];
+  // A null is how many models leave an argument out.
+  const parsed = action?.args.safeParse(Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== null)));
+  if (!action || !parsed?.success) {
+    return {
+      ok: false,
+      text: `Bad arguments. ${parsed?.error ? describeIssues(parsed.error) : ""}\n${describe(name, tool)}`,
+    };
+  }
+  const ignored = Object.keys(rest).filter((argument) => !(argument in action.args.shape));
+  try {
+    const result = await action.run(parsed.data, desk);
+    // A graph is passed on whole, so nothing can be added to it: it is not made with an argument unread.
+    if (actionName === "create" && ignored.length > 0)
+      throw new ToolFailure(`Put ${ignored.join(", ")} inside params.`);
+    return {
+      ok: true,
+      text: JSON.stringify({ ...result, ignored_arguments: ignored.length > 0 ? ignored : undefined }),
+    };
+  } catch (error) {
+    // The witness knows a real outage for what it is, and ends the attempt.
+    if (error instanceof ToolFailure || error instanceof Outage) return { ok: false, text: error.message };
+    throw error;
+  }
+}
+
+export function builtinSurface(): Promise<Surface> {
+  const descriptions = Object.fromEntries([...TOOLS].map(([name, tool]) => [name, describe(name, tool)]));
+  const allow = [...TOOLS].flatMap(([name, tool]) => Object.keys(tool.actions).map((action) => `${name}:${action}`));
+  return createSurface(
+    { tools: SPECS, instructions: "", catalog: catalog(), descriptions },
+    { name: "builtin", version: arenaVersion(), profile: { ...ARENA_ROLES, allow, refuseArguments: [] } },
+    async ({ url, registryUrl, checkpoint }) => {
+      const desk = {
+        comfy: createClient(endpointOf(url)),
+        registry: createClient(endpointOf(registryUrl), "The registry"),
+        checkpoint,
+      };
+      return {
+        async call(name, args) {
+          if (name === ROUTER.list)
+            return { ok: true, text: catalog(typeof args.search === "string" ? args.search : "") };
+          const toolName = String(args.name ?? args.tool_name);
+          const tool = TOOLS.get(toolName);
+          if (!tool) return { ok: false, text: `There is no such tool. These are the tools:\n${catalog()}` };
+          if (name === ROUTER.describe) return { ok: true, text: describe(toolName, tool) };
+          return run(toolName, tool, args.args as Record<string, unknown>, desk);
+        },
+        close: async () => {},
+      };
+    },
+  );
+}

@@ -1,0 +1,98 @@
+import { isObject, tryJson } from "../record/json.ts";
+import { matches } from "../record/profile.ts";
+import type { Call, Evidence } from "../record/schema.ts";
+import { cut } from "../record/text.ts";
+import { ROUTER, type Surface, type ToolResult, type ToolSession } from "./surface.ts";
+
+const MAX_RESULT_CHARS = 24_000;
+const MAX_REACHED_NAME = 64;
+
+/** What a model's call reaches for, and how to carry it out. */
+export interface Dispatch extends Pick<Call, "tool" | "action" | "assetId" | "repairs"> {
+  run(session: ToolSession): Promise<ToolResult>;
+}
+
+function nameOf(value: unknown): string | null {
+  return typeof value === "string" && value ? cut(value, MAX_REACHED_NAME) : null;
+}
+
+function refuse(text: string): Dispatch["run"] {
+  return async () => ({ ok: false, text });
+}
+
+/** Why the profile forbids a call to one of the surface's tools, if it does. */
+function objection(surface: Surface, tool: string, args: Record<string, unknown>): string | undefined {
+  const { allow, refuseArguments } = surface.info.profile;
+  const actions = allow.flatMap((item) => (item.startsWith(`${tool}:`) ? [item.slice(tool.length + 1)] : []));
+  if (!matches(allow, { tool, action: nameOf(args.action) })) {
+    if (actions.length === 0) return `Refused: ${tool} is switched off on this machine. Use another tool.`;
+    const choices = `Its "action" must be one of: ${actions.join(", ")}.`;
+    return args.action === undefined
+      ? `${tool} was called without an action. ${choices}\n\n${surface.descriptions[tool]}`
+      : `Refused: ${tool} has no such action on this machine. ${choices}`;
+  }
+  const argument = refuseArguments.find((name) => name in args);
+  return argument && `Refused: the argument ${argument} touches this machine's files. Call ${tool} without it.`;
+}
+
+function reach(surface: Surface, tool: string, args: Record<string, unknown>, run: Dispatch["run"]): Dispatch {
+  const refusal = Object.hasOwn(surface.descriptions, tool) ? objection(surface, tool, args) : undefined;
+  const bounded: Dispatch["run"] = async (session) => {
+    const { ok, text } = await run(session);
+    // An error may repeat the tool's description, which is never cut.
+    return { ok, text: cut(text, MAX_RESULT_CHARS + (ok ? 0 : String(surface.descriptions[tool] ?? "").length)) };
+  };
+  return {
+    tool: nameOf(tool),
+    action: nameOf(args.action),
+    assetId: nameOf(args.asset_id),
+    repairs: [],
+    run: refusal ? refuse(refusal) : bounded,
+  };
+}
+
+function readOnly(run: Dispatch["run"]): Dispatch {
+  return { tool: null, action: null, assetId: null, repairs: [], run };
+}
+
+function throughRouter(surface: Surface, given: Record<string, unknown>): Dispatch {
+  const tool = given.name ?? given.tool_name;
+  const sent = given.args ?? given.arguments ?? given.parameters ?? {};
+  const args = typeof sent === "string" ? tryJson(sent.trim() || "{}") : sent;
+  const usage = `Call ${ROUTER.call} with {"name": TOOL, "args": {...}}. ${ROUTER.list} names the tools.`;
+  if (typeof tool !== "string" || !tool) return readOnly(refuse(`The tool's name is missing. ${usage}`));
+  if (!isObject(args))
+    return { ...reach(surface, tool, {}, refuse("")), run: refuse(`args is not a JSON object. ${usage}`) };
+  const repairs = typeof sent === "string" ? ["args decoded from a string"] : [];
+  if (tool === ROUTER.list || tool === ROUTER.describe)
+    return { ...readOnly((session) => session.call(tool, args)), repairs };
+  // Only what was checked is sent on. For a name outside the catalog, the router says what it knows, and runs nothing.
+  const run: Dispatch["run"] = Object.hasOwn(surface.descriptions, tool)
+    ? (session) => session.call(ROUTER.call, { name: tool, args })
+    : async (session) => ({ ...(await session.call(ROUTER.describe, { name: tool })), ok: false });
+  return { ...reach(surface, tool, args, run), repairs };
+}
+
+export function dispatch(surface: Surface, name: string, args: Record<string, unknown>): Dispatch {
+  const routed = surface.catalog !== null;
+  if (!surface.tools.some((tool) => tool.name === name)) {
+    const hint = routed
+      ? ` Run a tool from ${ROUTER.list} through ${ROUTER.call}, as {"name": TOOL, "args": {...}}.`
+      : "";
+    const run = refuse(`There is no function called ${nameOf(name)}.${hint}`);
+    return { ...reach(surface, name, args, run), run };
+  }
+  if (!routed) return reach(surface, name, args, (session) => session.call(name, args));
+  if (name === ROUTER.call) return throughRouter(surface, args);
+  return readOnly((session) => session.call(name, args));
+}
+
+/** Assets are the tools' own names for a job's images, so only their results can tell which job each is from. */
+export function assetsIn(text: string): Evidence["assets"] {
+  const walk = (value: unknown): Evidence["assets"] => {
+    if (typeof value !== "object" || value === null) return [];
+    const [id, job] = isObject(value) ? [nameOf(value.asset_id), nameOf(value.prompt_id)] : [];
+    return [...(id && job ? [{ id, job }] : []), ...Object.values(value).flatMap(walk)];
+  };
+  return text.includes("asset_id") ? walk(tryJson(text)) : [];
+}
