@@ -1,0 +1,62 @@
+import type { ScenarioId } from "../record/schema.ts";
+import { type Row, rowsOf } from "./rows.ts";
+import { groupBy } from "./stats.ts";
+import { findSuspects, findTooHard, type Suspect, type TooHard } from "./suspects.ts";
+import { addTallies, type Standing, tallyOf } from "./tally.ts";
+import type { Cohort, Trial } from "./trial.ts";
+
+/** One cohort's ranking. */
+export interface Board {
+  cohort: Cohort;
+  rows: Row[];
+  suspects: Suspect[];
+  tooHard: TooHard[];
+}
+
+export interface LocalBoard extends Board {
+  /** Complete or not, oldest first. */
+  trials: Trial[];
+}
+
+export function boardOf(cohort: Cohort, ranked: Standing[], evidence: Standing[] = ranked): Board {
+  const rows = rowsOf(ranked, cohort);
+  return { cohort, rows, suspects: findSuspects(evidence, cohort), tooHard: findTooHard(rows, cohort) };
+}
+
+export function markedScenarios({ suspects, tooHard }: Board): ScenarioId[] {
+  return [...new Set([...suspects.filter(({ marked }) => marked), ...tooHard].map(({ scenario }) => scenario))];
+}
+
+export function standingsOf(trials: Trial[], owner = "local"): Standing[] {
+  return groupBy(trials, ({ row }) => row).map((group) => {
+    const { row, model } = group.at(-1) ?? group[0];
+    return { row, owner, trust: null, model, tally: addTallies(group.map(tallyOf)) };
+  });
+}
+
+const KINDS = ["real", "sandbox", "imported"];
+
+/** A results folder's boards: real runs first and, among those, the cohort that was played last. */
+export function localBoards(all: Trial[]): LocalBoard[] {
+  return groupBy(all.toReversed(), ({ cohort }) => cohort.key)
+    .map((group) => {
+      const trials = group.toReversed();
+      // An incomplete trial is not ranked, but its attempts still show what lures a model.
+      const ranked = standingsOf(trials.filter(({ complete }) => complete));
+      return { ...boardOf(group[0].cohort, ranked, standingsOf(trials)), trials };
+    })
+    .sort((a, b) => KINDS.indexOf(a.cohort.kind) - KINDS.indexOf(b.cohort.kind));
+}
+
+export function isUnversioned({ conditions }: Trial): boolean {
+  return [conditions.arena, conditions.surface, conditions.comfyui].includes(null);
+}
+
+/** Why a report's numbers do not all compare; empty if they do. */
+export function incomparability(boards: LocalBoard[]): string[] {
+  const unversioned = boards.flatMap(({ trials }) => trials).filter(isUnversioned).length;
+  return [
+    ...(boards.length > 1 ? [`the trials fall into ${boards.length} cohorts, each ranked alone`] : []),
+    ...(unversioned > 0 ? [`${unversioned} ${unversioned === 1 ? "trial is" : "trials are"} unversioned`] : []),
+  ];
+}

@@ -1,0 +1,160 @@
+import type { ModelInfo, ScenarioId } from "../record/schema.ts";
+import { groupBy, margin, mean, median, passCubed, sum } from "./stats.ts";
+import { addTallies, countsOf, type Standing, type Tally, type Trust } from "./tally.ts";
+import { byMerit, type Cohort } from "./trial.ts";
+
+export const MIN_TRIALS_FOR_INTERVAL = 3;
+/** Owners agree when their means lie within this share of the maximum: one scenario in ten. */
+const AGREEMENT = 0.1;
+
+export interface Cell {
+  scenario: ScenarioId;
+  /** The mean score, each owner counting once. Null where only totals are known. */
+  score: number | null;
+  passes: number;
+  attempts: number;
+  passCubed: number | null;
+}
+
+export interface Row {
+  key: string;
+  rank: number;
+  /** Another row has the same score, so nudges, rounds and time decided the order. */
+  tied: boolean;
+  model: ModelInfo;
+  /** The median of the owners' mean totals. */
+  score: number;
+  max: number;
+  best: number;
+  interval: [number, number] | null;
+  /** The mean over scenarios. */
+  passCubed: number | null;
+  trials: number;
+  owners: number;
+  status: "provisional" | "reproduced" | "disputed";
+  trust: Trust[];
+  /** For one trial. */
+  nudges: number;
+  rounds: number;
+  seconds: number;
+  cost: number | null;
+  tokens: number | null;
+  loadedBytes: number | null;
+  timeouts: number;
+  offloaded: boolean;
+  cells: Cell[];
+}
+
+/** `[total, trials with it]` */
+function histogram(tally: Tally): [number, number][] {
+  return Object.entries(tally).flatMap(([key, count]): [number, number][] =>
+    key.startsWith("total:") ? [[Number(key.slice(6)), count]] : [],
+  );
+}
+
+function perTrial(tally: Tally, key: string): number {
+  return (tally[key] ?? 0) / (tally.trials ?? 1);
+}
+
+/** Each owner weighs the same, so one owner's many trials count for no more than the effective sample size. */
+function intervalOf(owners: Tally[], score: number, max: number): [number, number] {
+  const variance = mean(
+    owners.map(
+      (tally) => sum(histogram(tally).map(([total, count]) => count * (total - score) ** 2)) / (tally.trials ?? 1),
+    ),
+  );
+  const half = margin(variance, owners.length ** 2 / sum(owners.map((tally) => 1 / (tally.trials ?? 1))));
+  return [Math.max(0, score - half), Math.min(max, score + half)];
+}
+
+function statusOf(means: number[], max: number): Row["status"] {
+  if (means.length < 2) return "provisional";
+  const agreeing = Math.max(
+    ...means.map((low) => means.filter((other) => other >= low && other <= low + AGREEMENT * max + 1e-9).length),
+  );
+  return agreeing > means.length / 2 ? "reproduced" : "disputed";
+}
+
+function cellOf(scenario: ScenarioId, owners: Tally[], all: Tally): Cell {
+  const counts = owners.map((tally) => countsOf(tally, scenario)).filter(({ attempts }) => attempts > 0);
+  const { passes, attempts } = countsOf(all, scenario);
+  // An owner with fewer than three trials has no figure of its own, so those owners are pooled as one.
+  const few = counts.filter((count) => count.attempts < 3);
+  const pooled = { passes: sum(few.map((count) => count.passes)), attempts: sum(few.map((count) => count.attempts)) };
+  const cubes = [...counts, pooled]
+    .filter((count) => count.attempts >= 3)
+    .map((count) => passCubed(count.passes, count.attempts));
+  return {
+    scenario,
+    score: counts.length > 0 ? mean(counts.map((count) => (2 * count.passes + count.partials) / count.attempts)) : null,
+    passes,
+    attempts,
+    passCubed: cubes.length > 0 ? mean(cubes) : null,
+  };
+}
+
+function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row {
+  const byOwner = groupBy(standings, ({ owner }) => owner);
+  const owners = byOwner.map((own) => addTallies(own.map(({ tally }) => tally)));
+  const all = addTallies(owners);
+  const typical = (key: string): number => median(owners.map((tally) => perTrial(tally, key)));
+  const whereKnown = (key: string): number | null => {
+    const known = owners
+      .filter((tally) => tally[`${key}:known`])
+      .map((tally) => (tally[key] ?? 0) / (tally[`${key}:known`] ?? 1));
+    return known.length > 0 ? median(known) : null;
+  };
+  // One set of weights may go by several names and tiers. Most owners' win, else the first's.
+  const [[{ model }] = standings] = groupBy(
+    byOwner.map(([first]) => first),
+    ({ model }) => `${model.name}\n${model.tier}`,
+  ).sort((a, b) => b.length - a.length);
+  const score = typical("total");
+  const trials = all.trials ?? 0;
+  const cells = cohort.scenarios.map((scenario) => cellOf(scenario, owners, all));
+  const cubes = cells.flatMap((cell) => cell.passCubed ?? []);
+  return {
+    key: standings[0].row,
+    rank: 0,
+    tied: false,
+    model,
+    score,
+    max: cohort.max,
+    best: Math.max(...histogram(all).map(([total]) => total)),
+    interval: trials >= MIN_TRIALS_FOR_INTERVAL ? intervalOf(owners, score, cohort.max) : null,
+    passCubed: cubes.length === cells.length && cubes.length > 0 ? mean(cubes) : null,
+    trials,
+    owners: owners.length,
+    status: statusOf(
+      owners.map((tally) => perTrial(tally, "total")),
+      cohort.max,
+    ),
+    trust: [...new Set(standings.flatMap(({ trust }) => trust ?? []))].sort(),
+    nudges: typical("nudges"),
+    rounds: typical("rounds"),
+    seconds: typical("seconds"),
+    cost: whereKnown("cost"),
+    tokens: whereKnown("tokens"),
+    loadedBytes: whereKnown("loaded"),
+    timeouts: all.timeouts ?? 0,
+    offloaded: Boolean(all.offloaded),
+    cells,
+  };
+}
+
+/** Puts rows in order. Those that nothing tells apart share a rank. */
+export function rank(rows: Row[]): Row[] {
+  const sorted = rows.toSorted((a, b) => byMerit(a, b) || a.model.name.localeCompare(b.model.name, "en"));
+  let place = 0;
+  return sorted.map((row, index) => {
+    const previous = sorted[index - 1];
+    if (!previous || byMerit(previous, row) !== 0) place = index + 1;
+    const tied = [previous, sorted[index + 1]].some((other) => other && Math.abs(other.score - row.score) < 1e-9);
+    return { ...row, rank: place, tied };
+  });
+}
+
+/** The ranked rows of one cohort's complete trials. */
+export function rowsOf(standings: Standing[], cohort: Cohort): Row[] {
+  return rank(groupBy(standings, ({ row }) => row).map((group) => rowOf(group, cohort)));
+}

@@ -1,0 +1,173 @@
+import { keyOf } from "../record/json.ts";
+import { attemptedTools, isOffered, wrongTools } from "../record/profile.ts";
+import {
+  type Attempt,
+  type Limits,
+  type ModelInfo,
+  type RunRecord,
+  SCENARIO_IDS,
+  type ScenarioId,
+  type Usage,
+  type Verdict,
+} from "../record/schema.ts";
+import { cut } from "../record/text.ts";
+import { sum } from "./stats.ts";
+
+const ANSWER_EXCERPT = 400;
+
+/** The runs that compare. */
+export interface Cohort {
+  key: string;
+  kind: "real" | "sandbox" | "imported";
+  surface: string;
+  suiteVersion: number | null;
+  toolTextHash: string | null;
+  limits: Limits | null;
+  /** The scenarios that its surface offers. */
+  scenarios: ScenarioId[];
+  max: number;
+}
+
+export interface Result extends Verdict {
+  scenario: ScenarioId;
+  cause: Attempt["ending"]["cause"] | null;
+  rounds: number;
+  nudges: number;
+  seconds: number;
+  attemptedTools: string[];
+  wrongTools: string[];
+  finalAnswer: string;
+}
+
+/** What ranking needs of a record, or of an imported result. */
+export interface Trial {
+  id: string;
+  cohort: Cohort;
+  /** Equal for trials of one model with one set of sampling settings. */
+  row: string;
+  model: ModelInfo;
+  seed: number | null;
+  /** Every offered scenario has a score. */
+  complete: boolean;
+  /** How many of the attempts that were asked for are missing, or ERROR. */
+  owed: number;
+  total: number;
+  max: number;
+  results: Result[];
+  usage: Usage;
+  servedBy: string[];
+  conditions: Record<"gpu" | "comfyui" | "checkpoint" | "arena" | "surface" | "registry", string | null>;
+  descriptions: Record<string, string>;
+  /** Its file in a results folder, without the extension. */
+  file?: string;
+}
+
+export function normalName(name: string): string {
+  return name
+    .trim()
+    .toLowerCase()
+    .replace(/:latest$/, "");
+}
+
+const QUANTIZATION = /[-_.:@](i?q\d(_[a-z0-9]+)*|b?fp?(8|16|32)|int[48]|mxfp4|awq|gptq|gguf|qat)(?=$|[-.:])/g;
+
+/** What the quantizations of one model have in common. */
+export function baseName({ name, parameterSize }: Pick<ModelInfo, "name" | "parameterSize">): string {
+  const plain = normalName(name).replace(QUANTIZATION, "");
+  return parameterSize ? `${plain.split(":")[0]} ${parameterSize}` : plain;
+}
+
+export function rowKey(model: ModelInfo): Promise<string> {
+  // Which field carried the output limit is a matter of dialect, not of sampling.
+  const { maxOutputField: _field, ...sampling } = model.sampling;
+  const identity = model.digest ?? [model.provider, normalName(model.name)];
+  return keyOf([model.api, identity, model.quantization, sampling]);
+}
+
+async function cohortOf({ suiteVersion, surface, limits, server }: RunRecord): Promise<Cohort> {
+  const { toolTextHash, profile, descriptions } = surface;
+  const scenarios = SCENARIO_IDS.filter((id) => isOffered(profile, id));
+  // The hash is the sender's word. With the text that a hub shows in the key, nobody can change it for a whole cohort.
+  const key = await keyOf([suiteVersion, surface.name, toolTextHash, descriptions, profile, limits, server.kind]);
+  return {
+    key,
+    kind: server.kind,
+    surface: surface.name,
+    suiteVersion,
+    toolTextHash,
+    limits,
+    scenarios,
+    max: 2 * scenarios.length,
+  };
+}
+
+export function totalsOf(results: Verdict[]): Pick<Trial, "total" | "max"> {
+  const scores = results.flatMap((result) => result.score ?? []);
+  return { total: sum(scores), max: 2 * scores.length };
+}
+
+/** Takes the record's verdicts as they stand: score it again first. */
+export async function trialOf(record: RunRecord): Promise<Trial> {
+  const { attempts, surface, server } = record;
+  const cohort = await cohortOf(record);
+  const results = attempts.map(
+    ({ scenario, result, ending, rounds, nudges, seconds, transcript, finalAnswer }): Result => {
+      const tools = attemptedTools(transcript);
+      const wrong = wrongTools(surface.profile, scenario, tools);
+      // Copied, or the excerpt would keep the whole answer in memory.
+      const excerpt = structuredClone(cut(finalAnswer, ANSWER_EXCERPT));
+      return {
+        scenario,
+        ...result,
+        cause: ending.cause,
+        rounds,
+        nudges,
+        seconds,
+        attemptedTools: tools,
+        wrongTools: wrong,
+        finalAnswer: excerpt,
+      };
+    },
+  );
+  const isScored = (id: ScenarioId): boolean =>
+    results.some(({ scenario, score }) => scenario === id && score !== null);
+  const spent = (key: keyof Usage): number | null =>
+    attempts.some(({ usage }) => usage[key] === null) ? null : sum(attempts.map(({ usage }) => usage[key] ?? 0));
+  return {
+    id: record.id,
+    cohort,
+    row: await rowKey(record.model),
+    model: record.model,
+    seed: record.seed,
+    complete: cohort.max > 0 && cohort.scenarios.every(isScored),
+    owed: cohort.scenarios.filter((id) => record.scenarios.includes(id) && !isScored(id)).length,
+    ...totalsOf(results),
+    results,
+    usage: { inputTokens: spent("inputTokens"), outputTokens: spent("outputTokens"), cost: spent("cost") },
+    servedBy: [...new Set(attempts.flatMap((attempt) => attempt.servedBy))],
+    conditions: {
+      gpu: server.gpu,
+      comfyui: server.version,
+      checkpoint: server.checkpoint,
+      arena: record.arenaVersion,
+      surface: surface.version,
+      registry: server.registry,
+    },
+    descriptions: surface.descriptions,
+  };
+}
+
+export function byMerit(a: Record<"score" | "nudges" | "rounds" | "seconds", number>, b: typeof a): number {
+  const gap = (x: number, y: number): number => (Math.abs(x - y) < 1e-9 ? 0 : x - y);
+  return gap(b.score, a.score) || gap(a.nudges, b.nudges) || gap(a.rounds, b.rounds) || gap(a.seconds, b.seconds);
+}
+
+export function bestTrial(trials: Trial[]): Trial | undefined {
+  const merits = trials.map((trial) => {
+    // An imported run with nothing but a total loses every tie.
+    const spent = (key: "nudges" | "rounds" | "seconds"): number =>
+      trial.results.length > 0 ? sum(trial.results.map((result) => result[key])) : 1e9;
+    return { trial, score: trial.total, nudges: spent("nudges"), rounds: spent("rounds"), seconds: spent("seconds") };
+  });
+  return merits.sort(byMerit)[0]?.trial;
+}

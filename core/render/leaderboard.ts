@@ -1,0 +1,187 @@
+import { html } from "hono/html";
+import type { Font, default as satori } from "satori";
+import type { Poster } from "./poster.ts";
+import { THEMES, type Theme, type ThemeName } from "./theme.ts";
+import type { Shade } from "./words.ts";
+
+/** Raise it when the drawing changes: hubs keep pictures by it. */
+export const DRAWING_VERSION = 1;
+
+/** satori and its fonts, which each runtime loads in its own way. */
+export interface Typesetter {
+  satori: typeof satori;
+  fonts: Font[];
+}
+
+export function typesetterOf(draw: typeof satori, regular: ArrayBuffer, bold: ArrayBuffer): Typesetter {
+  return {
+    satori: draw,
+    fonts: [
+      { name: "Inter", data: regular, weight: 400 },
+      { name: "Inter", data: bold, weight: 700 },
+    ],
+  };
+}
+
+const WIDTH = 1000;
+const BAR = 130;
+const CELL = 32;
+const GAP = 4;
+
+type Style = Record<string, string | number>;
+type Child = Box | string | false;
+interface Box {
+  type: "div";
+  key: null;
+  props: { style: Style; children: Child | Child[] };
+}
+
+function box(style: Style, ...children: Child[]): Box {
+  const shown = children.filter((child) => child !== false);
+  return { type: "div", key: null, props: { style: { display: "flex", ...style }, children: shown } };
+}
+
+function swatch(theme: Theme, shade: Shade, text: string, size: number): Box {
+  const color = shade === "pass" ? theme.onPass : shade === "partial" ? theme.onPartial : theme.muted;
+  const centred = { alignItems: "center", justifyContent: "center" };
+  return box(
+    {
+      width: size,
+      height: size,
+      borderRadius: size / 5,
+      background: theme[shade],
+      color,
+      fontSize: 12,
+      fontWeight: 700,
+      ...centred,
+    },
+    text,
+  );
+}
+
+function bar(theme: Theme, { share, interval }: Poster["rows"][number]): Box {
+  const span = (from: number, to: number, style: Style): Box | false =>
+    to > from && box({ position: "absolute", left: from * BAR, width: (to - from) * BAR, ...style });
+  return box(
+    { position: "relative", width: BAR, height: 18 },
+    span(0, 1, { top: 4, height: 10, borderRadius: 5, background: theme.fail }),
+    span(0, share, { top: 4, height: 10, borderRadius: 5, background: theme.accent }),
+    interval !== null && span(...interval, { top: 17, height: 2, background: theme.muted }),
+  );
+}
+
+function line(theme: Theme, row: Poster["rows"][number], index: number): Box {
+  const oneLine = { display: "block", whiteSpace: "nowrap", overflow: "hidden", textOverflow: "ellipsis" };
+  const text = (style: Style, content: string): Box => ({
+    type: "div",
+    key: null,
+    props: { style: { ...oneLine, ...style }, children: content },
+  });
+  return box(
+    {
+      alignItems: "center",
+      height: 54,
+      padding: "0 12px",
+      borderRadius: 10,
+      background: index % 2 ? theme.page : theme.panel,
+    },
+    box({ width: 36, fontSize: 16, fontWeight: 700, color: theme.muted }, row.rank),
+    box(
+      { flexDirection: "column", width: 316, paddingRight: 8 },
+      text({ fontSize: row.name.length > 30 ? 14 : 16, fontWeight: 700 }, row.name),
+      text({ fontSize: 11.5, color: theme.muted, marginTop: 2 }, row.facts),
+    ),
+    bar(theme, row),
+    box(
+      { width: 76, justifyContent: "flex-end", alignItems: "baseline" },
+      box({ fontSize: 20, fontWeight: 700 }, row.score),
+      box({ fontSize: 12, color: theme.muted }, `/${row.max}`),
+    ),
+    box(
+      { flexGrow: 1, justifyContent: "flex-end", gap: GAP },
+      ...row.cells.map(({ shade, text: score }) => swatch(theme, shade, score, CELL)),
+    ),
+  );
+}
+
+function heading(theme: Theme, { subtitle, columns }: Poster): Box {
+  const labels = columns.map(({ name, suspect }) =>
+    box(
+      { position: "relative", width: CELL, height: 20 },
+      box(
+        {
+          position: "absolute",
+          left: CELL / 2,
+          bottom: -2,
+          width: 100,
+          fontSize: 12,
+          color: suspect ? theme.warning : theme.muted,
+          fontWeight: suspect ? 700 : 400,
+          transform: "rotate(-55deg)",
+          transformOrigin: "0% 50%",
+        },
+        suspect ? `${name} *` : name,
+      ),
+    ),
+  );
+  return box(
+    { justifyContent: "space-between", alignItems: "flex-end", height: 92, padding: "0 12px", marginBottom: 8 },
+    box(
+      { flexDirection: "column", alignSelf: "flex-start", width: 550 },
+      box({ fontSize: 30, fontWeight: 700, letterSpacing: -0.5 }, "Comfy Arena"),
+      box({ fontSize: 14, color: theme.muted, marginTop: 4 }, subtitle),
+    ),
+    box({ gap: GAP }, ...labels),
+  );
+}
+
+function legend(theme: Theme, { notes, columns, rows }: Poster): Box {
+  const key = (shade: Shade, text: string): Box =>
+    box({ alignItems: "center", gap: 6 }, swatch(theme, shade, "", 12), box({}, text));
+  return box(
+    { flexDirection: "column", gap: 6, padding: "16px 12px 0", fontSize: 12, color: theme.muted },
+    rows.length > 0 &&
+      box(
+        { gap: 16 },
+        key("pass", "pass 2"),
+        key("partial", "partial 1"),
+        key("fail", "fail 0"),
+        rows.some(({ interval }) => interval) && box({}, "line: 95% interval"),
+        rows.some(({ rank }) => rank.endsWith("=")) && box({}, "= tied on score"),
+        columns.some(({ suspect }) => suspect) && box({ color: theme.warning }, "* suspect scenario"),
+      ),
+    ...notes.map((note) => box({}, note)),
+  );
+}
+
+/** A self-contained SVG: its text is drawn as outlines, and repeated in words for screen readers. */
+export async function drawLeaderboard(poster: Poster, themeName: ThemeName, typesetter: Typesetter): Promise<string> {
+  const theme = THEMES[themeName];
+  const empty = box(
+    { justifyContent: "center", padding: 32, borderRadius: 10, background: theme.panel, color: theme.muted },
+    "No complete trials to rank.",
+  );
+  const picture = box(
+    {
+      flexDirection: "column",
+      width: WIDTH,
+      padding: 24,
+      borderRadius: 16,
+      border: `1px solid ${theme.line}`,
+      background: theme.page,
+      color: theme.text,
+    },
+    heading(theme, poster),
+    ...(poster.rows.length > 0 ? poster.rows.map((row, index) => line(theme, row, index)) : [empty]),
+    legend(theme, poster),
+  );
+  const svg = await typesetter.satori(picture, { width: WIDTH, fonts: typesetter.fonts });
+  const suspects = poster.columns.filter(({ suspect }) => suspect).map(({ name }) => `Suspect scenario: ${name}.`);
+  const told = [
+    ...poster.rows.map(({ rank, name, facts, score, max }) => `${rank} ${name} (${facts}): ${score}/${max}.`),
+    ...suspects,
+    ...poster.notes,
+  ];
+  const labels = await html`<title>Comfy Arena: ${poster.subtitle}</title><desc>${told.join(" ")}</desc>`;
+  return svg.replace(/^<svg ([^>]*)>/, (_tag, attributes) => `<svg role="img" ${attributes}>${labels}`);
+}

@@ -1,0 +1,114 @@
+import type { Difference } from "../ranking/quantization.ts";
+import { GIB } from "../ranking/quantization.ts";
+import type { Cell, Row } from "../ranking/rows.ts";
+import type { Suspect, TooHard } from "../ranking/suspects.ts";
+import { isOffloaded } from "../ranking/tally.ts";
+import type { Cohort } from "../ranking/trial.ts";
+import type { ModelInfo } from "../record/schema.ts";
+import { figure, plural } from "../record/text.ts";
+
+// The wording that the report, the pictures and the hub's pages share. All of it is plain text.
+
+const PLACES = {
+  real: "Real ComfyUI",
+  sandbox: "Sandbox (not a real ComfyUI)",
+  imported: "Imported from the original arena, unverified",
+};
+
+export function cohortLabel({ kind, surface }: Cohort): string {
+  return `${PLACES[kind]} · ${surface}${kind === "imported" ? "" : " tools"}`;
+}
+
+export function cohortDetail({ key, suiteVersion, limits, toolTextHash }: Cohort): string {
+  const parts = limits
+    ? [
+        `suite ${suiteVersion}`,
+        `tool text ${toolTextHash}`,
+        `${limits.maxRounds} rounds and ${figure(limits.timeoutMs / 1000)} s a task`,
+      ]
+    : [];
+  return [`cohort ${key}`, ...parts].join(" · ");
+}
+
+export function gigabytes(bytes: number | null): string {
+  return bytes === null ? "" : `${figure(bytes / GIB)} GB`;
+}
+
+export function percent(share: number | null): string {
+  return share === null ? "" : `${Math.round(share * 100)}%`;
+}
+
+export function money(cost: number | null): string {
+  return cost === null ? "" : figure(cost, 4);
+}
+
+export function scoreText({ score, max }: Pick<Row, "score" | "max">): string {
+  return `${figure(score)}/${max}`;
+}
+
+export function rangeText(interval: [number, number] | null): string {
+  return interval ? `${figure(interval[0])} to ${figure(interval[1])}` : "";
+}
+
+export function rankText({ rank, tied }: Row): string {
+  return `${rank}${tied ? "=" : ""}`;
+}
+
+export function modelFacts({ model, loadedBytes }: Pick<Row, "model" | "loadedBytes">): string[] {
+  if (model.api === "baseline") return ["scripted baseline"];
+  const host = model.api === "openai" ? model.provider : null;
+  return [model.parameterSize, model.quantization, gigabytes(loadedBytes), host].filter((fact): fact is string =>
+    Boolean(fact),
+  );
+}
+
+export function samplingText({ sampling }: ModelInfo): string {
+  const { temperature, contextTokens, maxOutputTokens, extra } = sampling;
+  return [
+    temperature !== null && `temperature ${temperature}`,
+    contextTokens !== null && `context ${contextTokens}`,
+    maxOutputTokens !== null && `replies up to ${maxOutputTokens}`,
+    Object.keys(extra).length > 0 && JSON.stringify(extra),
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+export function offloadText(model: ModelInfo): string {
+  if (!isOffloaded(model)) return "";
+  return model.vramBytes
+    ? `partial offload: ${percent(model.vramBytes / (model.loadedBytes ?? 1))} on the GPU`
+    : "on the CPU alone";
+}
+
+export type Shade = "pass" | "partial" | "fail" | "blank";
+
+export function shadeOf({ score }: Pick<Cell, "score">): Shade {
+  return score === null ? "blank" : score > 1.5 ? "pass" : score >= 0.5 ? "partial" : "fail";
+}
+
+export function differenceText({ difference, interval }: Difference): string {
+  if (difference === null) return "no seed in common, so too few trials to tell";
+  const signed = (value: number): string => `${value > 0 ? "+" : ""}${figure(value)}`;
+  if (!interval) return `${signed(difference)}, too few trials to tell`;
+  const verdict =
+    interval[1] < 0
+      ? "worse"
+      : interval[0] > 0
+        ? "better"
+        : interval[0] >= -2
+          ? "at most one scenario worse"
+          : "no clear difference";
+  return `${signed(difference)} (95%: ${interval.map(signed).join(" to ")}), ${verdict}`;
+}
+
+export function suspectText({ failed, passed, allFailed, allPassed, byRule, byRate }: Suspect): string {
+  const tests = [byRule && "no passing run used it", byRate && "the rate is beyond chance"]
+    .filter(Boolean)
+    .join(", and ");
+  return `chosen in ${failed} of ${plural(allFailed, "failed attempt")} and ${passed} of ${allPassed} passing: ${tests}`;
+}
+
+export function tooHardText({ passRate, models }: TooHard): string {
+  return `the strongest models (${models.join(", ")}) pass it ${percent(passRate)} of the time, and most other scenarios`;
+}

@@ -1,0 +1,147 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { openWitness, type Upstream, type Witness } from "../comfy/witness/witness.ts";
+import type { Model, ToolCall } from "../models/model.ts";
+import { fitAttempt } from "../record/fit.ts";
+import { mapStrings } from "../record/json.ts";
+import { isOffered } from "../record/profile.ts";
+import type { Redact } from "../record/redact.ts";
+import {
+  type Attempt,
+  type Call,
+  type Ending,
+  type Evidence,
+  emptyEvidence,
+  type Limits,
+  MAX_NAME,
+} from "../record/schema.ts";
+import { cut } from "../record/text.ts";
+import type { Task } from "../scenarios/scenario.ts";
+import { scoreAttempt } from "../scenarios/score.ts";
+import { SYSTEM_PROMPT } from "../scenarios/suite.ts";
+import { Outage } from "../system/errors.ts";
+import { assetsIn, dispatch } from "../tools/dispatch.ts";
+import type { Surface, ToolSession } from "../tools/surface.ts";
+import type { Budget } from "./budget.ts";
+import { blankNotes, type Notes, runLoop } from "./loop.ts";
+
+const TICK_MS = 50;
+const MAX_ASSETS = 100;
+
+/** All that the attempts of one run share. */
+export interface Arena {
+  upstream: Upstream;
+  surface: Surface;
+  checkpoint: string;
+  limits: Limits;
+  budget: Budget;
+  redact: Redact;
+  signal: AbortSignal;
+  retryUnitMs: number;
+  toolTimeoutMs: number;
+}
+
+/** Bounds a tool call. A tool may wait for its render, which has a bound of its own and so does not count here. */
+async function bounded<T>(work: Promise<T>, witness: Witness, { toolTimeoutMs, signal }: Arena): Promise<T> {
+  const finished = new AbortController();
+  const watchdog = async (): Promise<never> => {
+    const either = AbortSignal.any([signal, finished.signal]);
+    for (let waited = 0; waited < toolTimeoutMs; waited += TICK_MS) {
+      await sleep(TICK_MS, undefined, { signal: either });
+      if (witness.busy()) await witness.settle(either);
+    }
+    throw new Outage(`the tool server did not answer a call in ${toolTimeoutMs} ms`);
+  };
+  return Promise.race([work, watchdog()]).finally(() => finished.abort());
+}
+
+async function execute(
+  arena: Arena,
+  witness: Witness,
+  session: ToolSession,
+  call: ToolCall,
+  index: number,
+): Promise<Call> {
+  const { run, repairs, ...reached } = dispatch(arena.surface, call.name, call.args ?? {});
+  const made = {
+    role: "tool" as const,
+    function: cut(call.name, MAX_NAME),
+    arguments: call.raw,
+    ...reached,
+    repairs: [...call.repairs, ...repairs],
+  };
+  if (!call.args) return { ...made, ok: false, text: "" };
+  // Held until the attempt's jobs have ended, so that a slow GPU costs the model no rounds.
+  await witness.settle(arena.signal);
+  const { ok, text } = await witness.during(index, () => bounded(run(session), witness, arena));
+  if (witness.outages.comfy) throw witness.outages.comfy;
+  return { ...made, ok, text: arena.redact(text) };
+}
+
+async function play(
+  arena: Arena,
+  model: Model,
+  task: Task,
+  ids: { trial: string; attempt: string },
+  notes: Notes,
+): Promise<{ ending: Ending; evidence: Evidence }> {
+  const { surface, checkpoint, upstream } = arena;
+  const witness = await openWitness(upstream, ids);
+  const assets = new Map<string, string>();
+  let session: ToolSession | undefined;
+  let ending: Ending;
+  let evidence: Evidence;
+  try {
+    const tools = await surface.open({ url: witness.url, registryUrl: witness.registryUrl, checkpoint });
+    session = tools;
+    const system = [SYSTEM_PROMPT, surface.instructions].filter(Boolean).join("\n\n");
+    const briefing = { system, tools: surface.tools, task, checkpoint };
+    ending = await runLoop(
+      {
+        ...arena,
+        model,
+        briefing,
+        waitTimeoutMs: upstream.waitTimeoutMs,
+        async execute(call, index) {
+          const done = await execute(arena, witness, tools, call, index);
+          for (const { id, job } of assetsIn(done.text)) assets.set(id, job);
+          // Only this scenario needs the registry; in any other, its being down is one more failed call.
+          if (task.id === "registry" && witness.outages.registry) throw witness.outages.registry;
+          return done;
+        },
+      },
+      notes,
+    );
+  } catch (error) {
+    if (!(error instanceof Outage)) throw error;
+    ending = { cause: "outage", detail: error.message };
+  } finally {
+    await session?.close();
+    evidence = await witness.close();
+  }
+  if (witness.outages.comfy) ending = { cause: "outage", detail: witness.outages.comfy.message };
+  return {
+    ending,
+    evidence: { ...evidence, assets: [...assets].slice(0, MAX_ASSETS).map(([id, job]) => ({ id, job })) },
+  };
+}
+
+/** One model plays one task behind a witness of its own. What is scored is what is stored: redacted, and cut to fit. */
+export async function playAttempt(arena: Arena, model: Model, task: Task, trial: string): Promise<Attempt> {
+  const { profile } = arena.surface.info;
+  const id = randomUUID();
+  const notes = blankNotes();
+  const { ending, evidence } = isOffered(profile, task.id)
+    ? await play(arena, model, task, { trial, attempt: id }, notes)
+    : { ending: { cause: "not_offered" as const, detail: "" }, evidence: emptyEvidence() };
+  const clean = mapStrings({ ...notes, evidence, ending }, arena.redact);
+  const attempt = fitAttempt({
+    id,
+    scenario: task.id,
+    task: { prompt: task.prompt, params: task.params },
+    ...clean,
+    ending: { cause: ending.cause, detail: cut(clean.ending.detail, 1_000) },
+    seconds: Math.round(notes.seconds * 1000) / 1000,
+  });
+  return { ...attempt, result: scoreAttempt(attempt, profile) };
+}

@@ -1,0 +1,165 @@
+import { randomUUID } from "node:crypto";
+import type { Model } from "../models/model.ts";
+import { keyOf, mapStrings } from "../record/json.ts";
+import { MAX_SEED, RECORD_VERSION, RecordHead, type ServerInfo } from "../record/schema.ts";
+import { exclusively, type Warn } from "../results/files.ts";
+import { noteRun } from "../results/folder.ts";
+import { isFinished, Journal, journalHeads } from "../results/journal.ts";
+import { mapRecords, readRecord } from "../results/records.ts";
+import { CHECKS_VERSION, SUITE_VERSION } from "../scenarios/suite.ts";
+import { arenaVersion } from "../system/package.ts";
+import type { Arena } from "./attempt.ts";
+import { rememberable } from "./resume.ts";
+import type { Settings } from "./settings.ts";
+
+/** A trial that the folder already knows. */
+interface Known {
+  id: string;
+  plan: string;
+  seed: number;
+  name: string;
+  recordPath?: string;
+  /** Only of a trial that has work left. */
+  head?: RecordHead;
+}
+
+export interface Assignment {
+  model: Model;
+  journals: Journal[];
+  /** The trials that this run answers for: under --resume, also those that were finished before. */
+  trialIds: string[];
+}
+
+export interface Planning {
+  settings: Settings;
+  arena: Arena;
+  server: ServerInfo;
+  /** The seeds that a model must play, where a comparison fixes them. */
+  seedsFor(model: Model): number[] | undefined;
+  warn: Warn;
+}
+
+async function knownTrials(out: string, warn: Warn): Promise<Known[]> {
+  const brief = ({ id, plan, seed, model }: RecordHead): Known => ({ id, plan, seed, name: model.name });
+  const sealed = await mapRecords(
+    out,
+    (record, recordPath): Known => {
+      const isDone = record.scenarios.every((id) =>
+        isFinished(record.attempts.find(({ scenario }) => scenario === id)),
+      );
+      return { ...brief(record), recordPath, head: isDone ? undefined : RecordHead.parse(record) };
+    },
+    warn,
+  );
+  const known = new Map(sealed.map((trial) => [trial.id, trial]));
+  for (const head of await journalHeads(out, warn)) {
+    const trial = known.get(head.id) ?? brief(head);
+    known.set(head.id, { ...trial, head: trial.head ?? head });
+  }
+  return [...known.values()];
+}
+
+async function headFor(model: Model, { settings, arena, server }: Planning): Promise<Omit<RecordHead, "id" | "seed">> {
+  const info = mapStrings(model.info(), arena.redact);
+  const { toolTextHash, profile } = arena.surface.info;
+  const { name, api, provider, digest, sampling } = info;
+  const conditions = [
+    SUITE_VERSION,
+    name,
+    api,
+    provider,
+    digest,
+    sampling,
+    toolTextHash,
+    profile,
+    arena.limits,
+    server.kind,
+    server.checkpoint,
+  ];
+  return {
+    recordVersion: RECORD_VERSION,
+    suiteVersion: SUITE_VERSION,
+    checksVersion: CHECKS_VERSION,
+    arenaVersion: arenaVersion(),
+    revision: 1,
+    plan: await keyOf(conditions),
+    startedAt: new Date().toISOString(),
+    scenarios: settings.scenarios,
+    model: info,
+    server,
+    surface: mapStrings(arena.surface.info, arena.redact),
+    limits: arena.limits,
+  };
+}
+
+/** The seeds of a model's new trials. `own` are those that it already has under the same conditions. */
+function newSeeds({ settings }: Planning, fixed: number[] | undefined, own: Known[], folderSeed: number): number[] {
+  const from = (first: number, length: number): number[] =>
+    Array.from({ length }, (_, index) => (first + index) % (MAX_SEED + 1));
+  const played = own.map((trial) => trial.seed);
+  const asked = fixed ?? (settings.seed === undefined ? undefined : from(settings.seed, settings.trials));
+  if (asked) return asked.filter((seed) => !settings.resume || !played.includes(seed));
+  const next = played.reduce((highest, seed) => Math.max(highest, seed + 1), folderSeed);
+  return from(next, Math.max(0, settings.trials - (settings.resume ? own.length : 0)));
+}
+
+/** Puts every trial of the run in the journal before any is played, so that a killed run knows what it still owes. */
+export function planTrials(models: Model[], planning: Planning): Promise<Assignment[]> {
+  const { settings, arena, warn } = planning;
+  const { out } = settings;
+  return exclusively(out, async () => {
+    const known = await knownTrials(out, warn);
+    const folderSeed = await noteRun(
+      out,
+      rememberable(settings.typed, arena.redact),
+      known[0]?.seed ?? settings.seed,
+      warn,
+    );
+
+    const assign = async (model: Model): Promise<Assignment> => {
+      const head = await headFor(model, planning);
+      const own = known.filter((trial) => trial.plan === head.plan);
+      const resumed = settings.resume ? own : [];
+      if (
+        settings.resume &&
+        known.some((trial) => trial.head && trial.name === head.model.name && trial.plan !== head.plan)
+      ) {
+        warn(
+          `${head.model.name} has unfinished trials under other settings, tools or weights. They are left as they are.`,
+        );
+      }
+      const opening = [
+        ...resumed.map(async ({ head: open, recordPath, seed }) => {
+          if (!open) return undefined;
+          const journal = await Journal.open(
+            out,
+            open,
+            recordPath ? await readRecord(recordPath, warn) : undefined,
+            warn,
+          );
+          if (!journal) warn(`Another invocation is playing seed ${seed} of ${head.model.name}.`);
+          return journal;
+        }),
+        ...newSeeds(planning, planning.seedsFor(model), own, folderSeed).map((seed) =>
+          Journal.open(out, { ...head, id: randomUUID(), seed }, undefined, warn),
+        ),
+      ];
+      const journals = (await Promise.all(opening))
+        .filter((journal) => journal !== undefined)
+        .sort((a, b) => a.head.seed - b.head.seed);
+      return {
+        model,
+        journals,
+        trialIds: [...new Set([...resumed, ...journals.map((journal) => journal.head)].map(({ id }) => id))],
+      };
+    };
+    return Promise.all(models.map(assign));
+  });
+}
+
+/** Under the folder's lock where it can be had, so that no planner finds a trial unfinished and then finds it free. */
+export async function releaseTrials(out: string, assignments: Assignment[]): Promise<void> {
+  const release = (): Promise<unknown> =>
+    Promise.all(assignments.flatMap(({ journals }) => journals.map((journal) => journal.release())));
+  await exclusively(out, release).catch(release);
+}

@@ -1,0 +1,66 @@
+import { styleText } from "node:util";
+import type { Verdict } from "../record/schema.ts";
+import { cut, oneLine } from "../record/text.ts";
+import type { Place, Progress } from "./schedule.ts";
+
+const COLOURS = {
+  PASS: "green",
+  PARTIAL: "yellow",
+  FAIL: "red",
+  ERROR: "magenta",
+  NOT_OFFERED: "gray",
+} as const satisfies Record<Verdict["verdict"], string>;
+const CLEAR_LINE = "\r\x1b[2K";
+
+export interface Output {
+  write(text: string): unknown;
+  isTTY?: boolean;
+  columns?: number;
+}
+
+/** A line for each attempt and, on a terminal, a live line beneath them for what is under way. */
+export function printProgress(output: Output, warn?: (line: string) => void): Progress {
+  const live = Boolean(output.isTTY) && process.env.TERM !== "dumb";
+  const active = new Map<Place, number>();
+  let [done, total] = [0, 0];
+  let ticker: NodeJS.Timeout | undefined;
+
+  const status = (): string => {
+    const doing = [...active].map(
+      ([{ model, scenario }, since]) => `${model} ${scenario} ${Math.round((Date.now() - since) / 1000)}s`,
+    );
+    return doing.length > 0
+      ? oneLine(`[${done}/${total}] ${doing.join(" | ")}`).slice(0, (output.columns || 80) - 1)
+      : "";
+  };
+  const print = (text: string): void => {
+    output.write(live ? `${CLEAR_LINE}${text}${status()}` : text);
+  };
+
+  return {
+    say: (line) => print(`${oneLine(line)}\n`),
+    warn: (line) => (warn ? warn(oneLine(line)) : print(`Warning: ${oneLine(line)}\n`)),
+    planned(attempts) {
+      total = attempts;
+    },
+    started(place) {
+      active.set(place, Date.now());
+      if (!live) return;
+      ticker ??= setInterval(() => print(""), 1_000).unref();
+      print("");
+    },
+    ended(place, attempt) {
+      active.delete(place);
+      if (active.size === 0) {
+        clearInterval(ticker);
+        ticker = undefined;
+      }
+      if (!attempt) return print("");
+      const { verdict, reason } = attempt.result;
+      const shown = live ? styleText(COLOURS[verdict], verdict.padEnd(7)) : verdict.padEnd(7);
+      const why = verdict === "PASS" ? "" : `  ${cut(oneLine(reason), 200)}`;
+      const where = `${oneLine(place.model)} seed ${place.seed} ${place.scenario.padEnd(10)}`;
+      print(`[${++done}/${total}] ${where} ${shown} ${attempt.seconds.toFixed(1)}s${why}\n`);
+    },
+  };
+}

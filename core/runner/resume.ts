@@ -1,0 +1,39 @@
+import type { Redact } from "../record/redact.ts";
+import { readFolderFile } from "../results/folder.ts";
+import { SetupError } from "../system/errors.ts";
+import type { Environment, Typed } from "./options.ts";
+import { parseSettings, type Settings } from "./settings.ts";
+
+const ADDRESSES = ["base-url", "comfyui", "registry-url"];
+
+/** A run's settings as a results folder may keep them. */
+export function rememberable(typed: Typed, redact: Redact): Record<string, string> {
+  const kept = Object.entries(typed).filter(([name]) => !["out", "resume", "mcp-path"].includes(name));
+  return Object.fromEntries(
+    kept.map(([name, value]) => [
+      name,
+      redact(ADDRESSES.includes(name) ? value.replace(/[^/]*@/, "[redacted]@") : value),
+    ]),
+  );
+}
+
+/** The settings as typed; under --resume, on top of those of the folder's last run. */
+export async function resolveSettings(typed: Typed, env: Environment): Promise<Settings> {
+  const settings = parseSettings(typed, env);
+  if (!settings.resume) return settings;
+  const { lastRun = {} } = (await readFolderFile(settings.out, () => {})) ?? {};
+  // A folder may be somebody else's, so it chooses neither a program to start nor an address to send a key to.
+  const isWithheld = ([name, value]: [string, string]): boolean =>
+    /^~|\[redacted\]/.test(value) ||
+    (name === "tools" && value !== "builtin") ||
+    (name === "base-url" && settings.provider.apiKey !== undefined);
+  const missing = Object.entries(lastRun).filter((entry) => isWithheld(entry) && !(entry[0] in typed));
+  if (missing.length > 0) {
+    const flags = missing.map(([name, value]) => `--${name} (it was ${value})`).join(" and ");
+    throw new SetupError(
+      `To resume, pass ${flags} again: programs, secrets and where a key goes are never taken from a results folder.`,
+    );
+  }
+  const { "mcp-path": _program, ...remembered } = lastRun;
+  return parseSettings({ ...remembered, ...typed }, env);
+}

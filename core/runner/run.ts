@@ -1,0 +1,159 @@
+import { randomUUID } from "node:crypto";
+import { homedir } from "node:os";
+import { cancelLeftovers } from "../comfy/cancel.ts";
+import { connectModels, type Skipped } from "../models/connect.ts";
+import type { Model } from "../models/model.ts";
+import { compareTrials, seedsToReuse } from "../ranking/compare.ts";
+import { checkMinScore, combineGates, type Gate } from "../ranking/gate.ts";
+import type { Trial } from "../ranking/trial.ts";
+import { messageOf } from "../record/errors.ts";
+import { createRedactor } from "../record/redact.ts";
+import { plural } from "../record/text.ts";
+import { abandonedTrials } from "../results/journal.ts";
+import { publish, type Results, readTrials } from "../results/publish.ts";
+import { requireFolder } from "../results/records.ts";
+import { hasCode, SetupError } from "../system/errors.ts";
+import type { Arena } from "./attempt.ts";
+import { createBudget, noFigures, Stop } from "./budget.ts";
+import { type Assignment, planTrials, releaseTrials } from "./plan.ts";
+import { type Played, type Progress, playAll } from "./schedule.ts";
+import type { Settings } from "./settings.ts";
+import { openSurface, openVenue, tryCheckpoint, type Venue } from "./venue.ts";
+
+export interface RunOptions {
+  progress: Progress;
+  signal: AbortSignal;
+  /** Told the tags of the jobs that the run may send, before it sends any, for whoever cleans up after a kill. */
+  onTags?(tags: string[]): void;
+  retryUnitMs?: number;
+  toolTimeoutMs?: number;
+}
+
+export interface Outcome {
+  /** The whole folder's, and this run's own. */
+  results: Results;
+  trials: Trial[];
+  skipped: Skipped[];
+  /** Why the run did not do all that was asked, ERRORs included. */
+  shortfall: string | undefined;
+  gate: Gate | undefined;
+  spent: { tokens: number; cost: number };
+}
+
+export function redactorFor(settings: Pick<Settings, "secrets">): Arena["redact"] {
+  return createRedactor({ secrets: settings.secrets, home: homedir() });
+}
+
+export async function createArena(
+  venue: Venue,
+  settings: Settings,
+  options: Omit<RunOptions, "progress">,
+): Promise<Arena> {
+  const { signal, retryUnitMs = 1_000, toolTimeoutMs = 120_000 } = options;
+  return {
+    upstream: venue.upstream,
+    surface: await openSurface(venue, settings),
+    checkpoint: venue.server.checkpoint,
+    limits: settings.limits,
+    budget: createBudget(settings),
+    redact: redactorFor(settings),
+    signal,
+    retryUnitMs,
+    toolTimeoutMs,
+  };
+}
+
+function shortfallOf(assignments: Assignment[], trials: Trial[], { failure, skipped }: Played): string | undefined {
+  if (failure) return `The run stopped: ${messageOf(failure)}.`;
+  const errors = trials.flatMap((trial) => trial.results).filter((result) => result.verdict === "ERROR").length;
+  if (errors > 0) return `${plural(errors, "attempt")} ended in ERROR.`;
+  const playing = assignments.filter(({ model }) => !skipped.some((item) => item.model === model.info().name));
+  const isOwed = (id: string): boolean => trials.find((trial) => trial.id === id)?.owed !== 0;
+  return playing.some(({ trialIds }) => trialIds.some(isOwed)) ? "Some trials are unfinished." : undefined;
+}
+
+function gateOf(settings: Settings, before: Trial[] | undefined, outcome: Omit<Outcome, "gate">): Gate | undefined {
+  const { trials, shortfall, skipped } = outcome;
+  if (settings.minScore === undefined && !before) return undefined;
+  const doubts = [shortfall ?? [], skipped.map(({ model }) => `${model} was skipped.`)].flat();
+  return combineGates([
+    ...(settings.minScore === undefined ? [] : [checkMinScore(trials, settings.minScore)]),
+    ...(before ? [compareTrials(before, trials)] : []),
+    ...doubts.map((doubt): Gate => ({ verdict: "inconclusive", findings: [doubt] })),
+  ]);
+}
+
+async function play(
+  settings: Settings,
+  venue: Venue,
+  before: Trial[] | undefined,
+  options: RunOptions,
+): Promise<Outcome> {
+  const { progress, signal } = options;
+  const { server } = venue;
+  const { models, skipped } = await connectModels(settings.models, settings.provider);
+  if (settings.maxCost !== undefined && models.some((model) => model.info().api === "ollama"))
+    throw noFigures("cost", "Use --max-tokens instead.");
+  const saySkipped = ({ model, reason }: Skipped): void => progress.warn(`${model} is skipped: ${reason}`);
+  skipped.forEach(saySkipped);
+  const nobody = new SetupError("No model is left to run. Choose one that takes tools.");
+  if (models.length === 0) throw nobody;
+  const arena = await createArena(venue, settings, options);
+  const where =
+    server.kind === "sandbox"
+      ? "the sandbox (a stand-in, not a real ComfyUI)"
+      : `ComfyUI ${server.version ?? "(unversioned)"} on ${server.gpu}`;
+  progress.say(`Playing on ${where}, with ${server.checkpoint} and the ${arena.surface.info.name} tools.`);
+
+  const tag = randomUUID();
+  options.onTags?.([tag]);
+  if (settings.resume) await cancelLeftovers(venue.upstream.comfy, await abandonedTrials(settings.out));
+  await tryCheckpoint(venue, tag, signal);
+  const seedsFor = (model: Model): number[] | undefined => before && seedsToReuse(before, model.info());
+  const assignments = await planTrials(models, { settings, arena, server, seedsFor, warn: progress.warn });
+  options.onTags?.(assignments.flatMap(({ journals }) => journals.map((journal) => journal.head.id)));
+  const played = await playAll(arena, assignments, settings.concurrency, progress).finally(() =>
+    releaseTrials(settings.out, assignments),
+  );
+  played.skipped.forEach(saySkipped);
+  if (hasCode(played.failure, "ENOSPC", "EDQUOT"))
+    throw new Stop("the disk is full. Finished attempts are kept: free some space, then run again with --resume");
+
+  const results = await publish(settings.out, progress.warn);
+  if (played.failure && !(played.failure instanceof Stop)) throw played.failure;
+  if (played.skipped.length === models.length) throw nobody;
+  const ids = new Set(assignments.flatMap(({ trialIds }) => trialIds));
+  const trials = results.trials.filter((trial) => ids.has(trial.id));
+  const outcome = {
+    results,
+    trials,
+    skipped: [...skipped, ...played.skipped],
+    shortfall: shortfallOf(assignments, trials, played),
+    spent: arena.budget.spent,
+  };
+  return { ...outcome, gate: gateOf(settings, before, outcome) };
+}
+
+/** Checks the set-up, plays the trials, and rebuilds the folder's reports. */
+export async function runArena(settings: Settings, options: RunOptions): Promise<Outcome> {
+  const redact = redactorFor(settings);
+  const said = new Set<string>();
+  const warn = (line: string): void => {
+    if (!said.has(line)) options.progress.warn(redact(line));
+    said.add(line);
+  };
+  let venue: Venue | undefined;
+  try {
+    if (settings.compare) requireFolder(settings.compare);
+    const before = settings.compare ? await readTrials(settings.compare, warn) : undefined;
+    venue = await openVenue(settings);
+    const outcome = await play(settings, venue, before, { ...options, progress: { ...options.progress, warn } });
+    return { ...outcome, shortfall: outcome.shortfall && redact(outcome.shortfall) };
+  } catch (caught) {
+    const error = options.signal.aborted ? options.signal.reason : caught;
+    if (error instanceof SetupError || error instanceof Stop) error.message = redact(error.message);
+    throw error;
+  } finally {
+    await venue?.close();
+  }
+}

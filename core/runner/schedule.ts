@@ -1,0 +1,106 @@
+import pLimit from "p-limit";
+import { SystemStats } from "../comfy/client.ts";
+import { cannotTakeTools, type Skipped } from "../models/connect.ts";
+import { ProviderError } from "../models/failures.ts";
+import type { Model } from "../models/model.ts";
+import { messageOf } from "../record/errors.ts";
+import { mapStrings } from "../record/json.ts";
+import type { Attempt, ScenarioId } from "../record/schema.ts";
+import type { Journal } from "../results/journal.ts";
+import { drawTask } from "../scenarios/suite.ts";
+import { type Arena, playAttempt } from "./attempt.ts";
+import { Stop } from "./budget.ts";
+import type { Assignment } from "./plan.ts";
+
+/** After this many ERRORs in a row, a model's other attempts are left for `--resume`. */
+const MAX_ERRORS_IN_A_ROW = 3;
+
+export interface Place {
+  model: string;
+  seed: number;
+  scenario: ScenarioId;
+}
+
+export interface Progress {
+  say(line: string): void;
+  warn(line: string): void;
+  planned(attempts: number): void;
+  started(place: Place): void;
+  /** Without an attempt, it was dropped. */
+  ended(place: Place, attempt?: Attempt): void;
+}
+
+export interface Played {
+  skipped: Skipped[];
+  /** What ended the run early, if anything did. */
+  failure?: unknown;
+}
+
+/** Plays the planned trials. A trial's attempts go in order; trials of hosted models may go side by side. */
+export async function playAll(
+  arena: Arena,
+  assignments: Assignment[],
+  concurrency: number,
+  progress: Progress,
+): Promise<Played> {
+  const played: Played = { skipped: [] };
+  const errorsInARow = new Map<Model, number>();
+  const isOut = (model: Model): boolean =>
+    "failure" in played || arena.signal.aborted || (errorsInARow.get(model) ?? 0) >= MAX_ERRORS_IN_A_ROW;
+  const fail = (error: unknown): void => {
+    played.failure ??= arena.signal.aborted ? arena.signal.reason : error;
+  };
+
+  async function playOne(model: Model, journal: Journal, scenario: ScenarioId): Promise<void> {
+    // No model time is spent on a task that cannot be done.
+    await arena.upstream.comfy.get("/system_stats", SystemStats).catch((error) => {
+      throw new Stop(messageOf(error));
+    });
+    const {
+      id,
+      seed,
+      model: { name },
+    } = journal.head;
+    const place = { model: name, seed, scenario };
+    progress.started(place);
+    let attempt: Attempt | undefined;
+    try {
+      attempt = await playAttempt(arena, model, drawTask(scenario, seed, arena.checkpoint), id);
+      await journal.add(attempt, mapStrings(model.info(), arena.redact));
+    } finally {
+      progress.ended(place, attempt);
+    }
+    const errors = attempt.result.verdict === "ERROR" ? (errorsInARow.get(model) ?? 0) + 1 : 0;
+    errorsInARow.set(model, errors);
+    if (errors === MAX_ERRORS_IN_A_ROW)
+      progress.warn(`${name}: ${errors} attempts in a row ended in ERROR, so its others are left for --resume.`);
+  }
+
+  async function playTrial(model: Model, journal: Journal): Promise<void> {
+    try {
+      for (const scenario of journal.remaining) if (!isOut(model)) await playOne(model, journal, scenario);
+    } catch (error) {
+      if (!(error instanceof ProviderError)) fail(error);
+      else if (!isOut(model)) {
+        errorsInARow.set(model, Number.POSITIVE_INFINITY);
+        played.skipped.push(cannotTakeTools(journal.head.model.name, error));
+      }
+    }
+    await journal.seal().catch(fail);
+  }
+
+  progress.planned(assignments.flatMap(({ journals }) => journals.flatMap((journal) => journal.remaining)).length);
+  const limit = pLimit(concurrency);
+  const playModel = ({ model, journals }: Assignment): Promise<unknown> =>
+    Promise.all(journals.map((journal) => limit(playTrial, model, journal)));
+  await Promise.all(assignments.filter(({ model }) => !model.unload).map(playModel));
+  // Local models share one GPU: side by side, each would be timed waiting for the others.
+  limit.concurrency = 1;
+  for (const assignment of assignments.filter(({ model }) => model.unload)) {
+    const willLoad = !isOut(assignment.model) && assignment.journals.length > 0;
+    await playModel(assignment);
+    if (willLoad) await assignment.model.unload?.();
+  }
+  if (arena.signal.aborted) fail(arena.signal.reason);
+  return played;
+}

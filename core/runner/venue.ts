@@ -1,0 +1,163 @@
+import { randomUUID } from "node:crypto";
+import { createClassLookup } from "../comfy/classes.ts";
+import {
+  type Client,
+  causesOf,
+  createClient,
+  FileNames,
+  failureOf,
+  History,
+  PromptReply,
+  SystemStats,
+} from "../comfy/client.ts";
+import { SANDBOX_VERSION, startSandbox } from "../comfy/sandbox/sandbox.ts";
+import { openWitness, type Upstream, type Witness } from "../comfy/witness/witness.ts";
+import { txt2img } from "../comfy/workflows.ts";
+import type { ServerInfo } from "../record/schema.ts";
+import { cut } from "../record/text.ts";
+import { endpointOf } from "../system/endpoint.ts";
+import { Outage, SetupError } from "../system/errors.ts";
+import { builtinSurface } from "../tools/builtin/router.ts";
+import { comfyuiMcpProfile } from "../tools/comfyui-mcp.ts";
+import { readProfile } from "../tools/profile.ts";
+import type { Surface } from "../tools/surface.ts";
+import type { Settings } from "./settings.ts";
+
+const COMFY_REGISTRY = "https://api.comfy.org";
+
+/** The servers that a run plays on. */
+export interface Venue {
+  upstream: Upstream;
+  server: ServerInfo;
+  checkpoints: string[];
+  close(): Promise<void>;
+}
+
+function chooseCheckpoint(wanted: string | undefined, installed: string[]): string {
+  const [first] = installed;
+  if (!first) {
+    throw new SetupError(
+      "ComfyUI has no checkpoint. Put one in its models/checkpoints folder; `comfy-arena checkpoint FILE` writes a tiny one that renders on a CPU.",
+    );
+  }
+  if (!wanted || installed.includes(wanted)) return wanted ?? first;
+  const loosely = (name: string): string =>
+    name
+      .toLowerCase()
+      .replaceAll("\\", "/")
+      .replace(/\.(safetensors|ckpt)$/, "");
+  const [only, ...more] = installed.filter((name) => `/${loosely(name)}`.endsWith(`/${loosely(wanted)}`));
+  if (only && more.length === 0) return only;
+  throw new SetupError(
+    `ComfyUI has no single checkpoint called "${wanted}". Pass --checkpoint with one of: ${installed.join(", ")}.`,
+  );
+}
+
+async function describe(
+  comfy: Client,
+): Promise<{ stats: ReturnType<typeof SystemStats.parse>; checkpoints: string[] }> {
+  try {
+    return {
+      stats: await comfy.get("/system_stats", SystemStats),
+      checkpoints: await comfy.get("/models/checkpoints", FileNames),
+    };
+  } catch (error) {
+    if (!(error instanceof Outage)) throw error;
+    throw new SetupError(
+      `Cannot use ComfyUI at ${comfy.endpoint.url}: ${error.message}. Start it, give its address with --comfyui or COMFYUI_URL, or try --comfyui sandbox.`,
+      { unavailable: true },
+    );
+  }
+}
+
+export async function openVenue(
+  settings: Pick<Settings, "comfyui" | "registry" | "checkpoint" | "waitTimeoutMs">,
+): Promise<Venue> {
+  const { comfyui, registry, waitTimeoutMs } = settings;
+  const sandbox = comfyui === "sandbox" || registry === "sandbox" ? await startSandbox() : undefined;
+  const close = async (): Promise<void> => sandbox?.close();
+  try {
+    const locate = (place: Settings["comfyui"]) => (place === "sandbox" ? endpointOf(sandbox?.url ?? "") : place);
+    const comfy = createClient(locate(comfyui));
+    const { stats, checkpoints } = await describe(comfy);
+    const kind = stats.system.comfyui_version === SANDBOX_VERSION ? "sandbox" : "real";
+    const fallback = kind === "sandbox" ? comfy.endpoint : endpointOf(COMFY_REGISTRY);
+    const registryAt = registry ? locate(registry) : fallback;
+    const isStandIn = registry === "sandbox" || (!registry && kind === "sandbox");
+    const [device] = stats.devices;
+    return {
+      upstream: {
+        comfy,
+        registry: createClient(registryAt, "the node registry"),
+        classOf: createClassLookup(comfy),
+        waitTimeoutMs,
+      },
+      server: {
+        kind,
+        version: cut(stats.system.comfyui_version ?? "", 100) || null,
+        gpu: cut(device?.name ?? "", 200) || null,
+        // On a CPU, ComfyUI calls the machine's RAM its VRAM.
+        vramBytes: device && device.type !== "cpu" ? device.vram_total : null,
+        checkpoint: chooseCheckpoint(settings.checkpoint, checkpoints),
+        registry: isStandIn ? "sandbox" : registryAt.url === COMFY_REGISTRY ? "comfy" : "custom",
+      },
+      checkpoints,
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** A witness for the runner's own requests, which belong to no attempt. */
+async function withWitness<T>(venue: Venue, trial: string, use: (witness: Witness) => Promise<T>): Promise<T> {
+  const witness = await openWitness(venue.upstream, { trial, attempt: randomUUID() });
+  try {
+    return await use(witness);
+  } finally {
+    await witness.close();
+  }
+}
+
+/** A small render, so that a checkpoint that cannot render is never blamed on a model. */
+export function tryCheckpoint(venue: Venue, tag: string, signal: AbortSignal): Promise<void> {
+  const { checkpoint } = venue.server;
+  return withWitness(venue, tag, async (witness) => {
+    const comfy = createClient(endpointOf(witness.url));
+    let problem: string | undefined;
+    try {
+      const prompt = txt2img({ checkpoint, prompt: "a grey square", width: 128, height: 128, steps: 1 });
+      const reply = await comfy.parse(await comfy.post("/prompt", { prompt }), PromptReply);
+      await witness.settle(signal);
+      const [entry] = Object.values(await comfy.get("/history", History));
+      problem = entry ? failureOf(entry) : causesOf(reply).join("; ");
+    } catch (error) {
+      if (!(error instanceof Outage)) throw error;
+      throw new SetupError(`A small trial render failed: ${(witness.outages.comfy ?? error).message}.`, {
+        unavailable: true,
+      });
+    }
+    if (problem === undefined) return;
+    const others = venue.checkpoints.filter((name) => name !== checkpoint);
+    const fix =
+      others.length > 0
+        ? `Pass --checkpoint with another: ${others.join(", ")}.`
+        : "Install one that has its own text encoder and VAE.";
+    throw new SetupError(`The checkpoint ${checkpoint} failed a small trial render (${cut(problem, 300)}). ${fix}`);
+  });
+}
+
+export async function openSurface(
+  venue: Venue,
+  { tools, mcpPath }: Pick<Settings, "tools" | "mcpPath">,
+): Promise<Surface> {
+  if (tools.toLowerCase() === "builtin") return builtinSurface();
+  const profile = tools.toLowerCase() === "comfyui-mcp" ? comfyuiMcpProfile(mcpPath) : await readProfile(tools);
+  const { mcpSurface } = await import("../tools/mcp-surface.ts");
+  return withWitness(venue, randomUUID(), ({ url, registryUrl }) =>
+    mcpSurface(profile, { url, registryUrl, checkpoint: venue.server.checkpoint }).catch((error) => {
+      throw error instanceof Outage ? new SetupError(`Cannot use ${profile.name}: ${error.message}`) : error;
+    }),
+  );
+}
