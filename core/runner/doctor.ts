@@ -1,0 +1,67 @@
+import { randomInt, randomUUID } from "node:crypto";
+import { baselineModel } from "../models/baselines.ts";
+import { connectModels } from "../models/connect.ts";
+import type { Model } from "../models/model.ts";
+import { totalsOf } from "../ranking/trial.ts";
+import type { Verdict } from "../record/schema.ts";
+import { drawTask } from "../scenarios/suite.ts";
+import { SetupError } from "../system/errors.ts";
+import { ARENA_ROLES } from "../tools/roles.ts";
+import { playAttempt } from "./attempt.ts";
+import { createArena, type RunOptions } from "./run.ts";
+import type { Settings } from "./settings.ts";
+import { openVenue, tryCheckpoint } from "./venue.ts";
+
+async function checkModels(settings: Settings, { progress }: RunOptions): Promise<SetupError | undefined> {
+  try {
+    const { models, skipped } = await connectModels(settings.models, settings.provider);
+    for (const model of models) progress.say(`ok: ${model.info().name} can be reached.`);
+    for (const { model, reason } of skipped) progress.warn(`${model} would be skipped: ${reason}`);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    progress.warn(error.message);
+    // Somebody who names no model is asking about ComfyUI.
+    return settings.models ? error : undefined;
+  }
+}
+
+/** Checks each part of a set-up, and has the oracle play on it. Nothing is stored. True if the oracle lost no point. */
+export async function examine(settings: Settings, options: RunOptions): Promise<boolean> {
+  const { progress, signal } = options;
+  const modelProblem = await checkModels(settings, options);
+  const venue = await openVenue(settings);
+  const verdicts: Verdict[] = [];
+  try {
+    const { version, gpu, checkpoint } = venue.server;
+    const trial = randomUUID();
+    progress.say(`ok: ComfyUI ${version ?? "(unversioned)"} answers, on ${gpu}.`);
+    await tryCheckpoint(venue, trial, signal);
+    progress.say(`ok: ${checkpoint} renders.`);
+    const arena = await createArena(venue, settings, options);
+    const { name, version: toolsVersion } = arena.surface.info;
+    progress.say(`ok: the tool surface ${name} ${toolsVersion ?? "(unversioned)"} starts.`);
+    const knowsTools = ARENA_ROLES.helpers.every((tool) => tool in arena.surface.descriptions);
+    if (!knowsTools)
+      progress.warn("The oracle is not run: its solutions use the arena's ten tools, and this surface has others.");
+    const scenarios = knowsTools ? settings.scenarios : [];
+    const oracle = baselineModel("baseline:oracle") as Model;
+    const seed = settings.seed ?? randomInt(1_000_000);
+    progress.planned(scenarios.length);
+    for (const scenario of scenarios) {
+      const place = { model: oracle.info().name, seed, scenario };
+      progress.started(place);
+      const attempt = await playAttempt(arena, oracle, drawTask(scenario, seed, checkpoint), trial);
+      progress.ended(place, attempt);
+      verdicts.push(attempt.result);
+    }
+    const { total, max } = totalsOf(verdicts);
+    if (knowsTools) progress.say(`The oracle scored ${total}/${max}.`);
+  } catch (error) {
+    throw signal.aborted ? signal.reason : error;
+  } finally {
+    await venue.close();
+  }
+  if (modelProblem) throw modelProblem;
+  return verdicts.every(({ verdict }) => verdict === "PASS" || verdict === "NOT_OFFERED");
+}

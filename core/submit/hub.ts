@@ -1,0 +1,167 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
+import { z } from "zod";
+import { audienceFor } from "../record/envelope.ts";
+import { messageOf } from "../record/errors.ts";
+import { isObject, tryJson } from "../record/json.ts";
+import { RECORD_VERSION } from "../record/schema.ts";
+import { cut, plural } from "../record/text.ts";
+import { readBytes, type Warn } from "../results/files.ts";
+import { type Signed, signFolder } from "../results/records.ts";
+import type { Environment } from "../runner/options.ts";
+import { addressOf, secretOf } from "../runner/typed.ts";
+import { SUITE_VERSION } from "../scenarios/suite.ts";
+import { SetupError } from "../system/errors.ts";
+
+const PAUSES_MS = [500, 1_500, 4_000];
+const MAX_RETRY_AFTER_MS = 30_000;
+const TIMEOUT_MS = 60_000;
+
+/** A bearer token for one upload. It is asked for anew on every try: an OIDC token lasts five minutes. */
+export type TokenSource = (audience: string) => Promise<string>;
+
+export class HubError extends SetupError {
+  /** Undefined where there was no answer. */
+  readonly status: number | undefined;
+
+  constructor(message: string, status?: number) {
+    super(message, { unavailable: true });
+    this.status = status;
+  }
+}
+
+export function operatorToken(env: Environment): string {
+  const token = secretOf(env.ARENA_HUB_TOKEN, "ARENA_HUB_TOKEN");
+  if (!token)
+    throw new SetupError(
+      "Set ARENA_HUB_TOKEN to the hub operator's token. Without one, use the Action or `submit --pr`.",
+    );
+  return token;
+}
+
+export interface Hub {
+  url: string;
+  /** Undefined where the hub says that there is no such thing. */
+  get<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined>;
+  /** Why the hub would not take this release's records, if it would not. */
+  objection(): Promise<string | undefined>;
+  upload(
+    signed: Pick<Signed, "path" | "digest">,
+    tokenFor: TokenSource,
+    query?: Record<string, string>,
+  ): Promise<{ url: string; isNew: boolean }>;
+  importOriginal(bytes: Uint8Array, token: string): Promise<{ added: number; url: string }>;
+}
+
+export function connectHub(address: string): Hub {
+  const { url } = addressOf(address, "The hub's URL", { strip: /\/v1(\/submissions)?$/ });
+
+  async function send<T>(
+    path: string,
+    schema: z.ZodType<T>,
+    init: () => Promise<RequestInit>,
+  ): Promise<{ status: number; body: T }> {
+    for (let retries = 0; ; retries++) {
+      const request = await init();
+      let failure: HubError;
+      let pause = PAUSES_MS[retries];
+      try {
+        const response = await fetch(url + path, {
+          ...request,
+          redirect: "manual",
+          signal: AbortSignal.timeout(TIMEOUT_MS),
+        });
+        const { status, headers } = response;
+        const answer = tryJson(await response.text());
+        const parsed = schema.safeParse(answer);
+        if (response.ok && parsed.success) return { status, body: parsed.data };
+        const detail =
+          isObject(answer) && answer.detail
+            ? cut(String(answer.detail), 600)
+            : `that is no hub's answer${headers.has("location") ? `; try ${headers.get("location")}` : ""}`;
+        failure = new HubError(`The hub answered HTTP ${status}: ${detail}`, status);
+        const asked = Number(headers.get("retry-after")) * 1000 || 0;
+        if ((status < 500 && status !== 429) || asked > MAX_RETRY_AFTER_MS) pause = undefined;
+        else pause &&= Math.max(pause, asked);
+      } catch (error) {
+        failure = new HubError(`Cannot reach the hub at ${url} (${messageOf(error)})`);
+      }
+      if (pause === undefined) throw failure;
+      await sleep(pause);
+    }
+  }
+
+  const post = (bytes: Uint8Array, token: string): RequestInit => ({
+    method: "POST",
+    headers: { authorization: `Bearer ${token}`, "content-type": "application/json", "content-encoding": "gzip" },
+    body: gzipSync(bytes),
+  });
+  const get: Hub["get"] = (path, schema) =>
+    send(path, schema, async () => ({})).then(
+      ({ body }) => body,
+      (error) => (error instanceof HubError && error.status === 404 ? undefined : Promise.reject(error)),
+    );
+
+  return {
+    url,
+    get,
+    async objection() {
+      const versions = z.array(z.number());
+      try {
+        const health = await get("/healthz", z.object({ recordVersions: versions, suiteVersions: versions }));
+        if (!health) return `${url} is no Comfy Arena hub: it has no /healthz.`;
+        if (health.recordVersions.includes(RECORD_VERSION) && health.suiteVersions.includes(SUITE_VERSION))
+          return undefined;
+        return (
+          `The hub takes record versions ${health.recordVersions} and suite versions ${health.suiteVersions}, ` +
+          `and this release writes ${RECORD_VERSION} and ${SUITE_VERSION}. It will refuse the upload until the two match.`
+        );
+      } catch (error) {
+        return `${messageOf(error)}. The upload may fail.`;
+      }
+    },
+    async upload({ path, digest }, tokenFor, query) {
+      const bytes = await readBytes(path);
+      const route = `/v1/submissions${query ? `?${new URLSearchParams(query)}` : ""}`;
+      const { status, body } = await send(route, z.object({ id: z.hash("sha256") }), async () =>
+        post(bytes, await tokenFor(audienceFor(url, digest))),
+      );
+      return { url: `${url}/submissions/${body.id}`, isNew: status === 201 };
+    },
+    async importOriginal(bytes, token) {
+      const { body } = await send("/v1/imports", z.object({ added: z.number(), cohorts: z.array(z.hex()) }), async () =>
+        post(bytes, token),
+      );
+      return { added: body.added, url: `${url}/?cohort=${body.cohorts[0]}` };
+    },
+  };
+}
+
+export interface Submitted {
+  sent: (Signed & { url: string; isNew: boolean })[];
+  problems: string[];
+}
+
+/** Signs what is not signed yet, and uploads it all. A record that the hub refuses does not hold up the others. */
+export async function submitFolder(out: string, hub: Hub, tokenFor: TokenSource, warn: Warn): Promise<Submitted> {
+  const all = await signFolder(out, warn);
+  if (all.length === 0) throw new SetupError(`${out} has no records to submit. Run \`comfy-arena run\` first.`);
+  const submitted: Submitted = { sent: [], problems: [] };
+  for (const [index, signed] of all.entries()) {
+    try {
+      submitted.sent.push({ ...signed, ...(await hub.upload(signed, tokenFor)) });
+    } catch (error) {
+      if (!(error instanceof SetupError)) throw error;
+      if (error instanceof HubError && [400, 413, 422].includes(error.status ?? 0)) {
+        submitted.problems.push(`${signed.path}: ${error.message}`);
+        continue;
+      }
+      const later = `Send them later with \`comfy-arena submit --hub ${hub.url}\`, or with the Action's \`mode: submit\`.`;
+      submitted.problems.push(
+        `${error.message.replace(/\.?$/, ".")} ${plural(all.length - index, "signed record")} not sent; all stay in ${out}. ${later}`,
+      );
+      break;
+    }
+  }
+  return submitted;
+}

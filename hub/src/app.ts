@@ -1,0 +1,67 @@
+import { Hono } from "hono";
+import { cors } from "hono/cors";
+import { secureHeaders } from "hono/secure-headers";
+import { MAX_ENVELOPE_BYTES } from "../../core/record/fit.ts";
+import { RECORD_VERSION } from "../../core/record/schema.ts";
+import { CHECKS_VERSION, SUITE_VERSIONS } from "../../core/scenarios/suite.ts";
+import { adminRoutes } from "./admin.ts";
+import { apiRoutes } from "./api.ts";
+import type { Hub } from "./hub.ts";
+import { ingestRoutes } from "./ingest.ts";
+import { Memory } from "./memory.ts";
+import { errorPage, pageRoutes } from "./pages/routes.ts";
+import { badgeRoute, leaderboardRoute } from "./pictures.ts";
+import { notFound, problemOf } from "./problem.ts";
+import { owners } from "./store/schema.ts";
+
+/** The hub, for any runtime. */
+export function createApp(parts: Omit<Hub, "memory">): Hono {
+  const hub: Hub = { ...parts, memory: new Memory() };
+  const rest = new Hono();
+  rest.use(
+    secureHeaders({
+      // Whether a whole domain is HTTPS-only is for its owner to say.
+      strictTransportSecurity: false,
+      contentSecurityPolicy: {
+        defaultSrc: ["'none'"],
+        styleSrc: ["'self'"],
+        imgSrc: ["'self'"],
+        formAction: ["'self'"],
+        baseUri: ["'none'"],
+        frameAncestors: ["'none'"],
+      },
+    }),
+  );
+  rest.use("/v1/*", cors({ allowMethods: ["GET"] }));
+  rest.get("/healthz", async (c) => {
+    await hub.db().select({ key: owners.key }).from(owners).limit(1);
+    const limits = { bodyBytes: MAX_ENVELOPE_BYTES, uploadsPerHour: hub.config.uploadsPerHour };
+    return c.json({
+      status: "ok",
+      recordVersions: [RECORD_VERSION],
+      suiteVersions: SUITE_VERSIONS,
+      checksVersion: CHECKS_VERSION,
+      limits,
+    });
+  });
+  rest
+    .route("/v1", ingestRoutes(hub))
+    .route("/v1", apiRoutes(hub))
+    .route("/v1/admin", adminRoutes(hub))
+    .route("/", pageRoutes(hub));
+  rest.notFound(() => {
+    throw notFound("page");
+  });
+
+  // The pictures take most requests, and pass no middleware.
+  const app = new Hono().get("/leaderboard.svg", leaderboardRoute(hub)).get("/badge.svg", badgeRoute(hub));
+  app.notFound((c) => rest.fetch(c.req.raw));
+  for (const router of [app, rest]) {
+    router.onError((error, c) => {
+      const problem = problemOf(error);
+      const isPage = router === rest && !c.req.path.startsWith("/v1/") && c.req.header("accept")?.includes("text/html");
+      return isPage ? c.html(errorPage(problem), problem.status) : problem.toResponse();
+    });
+  }
+  return app;
+}

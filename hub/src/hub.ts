@@ -1,0 +1,17 @@
+import type { Typesetter } from "../../core/render/leaderboard.ts";
+import type { Config } from "./config.ts";
+import type { Memory } from "./memory.ts";
+import type { Db } from "./store/db.ts";
+
+/** What the routes share. Each runtime supplies the first three. */
+export interface Hub {
+  config: Config;
+  /** In a Worker, a connection may not outlive its request, so this is called for each. */
+  db(): Db;
+  typesetter(): Promise<Typesetter>;
+  memory: Memory;
+}
+
+export function originOf({ config }: Hub, requestUrl: string): string {
+  return config.url ?? new URL(requestUrl).origin;
+}

@@ -1,0 +1,105 @@
+import { Hono } from "hono";
+import { parseOriginal } from "../../core/ranking/original.ts";
+import { verifyEnvelope } from "../../core/ranking/verify.ts";
+import { audienceFor, readEnvelope } from "../../core/record/envelope.ts";
+import { parseDocument } from "../../core/record/json.ts";
+import { createAuthenticator, OPERATOR, requireOperator } from "./auth.ts";
+import { gzip, readBody } from "./bytes.ts";
+import { scoredOf, scoredOfOriginal } from "./documents.ts";
+import { type Hub, originOf } from "./hub.ts";
+import { Problem } from "./problem.ts";
+import { atomically, type Db, type Statement } from "./store/db.ts";
+import { findMarked, insertion, isStored, noteUpload, type Scored, type Sender } from "./store/write.ts";
+
+const MAX_IMPORTED_RUNS = 1_000;
+
+async function admit(db: Db, sender: Sender, uploadsPerHour: number): Promise<void> {
+  const { uploads, hidden, resetsInS } = await noteUpload(db, sender, Date.now());
+  if (hidden) throw new Problem(403, "forbidden", "The hub's operator has hidden this owner.");
+  if (uploads > uploadsPerHour) {
+    throw new Problem(429, "too_many_uploads", `An owner may upload ${uploadsPerHour} records an hour.`, {
+      "retry-after": String(resetsInS),
+    });
+  }
+}
+
+/** Stores a submission, or gives the id of the one that is the same trial. The keys decide, so a race has one winner. */
+async function store(
+  db: Db,
+  scored: Scored,
+  sender: Sender,
+  bytes: Uint8Array<ArrayBuffer>,
+): Promise<string | undefined> {
+  const statements = insertion(db, scored, sender, { body: await gzip(bytes), size: bytes.length });
+  try {
+    await atomically(db, statements);
+    return undefined;
+  } catch (error) {
+    const twin = (await isStored(db, scored.id)) ? scored.id : await findMarked(db, scored.marks);
+    if (!twin) throw error;
+    return twin;
+  }
+}
+
+export function ingestRoutes(hub: Hub): Hono {
+  const { config, memory } = hub;
+  const authenticate = createAuthenticator(config);
+  const app = new Hono();
+
+  app.post("/submissions", async (c) => {
+    const db = hub.db();
+    const origin = originOf(hub, c.req.url);
+    const stored = (id: string) => ({ id, url: `${origin}/submissions/${id}` });
+
+    const bind = await authenticate(c.req);
+    const bytes = await readBody(c.req.raw);
+    const sealed = await readEnvelope(bytes);
+    const sender = bind(audienceFor(origin, sealed.digest));
+    // Sending a folder again is how a failed upload is finished, so what is already here costs none of the allowance.
+    const isKnown = await isStored(db, sealed.digest);
+    if (!isKnown) await admit(db, sender, config.uploadsPerHour);
+    const scored = scoredOf(await verifyEnvelope(sealed));
+    const twin = isKnown ? scored.id : await store(db, scored, sender, bytes);
+    if (twin) return c.json({ ...stored(twin), duplicate: true }, 200);
+
+    memory.forget();
+    const { total, max, complete, cohort } = scored.trial;
+    const answer = {
+      ...stored(scored.id),
+      duplicate: false,
+      trust: sender.trust,
+      cohort: cohort.key,
+      total,
+      max,
+      complete,
+    };
+    return c.json(answer, 201, { location: `/v1/submissions/${scored.id}` });
+  });
+
+  app.post("/imports", async (c) => {
+    await requireOperator(c.req, config);
+    const db = hub.db();
+    const file = parseOriginal(parseDocument(await readBody(c.req.raw), "the file"));
+    const runs = file.leaderboard.reduce((count, entry) => count + (entry.runs?.totals.length || 1), 0);
+    if (runs > MAX_IMPORTED_RUNS)
+      throw new Problem(413, "too_large", `A file may hold at most ${MAX_IMPORTED_RUNS} runs.`);
+    const sender: Sender = { ...OPERATOR, trust: "imported" };
+    await admit(db, sender, config.uploadsPerHour);
+    const fresh = new Map<string, Statement[]>();
+    const cohorts = new Set<string>();
+    for (const entry of file.leaderboard) {
+      const own = { ...file, leaderboard: [entry] };
+      const text = JSON.stringify(own);
+      const document = { body: await gzip(text), size: text.length };
+      for (const scored of await scoredOfOriginal(own)) {
+        cohorts.add(scored.trial.cohort.key);
+        if (!(await isStored(db, scored.id))) fresh.set(scored.id, insertion(db, scored, sender, document));
+      }
+    }
+    await atomically(db, [...fresh.values()].flat());
+    memory.forget();
+    return c.json({ added: fresh.size, cohorts: [...cohorts] }, fresh.size > 0 ? 201 : 200);
+  });
+
+  return app;
+}

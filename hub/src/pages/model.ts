@@ -1,0 +1,91 @@
+import { html } from "hono/html";
+import type { Row } from "../../../core/ranking/rows.ts";
+import { baseName, type Cohort } from "../../../core/ranking/trial.ts";
+import { figure, oneLine, plural } from "../../../core/record/text.ts";
+import { badgeMarkdown } from "../../../core/render/embed.ts";
+import * as words from "../../../core/render/words.ts";
+import type { Stored } from "../store/read.ts";
+import { againstFiner, cardText } from "./board.ts";
+import { facts, type Html, link, modelLink, page, snippet, table } from "./layout.ts";
+
+export const TRIALS_A_PAGE = 50;
+
+export function countedText({ counted, complete }: Stored): string {
+  return counted ? "yes" : complete ? "no: this owner's seed has already counted" : "no: incomplete";
+}
+
+export function modelPage(options: { row: Row; rows: Row[]; cohort: Cohort; trials: Stored[]; origin: string }): Html {
+  const { row, rows, cohort, trials, origin } = options;
+  const kin = rows.filter(({ model }) => baseName(model) === baseName(row.model));
+  const oldest = trials.length === TRIALS_A_PAGE ? trials.at(-1) : undefined;
+  return page(
+    row.model.name,
+    cohort.key,
+    html`<p class="muted">${oneLine(words.cohortLabel(cohort))}</p>
+${facts([
+  [
+    "Score",
+    `${words.scoreText(row)}, rank ${words.rankText(row)}${row.interval ? ` (95% interval ${words.rangeText(row.interval)})` : ""}`,
+  ],
+  [
+    "Evidence",
+    `${row.status}: ${plural(row.owners, "owner")}, ${plural(row.trials, "trial")}, ${row.trust.join(", ")}`,
+  ],
+  ["Best trial", String(row.best)],
+  ["pass^3", words.percent(row.passCubed)],
+  ["Model", oneLine([...words.modelFacts(row), cardText(row)].filter(Boolean).join(" · "))],
+  ["Sampling", words.samplingText(row.model)],
+  [
+    "A trial takes",
+    row.rounds > 0 && `${figure(row.rounds)} rounds, ${figure(row.nudges)} nudges, ${figure(row.seconds)} s`,
+  ],
+  ["Tokens a trial", row.tokens ? figure(row.tokens, 0) : null],
+  ["Cost a trial", words.money(row.cost) || "unknown"],
+  [
+    "Out of time",
+    row.timeouts > 0 &&
+      `${plural(row.timeouts, "attempt")}${row.offloaded ? "; some trials did not run wholly on the GPU" : ""}`,
+  ],
+])}
+<h2>Quantizations and settings</h2>
+${table(
+  ["Model", "Quantization", "Loaded", "Score", "Trials", "Compared"],
+  kin.map((other) => [
+    modelLink(cohort.key, other),
+    other.model.quantization ?? "",
+    words.gigabytes(other.loadedBytes),
+    words.scoreText(other),
+    String(other.trials),
+    againstFiner(other, rows),
+  ]),
+)}
+<h2>Scenarios</h2>
+${table(
+  ["Scenario", "Mean of 2", "Passed", "pass^3"],
+  row.cells.map((cell) => [
+    cell.scenario,
+    cell.score === null ? "" : html`<span class="tag ${words.shadeOf(cell)}">${figure(cell.score)}</span>`,
+    `${cell.passes} of ${cell.attempts}`,
+    words.percent(cell.passCubed),
+  ]),
+)}
+<h2>Trials</h2>
+${table(
+  ["Received", "Total", "Owner", "Trust", "Seed", "Device", "Cost", "Counted"],
+  trials.map((trial) => [
+    html`<a href="/submissions/${trial.id}">${trial.receivedAt.slice(0, 16).replace("T", " ")}</a>`,
+    `${trial.brief.total}/${trial.brief.max}`,
+    trial.ownerName,
+    trial.trust,
+    String(trial.brief.seed ?? ""),
+    oneLine(trial.brief.conditions.gpu ?? ""),
+    words.money(trial.brief.usage.cost),
+    countedText(trial),
+  ]),
+)}
+${oldest ? html`<p><a href="${link("/model", { cohort: cohort.key, model: row.key, before: oldest.seq })}">Older trials</a></p>` : ""}
+<h2>Badge</h2>
+<p><img alt="This model's badge" src="${link("/badge.svg", { cohort: cohort.key, model: row.key })}"></p>
+${snippet("Markdown", badgeMarkdown(origin, { cohort: cohort.key, model: row.key }))}`,
+  );
+}

@@ -1,0 +1,82 @@
+import { html } from "hono/html";
+import type { Result, Trial } from "../../../core/ranking/trial.ts";
+import type { Attempt, RunRecord, Turn } from "../../../core/record/schema.ts";
+import { figure, oneLine, plural } from "../../../core/record/text.ts";
+import * as words from "../../../core/render/words.ts";
+import type { Stored } from "../store/read.ts";
+import { facts, type Html, modelLink, page } from "./layout.ts";
+import { countedText } from "./model.ts";
+
+const TRUST = {
+  attested: "attested: GitHub vouched for the workflow that sent it",
+  community: "community: a merged pull request",
+  token: "token: sent by the hub's operator",
+  imported: "imported from the original arena: there is no evidence to verify",
+};
+
+function turnHtml(turn: Turn): Html {
+  if (turn.role === "tool") {
+    const mended = turn.repairs.length > 0 ? ` (${turn.repairs.join("; ")})` : "";
+    return html`<small>call to ${turn.function}${mended}</small><pre>${turn.arguments}</pre><small>${turn.ok ? "result" : "error"}</small><pre>${turn.text}</pre>`;
+  }
+  const reasoning =
+    turn.role === "assistant" && turn.reasoning ? html`<small>reasoning</small><pre>${turn.reasoning}</pre>` : "";
+  return html`${reasoning}${turn.text ? html`<small>${turn.role}</small><pre>${turn.text}</pre>` : ""}`;
+}
+
+function attemptHtml(result: Result, attempt: Attempt | undefined): Html {
+  const { scenario, verdict, reason, rounds, nudges, seconds, attemptedTools } = result;
+  const spent = `${plural(rounds, "round")} · ${plural(nudges, "nudge")} · ${figure(seconds)} s · tools: ${attemptedTools.join(", ") || "none"}`;
+  return html`<section id="${scenario}">
+<h2>${scenario} <span class="tag ${words.shadeOf(result)}">${verdict}</span></h2>
+<p>${oneLine(reason)}<small>${oneLine(spent)}</small></p>
+<details><summary>${attempt ? "Transcript" : "Answer"}</summary>${attempt ? attempt.transcript.map(turnHtml) : html`<pre>${result.finalAnswer}</pre>`}</details>
+</section>`;
+}
+
+export function submissionPage(stored: Stored, trial: Trial, record: RunRecord | undefined): Html {
+  const { model, cohort, conditions, usage } = trial;
+  const source = Object.entries(stored.source)
+    .filter(([, value]) => value)
+    .map(([name, value]) => `${name} ${value}`);
+  return page(
+    `${model.name}: ${trial.total}/${trial.max}`,
+    cohort.key,
+    html`<p class="muted">${oneLine(words.cohortLabel(cohort))}</p>
+${facts([
+  ["Model", stored.complete ? modelLink(cohort.key, { key: trial.row, model }) : oneLine(model.name)],
+  [
+    "Build",
+    oneLine(
+      [...words.modelFacts({ model, loadedBytes: model.loadedBytes }), words.offloadText(model)]
+        .filter(Boolean)
+        .join(" · "),
+    ),
+  ],
+  ["Sampling", words.samplingText(model)],
+  ["Served by", trial.servedBy.join(", ")],
+  ["Sent by", [stored.ownerName, ...source].join(" · ")],
+  ["Trust", TRUST[stored.trust]],
+  ["Received", stored.receivedAt],
+  ["Counted", countedText(stored)],
+  ["Seed", trial.seed?.toString()],
+  ["Device", conditions.gpu],
+  ["ComfyUI", conditions.comfyui ?? "unversioned"],
+  ["Checkpoint", conditions.checkpoint],
+  ["Tool surface", `${cohort.surface} ${conditions.surface ?? "(unversioned)"}`],
+  ["Tokens", usage.inputTokens ? `${usage.inputTokens} in, ${usage.outputTokens ?? "unknown"} out` : null],
+  ["Cost", words.money(usage.cost)],
+  [
+    "Check it",
+    record &&
+      html`<a href="/v1/submissions/${stored.id}/envelope">Download the signed record</a>, and run <code>comfy-arena verify FILE</code>`,
+  ],
+])}
+${trial.results.map((result) =>
+  attemptHtml(
+    result,
+    record?.attempts.find(({ scenario }) => scenario === result.scenario),
+  ),
+)}`,
+  );
+}
