@@ -1,0 +1,103 @@
+#!/usr/bin/env node
+import { Command, CommanderError, Option } from "commander";
+import { gather, type OptionName, RUN_OPTIONS, type Typed } from "../core/runner/options.ts";
+import { arenaVersion } from "../core/system/package.ts";
+
+// Every command's code is imported when it is run, so that --help starts fast.
+
+const program = new Command("comfy-arena")
+  .description("Can this LLM really drive ComfyUI? Ten tasks, judged on what the server did.")
+  .version(arenaVersion())
+  .showHelpAfterError("Run with --help to see the usage.")
+  .exitOverride();
+
+/** A command that takes those of `run`'s settings that `names` lists, or all of them. */
+function command(usage: string, description: string, names?: OptionName[]): Command {
+  const made = program.command(usage).description(description);
+  for (const { name, value, help, variable, default: initial } of RUN_OPTIONS.filter(
+    (item) => names?.includes(item.name) ?? true,
+  )) {
+    made.option(
+      `--${name}${value ? ` <${value}>` : ""}`,
+      `${help} (${variable}${initial ? `; default: ${initial}` : ""})`,
+    );
+  }
+  return made;
+}
+
+function typedOf(made: Command): Typed {
+  const own = (name: string): boolean => made.options.some((option) => option.name() === name);
+  const all = gather((name) => made.opts()[new Option(`--${name}`).attributeName()]?.toString(), process.env);
+  return Object.fromEntries(Object.entries(all).filter(([name]) => own(name)));
+}
+
+const playing = () => import("./playing.ts");
+const results = () => import("./results.ts");
+const sharing = () => import("./sharing.ts");
+const PROVIDER: OptionName[] = ["models", "api", "base-url"];
+const SERVER: OptionName[] = ["comfyui", "checkpoint"];
+
+command("run", "run models through the ten scenarios; the provider's key goes in ARENA_API_KEY").action(
+  async (_options, made) => (await playing()).run(typedOf(made)),
+);
+command("doctor", "check a set-up, and run the oracle on it", [
+  ...PROVIDER,
+  ...SERVER,
+  "registry-url",
+  "tools",
+  "mcp-path",
+  "scenarios",
+  "wait-timeout-ms",
+]).action(async (_options, made) => (await playing()).doctor(typedOf(made)));
+command("tasks", "print the tasks that a seed draws", ["seed", "out", "scenarios", ...SERVER])
+  .option("--json", "as JSON")
+  .action(async (options, made) => (await playing()).tasks(typedOf(made), options));
+command("smoke-panel", "drive one real turn of each model through comfyui-mcp's panel orchestrator", [
+  ...PROVIDER,
+  ...SERVER,
+  "mcp-path",
+  "out",
+]).action(async (options, made) => (await playing()).smokePanel(typedOf(made), options));
+command("checkpoint <file>", "write a tiny checkpoint that renders on a CPU", []).action(async (file) =>
+  (await playing()).checkpoint(file),
+);
+
+command("report", "rebuild the report, the JSON and the pictures from the records", ["out"]).action(
+  async (_options, made) => (await results()).report(typedOf(made)),
+);
+command("graphic", "draw the light and dark leaderboards", ["out"])
+  .option("--cohort <KEY>", "the cohort to draw; by default the real one that was played last")
+  .action(async (options, made) => (await results()).graphic(typedOf(made), options));
+command("compare <folder>", "tell whether any scenario has dropped since an earlier results folder", ["out"]).action(
+  async (folder, _options, made) => (await results()).compare(folder, typedOf(made)),
+);
+command("import <file>", "read a results file of the original arena, as an unverified cohort", ["out"])
+  .option("--hub <URL>", "import it on a hub instead, with the operator's token in ARENA_HUB_TOKEN")
+  .action(async (file, options, made) => (await results()).importFile(file, typedOf(made), options));
+
+command("sign", "sign the records that are not signed yet", ["out"]).action(async (_options, made) =>
+  (await sharing()).sign(typedOf(made)),
+);
+command(
+  "verify <file...>",
+  "check offline that a signed record is intact, and that its scores follow from its evidence",
+  [],
+).action(async (files) => (await sharing()).verify(files));
+command("submit", "send the signed records to a hub, or open a pull request with them", ["out"])
+  .option("--hub <URL>", "the hub (ARENA_HUB_URL); its token goes in ARENA_HUB_TOKEN")
+  .addOption(new Option("--pr", "open a pull request; the token goes in GITHUB_TOKEN").conflicts("hub"))
+  .option("--repo <OWNER/NAME>", "the repository that takes pull requests (ARENA_REPO)")
+  .option("--yes", "open the pull request without asking")
+  .action(async (options, made) => (await sharing()).submit(typedOf(made), options));
+command("hub", "serve a hub from an embedded database; the operator's token goes in ARENA_HUB_TOKEN", [])
+  .option("--port <N>", "the port, or 0 for a free one", "8787")
+  .option("--host <ADDRESS>", "the address to listen on", "127.0.0.1")
+  .option("--db <FILE>", "the database file", "arena-hub.db")
+  .action(async (options) => (await sharing()).hub(options));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else (await import("./terminal.ts")).failWith(error);
+}

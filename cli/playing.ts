@@ -1,0 +1,87 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { tinyCheckpoint } from "../core/comfy/checkpoint.ts";
+import { figure } from "../core/record/text.ts";
+import { save } from "../core/results/files.ts";
+import { readFolderFile } from "../core/results/folder.ts";
+import { examine } from "../core/runner/doctor.ts";
+import { interruptibly } from "../core/runner/interrupt.ts";
+import type { Typed } from "../core/runner/options.ts";
+import { printProgress } from "../core/runner/progress.ts";
+import { resolveSettings } from "../core/runner/resume.ts";
+import { type Outcome, runArena } from "../core/runner/run.ts";
+import { parseSettings } from "../core/runner/settings.ts";
+import { openVenue } from "../core/runner/venue.ts";
+import { drawTask } from "../core/scenarios/suite.ts";
+import { SetupError } from "../core/system/errors.ts";
+import { sayBoards } from "./results.ts";
+import { say, sayGate, warn } from "./terminal.ts";
+
+const progress = printProgress(process.stdout);
+
+export async function play(typed: Typed): Promise<Outcome> {
+  const settings = await resolveSettings(typed, process.env);
+  const outcome = await interruptibly((signal) => runArena(settings, { progress, signal }));
+  const { results, trials, spent, gate, shortfall } = outcome;
+  sayBoards(results.boards.filter(({ cohort }) => trials.some((trial) => trial.cohort.key === cohort.key)));
+  if (spent.tokens > 0)
+    say(`Spent: ${spent.tokens} tokens${spent.cost > 0 ? `, at a cost of ${figure(spent.cost, 4)}` : ""}.`);
+  say(`Report: ${join(settings.out, "arena-report.md")}`);
+  if (gate) sayGate(gate);
+  if (shortfall) {
+    warn(`${shortfall} Run again with --resume to finish.`);
+    process.exitCode = 1;
+  }
+  return outcome;
+}
+
+export async function run(typed: Typed): Promise<void> {
+  await play(typed);
+}
+
+export async function doctor(typed: Typed): Promise<void> {
+  const settings = parseSettings(typed, process.env);
+  if (!(await interruptibly((signal) => examine(settings, { progress, signal })))) process.exitCode = 1;
+}
+
+export async function tasks(typed: Typed, { json }: { json?: boolean }): Promise<void> {
+  const settings = parseSettings(typed, process.env);
+  const seed = settings.seed ?? (await readFolderFile(settings.out, warn))?.seed;
+  if (seed === undefined) throw new SetupError(`Pass --seed: ${settings.out} has none yet.`);
+  // With a checkpoint's name and no server, there is nothing to ask.
+  const venue = settings.checkpoint && !typed.comfyui ? undefined : await openVenue(settings);
+  await venue?.close();
+  const drawn = settings.scenarios.map((id) =>
+    drawTask(id, seed, venue?.server.checkpoint ?? settings.checkpoint ?? ""),
+  );
+  console.log(
+    json
+      ? JSON.stringify(drawn, null, 2)
+      : drawn.map(({ id, band, prompt }) => `${id} (${band})\n${prompt}`).join("\n\n"),
+  );
+}
+
+export async function smokePanel(
+  typed: Typed,
+  flags: { models?: string; baseUrl?: string; api?: string },
+): Promise<void> {
+  const { runSmoke, smokeSettings } = await import("../core/panel/smoke.ts");
+  const settings = smokeSettings(typed, process.env, {
+    models: flags.models,
+    api: flags.api,
+    "base-url": flags.baseUrl,
+  });
+  const results = await interruptibly((signal) => runSmoke(settings, { progress, signal }));
+  if (results.some(({ verdict }) => verdict !== "PASS")) process.exitCode = 1;
+}
+
+export async function checkpoint(file: string): Promise<void> {
+  if (!file.endsWith(".safetensors"))
+    throw new SetupError("The file's name must end in .safetensors, or ComfyUI will not load it.");
+  const bytes = tinyCheckpoint();
+  if (existsSync(file) && !bytes.equals(await readFile(file)))
+    throw new SetupError(`${file} exists, and is left untouched. Choose another name.`);
+  await save(file, bytes);
+  say(`Wrote ${file} (${bytes.length} bytes). It belongs in ComfyUI's models/checkpoints folder.`);
+}

@@ -1,0 +1,95 @@
+import { once } from "node:events";
+import { createInterface } from "node:readline/promises";
+import { verifyEnvelope } from "../core/ranking/verify.ts";
+import { RecordError } from "../core/record/errors.ts";
+import { plural } from "../core/record/text.ts";
+import { cohortLabel } from "../core/render/words.ts";
+import { readBytes } from "../core/results/files.ts";
+import { signFolder } from "../core/results/records.ts";
+import { interruptibly } from "../core/runner/interrupt.ts";
+import type { Typed } from "../core/runner/options.ts";
+import { numberOf, secretOf } from "../core/runner/typed.ts";
+import { CHECKS_VERSION } from "../core/scenarios/suite.ts";
+import { connectHub, operatorToken, submitFolder } from "../core/submit/hub.ts";
+import { SetupError } from "../core/system/errors.ts";
+import { outOf } from "./results.ts";
+import { say, warn } from "./terminal.ts";
+
+export async function sign(typed: Typed): Promise<void> {
+  const signed = await signFolder(outOf(typed), warn);
+  for (const { path } of signed) say(path);
+  if (signed.length === 0)
+    throw new SetupError(`${outOf(typed)} has no records to sign. Run \`comfy-arena run\` first.`);
+}
+
+export async function verify(files: string[]): Promise<void> {
+  for (const file of files) {
+    try {
+      const { record, trial } = await verifyEnvelope(await readBytes(file));
+      say(`${file}: intact, and its scores follow from its evidence.`);
+      say(
+        `  ${trial.model.name}: ${trial.total}/${trial.max}${trial.complete ? "" : " (incomplete)"}, seed ${trial.seed}. ${cohortLabel(trial.cohort)}.`,
+      );
+      if (record.checksVersion !== CHECKS_VERSION)
+        say(`  It was scored with checks version ${record.checksVersion}; this total is version ${CHECKS_VERSION}'s.`);
+    } catch (error) {
+      if (!(error instanceof RecordError)) throw error;
+      say(`${file}: FAILED: ${error.message}`);
+      process.exitCode = 1;
+    }
+  }
+  if (!process.exitCode) say("This does not show who made it, or that their runner was honest.");
+}
+
+async function agrees(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  return /^y/i.test(await terminal.question(`${question} [y/N] `).finally(() => terminal.close()));
+}
+
+async function submitByPullRequest(out: string, options: { repo?: string; yes?: boolean }): Promise<void> {
+  const { disclosure, manualSteps, offersIn, openPullRequest, repoOf } = await import("../core/submit/pull-request.ts");
+  const { env } = process;
+  const offers = await offersIn(out, warn);
+  for (const line of disclosure(offers)) say(line);
+  const token = secretOf(env.GITHUB_TOKEN || env.GH_TOKEN, "GITHUB_TOKEN");
+  const repo = options.repo || env.ARENA_REPO?.trim();
+  if (!token) {
+    for (const line of manualSteps(offers, repo)) say(line);
+    return;
+  }
+  const target = repoOf(repo);
+  if (process.stdin.isTTY && !options.yes && !(await agrees(`Publish this in a pull request to ${repo}?`)))
+    return say("Nothing was sent.");
+  say(await openPullRequest(offers, target, token));
+}
+
+export async function submit(
+  typed: Typed,
+  options: { hub?: string; pr?: boolean; repo?: string; yes?: boolean },
+): Promise<void> {
+  const out = outOf(typed);
+  if (options.pr) return submitByPullRequest(out, options);
+  const address = options.hub || process.env.ARENA_HUB_URL?.trim();
+  if (!address) throw new SetupError("Say where to: --hub URL, or --pr.");
+  const token = operatorToken(process.env);
+  const { sent, problems } = await submitFolder(out, connectHub(address), async () => token, warn);
+  for (const { path, url, isNew } of sent) say(`${path}: ${isNew ? "stored" : "already stored"} at ${url}`);
+  for (const problem of problems) warn(problem);
+  say(`${plural(sent.length, "record")} on the hub.`);
+  if (problems.length > 0) process.exitCode = 1;
+}
+
+export function untilInterrupted(): Promise<unknown> {
+  return interruptibly((signal) => once(signal, "abort"));
+}
+
+export async function hub(options: { port: string; host: string; db: string }): Promise<void> {
+  const { startHub } = await import("../hub/src/node.ts");
+  const port = numberOf(options.port, "--port", { min: 0, max: 65_535, whole: true });
+  const started = await startHub({ ...options, port, env: process.env });
+  const stopped = untilInterrupted();
+  say(`The hub is at ${started.url}`);
+  if (!process.env.ARENA_HUB_TOKEN?.trim()) warn("ARENA_HUB_TOKEN is not set, so only GitHub Actions can upload.");
+  await stopped;
+  await started.close();
+}

@@ -1,0 +1,69 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { BASELINES } from "../core/models/baselines.ts";
+import { gather } from "../core/runner/options.ts";
+import { numberOf } from "../core/runner/typed.ts";
+import { connectHub, submitFolder } from "../core/submit/hub.ts";
+import { hasCode, SetupError } from "../core/system/errors.ts";
+import { startHub } from "../hub/src/node.ts";
+import { play } from "./playing.ts";
+import { outOf } from "./results.ts";
+import { untilInterrupted } from "./sharing.ts";
+import { failWith, say, warn } from "./terminal.ts";
+
+// `npm start`: the whole job on one machine, with whatever it has.
+
+async function start(args: string[]): Promise<void> {
+  if (args.some((arg) => arg !== "--once")) {
+    throw new SetupError(
+      "`npm start` takes only --once, and the ARENA_ variables. For flags, use `npm run arena -- --help`.",
+    );
+  }
+  const given = gather(() => undefined, process.env);
+  const typed = { models: BASELINES.join(), comfyui: "sandbox", ...given };
+  const port = numberOf(process.env.PORT?.trim() || "8787", "PORT", { min: 0, max: 65_535, whole: true });
+  say(
+    given.models
+      ? `Models: ${given.models}, from ARENA_MODELS.`
+      : "Models: the scripted baselines, because ARENA_MODELS is not set. No LLM is involved.",
+  );
+  say(
+    given.comfyui
+      ? "Server: the one in COMFYUI_URL."
+      : "Server: the sandbox, a stand-in for ComfyUI, because COMFYUI_URL is not set.",
+  );
+  const { trials } = await play(typed);
+
+  const out = outOf(typed);
+  const token = randomUUID();
+  const hubAt = (at: number) =>
+    startHub({
+      port: at,
+      host: "127.0.0.1",
+      db: join(out, "hub.db"),
+      env: { ARENA_HUB_TOKEN: token, ARENA_HUB_COHORT: trials[0]?.cohort.key, ARENA_HUB_UPLOADS_PER_HOUR: "1000000" },
+    });
+  const hub = await hubAt(port).catch((error) => (hasCode(error, "EADDRINUSE") ? hubAt(0) : Promise.reject(error)));
+  try {
+    const { sent, problems } = await submitFolder(out, connectHub(hub.url), async () => token, warn);
+    for (const problem of problems) warn(problem);
+    if (problems.length > 0) process.exitCode = 1;
+    say(`Signed records on the embedded hub, which scored them again: ${sent.length}.`);
+    if (!given.models || !given.comfyui)
+      say(
+        "Next, try a real model on a real server: npm run arena -- --models qwen3:4b --comfyui http://127.0.0.1:8188",
+      );
+    else say("Next, see how steady the scores are: npm run arena -- --trials 5");
+    if (args.includes("--once"))
+      return say(
+        `Leaderboard: ${hub.url} (closing, because of --once). Pictures: ${join(out, "leaderboard-light.svg")}`,
+      );
+    const stopped = untilInterrupted();
+    say(`Leaderboard: ${hub.url} (Ctrl-C to stop)`);
+    await stopped;
+  } finally {
+    await hub.close();
+  }
+}
+
+await start(process.argv.slice(2)).catch(failWith);
