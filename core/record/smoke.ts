@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** One entry of panel-smoke.json. It keeps the original arena's fields, and adds `smokeVersion`, `reason` and `reached`. */
+/** One entry of panel-smoke.json. It keeps the original arena's fields, and adds to them. */
 export const SmokeResult = z.looseObject({
   /** Absent in the original's entries, whose PASS was not checked. */
   smokeVersion: z.literal(1).optional(),

@@ -76,7 +76,9 @@ function catalog(search = ""): string {
   const found = lines.filter((line) => line.toLowerCase().includes(search.toLowerCase()));
   return [
     ...(found.length > 0 ? found : lines),
-    `Read a tool's arguments with ${ROUTER.describe}, then run it with ${ROUTER.call}.`,
+    // Ollama drops a call to a function that it was not given, and the model never learns why.
+    `These tools cannot be called directly. Read one's arguments with ${ROUTER.describe}, then run it with ` +
+      `{"name": "${ROUTER.call}", "arguments": {"name": TOOL, "args": {"action": ACTION}}}`,
   ].join("\n");
 }
 
@@ -126,7 +128,9 @@ export function builtinSurface(): Promise<Surface> {
             return { ok: true, text: catalog(typeof args.search === "string" ? args.search : "") };
           const toolName = String(args.name ?? args.tool_name);
           const tool = TOOLS.get(toolName);
-          if (!tool) return { ok: false, text: `There is no such tool. These are the tools:\n${catalog()}` };
+          const own = SPECS.find((spec) => spec.name === toolName);
+          if (own) return { ok: true, text: `${own.name} is a function that you call directly. ${own.description}` };
+          if (!tool) return { ok: false, text: `The argument "name" must be one of these tools:\n${catalog()}` };
           if (name === ROUTER.describe) return { ok: true, text: describe(toolName, tool) };
           return run(toolName, tool, args.args as Record<string, unknown>, desk);
         },

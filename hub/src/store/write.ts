@@ -90,18 +90,16 @@ export function insertion(
   const counted = derived.complete ? sql`${isFirst} and ${isShown}` : false;
   return [
     db.insert(documents).values({ id, body: document.body }),
-    db
-      .insert(submissions)
-      .values({
-        id,
-        owner,
-        trust,
-        source,
-        receivedAt: new Date().toISOString(),
-        size: document.size,
-        ...derived,
-        counted,
-      }),
+    db.insert(submissions).values({
+      id,
+      owner,
+      trust,
+      source,
+      receivedAt: new Date().toISOString(),
+      size: document.size,
+      ...derived,
+      counted,
+    }),
     ...(scored.marks.length > 0
       ? [db.insert(marks).values(scored.marks.map((mark) => ({ mark, submission: id })))]
       : []),

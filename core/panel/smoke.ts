@@ -1,0 +1,203 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { openWitness, type Witness } from "../comfy/witness/witness.ts";
+import { connectModels } from "../models/connect.ts";
+import { mapStrings } from "../record/json.ts";
+import { hidePaths } from "../record/redact.ts";
+import type { Evidence } from "../record/schema.ts";
+import type { SmokeResult } from "../record/smoke.ts";
+import { cut } from "../record/text.ts";
+import { exclusively, saveJson, type Warn } from "../results/files.ts";
+import { publish, readSmoke, SMOKE_FILE } from "../results/publish.ts";
+import type { Environment, Typed } from "../runner/options.ts";
+import { type RunOptions, redactorFor } from "../runner/run.ts";
+import { parseSettings, type Settings } from "../runner/settings.ts";
+import { numberOf } from "../runner/typed.ts";
+import { openVenue, type Venue } from "../runner/venue.ts";
+import { plainAnswer } from "../scenarios/answer.ts";
+import { drawTask, SCENARIOS } from "../scenarios/suite.ts";
+import { Outage, SetupError } from "../system/errors.ts";
+import { comfyuiMcpProfile } from "../tools/comfyui-mcp.ts";
+import type { ServerProfile } from "../tools/profile.ts";
+import { dial, greet, nothingSeen, playTurn, type Seen } from "./bridge.ts";
+import { bridgePort, PORTS_TAKEN, startOrchestrator } from "./orchestrator.ts";
+import { openRelay, type Relay } from "./relay.ts";
+
+const START_TIMEOUT_MS = 60_000;
+/** The orchestrator polls the queue and the history by itself, but never lists checkpoints: that shows a real call. */
+const SCENARIO = "models";
+
+export interface SmokeSettings extends Settings {
+  bridgePort: number | undefined;
+  turnTimeoutMs: number;
+}
+
+/** A flag beats a SMOKE_ variable, which beats its ARENA_ one. */
+export function smokeSettings(typed: Typed, env: Environment, flags: Typed): SmokeSettings {
+  const read = (name: string): string | undefined => env[`SMOKE_${name}`]?.trim() || undefined;
+  const whole = (name: string, min: number, max: number): number | undefined => {
+    const text = read(name);
+    return text === undefined ? undefined : numberOf(text, `SMOKE_${name}`, { min, max, whole: true });
+  };
+  const own = {
+    models: read("MODELS"),
+    "base-url": read("BASE_URL"),
+    api: read("API") ?? (read("BASE_URL") && "openai"),
+  };
+  const given = [own, flags].flatMap(Object.entries).filter(([, value]) => value);
+  return {
+    ...parseSettings({ ...typed, ...Object.fromEntries(given) }, env),
+    bridgePort: whole("BRIDGE_PORT", 1_030, 65_000),
+    turnTimeoutMs: whole("TURN_TIMEOUT_MS", 1, 86_400_000) ?? 240_000,
+  };
+}
+
+interface Rig {
+  settings: SmokeSettings;
+  profile: ServerProfile;
+  venue: Venue;
+  signal: AbortSignal;
+}
+
+/** Starts an orchestrator and drives one turn. Gives what cut that short, if anything did. */
+async function drive(
+  rig: Rig,
+  model: string,
+  port: number,
+  parts: { witness: Witness; relay: Relay; seen: Seen },
+): Promise<string | undefined> {
+  const { settings, profile, venue, signal } = rig;
+  const { witness, relay, seen } = parts;
+  const { checkpoint } = venue.server;
+  const workplace = { url: witness.url, registryUrl: witness.registryUrl, checkpoint };
+  const child = await startOrchestrator({
+    profile,
+    workplace,
+    port,
+    model,
+    provider: settings.provider,
+    relayUrl: relay.url,
+  });
+  const gone = new AbortController();
+  void child.ended.then((how) => gone.abort(`the orchestrator ${how}`));
+  const within = (ms: number): AbortSignal => AbortSignal.any([signal, gone.signal, AbortSignal.timeout(ms)]);
+  try {
+    const starting = within(START_TIMEOUT_MS);
+    const socket = await dial(port, starting);
+    await greet(socket, seen, starting);
+    if (seen.ready)
+      await witness.during(0, () =>
+        playTurn(socket, drawTask(SCENARIO, 0, checkpoint).prompt, seen, within(settings.turnTimeoutMs)),
+      );
+    socket.terminate();
+    return seen.turnDone || seen.degraded ? undefined : "the orchestrator closed its bridge";
+  } catch (error) {
+    signal.throwIfAborted();
+    if (gone.signal.aborted) return gone.signal.reason;
+    if ((error as Error).name !== "AbortError") throw error;
+    return seen.ready
+      ? `the turn did not end in ${settings.turnTimeoutMs} ms`
+      : `the orchestrator was not ready in ${START_TIMEOUT_MS} ms`;
+  } finally {
+    await child.stop();
+  }
+}
+
+function judge(
+  seen: Seen,
+  evidence: Evidence,
+  trouble: string | undefined,
+  failure: string | undefined,
+): Pick<SmokeResult, "verdict" | "reason"> {
+  if (!seen.ready)
+    return { verdict: "NO-START", reason: trouble ?? `the orchestrator came up degraded: ${seen.notice}` };
+  const finding = SCENARIOS[SCENARIO].check({}, { answer: plainAnswer(seen.sayText), evidence, calls: [], moves: {} });
+  const fault = [
+    trouble,
+    !seen.sayText && (failure ? `the provider failed: ${failure}` : `the model gave no answer. ${seen.notice}`.trim()),
+    seen.streamed === 0 && "the answer was not streamed",
+    !seen.gated && "a message sent during the turn was not held until its end",
+    seen.toolChips === 0 && "the model called no tool",
+    evidence.checkpoints.length === 0 && "no tool call asked ComfyUI for its checkpoints",
+    !finding.pass && finding.reason,
+  ].find(Boolean);
+  return fault
+    ? { verdict: "CHOKED", reason: fault }
+    : { verdict: "PASS", reason: "a tool call reached ComfyUI, and the streamed answer is true" };
+}
+
+async function smokeOne(rig: Rig, name: string, index: number): Promise<SmokeResult> {
+  const { settings, venue } = rig;
+  const started = Date.now();
+  const seen = nothingSeen();
+  const witness = await openWitness(venue.upstream, { trial: randomUUID(), attempt: randomUUID() });
+  const relay = await openRelay(settings.provider);
+  let trouble: string | undefined;
+  let evidence: Evidence;
+  try {
+    const {
+      models: [model],
+      skipped,
+    } = await connectModels([name], settings.provider);
+    if (!model || model.info().api === "baseline")
+      throw new Outage(skipped[0]?.reason ?? "a scripted baseline cannot drive the panel");
+    const port = await bridgePort(settings.bridgePort && settings.bridgePort + index * PORTS_TAKEN);
+    trouble = await drive(rig, model.info().name, port, { witness, relay, seen }).finally(() =>
+      relay.close().then(model.unload),
+    );
+  } catch (error) {
+    if (!(error instanceof SetupError || error instanceof Outage)) throw error;
+    trouble = error.message;
+  } finally {
+    await relay.close();
+    evidence = await witness.close();
+  }
+  const { verdict, reason } = judge(seen, evidence, trouble ?? witness.outages.comfy?.message, relay.seen.failure);
+  const { notice: _notice, ...shown } = seen;
+  const said = cut(hidePaths(reason), 600);
+  return {
+    smokeVersion: 1,
+    model: name,
+    verdict,
+    reason: said,
+    ...shown,
+    sayText: cut(seen.sayText, 400),
+    tools: relay.seen.tools,
+    reached: evidence.checkpoints.length > 0,
+    server: venue.server.kind,
+    error: verdict === "PASS" ? "" : said,
+    seconds: Math.round((Date.now() - started) / 1000),
+  };
+}
+
+/** A model's new result replaces its old one. */
+function keep(out: string, result: SmokeResult, warn: Warn): Promise<void> {
+  return exclusively(out, async () => {
+    const path = join(out, SMOKE_FILE);
+    const earlier = await readSmoke(out, warn);
+    if (!earlier && existsSync(path)) throw new SetupError(`Move ${path} away, and run again.`);
+    await saveJson(path, [...(earlier ?? []).filter(({ model }) => model !== result.model), result]);
+  });
+}
+
+export async function runSmoke(settings: SmokeSettings, { progress, signal }: RunOptions): Promise<SmokeResult[]> {
+  const profile = comfyuiMcpProfile(settings.mcpPath);
+  const redact = redactorFor(settings);
+  const names =
+    settings.models ?? (await connectModels(undefined, settings.provider)).models.map((model) => model.info().name);
+  const venue = await openVenue(settings);
+  const results: SmokeResult[] = [];
+  try {
+    for (const [index, name] of names.entries()) {
+      const result = mapStrings(await smokeOne({ settings, profile, venue, signal }, name, index), redact);
+      progress.say(`${result.model}: ${result.verdict}: ${result.reason}`);
+      await keep(settings.out, result, progress.warn);
+      results.push(result);
+    }
+  } finally {
+    await venue.close();
+  }
+  await publish(settings.out, progress.warn);
+  return results;
+}
