@@ -68,6 +68,9 @@ command("report", "rebuild the report, the JSON and the pictures from the record
 command("graphic", "draw the light and dark leaderboards", ["out"])
   .option("--cohort <KEY>", "the cohort to draw; by default the real one that was played last")
   .action(async (options, made) => (await results()).graphic(typedOf(made), options));
+command("merge <folder...>", "bring other results folders' trials into this one", ["out"]).action(
+  async (folders, _options, made) => (await results()).merge(folders, typedOf(made)),
+);
 command("compare <folder>", "tell whether any scenario has dropped since an earlier results folder", ["out"]).action(
   async (folder, _options, made) => (await results()).compare(folder, typedOf(made)),
 );

@@ -7,8 +7,10 @@ import { cohortLabel, modelFacts, rankText, scoreText } from "../core/render/wor
 import { readBytes } from "../core/results/files.ts";
 import { importOriginal, REPORT_FILE } from "../core/results/imports.ts";
 import { journalHeads } from "../core/results/journal.ts";
+import { mergeFolders } from "../core/results/merge.ts";
 import { publish, readTrials } from "../core/results/publish.ts";
 import { requireFolder } from "../core/results/records.ts";
+import { earlierTrials } from "../core/runner/gates.ts";
 import type { Typed } from "../core/runner/options.ts";
 import { parseSettings } from "../core/runner/settings.ts";
 import { connectHub, operatorToken } from "../core/submit/hub.ts";
@@ -57,10 +59,15 @@ export async function graphic(typed: Typed, { cohort }: { cohort?: string }): Pr
   for (const theme of ["light", "dark"]) say(join(out, `leaderboard-${theme}.svg`));
 }
 
+export async function merge(folders: string[], typed: Typed): Promise<void> {
+  say(`Merged ${plural(await mergeFolders(outOf(typed), folders, warn), "folder")}.`);
+  await report(typed);
+}
+
 export async function compare(earlier: string, typed: Typed): Promise<void> {
   const out = outOf(typed);
-  for (const folder of [earlier, out]) requireFolder(folder);
-  sayGate(compareTrials(await readTrials(earlier, warn), await readTrials(out, warn)));
+  requireFolder(out);
+  sayGate(compareTrials((await earlierTrials({ compare: earlier }, warn)) ?? [], await readTrials(out, warn)));
 }
 
 export async function importFile(file: string, typed: Typed, { hub }: { hub?: string }): Promise<void> {

@@ -1,6 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { openWitness, type Witness } from "../comfy/witness/witness.ts";
 import { connectModels } from "../models/connect.ts";
 import { mapStrings } from "../record/json.ts";
@@ -8,8 +6,8 @@ import { hidePaths } from "../record/redact.ts";
 import type { Evidence } from "../record/schema.ts";
 import type { SmokeResult } from "../record/smoke.ts";
 import { cut } from "../record/text.ts";
-import { exclusively, saveJson, type Warn } from "../results/files.ts";
-import { publish, readSmoke, SMOKE_FILE } from "../results/publish.ts";
+import { publish } from "../results/publish.ts";
+import { keepSmoke } from "../results/smoke.ts";
 import type { Environment, Typed } from "../runner/options.ts";
 import { type RunOptions, redactorFor } from "../runner/run.ts";
 import { parseSettings, type Settings } from "../runner/settings.ts";
@@ -171,16 +169,6 @@ async function smokeOne(rig: Rig, name: string, index: number): Promise<SmokeRes
   };
 }
 
-/** A model's new result replaces its old one. */
-function keep(out: string, result: SmokeResult, warn: Warn): Promise<void> {
-  return exclusively(out, async () => {
-    const path = join(out, SMOKE_FILE);
-    const earlier = await readSmoke(out, warn);
-    if (!earlier && existsSync(path)) throw new SetupError(`Move ${path} away, and run again.`);
-    await saveJson(path, [...(earlier ?? []).filter(({ model }) => model !== result.model), result]);
-  });
-}
-
 export async function runSmoke(settings: SmokeSettings, { progress, signal }: RunOptions): Promise<SmokeResult[]> {
   const profile = comfyuiMcpProfile(settings.mcpPath);
   const redact = redactorFor(settings);
@@ -192,7 +180,7 @@ export async function runSmoke(settings: SmokeSettings, { progress, signal }: Ru
     for (const [index, name] of names.entries()) {
       const result = mapStrings(await smokeOne({ settings, profile, venue, signal }, name, index), redact);
       progress.say(`${result.model}: ${result.verdict}: ${result.reason}`);
-      await keep(settings.out, result, progress.warn);
+      await keepSmoke(settings.out, [result], progress.warn);
       results.push(result);
     }
   } finally {

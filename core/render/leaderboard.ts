@@ -111,14 +111,14 @@ function heading(theme: Theme, { subtitle, columns }: Poster): Box {
       box(
         {
           position: "absolute",
-          left: CELL / 2,
-          bottom: -2,
-          width: 100,
+          // It turns about its centre; these put its first letter over the column.
+          left: -6,
+          bottom: 31,
+          width: 90,
           fontSize: 12,
           color: suspect ? theme.warning : theme.muted,
           fontWeight: suspect ? 700 : 400,
           transform: "rotate(-55deg)",
-          transformOrigin: "0% 50%",
         },
         suspect ? `${name} *` : name,
       ),

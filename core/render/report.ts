@@ -44,7 +44,7 @@ function ranking(entries: Entry[], smoke: SmokeResult[]): string {
     ["Model", ({ name }) => name],
     ["Score", ({ row }) => `**${words.scoreText(row)}**`],
     [
-      "Trials",
+      "Trial totals",
       ({ trials }) =>
         `${trials.length > MAX_LISTED ? `${trials.length}, ending ` : ""}${trials
           .slice(-MAX_LISTED)

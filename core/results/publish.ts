@@ -1,22 +1,19 @@
 import { basename, join } from "node:path";
-import { z } from "zod";
 import { incomparability, type LocalBoard, localBoards } from "../ranking/board.ts";
 import { type Trial, trialOf } from "../ranking/trial.ts";
-import { conform } from "../record/json.ts";
 import type { RunRecord } from "../record/schema.ts";
-import { SmokeResult } from "../record/smoke.ts";
+import type { SmokeResult } from "../record/smoke.ts";
 import { drawLeaderboard } from "../render/leaderboard.ts";
 import { posterOf } from "../render/poster.ts";
 import { renderReport } from "../render/report.ts";
 import { resultsJson } from "../render/results-json.ts";
 import { SetupError } from "../system/errors.ts";
 import { nodeTypesetter } from "../system/fonts.ts";
-import { exclusively, readJson, save, saveJson, type Warn } from "./files.ts";
+import { exclusively, save, saveJson, type Warn } from "./files.ts";
 import { readFolderFile } from "./folder.ts";
 import { clearForResults, importedTrials, REPORT_FILE } from "./imports.ts";
 import { mapRecords } from "./records.ts";
-
-export const SMOKE_FILE = "panel-smoke.json";
+import { readSmoke } from "./smoke.ts";
 
 export interface Results {
   trials: Trial[];
@@ -35,11 +32,6 @@ export async function readTrials(out: string, warn: Warn): Promise<Trial[]> {
     return { ...trial, descriptions: shared, file: basename(path, ".json") };
   };
   return [...(await importedTrials(out, warn)), ...(await mapRecords(out, keep, warn))];
-}
-
-/** Undefined if the file is missing or damaged. */
-export function readSmoke(out: string, warn: Warn): Promise<SmokeResult[] | undefined> {
-  return readJson(join(out, SMOKE_FILE), (value) => conform(z.array(SmokeResult), value, "it"), warn);
 }
 
 async function drawPictures(out: string, boards: LocalBoard[], cohort: string | undefined): Promise<void> {

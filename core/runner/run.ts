@@ -3,18 +3,18 @@ import { homedir } from "node:os";
 import { cancelLeftovers } from "../comfy/cancel.ts";
 import { connectModels, type Skipped } from "../models/connect.ts";
 import type { Model } from "../models/model.ts";
-import { compareTrials, seedsToReuse } from "../ranking/compare.ts";
-import { checkMinScore, combineGates, type Gate } from "../ranking/gate.ts";
+import { seedsToReuse } from "../ranking/compare.ts";
+import type { Gate } from "../ranking/gate.ts";
 import type { Trial } from "../ranking/trial.ts";
 import { messageOf } from "../record/errors.ts";
 import { createRedactor } from "../record/redact.ts";
 import { plural } from "../record/text.ts";
 import { abandonedTrials } from "../results/journal.ts";
-import { publish, type Results, readTrials } from "../results/publish.ts";
-import { requireFolder } from "../results/records.ts";
+import { publish, type Results } from "../results/publish.ts";
 import { hasCode, SetupError } from "../system/errors.ts";
 import type { Arena } from "./attempt.ts";
 import { createBudget, noFigures, Stop } from "./budget.ts";
+import { earlierTrials, gateOf } from "./gates.ts";
 import { type Assignment, planTrials, releaseTrials } from "./plan.ts";
 import { type Played, type Progress, playAll } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
@@ -72,17 +72,6 @@ function shortfallOf(assignments: Assignment[], trials: Trial[], { failure, skip
   return playing.some(({ trialIds }) => trialIds.some(isOwed)) ? "Some trials are unfinished." : undefined;
 }
 
-function gateOf(settings: Settings, before: Trial[] | undefined, outcome: Omit<Outcome, "gate">): Gate | undefined {
-  const { trials, shortfall, skipped } = outcome;
-  if (settings.minScore === undefined && !before) return undefined;
-  const doubts = [shortfall ?? [], skipped.map(({ model }) => `${model} was skipped.`)].flat();
-  return combineGates([
-    ...(settings.minScore === undefined ? [] : [checkMinScore(trials, settings.minScore)]),
-    ...(before ? [compareTrials(before, trials)] : []),
-    ...doubts.map((doubt): Gate => ({ verdict: "inconclusive", findings: [doubt] })),
-  ]);
-}
-
 async function play(
   settings: Settings,
   venue: Venue,
@@ -124,14 +113,16 @@ async function play(
   if (played.skipped.length === models.length) throw nobody;
   const ids = new Set(assignments.flatMap(({ trialIds }) => trialIds));
   const trials = results.trials.filter((trial) => ids.has(trial.id));
+  const shortfall = shortfallOf(assignments, trials, played);
   const outcome = {
     results,
     trials,
     skipped: [...skipped, ...played.skipped],
-    shortfall: shortfallOf(assignments, trials, played),
+    shortfall: shortfall && arena.redact(shortfall),
     spent: arena.budget.spent,
   };
-  return { ...outcome, gate: gateOf(settings, before, outcome) };
+  const doubts = [outcome.shortfall ?? [], outcome.skipped.map(({ model }) => `${model} was skipped.`)].flat();
+  return { ...outcome, gate: gateOf({ ...settings, before, trials, doubts }) };
 }
 
 /** Checks the set-up, plays the trials, and rebuilds the folder's reports. */
@@ -144,11 +135,9 @@ export async function runArena(settings: Settings, options: RunOptions): Promise
   };
   let venue: Venue | undefined;
   try {
-    if (settings.compare) requireFolder(settings.compare);
-    const before = settings.compare ? await readTrials(settings.compare, warn) : undefined;
+    const before = await earlierTrials(settings, warn);
     venue = await openVenue(settings);
-    const outcome = await play(settings, venue, before, { ...options, progress: { ...options.progress, warn } });
-    return { ...outcome, shortfall: outcome.shortfall && redact(outcome.shortfall) };
+    return await play(settings, venue, before, { ...options, progress: { ...options.progress, warn } });
   } catch (caught) {
     const error = options.signal.aborted ? options.signal.reason : caught;
     if (error instanceof SetupError || error instanceof Stop) error.message = redact(error.message);

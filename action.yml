@@ -1,0 +1,96 @@
+name: Comfy Arena
+description: Can this LLM really drive ComfyUI? Runs ten server-verified tasks, and uploads a signed record.
+branding:
+  icon: award
+  color: purple
+
+runs:
+  using: node24
+  main: action/launch.js
+  post: action/post.js
+
+# The inputs down to `resume` are the flags of `comfy-arena run`. They declare no default, so that their variables work too.
+inputs:
+  models:
+    description: Models to run; by default, those of five common Ollama models that are installed.
+  api:
+    description: The provider's dialect (ollama, openai). Default ollama.
+  base-url:
+    description: The provider's address; by default OLLAMA_HOST, else the local Ollama.
+  tier:
+    description: A label that boards can be filtered by. Default local.
+  out:
+    description: The results folder. Default arena-results.
+  comfyui:
+    description: "The ComfyUI server (URL, sandbox). Default http://127.0.0.1:8188."
+  checkpoint:
+    description: The checkpoint to render with; by default the server's first.
+  registry-url:
+    description: The node registry; by default the Comfy Registry, or the sandbox's own (URL, sandbox).
+  tools:
+    description: The tool surface (builtin, comfyui-mcp, PROFILE). Default builtin.
+  mcp-path:
+    description: Where comfyui-mcp is installed; by default the current folder.
+  scenarios:
+    description: Scenarios to run. Default all.
+  trials:
+    description: Trials for each model. Default 1.
+  seed:
+    description: The first trial's seed; by default the results folder's next.
+  concurrency:
+    description: Trials to run at once, for hosted models. Default 1.
+  max-rounds:
+    description: Replies that a model gets for one task. Default 22.
+  scenario-timeout-ms:
+    description: A model's own time for one task. Default 360000.
+  wait-timeout-ms:
+    description: The longest wait for one render, for other people's jobs or for a model to load. Default 600000.
+  max-cost:
+    description: Stop once the provider reports this much spent.
+  max-tokens:
+    description: Stop once this many tokens are spent.
+  context:
+    description: Ollama's context window. Default 16384.
+  temperature:
+    description: Sampling temperature. Default 0.
+  max-output-tokens:
+    description: The longest reply. Default 4096.
+  extra:
+    description: More fields for every request to the provider.
+  min-score:
+    description: Fail if a model's mean total is lower.
+  compare:
+    description: Play this results folder's seeds, and fail if a scenario has dropped.
+  resume:
+    description: Finish the folder's unfinished trials, and retry their ERRORs (true or false).
+  api-key:
+    description: The provider's key. Pass it from a secret.
+  hub:
+    description: The hub's URL. Without it, the signed records stay in the results folder.
+  hub-token:
+    description: The hub operator's token, in place of GitHub's OIDC token. Uploads are then not attested.
+  comment:
+    description: Keep one comment on the pull request up to date (true or false).
+    default: "true"
+  github-token:
+    description: The token for that comment, and for the community modes.
+    default: ${{ github.token }}
+  mode:
+    description: One of run, submit, merge, smoke-panel, community-check, community-comment and community-publish.
+    default: run
+  from:
+    description: For merge, the folders that hold the results to bring together, one on each line.
+
+outputs:
+  results-folder:
+    description: The results folder's full path.
+  top-model:
+    description: The best-ranked model of this step.
+  top-score:
+    description: Its mean total.
+  submission-urls:
+    description: The uploaded records' pages on the hub, as a JSON array.
+  badge-markdown:
+    description: Markdown for the top model's badge.
+  gate:
+    description: With min-score or compare, one of pass, fail and inconclusive.

@@ -1,0 +1,73 @@
+import { resolve } from "node:path";
+import { saveState, setOutput } from "@actions/core";
+import { runSmoke, smokeSettings } from "../core/panel/smoke.ts";
+import type { Gate } from "../core/ranking/gate.ts";
+import { gateMarkdown } from "../core/render/markdown.ts";
+import { smokeMarkdown } from "../core/render/report.ts";
+import { mergeFolders } from "../core/results/merge.ts";
+import { publish } from "../core/results/publish.ts";
+import { requireFolder } from "../core/results/records.ts";
+import { Stop } from "../core/runner/budget.ts";
+import { earlierTrials, gateOf } from "../core/runner/gates.ts";
+import { interruptibly } from "../core/runner/interrupt.ts";
+import { resolveSettings } from "../core/runner/resume.ts";
+import { type Outcome, runArena } from "../core/runner/run.ts";
+import { parseSettings } from "../core/runner/settings.ts";
+import { SetupError } from "../core/system/errors.ts";
+import { announceGate, deliver, tell } from "./deliver.ts";
+import { type Inputs, requireHub } from "./inputs.ts";
+import { fail, progress, warn } from "./log.ts";
+
+export async function run(inputs: Inputs): Promise<void> {
+  const settings = await resolveSettings(inputs.typed, inputs.env);
+  const objection = await inputs.hub?.objection();
+  if (objection) warn(objection);
+  const tags: string[] = [];
+  const onTags = (more: string[]): void => {
+    tags.push(...more);
+    saveState("tags", JSON.stringify(tags));
+  };
+  let outcome: Outcome;
+  try {
+    outcome = await interruptibly((signal) => runArena(settings, { progress, signal, onTags }));
+  } catch (error) {
+    const isOutage = error instanceof Stop || (error instanceof SetupError && error.unavailable);
+    if (!isOutage || (settings.minScore === undefined && !settings.compare)) throw error;
+    const gate: Gate = { verdict: "inconclusive", findings: [error.message] };
+    announceGate(gate);
+    return tell(inputs, "results", gateMarkdown(gate));
+  }
+  for (const problem of await deliver(inputs, { out: settings.out, ...outcome })) warn(problem);
+  // Under a gate, an outage has made it inconclusive, which fails no build.
+  if (outcome.shortfall && !outcome.gate) fail(`${outcome.shortfall} A step with \`resume: true\` finishes the rest.`);
+}
+
+/** Reports on a folder as it stands, and gives what the upload left undone. */
+async function deliverFolder(inputs: Inputs): Promise<string[]> {
+  const settings = parseSettings(inputs.typed, inputs.env);
+  requireFolder(settings.out);
+  const results = await publish(settings.out, warn);
+  const trials = results.trials.filter(({ cohort }) => cohort.kind !== "imported");
+  const gate = gateOf({ ...settings, before: await earlierTrials(settings, warn), trials, doubts: [] });
+  return deliver(inputs, { out: settings.out, results, trials, gate });
+}
+
+export async function submit(inputs: Inputs): Promise<void> {
+  requireHub(inputs);
+  for (const problem of await deliverFolder(inputs)) fail(problem);
+}
+
+export async function merge(inputs: Inputs): Promise<void> {
+  if (inputs.from.length === 0)
+    throw new SetupError("`mode: merge` needs the `from` input: the folder that the results were downloaded to.");
+  await mergeFolders(parseSettings(inputs.typed, inputs.env).out, inputs.from, warn);
+  for (const problem of await deliverFolder(inputs)) warn(problem);
+}
+
+export async function smokePanel(inputs: Inputs): Promise<void> {
+  const settings = smokeSettings(inputs.typed, inputs.env, {});
+  const results = await interruptibly((signal) => runSmoke(settings, { progress, signal }));
+  setOutput("results-folder", resolve(settings.out));
+  await tell(inputs, "panel", smokeMarkdown(results));
+  for (const { model, verdict, reason } of results) if (verdict !== "PASS") fail(`${model}: ${verdict}: ${reason}`);
+}

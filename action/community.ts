@@ -1,0 +1,42 @@
+import { setOutput } from "@actions/core";
+import { context, getOctokit } from "@actions/github";
+import { type Reviewer, reviewPullRequest } from "../core/community/check.ts";
+import { publishMerged } from "../core/community/publish.ts";
+import { reviewMarkdown } from "../core/community/verdict.ts";
+import { SetupError } from "../core/system/errors.ts";
+import { upsertComment, writeSummary } from "./github.ts";
+import { type Inputs, requireHub } from "./inputs.ts";
+import { fail, progress, warn } from "./log.ts";
+
+function reviewerOf({ githubToken, hub }: Inputs): Reviewer {
+  return { github: getOctokit(githubToken), repo: context.repo, checkout: ".", hub, warn };
+}
+
+export async function check(inputs: Inputs): Promise<void> {
+  const pull = context.payload.pull_request;
+  if (!pull) throw new SetupError("`mode: community-check` runs on `pull_request`.");
+  const review = await reviewPullRequest(reviewerOf(inputs), pull.number);
+  await writeSummary(await reviewMarkdown(review, inputs.hub));
+  for (const problem of review.problems) fail(problem);
+}
+
+/** A fork can change what the first workflow does, so nothing of that run is believed: the review is made again. */
+export async function comment(inputs: Inputs): Promise<void> {
+  const run = context.payload.workflow_run;
+  if (!run) throw new SetupError("`mode: community-comment` runs on `workflow_run`.");
+  const reviewer = reviewerOf(inputs);
+  // The event names no pull request when it comes from a fork.
+  const head = `${run.head_repository?.owner?.login}:${run.head_branch}`;
+  const { data: open } = await reviewer.github.rest.pulls.list({ ...reviewer.repo, head, state: "open" });
+  const pull = open.find((item) => item.head.sha === run.head_sha);
+  if (!pull) return progress.say("The pull request has been closed or pushed to since.");
+  const markdown = await reviewMarkdown(await reviewPullRequest(reviewer, pull.number), inputs.hub);
+  await upsertComment(inputs.githubToken, pull.number, "submission", `${markdown}\n\nChecked at ${pull.head.sha}.`);
+}
+
+export async function publish(inputs: Inputs): Promise<void> {
+  const { sent, problems } = await publishMerged(reviewerOf(inputs), requireHub(inputs), inputs.tokenFor);
+  for (const { url } of sent) progress.say(`On the hub: ${url}`);
+  setOutput("submission-urls", JSON.stringify(sent.map(({ url }) => url)));
+  for (const problem of problems) fail(problem);
+}

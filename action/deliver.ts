@@ -1,0 +1,65 @@
+import { resolve } from "node:path";
+import { setOutput } from "@actions/core";
+import type { Gate } from "../core/ranking/gate.ts";
+import type { Trial } from "../core/ranking/trial.ts";
+import { figure } from "../core/record/text.ts";
+import { badgeMarkdown } from "../core/render/embed.ts";
+import { bullets, gateMarkdown, plain, section } from "../core/render/markdown.ts";
+import { renderReport } from "../core/render/report.ts";
+import type { Results } from "../core/results/publish.ts";
+import { signFolder } from "../core/results/records.ts";
+import { type Submitted, submitFolder } from "../core/submit/hub.ts";
+import { commentOnPullRequest, writeSummary } from "./github.ts";
+import type { Inputs } from "./inputs.ts";
+import { fail, progress, warn } from "./log.ts";
+
+export interface Delivery {
+  out: string;
+  results: Results;
+  /** The trials that this step answers for. */
+  trials: Trial[];
+  gate: Gate | undefined;
+}
+
+export function announceGate(gate: Gate): void {
+  setOutput("gate", gate.verdict);
+  const line = `Gate: ${gate.verdict}. ${gate.findings.join(" ")}`;
+  ({ pass: progress.say, fail, inconclusive: warn })[gate.verdict](line);
+}
+
+export async function tell(inputs: Inputs, topic: string, markdown: string): Promise<void> {
+  await writeSummary(markdown);
+  if (inputs.comment) await commentOnPullRequest(inputs.githubToken, topic, markdown);
+}
+
+/** Signs and uploads, then writes the outputs, the summary and the comment. Gives what the upload left undone. */
+export async function deliver(inputs: Inputs, { out, results, trials, gate }: Delivery): Promise<string[]> {
+  const { hub } = inputs;
+  const hasRecords = (await signFolder(out, warn)).length > 0;
+  const { sent, problems }: Submitted =
+    hub && hasRecords ? await submitFolder(out, hub, inputs.tokenFor, () => {}) : { sent: [], problems: [] };
+  const urls = sent.filter(({ id, isNew }) => isNew || trials.some((trial) => trial.id === id)).map(({ url }) => url);
+  for (const url of urls) progress.say(`On the hub: ${url}`);
+
+  const played = new Set(trials.map(({ cohort, row }) => cohort.key + row));
+  const [top] = results.boards.flatMap(({ cohort, rows }) =>
+    rows.filter(({ key }) => played.has(cohort.key + key)).map((row) => ({ cohort, row })),
+  );
+  setOutput("results-folder", resolve(out));
+  setOutput("top-model", top?.row.model.name ?? "");
+  setOutput("top-score", top ? figure(top.row.score, 2) : "");
+  setOutput("submission-urls", JSON.stringify(urls));
+  setOutput(
+    "badge-markdown",
+    hub && top && urls.length > 0 ? badgeMarkdown(hub.url, { cohort: top.cohort.key, model: top.row.key }) : "",
+  );
+  if (gate) announceGate(gate);
+
+  const uploads = section(
+    "## Upload",
+    bullets([...problems.map(plain), ...urls.map((url, index) => `[Submission ${index + 1}](${url})`)]),
+  );
+  const report = renderReport(results.boards, { smoke: results.smoke, brief: true });
+  await tell(inputs, "results", [gate && gateMarkdown(gate), report, uploads].filter(Boolean).join("\n\n"));
+  return problems;
+}

@@ -1,0 +1,72 @@
+import { getIDToken, getInput, setSecret } from "@actions/core";
+import { messageOf } from "../core/record/errors.ts";
+import { type Environment, gather, type Typed } from "../core/runner/options.ts";
+import { parseSettings } from "../core/runner/settings.ts";
+import { choiceOf, secretOf, switchOf } from "../core/runner/typed.ts";
+import { connectHub, type Hub, type TokenSource } from "../core/submit/hub.ts";
+import { SetupError } from "../core/system/errors.ts";
+
+export const MODES = [
+  "run",
+  "submit",
+  "merge",
+  "smoke-panel",
+  "community-check",
+  "community-comment",
+  "community-publish",
+] as const;
+
+export interface Inputs {
+  mode: (typeof MODES)[number];
+  typed: Typed;
+  /** The process's variables, with the inputs that stand for one. */
+  env: Environment;
+  hub: Hub | undefined;
+  tokenFor: TokenSource;
+  githubToken: string;
+  comment: boolean;
+  from: string[];
+}
+
+async function oidcToken(audience: string): Promise<string> {
+  if (!process.env.ACTIONS_ID_TOKEN_REQUEST_URL) {
+    throw new SetupError(
+      "There is no OIDC token. Give the job `permissions: id-token: write`; a pull request from a fork never gets one",
+    );
+  }
+  return getIDToken(audience).catch((error) => {
+    throw new SetupError(`GitHub gave no OIDC token (${messageOf(error)})`);
+  });
+}
+
+export function readInputs(): Inputs {
+  const env = {
+    ...process.env,
+    ARENA_API_KEY: getInput("api-key") || process.env.ARENA_API_KEY,
+    ARENA_HUB_TOKEN: getInput("hub-token") || process.env.ARENA_HUB_TOKEN,
+  };
+  const typed = gather(getInput, env);
+  // Masked before anything is parsed, and so before anything can be printed.
+  for (const secret of [env.ARENA_API_KEY, env.ARENA_HUB_TOKEN]) if (secret?.trim()) setSecret(secret.trim());
+  for (const secret of parseSettings(typed, env).secrets) setSecret(secret);
+  const address = getInput("hub") || process.env.ARENA_HUB_URL?.trim();
+  const hubToken = secretOf(env.ARENA_HUB_TOKEN, "hub-token");
+  return {
+    mode: choiceOf(getInput("mode") || "run", "mode", MODES),
+    typed,
+    env,
+    hub: address ? connectHub(address) : undefined,
+    tokenFor: hubToken ? async () => hubToken : oidcToken,
+    githubToken: getInput("github-token"),
+    comment: switchOf(getInput("comment") || "true", "comment"),
+    from: getInput("from")
+      .split(/[\n,]/)
+      .map((path) => path.trim())
+      .filter(Boolean),
+  };
+}
+
+export function requireHub({ hub, mode }: Inputs): Hub {
+  if (!hub) throw new SetupError(`\`mode: ${mode}\` needs the \`hub\` input.`);
+  return hub;
+}

@@ -1,0 +1,39 @@
+import { getState } from "@actions/core";
+import { cancelLeftovers } from "../core/comfy/cancel.ts";
+import { createClient } from "../core/comfy/client.ts";
+import { messageOf } from "../core/record/errors.ts";
+import { resolveSettings } from "../core/runner/resume.ts";
+import * as arena from "./arena.ts";
+import * as community from "./community.ts";
+import { type Inputs, readInputs } from "./inputs.ts";
+import { fail, warn } from "./log.ts";
+
+const STEPS: Record<Inputs["mode"], (inputs: Inputs) => Promise<void>> = {
+  run: arena.run,
+  submit: arena.submit,
+  merge: arena.merge,
+  "smoke-panel": arena.smokePanel,
+  "community-check": community.check,
+  "community-comment": community.comment,
+  "community-publish": community.publish,
+};
+
+export async function main(): Promise<void> {
+  try {
+    const inputs = readInputs();
+    await STEPS[inputs.mode](inputs);
+  } catch (error) {
+    fail(messageOf(error));
+  }
+}
+
+/** Runs after the job, however it ended: a cancelled step may have been killed before it could cancel its renders. */
+export async function post(): Promise<void> {
+  try {
+    const { typed, env } = readInputs();
+    const { comfyui } = await resolveSettings(typed, env);
+    if (comfyui !== "sandbox") await cancelLeftovers(createClient(comfyui), JSON.parse(getState("tags")));
+  } catch (error) {
+    warn(`Could not look for leftover jobs in ComfyUI: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,77 @@
+import { z } from "zod";
+import type { Trial } from "../ranking/trial.ts";
+import { marksOf, verifyEnvelope } from "../ranking/verify.ts";
+import { messageOf, RecordError } from "../record/errors.ts";
+import type { Warn } from "../results/files.ts";
+import type { Hub } from "../submit/hub.ts";
+import { type GitHub, MAX_FILES, type Repo, SUBMISSIONS_FOLDER } from "../submit/pull-request.ts";
+import { mergedSubmissions } from "./merged.ts";
+
+export interface Review {
+  problems: string[];
+  trials: Trial[];
+}
+
+export interface Reviewer {
+  github: GitHub;
+  repo: Repo;
+  /** A checkout of the base branch. */
+  checkout: string;
+  hub: Hub | undefined;
+  warn: Warn;
+}
+
+function misplacement({ filename, status }: { filename: string; status: string }, login: string): string | undefined {
+  if (status !== "added") return `it is ${status}; a submission may only add new files`;
+  const [top, folder, name = "", ...deeper] = filename.split("/");
+  if (top !== SUBMISSIONS_FOLDER || folder?.toLowerCase() !== login.toLowerCase() || deeper.length > 0) {
+    return `it is not directly in ${SUBMISSIONS_FOLDER}/${login}/`;
+  }
+  // Everybody has to be able to check it out, on Windows too.
+  const isPortable = /^[a-z0-9][a-z0-9_-]{0,99}\.json$/.test(name) && !/^(con|prn|aux|nul|com\d|lpt\d)\./.test(name);
+  return isPortable ? undefined : "its name must be lower-case letters, digits, - or _, and end in .json";
+}
+
+async function twinOnHub({ hub, warn }: Reviewer, marks: string[]): Promise<string | undefined> {
+  const query = new URLSearchParams(marks.map((mark) => ["mark", mark]));
+  // The hub refuses a duplicate itself after the merge, so its being down need not block anybody.
+  const found = await hub
+    ?.get(`/v1/duplicates?${query}`, z.object({ id: z.string().nullable() }))
+    .catch((error) => warn(messageOf(error)));
+  return found?.id ? `submission ${found.id.slice(0, 16)} on the hub` : undefined;
+}
+
+/** Judges a pull request by its files, which are read as data through the API. Nothing of it is checked out or run. */
+export async function reviewPullRequest(reviewer: Reviewer, pull_number: number): Promise<Review> {
+  const { github, repo } = reviewer;
+  const { user, changed_files } = (await github.rest.pulls.get({ ...repo, pull_number })).data;
+  if (changed_files > MAX_FILES || changed_files === 0)
+    return { problems: [`A submission adds 1 to ${MAX_FILES} files.`], trials: [] };
+  const { data: files } = await github.rest.pulls.listFiles({ ...repo, pull_number, per_page: MAX_FILES });
+
+  const owners = new Map<string, string>();
+  for await (const { record, repoPath } of mergedSubmissions(reviewer.checkout, reviewer.warn)) {
+    for (const mark of marksOf(record)) owners.set(mark, repoPath);
+  }
+  const review: Review = { problems: [], trials: [] };
+  const judge = async (file: (typeof files)[number]): Promise<string | undefined> => {
+    const misplaced = misplacement(file, user.login);
+    if (misplaced) return misplaced;
+    const { content } = (await github.rest.git.getBlob({ ...repo, file_sha: file.sha ?? "" })).data;
+    const { record, trial } = await verifyEnvelope(Buffer.from(content, "base64"));
+    if (!trial.complete) return "the trial is incomplete, so it could never be ranked";
+    const marks = marksOf(record);
+    const twin = marks.map((mark) => owners.get(mark)).find(Boolean) ?? (await twinOnHub(reviewer, marks));
+    if (twin) return `it is a duplicate of ${twin}`;
+    for (const mark of marks) owners.set(mark, file.filename);
+    review.trials.push(trial);
+    return undefined;
+  };
+  for (const file of files) {
+    const problem = await judge(file).catch((error) =>
+      error instanceof RecordError ? error.message : Promise.reject(error),
+    );
+    if (problem) review.problems.push(`${file.filename}: ${problem}.`);
+  }
+  return review;
+}
