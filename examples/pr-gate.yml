@@ -1,0 +1,27 @@
+# For the author of an MCP server: does this change to the tools make a model do worse? It needs no GPU.
+# docs/action.md says how to make arena-baseline/.
+name: Tool gate
+on: pull_request
+permissions:
+  contents: read
+  pull-requests: write
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      # Build your server here.
+      - uses: OWNER/comfy-arena@main
+        with:
+          comfyui: sandbox
+          tools: arena-profile.json
+          api: openai
+          base-url: https://openrouter.ai/api/v1
+          # A fork's pull request gets no key, and its gate is inconclusive.
+          api-key: ${{ secrets.OPENROUTER_API_KEY }}
+          models: deepseek/deepseek-v3.2
+          compare: arena-baseline
+          concurrency: 5
+          max-cost: 2
