@@ -93,16 +93,21 @@ function cellOf(scenario: ScenarioId, owners: Tally[], all: Tally): Cell {
   };
 }
 
+/** A sum of fractions depends, in its last digits, on the order of its parts. */
+function settled(value: number): number {
+  return Number(value.toFixed(9));
+}
+
 function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row {
   const byOwner = groupBy(standings, ({ owner }) => owner);
   const owners = byOwner.map((own) => addTallies(own.map(({ tally }) => tally)));
   const all = addTallies(owners);
-  const typical = (key: string): number => median(owners.map((tally) => perTrial(tally, key)));
+  const typical = (key: string): number => settled(median(owners.map((tally) => perTrial(tally, key))));
   const whereKnown = (key: string): number | null => {
     const known = owners
       .filter((tally) => tally[`${key}:known`])
       .map((tally) => (tally[key] ?? 0) / (tally[`${key}:known`] ?? 1));
-    return known.length > 0 ? median(known) : null;
+    return known.length > 0 ? settled(median(known)) : null;
   };
   // One set of weights may go by several names and tiers. Most owners' win, else the first's.
   const [[{ model }] = standings] = groupBy(
@@ -149,7 +154,7 @@ export function rank(rows: Row[]): Row[] {
   return sorted.map((row, index) => {
     const previous = sorted[index - 1];
     if (!previous || byMerit(previous, row) !== 0) place = index + 1;
-    const tied = [previous, sorted[index + 1]].some((other) => other && Math.abs(other.score - row.score) < 1e-9);
+    const tied = [previous, sorted[index + 1]].some((other) => other?.score === row.score);
     return { ...row, rank: place, tied };
   });
 }

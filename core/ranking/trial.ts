@@ -158,8 +158,7 @@ export async function trialOf(record: RunRecord): Promise<Trial> {
 }
 
 export function byMerit(a: Record<"score" | "nudges" | "rounds" | "seconds", number>, b: typeof a): number {
-  const gap = (x: number, y: number): number => (Math.abs(x - y) < 1e-9 ? 0 : x - y);
-  return gap(b.score, a.score) || gap(a.nudges, b.nudges) || gap(a.rounds, b.rounds) || gap(a.seconds, b.seconds);
+  return b.score - a.score || a.nudges - b.nudges || a.rounds - b.rounds || a.seconds - b.seconds;
 }
 
 export function bestTrial(trials: Trial[]): Trial | undefined {

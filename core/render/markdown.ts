@@ -10,7 +10,7 @@ export function plain(text: string): string {
       .replace(/</g, "&lt;")
       .replace(/>/g, "&gt;")
       // GitHub finds mentions, references, emoji and addresses after Markdown is read, so an escape does not stop it.
-      .replace(/@|#(?=\d)|:(?=\/\/|[\w+-]+:)|\bwww(?=\.)/gi, "$&&#8203;")
+      .replace(/@|#(?=\d)|:(?=\/\/|[\w+-]+:)|www(?=\.)/gi, "$&&#8203;")
   );
 }
 

@@ -20,7 +20,7 @@ export interface Output {
 
 /** A line for each attempt and, on a terminal, a live line beneath them for what is under way. */
 export function printProgress(output: Output, warn?: (line: string) => void): Progress {
-  const live = Boolean(output.isTTY) && process.env.TERM !== "dumb";
+  const live = Boolean(output.isTTY);
   const active = new Map<Place, number>();
   let [done, total] = [0, 0];
   let ticker: NodeJS.Timeout | undefined;

@@ -1,0 +1,38 @@
+import { median } from "../core/ranking/stats.ts";
+import { figure } from "../core/record/text.ts";
+
+export async function timed(work: () => unknown): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** The medians of two measurements taken by turns, so that a busy machine slows both alike. */
+export async function byTurns(
+  rounds: number,
+  first: () => Promise<number>,
+  second: () => Promise<number>,
+): Promise<[number, number]> {
+  const pairs: [number, number][] = [];
+  for (let round = 0; round < rounds; round++) pairs.push([await first(), await second()]);
+  return [median(pairs.map(([a]) => a)), median(pairs.map(([, b]) => b))];
+}
+
+/** Prints a figure beside its target. A miss sets the exit status. */
+export function judge(
+  what: string,
+  value: number,
+  target: { atMost: number } | { atLeast: number },
+  detail = "",
+): void {
+  const [met, bound] =
+    "atMost" in target
+      ? [value <= target.atMost, `at most ${target.atMost}`]
+      : [value >= target.atLeast, `at least ${target.atLeast}`];
+  if (!met) process.exitCode = 1;
+  console.log(`${met ? "ok  " : "MISS"} ${what}: ${figure(value, 3)} (${bound})${detail && `; ${detail}`}`);
+}
+
+export function note(line: string): void {
+  console.log(`     ${line}`);
+}

@@ -1,0 +1,171 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { createClient, History } from "../core/comfy/client.ts";
+import { wireTools } from "../core/models/calls.ts";
+import { connectModels } from "../core/models/connect.ts";
+import { patientFetch } from "../core/models/transport.ts";
+import { sum } from "../core/ranking/stats.ts";
+import { jsonBytes } from "../core/record/fit.ts";
+import { callsOf } from "../core/record/profile.ts";
+import type { Attempt } from "../core/record/schema.ts";
+import { figure } from "../core/record/text.ts";
+import { mapRecords } from "../core/results/records.ts";
+import { gather, type Typed } from "../core/runner/options.ts";
+import { runArena } from "../core/runner/run.ts";
+import type { Progress } from "../core/runner/schedule.ts";
+import { parseSettings, type Settings } from "../core/runner/settings.ts";
+import { openSurface, openVenue } from "../core/runner/venue.ts";
+import { serve } from "../core/system/serve.ts";
+import type { Surface } from "../core/tools/surface.ts";
+import { judge, note, timed } from "./measure.ts";
+import { inScratch, SILENT } from "./synthetic.ts";
+
+const given = gather(() => undefined, process.env);
+
+function oracleSettings(typed: Typed): Settings {
+  const { comfyui = "sandbox", checkpoint, "mcp-path": mcpPath } = given;
+  return parseSettings(
+    {
+      models: "baseline:oracle",
+      comfyui,
+      checkpoint,
+      "mcp-path": mcpPath,
+      "registry-url": "sandbox",
+      seed: "1",
+      ...typed,
+    },
+    {},
+  );
+}
+
+/** The oracle's attempts, and the time from the first one's start to the last one's end. */
+function playOracle(typed: Typed): Promise<{ attempts: Attempt[]; ms: number }> {
+  return inScratch(async (out) => {
+    const times: number[] = [];
+    const mark = (): void => void times.push(performance.now());
+    const progress: Progress = { ...SILENT.progress, started: mark, ended: mark };
+    await runArena(oracleSettings({ ...typed, out }), { ...SILENT, progress });
+    const attempts = (await mapRecords(out, (record) => record.attempts, console.warn)).flat();
+    if (attempts.some(({ result }) => result.verdict !== "PASS")) throw new Error("the oracle did not score 20");
+    return { attempts, ms: Math.max(...times) - Math.min(...times) };
+  });
+}
+
+export async function overhead(): Promise<void> {
+  const { comfyui } = oracleSettings({});
+  if (comfyui === "sandbox") return note("skipped: set COMFYUI_URL to a real ComfyUI");
+  const { attempts, ms } = await playOracle({ trials: "3" });
+  const history = await createClient(comfyui).get("/history", History);
+  const executing = sum(
+    attempts
+      .flatMap(({ evidence }) => evidence.jobs)
+      .map(({ id }) => {
+        const stamps = history[id]?.status.messages.map(([, { timestamp }]) => Number(timestamp)) ?? [];
+        return Math.max(...stamps) - Math.min(...stamps);
+      }),
+  );
+  const detail = `${figure(ms / 3000)} s a ladder, ${figure((ms - executing) / attempts.length, 0)} ms of overhead an attempt`;
+  judge("the oracle's time over the server's own", ms / executing, { atMost: 1.1 }, detail);
+}
+
+function messagesOf({ transcript }: Attempt): object[] {
+  return transcript.flatMap((turn): object[] => {
+    if (turn.role !== "tool") return turn.text ? [{ role: turn.role, content: turn.text }] : [];
+    const tool_calls = [{ function: { name: turn.function, arguments: JSON.parse(turn.arguments) } }];
+    return [
+      { role: "assistant", content: "", tool_calls },
+      { role: "tool", content: turn.text, tool_name: turn.function },
+    ];
+  });
+}
+
+async function countTokens(messages: object[], { tools }: Surface): Promise<void> {
+  if (!given.models) return note("tokens not counted: set ARENA_MODELS to a model in Ollama");
+  const { models: names, provider } = parseSettings(given, process.env);
+  const [model] = (await connectModels(names, provider)).models;
+  const request = {
+    model: model?.info().name,
+    messages,
+    tools: wireTools(tools),
+    stream: false,
+    truncate: false,
+    options: { num_ctx: 8_192, num_predict: 1 },
+  };
+  const response = await patientFetch(`${provider.endpoint.url}/api/chat`, {
+    method: "POST",
+    body: JSON.stringify(request),
+  });
+  const { prompt_eval_count } = z.object({ prompt_eval_count: z.number() }).parse(await response.json());
+  await model?.unload?.();
+  judge(`tokens of the longest reference solution, for ${request.model}`, prompt_eval_count, { atMost: 8_192 });
+}
+
+export async function toolText(): Promise<void> {
+  for (const tools of ["builtin", ...(given["mcp-path"] ? ["comfyui-mcp"] : [])]) {
+    const settings = oracleSettings({ tools });
+    const venue = await openVenue(settings);
+    const surface = await openSurface(venue, settings).finally(venue.close);
+    const { attempts } = await playOracle({ tools });
+    const arenaTools = new Set(
+      surface.info.profile.allow.filter((item) => item.includes(":")).map((item) => item.split(":")[0] ?? ""),
+    );
+    const once = Buffer.byteLength(
+      [surface.catalog, ...[...arenaTools].map((tool) => surface.descriptions[tool])].join(""),
+    );
+    // A provider charges for a text again in every request that follows it.
+    const fixed = jsonBytes(wireTools(surface.tools)) + Buffer.byteLength(surface.instructions);
+    const texts = attempts.flatMap(({ transcript }) =>
+      callsOf(transcript).map((call, index, calls) => ({
+        bytes: call.tool ? 0 : Buffer.byteLength(call.text),
+        later: calls.length - index,
+      })),
+    );
+    const resent =
+      sum(texts.map(({ bytes, later }) => bytes * later)) + fixed * sum(attempts.map(({ rounds }) => rounds));
+    const [longest = []] = attempts.map(messagesOf).sort((a, b) => jsonBytes(b) - jsonBytes(a));
+    note(
+      `${tools}: catalog and ten descriptions ${once} bytes; a ladder reads ${sum(texts.map(({ bytes }) => bytes))}, and sends ${resent} over all its requests; longest solution ${jsonBytes(longest) + fixed}`,
+    );
+    if (tools !== "builtin") continue;
+    judge("bytes of built-in tool text", once, { atMost: 16_000 });
+    await countTokens(longest, surface);
+  }
+}
+
+export async function concurrency(): Promise<void> {
+  // Every task gets a render, a look at the history and an answer, each after one second.
+  const calls = [
+    { name: "generate_image", args: { action: "image", prompt: "a boat", width: 512, height: 512 } },
+    { name: "get_history", args: { action: "list" } },
+  ];
+  const provider = await serve(async (request) => {
+    if (request.method === "GET") return Response.json({ data: [] });
+    const call = calls[(await request.json()).messages.length / 2 - 1];
+    await sleep(1_000);
+    const message = call
+      ? { tool_calls: [{ id: call.name, function: { name: "call_tool", arguments: JSON.stringify(call) } }] }
+      : { content: "Done." };
+    return Response.json({ choices: [{ message }] });
+  });
+  const play = (count: number): Promise<number> =>
+    inScratch((out) => {
+      const models = Array.from({ length: count }, (_, index) => `m${index}`).join();
+      return timed(() =>
+        runArena(
+          parseSettings(
+            { models, api: "openai", "base-url": provider.url, comfyui: "sandbox", concurrency: "8", out },
+            {},
+          ),
+          SILENT,
+        ),
+      );
+    });
+  const [one, eight] = [await play(1), await play(8)];
+  await provider.close();
+  judge(
+    "eight hosted models' time over one's",
+    eight / one,
+    { atMost: 1.3 },
+    `${figure(eight / 1000)} s and ${figure(one / 1000)} s`,
+  );
+}

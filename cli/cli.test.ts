@@ -1,0 +1,144 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { expect, test } from "vitest";
+import { printProgress } from "../core/runner/progress.ts";
+import { background, cli, deadUrl, exec, filesIn, readJson, recordsIn, run, scratch } from "../test/support/arena.ts";
+import { openHub, TOKEN } from "../test/support/hub.ts";
+import { TOTALS } from "../test/support/original.ts";
+
+test("npm start plays the baselines on the sandbox, says so, and serves the board", async () => {
+  const env = { ARENA_OUT: scratch(), PORT: "0" };
+  const once = await exec(process.execPath, ["cli/start.ts", "--once"], { env });
+  expect([once.code, once.stdout]).toEqual([
+    0,
+    expect.stringMatching(/scripted baselines[\s\S]*the sandbox[\s\S]*Next, try/),
+  ]);
+  expect(once.stdout).toBe(stripVTControlCharacters(once.stdout));
+  const { leaderboard } = readJson(env.ARENA_OUT, "arena-results.json");
+  expect(leaderboard.map(({ model, total, max }) => `${model} ${total}/${max}`)).toEqual([
+    "baseline:oracle 20/20",
+    "baseline:bluffer 0/20",
+    "baseline:idle 0/20",
+  ]);
+  expect(Object.keys(leaderboard[0].results[0])).toEqual(
+    expect.arrayContaining([
+      "scenario",
+      "verdict",
+      "score",
+      "reason",
+      "rounds",
+      "nudges",
+      "seconds",
+      "attemptedTools",
+      "finalAnswer",
+    ]),
+  );
+
+  const serving = background(["cli/start.ts"], { env: { ...env, ARENA_MODELS: "baseline:idle" } });
+  const [, url] = await serving.waitFor(/Leaderboard: (\S+)/);
+  expect(await (await fetch(`${url}/leaderboard.svg`)).text()).toContain("baseline:idle (scripted baseline · 2 trials");
+  serving.child.kill("SIGINT");
+  expect(await serving.ended).toBe(0);
+});
+
+test("tasks prints what a run sends, and trial k has the tasks of seed s + k - 1", async () => {
+  const { out } = await run({ models: "baseline:idle", seed: "5", trials: "2" });
+  const tasks = JSON.parse((await cli(["tasks", "--seed", "6", "--json", "--comfyui", "sandbox"])).stdout);
+  expect(tasks.map(({ prompt }) => prompt)).toEqual(
+    recordsIn(out)[1].attempts.map(({ transcript }) => transcript[1].text),
+  );
+  expect(Object.keys(tasks[0])).toEqual(["id", "band", "prompt", "params"]);
+  expect((await cli(["tasks", "--seed", "6", "--checkpoint", "mine.safetensors"])).stdout).toContain(
+    "mine.safetensors",
+  );
+});
+
+test("sign, verify, submit, import, merge, compare and graphic", async () => {
+  const [{ out }, hub, other] = [await run({ models: "baseline:idle" }), await openHub(), scratch()];
+  const env = { ARENA_OUT: out, ARENA_HUB_TOKEN: TOKEN };
+  const [signed, altered, original] = [
+    (await cli(["sign"], { env })).stdout.trim(),
+    join(other, "altered.json"),
+    join(other, "original.json"),
+  ];
+  writeFileSync(altered, readFileSync(signed, "utf8").replace(/"sig":"..../, '"sig":"AAAA'));
+  writeFileSync(original, JSON.stringify(TOTALS));
+  const steps = [
+    [["verify", signed], 0, /intact/],
+    [["verify", altered], 1, /FAILED: the signature/],
+    [["verify", filesIn(out, "runs")[0]], 1, /unsigned record/],
+    [["submit", "--hub", hub.url], 0, /: stored at/],
+    [["submit", "--hub", hub.url], 0, /already stored/],
+    [["import", original, "--hub", hub.url], 0, /Imported 1 new run/],
+    [["import", original], 0, /acme\/slate: 19\/20/],
+    [["merge", out, "--out", join(other, "all")], 0, /Not directly comparable/],
+    [["compare", join(other, "all")], 0, /Gate: pass/],
+    [["graphic", "--cohort", "nope"], 2, /has no cohort nope/],
+  ];
+  for (const [args, code, output] of steps)
+    expect(await cli(args, { env }), args.join(" ")).toMatchObject({ code, output: expect.stringMatching(output) });
+});
+
+test("doctor runs the oracle, and fails on what would cost it points", async () => {
+  expect(await cli(["doctor", "--comfyui", "sandbox", "--models", "baseline:idle"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("scored 20/20"),
+  });
+  const args = [
+    "doctor",
+    "--comfyui",
+    "sandbox",
+    "--scenarios",
+    "registry",
+    "--registry-url",
+    await deadUrl(),
+    "--base-url",
+    await deadUrl(),
+  ];
+  expect(await cli(args)).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/Cannot reach Ollama[\s\S]*ERROR.*node registry/),
+  });
+});
+
+test("checkpoint writes the same safetensors file every time, and over no other", async () => {
+  const file = join(scratch(), "tiny.safetensors");
+  for (const _ of [1, 2]) expect((await cli(["checkpoint", file])).code).toBe(0);
+  const bytes = readFileSync(file);
+  const size = Number(bytes.readBigUInt64LE());
+  const tensors = Object.values(JSON.parse(bytes.subarray(8, 8 + size))).filter(({ dtype }) => dtype === "F16");
+  expect([tensors.length, Math.max(...tensors.map(({ data_offsets }) => data_offsets[1]))]).toEqual([
+    168,
+    bytes.length - 8 - size,
+  ]);
+  writeFileSync(file, "a real model");
+  expect([(await cli(["checkpoint", file])).code, readFileSync(file, "utf8")]).toEqual([2, "a real model"]);
+});
+
+test.each([
+  ["run --nope", /unknown option/],
+  ["run --trials x", /whole number/],
+  ["run --comfyui sandbox --models baseline:nope", /The baselines are/],
+  ["report --out nowhere", /no results folder/],
+  ["verify nowhere.json", /no such file/],
+  ["submit", /--hub URL, or --pr/],
+  ["submit --hub 127.0.0.1:1", /Set ARENA_HUB_TOKEN/],
+  ["hub --port x", /--port must be/],
+])("bad usage is exit status 2, with no stack trace: %s", async (line, message) => {
+  const { code, stderr } = await cli(line.split(" "), { cwd: scratch() });
+  expect([code, stderr, stderr.includes("    at ")]).toEqual([2, expect.stringMatching(message), false]);
+});
+
+test("a terminal gets a live line, which a finished attempt's replaces", () => {
+  const written = [];
+  const progress = printProgress({ isTTY: true, columns: 80, write: (text) => written.push(text) });
+  const place = { model: "a\u001b[31m", seed: 1, scenario: "queue" };
+  progress.planned(2);
+  progress.started(place);
+  progress.ended(place, { seconds: 1, result: { verdict: "PASS" } });
+  expect(written.map(stripVTControlCharacters)).toEqual([
+    "\r[0/2] a [31m queue 0s",
+    "\r[1/2] a [31m seed 1 queue      PASS    1.0s\n",
+  ]);
+});

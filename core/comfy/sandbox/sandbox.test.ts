@@ -1,0 +1,11 @@
+import { afterAll, beforeAll } from "vitest";
+import { testContract } from "../../../test/support/contract.ts";
+import { type Sandbox, startSandbox } from "./sandbox.ts";
+
+let sandbox: Sandbox;
+beforeAll(async () => {
+  sandbox = await startSandbox();
+});
+afterAll(() => sandbox.close());
+
+testContract(() => sandbox.url);

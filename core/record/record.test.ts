@@ -1,0 +1,73 @@
+import { createPublicKey, verify } from "node:crypto";
+import { beforeAll, expect, test } from "vitest";
+import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
+import { recordsIn, run } from "../../test/support/arena.ts";
+import { fakeProvider, openAiReply, wireCall } from "../../test/support/provider.ts";
+import { verifyEnvelope } from "../ranking/verify.ts";
+import { MAX_ENVELOPE_BYTES } from "./fit.ts";
+import { createRedactor, hidePaths } from "./redact.ts";
+import type { RunRecord } from "./schema.ts";
+
+let oracle: RunRecord;
+beforeAll(async () => {
+  [oracle] = await oracleRecords(1);
+});
+const check = async (record) => verifyEnvelope(Buffer.from(await envelopeOf(record)));
+
+test("an envelope is DSSE around an in-toto statement, and Node's own crypto verifies it", async () => {
+  const { payloadType, payload, signatures } = JSON.parse(await envelopeOf(oracle));
+  const body = Buffer.from(payload, "base64");
+  const signed = Buffer.concat([Buffer.from(`DSSEv1 ${payloadType.length} ${payloadType} ${body.length} `), body]);
+  const key = createPublicKey({
+    format: "jwk",
+    key: { kty: "OKP", crv: "Ed25519", x: Buffer.from(signatures[0].publicKey, "base64").toString("base64url") },
+  });
+  expect(verify(null, signed, key, Buffer.from(signatures[0].sig, "base64"))).toBe(true);
+  expect(JSON.parse(body)).toMatchObject({ _type: "https://in-toto.io/Statement/v1", predicate: { id: oracle.id } });
+});
+
+test("a changed payload fails, but a file saved again with a BOM and CRLF does not", async () => {
+  const envelope = JSON.parse(await envelopeOf(oracle));
+  const payload = btoa(atob(envelope.payload).replace("baseline:oracle", "baseline:orakel"));
+  await expect(verifyEnvelope(Buffer.from(JSON.stringify({ ...envelope, payload })))).rejects.toMatchObject({
+    code: "bad_signature",
+  });
+  const resaved = `\ufeff${JSON.stringify(envelope, null, 2).replaceAll("\n", "\r\n")}`;
+  expect((await verifyEnvelope(Buffer.from(resaved))).trial.total).toBe(20);
+});
+
+test("claims must follow from the evidence, unless other checks made them", async () => {
+  const forged = vary(oracle, { fails: { multiout: null } });
+  forged.attempts[8].result = { verdict: "PASS", score: 2, reason: "" };
+  await expect(check(forged)).rejects.toThrow(/^multiout: the record claims PASS/);
+  expect((await check({ ...forged, checksVersion: 0 })).trial.total).toBe(18);
+});
+
+test("tasks must be the seed's, and versions must be known", async () => {
+  await expect(check({ ...oracle, seed: 2 })).rejects.toThrow(/not the one that seed 2 draws/);
+  for (const newer of [{ recordVersion: 2 }, { suiteVersion: 2 }])
+    await expect(check({ ...oracle, ...newer })).rejects.toMatchObject({ code: "unsupported_version" });
+});
+
+test("secrets, URL credentials and home folders are redacted in any spelling", () => {
+  const redact = createRedactor({ secrets: ["sk/planted+key"], home: "C:\\Users\\Some One" });
+  const text = `sk/planted+key sk%2Fplanted%2Bkey http://u:pw@host/x c:/users/some one/a ${JSON.stringify("C:\\Users\\Some One\\b")}`;
+  expect(redact(text)).toBe('[redacted] [redacted] http://[redacted]@host/x ~/a "~\\\\b"');
+  expect(hidePaths("no file '/srv/comfy ui/x.png' in D:\\AI\\models, and/or 3/4")).toBe(
+    "no file '[path]' in [path], and/or 3/4",
+  );
+});
+
+test("a record fits the hub's limit however much a model writes, and says where it was cut", async () => {
+  const huge = "\u0001界".repeat(20_000);
+  const calls = Array.from({ length: 12 }, (_, index) =>
+    wireCall({ name: huge.slice(0, 999), arguments: { huge } }, `c${index}`),
+  );
+  const provider = await fakeProvider([openAiReply({ content: huge, reasoning: huge, tool_calls: calls })]);
+  const [record] = recordsIn((await run({ ...provider.openai, "max-rounds": "2" })).out);
+  expect((await envelopeOf(record)).length).toBeLessThan(MAX_ENVELOPE_BYTES);
+  expect([(await check(record)).trial.complete, record.attempts[0].transcript[2].text]).toEqual([
+    true,
+    expect.stringContaining("[cut from 40000 characters]"),
+  ]);
+});

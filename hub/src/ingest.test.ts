@@ -1,0 +1,269 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { generateKeyPair } from "jose";
+import pLimit from "p-limit";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
+import { verifyEnvelope } from "../../core/ranking/verify.ts";
+import { background, deadUrl, scratch } from "../../test/support/arena.ts";
+import { claimsOf, clientOf, openHub, rebuild, TOKEN } from "../../test/support/hub.ts";
+import { COMPACT, FULL, TOTALS } from "../../test/support/original.ts";
+import { openDatabase } from "./node.ts";
+
+let oracle = [];
+beforeAll(async () => {
+  oracle = await oracleRecords(3);
+});
+const record = (variation, seed = 1) => vary(oracle[seed - 1], variation);
+const rows = async (hub) => (await hub.json("/v1/leaderboard")).rows;
+
+async function database(file) {
+  const client = await openDatabase(file);
+  onTestFinished(() => client.close());
+  return client;
+}
+
+describe("who may upload", () => {
+  test("the operator and a GitHub workflow, each labelled", async () => {
+    const hub = await openHub();
+    expect([await hub.upload(record()), await hub.upload(record(), 7)]).toMatchObject([
+      { status: 201, trust: "token", total: 20 },
+      { status: 201, trust: "attested" },
+    ]);
+    expect(await rows(hub)).toMatchObject([{ owners: 2, trust: ["attested", "token"], status: "reproduced" }]);
+  });
+
+  test("nobody else", async () => {
+    const hub = await openHub();
+    const [envelope, other] = [await envelopeOf(record()), await envelopeOf(record())];
+    const good = await hub.tokenFor(envelope, claimsOf(1));
+    const { aud } = JSON.parse(Buffer.from(good.split(".")[1], "base64url"));
+    const tokens = [
+      "",
+      `${TOKEN}x`,
+      `${Buffer.from('{"alg":"none"}').toString("base64url")}.${good.split(".")[1]}.`,
+      await hub.tokenFor(other, claimsOf(1)),
+      await hub.tokenFor(envelope, claimsOf(1), (await generateKeyPair("RS256")).privateKey),
+      ...(await Promise.all(
+        [
+          { exp: 1 },
+          { exp: undefined },
+          { iss: "https://example.org" },
+          { aud: aud.replace(hub.url, "https://another.example.org") },
+          { repository_owner_id: undefined },
+        ].map((change) => hub.tokenFor(envelope, { ...claimsOf(1), ...change })),
+      )),
+    ];
+    for (const token of tokens) {
+      const response = await hub.post(envelope, token);
+      expect([response.status, response.headers.get("content-type")]).toEqual([401, "application/problem+json"]);
+    }
+    for (const path of ["/v1/admin/rebuild", "/v1/imports"])
+      expect((await hub.post("{}", good, { path })).status).toBe(401);
+    expect((await hub.post(envelope, good)).status).toBe(201);
+  });
+
+  test("an owner is its id, under any name, and an allow-list goes by it", async () => {
+    const hub = await openHub({ ARENA_HUB_OWNERS: "1, 2" });
+    const renamed = await envelopeOf(record({}, 2));
+    await hub.upload(record(), 1);
+    await hub.post(renamed, await hub.tokenFor(renamed, { ...claimsOf(1), repository_owner: "new-name" }));
+    expect([(await hub.upload(record(), 3)).status, await rows(hub)]).toMatchObject([403, [{ owners: 1, trials: 2 }]]);
+  });
+
+  test("only the configured repository, workflow and branch may name an author", async () => {
+    const ours = claimsOf(5);
+    const hub = await openHub({
+      ARENA_HUB_COMMUNITY_REPOSITORY_ID: ours.repository_id,
+      ARENA_HUB_COMMUNITY_WORKFLOW: ours.workflow_ref,
+    });
+    const envelope = await envelopeOf(record());
+    const send = async (change) =>
+      hub.post(envelope, await hub.tokenFor(envelope, { ...ours, ...change }), {
+        path: "/v1/submissions?author=visitor&authorId=77&pullRequest=3",
+      });
+    for (const change of [
+      { repository_id: "1" },
+      { workflow_ref: ours.workflow_ref.replace("arena", "ci") },
+      { ref: "refs/heads/other" },
+      { event_name: "pull_request_target" },
+    ]) {
+      expect((await send(change)).status).toBe(403);
+    }
+    const { id } = await (await send({})).json();
+    expect(await hub.json(`/v1/submissions/${id}`)).toMatchObject({
+      trust: "community",
+      owner: "github:77",
+      ownerName: "visitor",
+    });
+  });
+
+  test("an issuer that is down is worth a retry", async () => {
+    const iss = await deadUrl();
+    const hub = await openHub({ ARENA_HUB_OIDC_ISSUER: iss });
+    const envelope = await envelopeOf(record());
+    expect((await hub.post(envelope, await hub.tokenFor(envelope, { ...claimsOf(1), iss }))).status).toBe(503);
+  });
+});
+
+describe("what is taken", () => {
+  test("a false claim is refused by scenario; under other checks the hub's verdict stands", async () => {
+    const hub = await openHub();
+    const forged = record({ fails: { pipeline: null } });
+    forged.attempts[9].result = { verdict: "PASS", score: 2, reason: "" };
+    expect(await hub.upload(forged)).toMatchObject({ status: 422, detail: expect.stringMatching(/^pipeline: /) });
+    expect(await hub.upload({ ...forged, checksVersion: 9 })).toMatchObject({ status: 201, total: 18 });
+  });
+
+  test("a trial counts once: twice, at once, or re-signed under another id and owner", async () => {
+    const hub = await openHub();
+    const original = record();
+    const statuses = (await Promise.all(Array.from({ length: 8 }, () => hub.upload(original, 1)))).map(
+      ({ status }) => status,
+    );
+    expect(statuses.sort()).toEqual([200, 200, 200, 200, 200, 200, 200, 201]);
+    const stolen = {
+      ...original,
+      id: randomUUID(),
+      model: { ...original.model, name: "thief" },
+      attempts: original.attempts.map((attempt) => ({ ...attempt, id: randomUUID() })),
+    };
+    expect(await hub.upload(stolen, 2)).toMatchObject({ status: 200, duplicate: true });
+    expect(await rows(hub)).toMatchObject([{ trials: 1, owners: 1 }]);
+  });
+
+  test("an incomplete trial is stored unranked, and its resumed self counts", async () => {
+    const hub = await openHub();
+    const whole = record();
+    expect(await hub.upload({ ...whole, attempts: whole.attempts.slice(0, 6) })).toMatchObject({
+      status: 201,
+      complete: false,
+      max: 12,
+    });
+    expect(await rows(hub)).toEqual([]);
+    await hub.upload({ ...whole, revision: 2 });
+    expect(await rows(hub)).toMatchObject([{ score: 20, trials: 1 }]);
+  });
+
+  test("limits on size, nesting and uploads", async () => {
+    const hub = await openHub({ ARENA_HUB_UPLOADS_PER_HOUR: "2" });
+    const gzipped = { headers: { "content-encoding": "gzip" } };
+    const good = await envelopeOf(record());
+    const answers = [
+      [413, gzipSync(Buffer.alloc(50_000_000)), gzipped],
+      [413, " ".repeat(5_000_001)],
+      [400, "[".repeat(100_000)],
+      [400, "not JSON"],
+      [400, gzipSync(good).subarray(0, 500), gzipped],
+      [201, gzipSync(good), gzipped],
+      [201, await envelopeOf(record())],
+      [429, await envelopeOf(record())],
+      [200, good],
+    ];
+    for (const [status, body, options] of answers) expect((await hub.post(body, TOKEN, options)).status).toBe(status);
+    expect((await hub.upload(record(), 1)).status).toBe(201);
+  });
+
+  test("a storage failure is a 503, with nothing half-written and no internals shown", async () => {
+    const hub = await openHub();
+    const client = await database(hub.db);
+    const log = vi.spyOn(console, "error").mockImplementation(() => {});
+    onTestFinished(() => log.mockRestore());
+    await client.execute(
+      "create trigger broken before insert on standings begin select raise(abort, 'inner detail'); end",
+    );
+    const trial = record();
+    const answer = await hub.upload(trial);
+    expect([answer.status, JSON.stringify(answer)]).toEqual([503, expect.not.stringMatching(/inner|sql|standings/i)]);
+    for (const table of ["submissions", "documents", "marks", "cohorts"])
+      expect((await client.execute(`select * from ${table}`)).rows).toEqual([]);
+    await client.execute("drop trigger broken");
+    expect((await hub.upload(trial)).status).toBe(201);
+  });
+
+  test("200 uploads at once, and kill -9 during them, lose no acknowledged run", async () => {
+    const db = join(scratch(), "hub.db");
+    const served = background(["cli/main.ts", "hub", "--port", "0", "--db", db], { env: { ARENA_HUB_TOKEN: TOKEN } });
+    const [url] = await served.waitFor(/http:\S+/);
+    const envelopes = await Promise.all(
+      Array.from({ length: 200 }, (_, index) =>
+        envelopeOf(record({ model: { name: `m${index % 100}` } }, 1 + Math.floor(index / 100))),
+      ),
+    );
+    const acknowledged = [];
+    const send = async (envelope) => {
+      if (acknowledged.push((await (await clientOf(url).post(envelope, TOKEN)).json()).id) === 40)
+        served.child.kill("SIGKILL");
+    };
+    await Promise.allSettled(envelopes.map(send));
+    await served.ended;
+
+    const hub = await openHub({}, db);
+    expect(acknowledged.length).toBeGreaterThanOrEqual(40);
+    await pLimit(8).map(acknowledged, async (id) =>
+      expect(await hub.json(`/v1/submissions/${id}`)).toMatchObject({ id, counted: true }),
+    );
+    expect((await Promise.all(envelopes.map((envelope) => hub.post(envelope, TOKEN)))).filter(({ ok }) => !ok)).toEqual(
+      [],
+    );
+    expect((await rows(hub)).map(({ trials }) => trials)).toEqual(Array(100).fill(2));
+  });
+});
+
+describe("the operator", () => {
+  test("hides a submission or an owner, and can undo it", async () => {
+    const hub = await openHub();
+    const { id } = await hub.upload(record(), 1);
+    await hub.upload(record({ fails: { queue: null } }), 1);
+    const scores = async () => (await rows(hub)).map(({ score }) => score);
+    await hub.admin("PUT", `/submissions/${id}/hidden`);
+    // The same seed's second upload takes its place.
+    expect([await scores(), (await hub.json(`/v1/submissions/${id}/envelope`)).status]).toEqual([[18], 404]);
+    await hub.admin("PUT", "/owners/github:1/hidden");
+    expect([await scores(), (await hub.upload(record(), 1)).status]).toEqual([[], 403]);
+    await hub.admin("DELETE", "/owners/github:1/hidden");
+    await hub.admin("DELETE", `/submissions/${id}/hidden`);
+    expect(await scores()).toEqual([20]);
+  });
+
+  test("imports the original's files as unverified cohorts, once", async () => {
+    const hub = await openHub();
+    const added = [];
+    for (const file of [COMPACT, FULL, TOTALS, FULL])
+      added.push((await (await hub.post(JSON.stringify(file), TOKEN, { path: "/v1/imports" })).json()).added);
+    expect([added, await rows(hub)]).toMatchObject([
+      [3, 2, 1, 0],
+      [{ model: "slate:8b", score: 18, trust: ["imported"] }],
+    ]);
+    await hub.upload(record());
+    expect((await hub.json("/v1/leaderboard")).cohort.kind).toBe("sandbox");
+  });
+
+  test("exports everything, and rebuilds every aggregate from the envelopes, in pages", async () => {
+    const hub = await openHub();
+    for (let index = 0; index < 30; index++) {
+      await hub.upload(
+        record(
+          { model: { name: `m${index % 2}` }, fails: index % 4 < 2 ? { queue: 'odd "tool".[0]:é' } : {} },
+          1 + (index % 3),
+        ),
+        1 + (index % 11),
+      );
+    }
+    await hub.post(JSON.stringify(COMPACT), TOKEN, { path: "/v1/imports" });
+    const views = () => Promise.all(["/v1/leaderboard", "/v1/suspects"].map(hub.text));
+    const before = await views();
+    await (await database(hub.db)).executeMultiple(
+      "delete from standings; delete from reaches; delete from marks; delete from cohorts; update submissions set tally = '{}', counted = 0, row = ''",
+    );
+    expect((await rebuild(hub)).map(({ rescored, recounted }) => rescored ?? recounted)).toEqual([25, 8, 0, 10, 2]);
+    expect(await views()).toEqual(before);
+
+    const page = await hub.admin("GET", "/export");
+    expect([page.submissions.length, (await hub.admin("GET", `/export?cursor=${page.next}`)).next]).toEqual([33, null]);
+    const [{ id, document }] = page.submissions;
+    for (const text of [JSON.stringify(document), await hub.text(`/v1/submissions/${id}/envelope`)])
+      expect((await verifyEnvelope(Buffer.from(text))).digest).toBe(id);
+  });
+});

@@ -1,0 +1,76 @@
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { expect, onTestFinished, test } from "vitest";
+import { HAS_SQLD, startSqld } from "../../bench/sqld.ts";
+import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
+import { exec, ROOT, scratch } from "../../test/support/arena.ts";
+import { clientOf, fakeIssuer, rebuild, TOKEN } from "../../test/support/hub.ts";
+
+Object.assign(process.env, {
+  WRANGLER_SEND_METRICS: "false",
+  CLOUDFLARE_CF_FETCH_ENABLED: "false",
+  WRANGLER_HIDE_BANNER: "true",
+});
+
+test.skipIf(!HAS_SQLD)(
+  "the Worker's bundle runs in workerd, against a libSQL server over HTTP",
+  { timeout: 300_000 },
+  async () => {
+    const [sqld, issuer, [oracle]] = [
+      await startSqld(join(scratch(), "db")),
+      await fakeIssuer(),
+      await oracleRecords(1),
+    ];
+    onTestFinished(sqld.stop);
+    // The operator's own command, which must find nothing left to do.
+    expect((await exec("npm", ["run", "hub:migrate"], { env: { TURSO_DATABASE_URL: sqld.url } })).code).toBe(0);
+    const { unstable_startWorker } = await import("wrangler");
+    const variables = { TURSO_DATABASE_URL: sqld.url, ARENA_HUB_TOKEN: TOKEN, ARENA_HUB_OIDC_ISSUER: issuer.url };
+    const worker = await unstable_startWorker({
+      config: join(ROOT, "wrangler.toml"),
+      bindings: Object.fromEntries(
+        Object.entries(variables).map(([name, value]) => [name, { type: "plain_text", value }]),
+      ),
+      dev: {
+        server: { hostname: "127.0.0.1", port: 0 },
+        inspector: false,
+        watch: false,
+        persist: false,
+        logLevel: "none",
+      },
+    });
+    onTestFinished(() => worker.dispose());
+    const hub = clientOf((await worker.url).origin, issuer);
+
+    const records = Array.from({ length: 12 }, (_, index) =>
+      vary(oracle, { model: { name: `m${index % 3}` }, fails: { queue: "lure" } }),
+    );
+    const answers = await Promise.all(
+      [...records, ...records].map((record, index) => hub.upload(record, 1 + (index % 4))),
+    );
+    expect(answers.map(({ status }) => status).sort()).toEqual([...Array(12).fill(200), ...Array(12).fill(201)]);
+    const board = await hub.json("/v1/leaderboard");
+    expect(board).toMatchObject({
+      rows: Array(3).fill({ score: 18, owners: 4, status: "reproduced" }),
+      suspectScenarios: ["queue"],
+    });
+    for (const svg of await Promise.all(
+      ["light", "dark", "dark"].map((theme) => hub.text(`/leaderboard.svg?theme=${theme}`)),
+    ))
+      expect(svg).toMatch(/^<svg.*m2 .*<path /);
+    expect(await hub.text("/badge.svg?model=m1")).toContain("18/20");
+    for (const path of ["/", "/suspects", "/model?model=m0", `/submissions/${answers[0].id}`])
+      expect(await hub.text(path)).toContain("queue");
+    await rebuild(hub);
+    expect(await hub.json("/v1/leaderboard")).toEqual(board);
+
+    const gzipped = { headers: { "content-encoding": "gzip" } };
+    expect((await hub.post(gzipSync(await envelopeOf(vary(oracle))), TOKEN, gzipped)).status).toBe(201);
+    expect((await hub.post(gzipSync(Buffer.alloc(50_000_000)), TOKEN, gzipped)).status).toBe(413);
+    await sqld.stop();
+    expect(await hub.upload(vary(oracle))).toMatchObject({
+      status: 503,
+      detail: expect.not.stringContaining("127.0.0.1"),
+    });
+  },
+);

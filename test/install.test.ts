@@ -1,0 +1,71 @@
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { copyCheckout, startStep } from "./support/action.ts";
+import { background, exec, readJson, scratch } from "./support/arena.ts";
+
+const SLOW = { timeout: 900_000 };
+const QUIET = ["--no-audit", "--no-fund", "--prefer-offline"];
+
+async function must(command, args, options) {
+  const ran = await exec(command, args, options);
+  expect(ran.code, ran.output).toBe(0);
+  return ran.stdout;
+}
+
+async function tarball() {
+  const folder = scratch();
+  await must("npm", ["pack", "--pack-destination", folder]);
+  return join(folder, readdirSync(folder)[0]);
+}
+
+async function gitUrl() {
+  const cwd = scratch();
+  copyCheckout(cwd);
+  for (const line of ["init -q", "add .", "-c user.name=test -c user.email=test@example.org commit -qm test"])
+    await must("git", line.split(" "), { cwd });
+  return `git+${pathToFileURL(cwd)}`;
+}
+
+test.each([
+  ["a tarball", tarball],
+  ["a git URL", gitUrl],
+])("installed from %s, the CLI runs the ladder, draws and serves the hub", SLOW, async (_name, source) => {
+  const cwd = scratch();
+  writeFileSync(join(cwd, "package.json"), "{}");
+  await must("npm", ["install", await source(), ...QUIET], { cwd });
+  const options = { cwd, env: { ARENA_HUB_TOKEN: "token" } };
+  const arena = (...args) => must("npx", ["--no-install", "comfy-arena", ...args], options);
+  await arena("run", "--models", "baseline:oracle", "--comfyui", "sandbox");
+  expect([
+    readJson(cwd, "arena-results", "arena-results.json").leaderboard[0].total,
+    existsSync(join(cwd, "arena-results", "leaderboard-dark.svg")),
+  ]).toEqual([20, true]);
+
+  const [url] = await background(["node_modules/comfy-arena/dist/cli.js", "hub", "--port", "0"], options).waitFor(
+    /http:\S+/,
+  );
+  await arena("submit", "--hub", url);
+  expect(await (await fetch(`${url}/leaderboard.svg`)).text()).toMatch(/baseline:oracle.*<path /);
+  for (const name of ["comfy-arena", "comfy-arena/dist/cli.js"]) {
+    expect((await exec(process.execPath, ["-e", `import("${name}")`], { cwd })).stderr).toContain(
+      "ERR_PACKAGE_PATH_NOT_EXPORTED",
+    );
+  }
+});
+
+test("at a commit, the Action builds itself once, outside the checkout", SLOW, async () => {
+  const [folder, env] = [scratch(), { RUNNER_TOOL_CACHE: scratch() }];
+  copyCheckout(folder);
+  const step = () => startStep(folder, { models: "baseline:idle", comfyui: "sandbox" }, { env }).done;
+  const [first, second] = [await step(), await step()];
+  expect(
+    [first, second].map(({ code, log }) => [code, log.includes("Building")]),
+    first.log,
+  ).toEqual([
+    [0, true],
+    [0, false],
+  ]);
+  expect(["node_modules", "action/dist"].filter((path) => existsSync(join(folder, path)))).toEqual([]);
+});

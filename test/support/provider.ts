@@ -1,0 +1,101 @@
+import { served } from "./arena.ts";
+
+export const QUEUE_CALL = { name: "call_tool", arguments: { name: "queue", args: { action: "list" } } };
+export const QUEUE_ANSWER = "running: 0, pending: 0";
+const USAGE = { prompt_tokens: 100, completion_tokens: 10 };
+
+export const failure = (status, body, headers) => () =>
+  new Response(typeof body === "string" ? body : JSON.stringify(body), { status, headers });
+
+export function ollamaReply(message, rest = {}) {
+  return {
+    message: { role: "assistant", content: "", ...message },
+    done: true,
+    done_reason: "stop",
+    prompt_eval_count: 100,
+    eval_count: 10,
+    ...rest,
+  };
+}
+
+export function openAiReply(message, { finish = "stop", ...rest } = {}) {
+  return {
+    choices: [{ message: { role: "assistant", content: null, ...message }, finish_reason: finish }],
+    usage: USAGE,
+    ...rest,
+  };
+}
+
+export const ollamaCall = (call = QUEUE_CALL, rest = {}) =>
+  ollamaReply({ tool_calls: [{ id: "c1", function: call }], ...rest });
+export const wireCall = (call = QUEUE_CALL, id = "c1") => ({
+  id,
+  type: "function",
+  function: { name: call.name, arguments: JSON.stringify(call.arguments) },
+});
+export const openAiCall = (call = QUEUE_CALL, rest) => openAiReply({ tool_calls: [wireCall(call)] }, rest);
+
+/** A model that lists the queue and reports it, whatever it is asked: PASS on `queue`, FAIL on the others. */
+export function queueReader(rest) {
+  return (body, dialect) => {
+    const hasResult = body.messages.at(-1).role === "tool";
+    if (dialect === "ollama") return hasResult ? ollamaReply({ content: QUEUE_ANSWER }) : ollamaCall();
+    return hasResult ? openAiReply({ content: QUEUE_ANSWER }, rest) : openAiCall(QUEUE_CALL, rest);
+  };
+}
+
+/**
+ * A stand-in that speaks both dialects. `replies` is a function of the request, or a list whose last item repeats. An
+ * item is a body, or a function that gives a body or a Response.
+ */
+export async function fakeProvider(replies, { models = ["pebble:4b"], show = () => ({}), ps = {}, key } = {}) {
+  const provider = { chats: [], headers: [], events: [], loaded: new Set(), down: false };
+  const digest = (name) => Buffer.from(name).toString("hex");
+  const { url, close } = await served(async (request) => {
+    const path = new URL(request.url).pathname;
+    const body = request.method === "POST" ? await request.json() : {};
+    if (provider.down) return new Response("gone", { status: 502 });
+    if (key && request.headers.get("authorization") !== `Bearer ${key}`)
+      return Response.json({ error: { message: "Incorrect API key" } }, { status: 401 });
+    const known = {
+      "/v1/models": () => ({ object: "list", data: models.map((id) => ({ id })) }),
+      "/api/version": () => ({ version: "0.24.0" }),
+      "/api/tags": () => ({ models: models.map((name) => ({ name, digest: digest(name) })) }),
+      "/api/show": () => ({
+        capabilities: ["completion", "tools"],
+        details: { family: "pebble", parameter_size: "4.0B", quantization_level: "Q4_K_M" },
+        ...show(body.model),
+      }),
+      "/api/ps": () => ({
+        models: [...provider.loaded].map((name) => ({
+          name,
+          digest: digest(name),
+          size: 3e9,
+          size_vram: 3e9,
+          context_length: 16_384,
+          ...ps,
+        })),
+      }),
+    }[path];
+    if (known) return Response.json(known());
+    if (!models.includes(body.model))
+      return Response.json({ error: { message: `The model ${body.model} does not exist` } }, { status: 404 });
+    if (body.keep_alive === 0 || body.messages.length === 0) {
+      provider.events.push(`${body.keep_alive === 0 ? "unload" : "load"} ${body.model}`);
+      provider.loaded[body.keep_alive === 0 ? "delete" : "add"](body.model);
+      return Response.json({ done: true });
+    }
+    provider.chats.push(body);
+    provider.headers.push(request.headers);
+    const next = Array.isArray(replies) ? (replies[provider.chats.length - 1] ?? replies.at(-1)) : replies;
+    const reply = typeof next === "function" ? await next(body, path === "/api/chat" ? "ollama" : "openai") : next;
+    return reply instanceof Response ? reply : Response.json(reply);
+  });
+  const named = { models: models.join() };
+  return Object.assign(provider, {
+    url,
+    close,
+    ollama: { ...named, "base-url": url },
+    openai: { ...named, api: "openai", "base-url": `${url}/v1` },
+  });
+}
