@@ -88,7 +88,7 @@ function line(theme: Theme, row: Poster["rows"][number], index: number): Box {
     box({ width: 36, fontSize: 16, fontWeight: 700, color: theme.muted }, row.rank),
     box(
       { flexDirection: "column", width: 316, paddingRight: 8 },
-      text({ fontSize: row.name.length > 30 ? 14 : 16, fontWeight: 700 }, row.name),
+      text({ fontSize: row.name.length > 30 ? 13 : 16, fontWeight: 700 }, row.name),
       text({ fontSize: 11.5, color: theme.muted, marginTop: 2 }, row.facts),
     ),
     bar(theme, row),

@@ -57,7 +57,7 @@ test("no text can make markup in Markdown", async () => {
   const inert = (text) =>
     expect(
       plain(text)
-        .replace(/\\./g, "")
+        .replace(/\\./g, "\u200b")
         .replace(/&(amp|lt|gt|#8203);/g, "\u200b"),
     ).not.toMatch(/[`*[\]<>|~$\n&]|^#|:\/\/|www\.|@\w/);
   await fc.assert(

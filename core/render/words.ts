@@ -110,5 +110,5 @@ export function suspectText({ failed, passed, allFailed, allPassed, byRule, byRa
 }
 
 export function tooHardText({ passRate, models }: TooHard): string {
-  return `the strongest models (${models.join(", ")}) pass it ${percent(passRate)} of the time, and most other scenarios`;
+  return `the strongest models (${models.join(", ")}) pass most other scenarios, but this one only ${percent(passRate)} of the time`;
 }

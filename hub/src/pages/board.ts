@@ -12,7 +12,7 @@ import { plot } from "./plot.ts";
 const CARDS_GB = [6, 8, 12, 16, 24];
 
 export function cardText({ loadedBytes }: Row): string {
-  return loadedBytes === null ? "" : `fits a ${Math.ceil((loadedBytes + HEADROOM_BYTES) / GIB)} GB card`;
+  return loadedBytes === null ? "" : `for cards from ${Math.ceil((loadedBytes + HEADROOM_BYTES) / GIB)} GB`;
 }
 
 export function againstFiner(row: Row, rows: Row[]): string {
@@ -49,7 +49,7 @@ ${select("trust", "Trust", filters.trust?.join(), any(TRUST_LEVELS))}
 function bestByCard({ allRows }: View, { cohort }: Board): Html {
   const picks = CARDS_GB.map((vram) => ({ vram, row: allRows.find((row) => fits(row, vram)) }));
   const steps = picks.filter(({ row }, index) => row && row !== picks[index - 1]?.row);
-  return html`${steps.map(({ vram, row }) => row && html`<small>Best from <a href="${link("/", { cohort: cohort.key, vram })}">${vram} GB</a>: ${modelLink(cohort.key, row)}, ${words.scoreText(row)}, ${row.status}</small>`)}`;
+  return html`${steps.map(({ vram, row }) => row && html`<small>Best for cards from <a href="${link("/", { cohort: cohort.key, vram })}">${vram} GB</a>: ${modelLink(cohort.key, row)}, ${words.scoreText(row)}, ${row.status}</small>`)}`;
 }
 
 function line(row: Row, { allRows }: View, { cohort }: Board): Html {
