@@ -120,6 +120,17 @@ test("a last job merges a matrix's folders into one report", async () => {
   ]).toEqual([0, [20, 0]]);
 });
 
+test("a matrix job that stopped early makes the merged gate inconclusive", async () => {
+  const [cwd, provider] = [scratch(), await fakeProvider([failure(402, "no credit")])];
+  await Promise.all(
+    [ORACLE, provider.openai].map((inputs, index) => run({ ...inputs, out: join(cwd, "parts", `results-${index}`) })),
+  );
+  expect(await step({ mode: "merge", from: "parts", "min-score": "18" }, { cwd })).toMatchObject({
+    code: 0,
+    outputs: { gate: "inconclusive" },
+  });
+});
+
 test("the panel smoke test runs as a step", async () => {
   const provider = await fakeProvider([openAiReply({ content: "ok" })], { models: ["good", "lies"] });
   const { code, summary } = await step({

@@ -2,8 +2,10 @@ import { resolve } from "node:path";
 import { saveState, setOutput } from "@actions/core";
 import { runSmoke, smokeSettings } from "../core/panel/smoke.ts";
 import type { Gate } from "../core/ranking/gate.ts";
+import { normalName } from "../core/ranking/trial.ts";
 import { gateMarkdown } from "../core/render/markdown.ts";
 import { smokeMarkdown } from "../core/render/report.ts";
+import { journalHeads } from "../core/results/journal.ts";
 import { mergeFolders } from "../core/results/merge.ts";
 import { publish } from "../core/results/publish.ts";
 import { requireFolder } from "../core/results/records.ts";
@@ -48,7 +50,21 @@ async function deliverFolder(inputs: Inputs): Promise<string[]> {
   requireFolder(settings.out);
   const results = await publish(settings.out, warn);
   const trials = results.trials.filter(({ cohort }) => cohort.kind !== "imported");
-  const gate = gateOf({ ...settings, before: await earlierTrials(settings, warn), trials, doubts: [] });
+  const planned = await journalHeads(settings.out, warn);
+  if (planned.length > 0)
+    warn(`Trials that a stopped job left unfinished: ${planned.length}. A step with \`resume: true\` finishes them.`);
+  const before = await earlierTrials(settings, warn);
+  // A matrix job that died may have left no folder at all.
+  const absent = (before ?? []).filter(
+    ({ model }) => !trials.some((trial) => normalName(trial.model.name) === normalName(model.name)),
+  );
+  const gate = gateOf({
+    ...settings,
+    before,
+    trials,
+    planned,
+    doubts: absent.map(({ model }) => `${model.name} has no new trial.`),
+  });
   return deliver(inputs, { out: settings.out, results, trials, gate });
 }
 

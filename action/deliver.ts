@@ -38,8 +38,9 @@ export async function deliver(inputs: Inputs, { out, results, trials, gate }: De
   const hasRecords = (await signFolder(out, warn)).length > 0;
   const { sent, problems }: Submitted =
     hub && hasRecords ? await submitFolder(out, hub, inputs.tokenFor, () => {}) : { sent: [], problems: [] };
-  const urls = sent.filter(({ id, isNew }) => isNew || trials.some((trial) => trial.id === id)).map(({ url }) => url);
-  for (const url of urls) progress.say(`On the hub: ${url}`);
+  const own = sent.filter(({ id, isNew }) => isNew || trials.some((trial) => trial.id === id));
+  for (const { url, remark } of own) progress.say(`On the hub: ${url}${remark}`);
+  const urls = own.map(({ url }) => url);
 
   const played = new Set(trials.map(({ cohort, row }) => cohort.key + row));
   const [top] = results.boards.flatMap(({ cohort, rows }) =>

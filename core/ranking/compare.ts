@@ -2,11 +2,12 @@ import { canonical } from "../record/json.ts";
 import type { ModelInfo, ScenarioId } from "../record/schema.ts";
 import { plural } from "../record/text.ts";
 import { combineGates, type Gate } from "./gate.ts";
-import { fisher, groupBy, type Share } from "./stats.ts";
+import { fisher, groupBy, type Share, sum } from "./stats.ts";
 import { normalName, type Trial } from "./trial.ts";
 
 /** With fewer trials, not even a fall from always to never is beyond chance. */
 const MIN_TRIALS = 4;
+const LADDER_LEVEL = 0.005;
 
 /**
  * The test's level for one scenario. Five trials give so few outcomes that 2.5% raises about 3% of false alarms over a
@@ -41,26 +42,55 @@ function passesBySeed(trials: Trial[], id: ScenarioId): Map<number | null, boole
   );
 }
 
-function judgeScenario(name: string, id: ScenarioId, before: Trial[], after: Trial[]): Gate {
+interface Change {
+  was: Share;
+  is: Share;
+}
+
+/** A scenario's passes on the seeds that both sets played. Undefined if it was played now, on none of those. */
+function changeIn(id: ScenarioId, before: Trial[], after: Trial[]): Change | undefined {
   const [earlier, later] = [passesBySeed(before, id), passesBySeed(after, id)];
   const seeds = [...later.keys()].filter((seed) => earlier.has(seed));
-  if (later.size > 0 && seeds.length === 0) {
-    return {
-      verdict: "inconclusive",
-      findings: [`${name}: the earlier results have no score for ${id} on these seeds.`],
-    };
-  }
   const share = (passes: typeof earlier): Share => ({
     hits: seeds.filter((seed) => passes.get(seed)).length,
     of: seeds.length,
   });
-  const [was, is] = [share(earlier), share(later)];
+  return later.size > 0 && seeds.length === 0 ? undefined : { was: share(earlier), is: share(later) };
+}
+
+function told({ was, is }: Change): string {
+  return `passed ${is.hits} of ${is.of}, down from ${was.hits} of ${was.of}`;
+}
+
+function judgeScenario(name: string, id: ScenarioId, change: Change | undefined): Gate {
+  if (!change)
+    return {
+      verdict: "inconclusive",
+      findings: [`${name}: the earlier results have no score for ${id} on these seeds.`],
+    };
+  const { was, is } = change;
   if (is.hits >= was.hits) return { verdict: "pass", findings: [] };
-  const change = `${id} passed ${is.hits} of ${is.of}, down from ${was.hits} of ${was.of}`;
-  if (fisher(was, is) <= levelFor(seeds.length)) return { verdict: "fail", findings: [`${name} dropped: ${change}.`] };
-  return seeds.length < MIN_TRIALS
-    ? { verdict: "inconclusive", findings: [`${name}: ${change}. That is too few trials to tell; record 5.`] }
-    : { verdict: "pass", findings: [`${name}: ${change}, which chance can explain.`] };
+  if (fisher(was, is) <= levelFor(is.of))
+    return { verdict: "fail", findings: [`${name} dropped: ${id} ${told(change)}.`] };
+  return is.of < MIN_TRIALS
+    ? {
+        verdict: "inconclusive",
+        findings: [`${name}: ${id} ${told(change)}. That is too few trials to tell; record 5.`],
+      }
+    : { verdict: "pass", findings: [`${name}: ${id} ${told(change)}, which alone is within chance.`] };
+}
+
+/** Text that all scenarios share can make each a little worse, and none of them beyond chance. */
+function judgeLadder(name: string, changes: Change[]): Gate {
+  const pooled = (key: keyof Change): Share => ({
+    hits: sum(changes.map((change) => change[key].hits)),
+    of: sum(changes.map((change) => change[key].of)),
+  });
+  const all = { was: pooled("was"), is: pooled("is") };
+  const isBroad = changes.filter(({ was, is }) => is.hits < was.hits).length > 1;
+  return isBroad && fisher(all.was, all.is) <= LADDER_LEVEL
+    ? { verdict: "fail", findings: [`${name} dropped over the whole ladder: its attempts ${told(all)}.`] }
+    : { verdict: "pass", findings: [] };
 }
 
 function changedText(before: Trial, after: Trial): string[] {
@@ -90,8 +120,13 @@ function judgeModel(name: string, all: Trial[], after: Trial[]): Gate {
       `the runs differ in ${differing} (${canonical(then.cohort[differing])}, now ${canonical(now.cohort[differing])}), so they do not compare.`,
     );
   }
+  const changes = then.cohort.scenarios.map((id) => ({ id, change: changeIn(id, before, after) }));
   const gate = combineGates([
-    ...then.cohort.scenarios.map((id) => judgeScenario(name, id, before, after)),
+    judgeLadder(
+      name,
+      changes.flatMap(({ change }) => change ?? []),
+    ),
+    ...changes.map(({ id, change }) => judgeScenario(name, id, change)),
     ...(after.some(({ owed }) => owed > 0) ? [doubt("some of its attempts were not scored.")] : []),
   ]);
   const shared = new Set(after.map(({ seed }) => seed).filter((seed) => before.some((trial) => trial.seed === seed)))

@@ -17,14 +17,24 @@ export function combineGates(gates: Gate[]): Gate {
   };
 }
 
-/** Every model's mean total must reach `minimum`. Attempts that an outage took are never held against it. */
-export function checkMinScore(trials: Trial[], minimum: number): Gate {
+/**
+ * Every model's mean total must reach `minimum`. It fails only if full marks on all that went unscored could not save it.
+ * `unplayed` has a model's name for each trial of it that was planned and has no record.
+ */
+export function checkMinScore(trials: Trial[], minimum: number, unplayed: string[] = []): Gate {
+  const possible = ({ max, owed }: Trial): number => max + 2 * owed;
   return combineGates(
-    groupBy(trials, ({ cohort, row }) => cohort.key + row).map((own): Gate => {
+    groupBy(trials, ({ cohort, row }) => cohort.key + row).map((all): Gate => {
+      const { name } = all[0].model;
+      // A folder may also hold trials of a few scenarios, whose totals are no measure of the model.
+      const widest = Math.max(...all.map(possible));
+      const own = all.filter((trial) => possible(trial) === widest);
+      const missing = unplayed.filter((item) => item === name);
       const score = mean(own.map(({ total }) => total));
-      const scored = `${own[0].model.name} scored ${figure(score, 2)}`;
+      const atBest = mean([...own.map(({ total, owed }) => total + 2 * owed), ...missing.map(() => widest)]);
+      const scored = `${name} scored ${figure(score, 2)}`;
       if (score >= minimum - 1e-9) return { verdict: "pass", findings: [`${scored}; the minimum is ${minimum}.`] };
-      if (own.some(({ owed }) => owed > 0))
+      if (atBest >= minimum - 1e-9)
         return { verdict: "inconclusive", findings: [`${scored}, but some of its attempts were not scored.`] };
       return { verdict: "fail", findings: [`${scored}, below the minimum of ${minimum}.`] };
     }),

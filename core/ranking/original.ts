@@ -128,11 +128,15 @@ export async function trialsOfEntry(file: Original, entry: Original["leaderboard
     results.length > 0 ? { ...totalsOf(results), results } : { total: entry.total, max: entry.max, results },
     ...others.map((total) => ({ total, max: entry.max, results: [] })),
   ];
+  const row = await rowKey(model);
+  // The original adds runs to an entry as they are played, so a run is known by its total and its place among equals.
+  const placeOf = (index: number): number =>
+    runs.slice(0, index).filter(({ total }) => total === runs[index]?.total).length;
   return Promise.all(
     runs.map(async (run, index) => ({
-      id: await keyOf([cohort.key, entry, index]),
+      id: await keyOf([cohort.key, row, run.total, run.max, placeOf(index)]),
       cohort,
-      row: await rowKey(model),
+      row,
       model,
       seed: null,
       complete: run.max === cohort.max,

@@ -16,14 +16,20 @@ function bits({ model }: Row): number {
   return Number(model.quantization?.match(/\d+/)?.[0] ?? 0);
 }
 
-/** The finest quantization of the same model with the same sampling, unless that is the row itself. */
-export function finerSibling(row: Row, rows: Row[]): Row | undefined {
-  const kin = ({ model }: Row): string => canonical([baseName(model), model.family, model.sampling]);
-  if (!row.model.quantization) return undefined;
-  const [finest] = rows
-    .filter((other) => other.model.quantization && kin(other) === kin(row))
-    .sort((a, b) => bits(b) - bits(a) || (b.loadedBytes ?? 0) - (a.loadedBytes ?? 0) || a.key.localeCompare(b.key));
-  return finest?.model.quantization === row.model.quantization ? undefined : finest;
+/** By a row's key, the finest other quantization of the same model with the same sampling. */
+export function finerSiblings(rows: Row[]): Map<string, Row> {
+  const known = rows.filter(({ model }) => model.quantization);
+  const families = groupBy(known, ({ model }) => canonical([baseName(model), model.family, model.sampling]));
+  return new Map(
+    families.flatMap((family) => {
+      const [finest] = family.sort(
+        (a, b) => bits(b) - bits(a) || (b.loadedBytes ?? 0) - (a.loadedBytes ?? 0) || a.key.localeCompare(b.key),
+      );
+      return family
+        .filter(({ model }) => model.quantization !== finest.model.quantization)
+        .map(({ key }) => [key, finest] as const);
+    }),
+  );
 }
 
 export interface Difference {

@@ -4,7 +4,7 @@ import { blankInfo } from "../record/model-info.ts";
 import { localBoards, markedScenarios, standingsOf } from "./board.ts";
 import { compareTrials, seedsToReuse } from "./compare.ts";
 import { checkMinScore } from "./gate.ts";
-import { finerSibling, fits, GIB, pairedDifference } from "./quantization.ts";
+import { finerSiblings, fits, GIB, pairedDifference } from "./quantization.ts";
 import { rowsOf } from "./rows.ts";
 import { fisher, margin, passCubed } from "./stats.ts";
 import { rowKey } from "./trial.ts";
@@ -98,7 +98,7 @@ describe("rows", () => {
         scoring("other:4b", [2], { quantization: "F16" }),
       );
       const [q4, q8] = ["Q4_K_M", "Q8_0"].map((wanted) => rows.find(({ model }) => model.quantization === wanted));
-      expect([finerSibling(q4, rows), finerSibling(q8, rows)]).toEqual([q8, undefined]);
+      expect([...finerSiblings(rows)]).toEqual([[q4.key, q8]]);
       return pairedDifference(q4, q8, trials);
     };
     expect(compare([16, 8])).toEqual({ pairs: 2, difference: -4, interval: null });
@@ -188,6 +188,21 @@ describe("gates", () => {
     ["nothing played", [], "inconclusive"],
   ])("compare: %s", (_name, after, verdict) => {
     expect(compareTrials(five(20), after).verdict).toBe(verdict);
+  });
+
+  test("a fall that is spread over the whole ladder fails too", () => {
+    const { verdict, findings } = compareTrials(five(20), scoring("a", [20, 20, 0, 0, 0]));
+    expect([verdict, findings[0]]).toEqual([
+      "fail",
+      "a dropped over the whole ladder: its attempts passed 20 of 50, down from 50 of 50.",
+    ]);
+  });
+
+  test("min-score fails on what no missing attempt could mend, and on nothing else", () => {
+    const [whole, part] = scoring("a", [20, 2]);
+    expect(checkMinScore(withOutage(five(2)), 15).verdict).toBe("fail");
+    expect(checkMinScore(scoring("a", [10]), 15, ["a", "a"]).verdict).toBe("inconclusive");
+    expect(checkMinScore([whole, { ...part, max: 2 }], 18).verdict).toBe("pass");
   });
 
   test("the earlier seeds are reused", () => {

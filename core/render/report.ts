@@ -1,5 +1,5 @@
 import { incomparability, type LocalBoard, markedScenarios } from "../ranking/board.ts";
-import { finerSibling, pairedDifference } from "../ranking/quantization.ts";
+import { finerSiblings, pairedDifference } from "../ranking/quantization.ts";
 import type { Cell, Row } from "../ranking/rows.ts";
 import { groupBy } from "../ranking/stats.ts";
 import { bestTrial, normalName, type Trial } from "../ranking/trial.ts";
@@ -101,8 +101,9 @@ function ties(entries: Entry[]): string {
 }
 
 function quantizations({ rows, trials }: LocalBoard): string[] {
+  const siblings = finerSiblings(rows);
   return rows.flatMap((row) => {
-    const finer = finerSibling(row, rows);
+    const finer = siblings.get(row.key);
     if (!finer) return [];
     const paired = pairedDifference(row, finer, trials);
     const [a, b] = [row, finer].map(({ model }) => plain(`${model.name} (${model.quantization})`));

@@ -25,7 +25,9 @@ export async function importOriginal(out: string, bytes: Uint8Array): Promise<{ 
 export async function importedTrials(out: string, warn: Warn): Promise<Trial[]> {
   const trials = new Map<string, Trial>();
   for (const path of await pathsIn(join(out, "imported"))) {
-    for (const trial of (await readJson(path, trialsIn, warn)) ?? []) trials.set(trial.id, trial);
+    for (const trial of (await readJson(path, trialsIn, warn)) ?? []) {
+      if (!trials.get(trial.id)?.results.length) trials.set(trial.id, trial);
+    }
   }
   return [...trials.values()];
 }

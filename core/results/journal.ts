@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { rm, rmdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
@@ -97,7 +98,28 @@ export class Journal {
     return this.head.scenarios.filter((id) => !isFinished(this.#attempts.get(id)));
   }
 
+  /** While a process is suspended its lock goes stale, and another may finish the trial. */
+  get isTakenOver(): boolean {
+    return !existsSync(join(this.#folder, HEAD));
+  }
+
+  /** Notes the server that the rest is played on. A fact that held for only a part of the trial becomes unknown. */
+  moveTo(server: RecordHead["server"]): void {
+    const earlier = [...this.#attempts.values()].some(isFinished) ? this.head.server : server;
+    const kept = <Key extends "version" | "gpu" | "vramBytes">(key: Key) =>
+      earlier[key] === server[key] ? server[key] : null;
+    const registry = this.remaining.includes("registry") ? server.registry : earlier.registry;
+    this.head.server = {
+      ...server,
+      version: kept("version"),
+      gpu: kept("gpu"),
+      vramBytes: kept("vramBytes"),
+      registry,
+    };
+  }
+
   async add(attempt: Attempt, model: RecordHead["model"]): Promise<void> {
+    if (this.isTakenOver) return;
     const entry = { revision: this.head.revision, model, attempt };
     const path = join(this.#folder, `${attempt.scenario}-${attempt.id.slice(0, 8)}.json`);
     await save(path, JSON.stringify(entry));
@@ -107,9 +129,12 @@ export class Journal {
   /** Writes the trial's record, if there is anything new for it, and clears the journal of what a record now holds. */
   async seal(): Promise<void> {
     const attempts = SCENARIO_IDS.flatMap((id) => this.#attempts.get(id) ?? []);
-    if (attempts.length === 0) return;
+    if (attempts.length === 0 || this.isTakenOver) return;
     if (this.#unsealed) await saveRecord(this.#out, { ...this.head, attempts });
-    this.#unsealed = false;
+    await this.discard();
+  }
+
+  async discard(): Promise<void> {
     for (const path of [...this.#files, join(this.#folder, HEAD)]) await rm(path, { force: true });
     // It stays if a damaged file is in it.
     await rmdir(this.#folder).catch(() => {});

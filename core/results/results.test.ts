@@ -167,6 +167,32 @@ describe("--resume", () => {
     expect(await signFolder(out, () => {})).toMatchObject([{ path: expect.stringContaining("-r2.json") }]);
   });
 
+  test("a suspended run that wakes after its trial was finished spoils nothing", async () => {
+    const [reader, woken] = [queueReader(), Promise.withResolvers()];
+    const provider = await fakeProvider(async (...request) => {
+      if (provider.chats.length === 3) await woken.promise;
+      return reader(...request);
+    });
+    const out = scratch();
+    const first = background(["cli/main.ts", "run", ...flags({ ...provider.openai, comfyui: "sandbox", out })]);
+    await until(() => provider.chats.length === 3);
+    first.child.kill("SIGSTOP");
+    await run({ out, resume: "true" });
+    first.child.kill("SIGCONT");
+    woken.resolve();
+    await first.ended;
+    expect(recordsIn(out).map(({ attempts }) => attempts.length)).toEqual([10]);
+  });
+
+  test("names another run's unfinished trials, and gives them none of the last run's extent", async () => {
+    const provider = await fakeProvider(queueReader(), { models: ["a", "b"] });
+    const typed = { ...provider.openai, scenarios: "health,queue", out: scratch() };
+    await run({ ...typed, models: "a", "max-tokens": "200" });
+    await run({ ...typed, models: "b", trials: "3" });
+    expect((await run({ out: typed.out, resume: "true" })).lines.join()).toContain("a has unfinished trials");
+    expect((await run({ out: typed.out, resume: "true", models: "a" })).trials).toMatchObject([{ owed: 0 }]);
+  });
+
   test("after a full disk", async () => {
     const provider = await fakeProvider(queueReader());
     const out = scratch();
@@ -229,6 +255,13 @@ describe("the original arena's results", () => {
       "slate:8b,imported,19,20,1,19,17,18",
     ]);
     expect(readFileSync(join(out, "arena-report.md"), "utf8")).toMatch(/not directly comparable[\s\S]*unverified/);
+  });
+
+  test("a file that has gained a run adds only that run", async () => {
+    const out = scratch();
+    const grown = { ...COMPACT, leaderboard: [{ ...COMPACT.leaderboard[0], runs: { totals: [17, 19, 18, 17] } }] };
+    for (const file of [COMPACT, grown]) await importOriginal(out, bytes(file));
+    expect((await publish(out, () => {})).trials.map(({ total }) => total).sort()).toEqual([17, 17, 18, 19]);
   });
 
   test("a run in the original's folder keeps its data", async () => {

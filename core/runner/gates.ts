@@ -1,6 +1,7 @@
 import { compareTrials } from "../ranking/compare.ts";
 import { checkMinScore, combineGates, type Gate } from "../ranking/gate.ts";
 import type { Trial } from "../ranking/trial.ts";
+import type { RecordHead } from "../record/schema.ts";
 import type { Warn } from "../results/files.ts";
 import { readTrials } from "../results/publish.ts";
 import { SetupError } from "../system/errors.ts";
@@ -17,18 +18,24 @@ export async function earlierTrials({ compare }: Pick<Settings, "compare">, warn
   return trials;
 }
 
-/** Undefined where no gate was asked for. `doubts` are reasons why trials are missing. */
-export function gateOf(options: {
-  minScore?: number;
-  before?: Trial[];
+export interface Gated {
+  minScore: number | undefined;
+  before: Trial[] | undefined;
   trials: Trial[];
+  /** The trials that were planned, whether or not they have a record. */
+  planned: Pick<RecordHead, "id" | "model">[];
+  /** Other reasons why something is missing. */
   doubts: string[];
-}): Gate | undefined {
-  const { minScore, before, trials, doubts } = options;
+}
+
+/** Undefined where no gate was asked for. */
+export function gateOf({ minScore, before, trials, planned, doubts }: Gated): Gate | undefined {
   if (minScore === undefined && !before) return undefined;
+  const unplayed = planned.filter(({ id }) => !trials.some((trial) => trial.id === id)).map(({ model }) => model.name);
+  const findings = [...doubts, ...unplayed.map((name) => `${name} has trials that were not played.`)];
   return combineGates([
-    ...(minScore === undefined ? [] : [checkMinScore(trials, minScore)]),
+    ...(minScore === undefined ? [] : [checkMinScore(trials, minScore, unplayed)]),
     ...(before ? [compareTrials(before, trials)] : []),
-    ...doubts.map((doubt): Gate => ({ verdict: "inconclusive", findings: [doubt] })),
+    ...(findings.length > 0 ? [{ verdict: "inconclusive" as const, findings }] : []),
   ]);
 }

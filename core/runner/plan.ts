@@ -109,25 +109,14 @@ export function planTrials(models: Model[], planning: Planning): Promise<Assignm
   const { out } = settings;
   return exclusively(out, async () => {
     const known = await knownTrials(out, warn);
-    const folderSeed = await noteRun(
-      out,
-      rememberable(settings.typed, arena.redact),
-      known[0]?.seed ?? settings.seed,
-      warn,
-    );
+    const folderSeed = await noteRun(out, rememberable(settings, arena.redact), known[0]?.seed ?? settings.seed, warn);
 
+    const plans = new Set<string>();
     const assign = async (model: Model): Promise<Assignment> => {
       const head = await headFor(model, planning);
       const own = known.filter((trial) => trial.plan === head.plan);
       const resumed = settings.resume ? own : [];
-      if (
-        settings.resume &&
-        known.some((trial) => trial.head && trial.name === head.model.name && trial.plan !== head.plan)
-      ) {
-        warn(
-          `${head.model.name} has unfinished trials under other settings, tools or weights. They are left as they are.`,
-        );
-      }
+      plans.add(head.plan);
       const opening = [
         ...resumed.map(async ({ head: open, recordPath, seed }) => {
           if (!open) return undefined;
@@ -138,6 +127,7 @@ export function planTrials(models: Model[], planning: Planning): Promise<Assignm
             warn,
           );
           if (!journal) warn(`Another invocation is playing seed ${seed} of ${head.model.name}.`);
+          journal?.moveTo(planning.server);
           return journal;
         }),
         ...newSeeds(planning, planning.seedsFor(model), own, folderSeed).map((seed) =>
@@ -153,7 +143,13 @@ export function planTrials(models: Model[], planning: Planning): Promise<Assignm
         trialIds: [...new Set([...resumed, ...journals.map((journal) => journal.head)].map(({ id }) => id))],
       };
     };
-    return Promise.all(models.map(assign));
+    const assignments = await Promise.all(models.map(assign));
+    for (const { name } of settings.resume ? known.filter(({ head, plan }) => head && !plans.has(plan)) : []) {
+      warn(
+        `${name} has unfinished trials from another run. To finish them, resume with that run's --models and settings.`,
+      );
+    }
+    return assignments;
   });
 }
 

@@ -7,8 +7,10 @@ import { parseSettings, type Settings } from "./settings.ts";
 const ADDRESSES = ["base-url", "comfyui", "registry-url"];
 
 /** A run's settings as a results folder may keep them. */
-export function rememberable(typed: Typed, redact: Redact): Record<string, string> {
-  const kept = Object.entries(typed).filter(([name]) => !["out", "resume", "mcp-path"].includes(name));
+export function rememberable({ typed, provider }: Settings, redact: Redact): Record<string, string> {
+  // Written again, since JSON can spell a secret in ways that redaction would not know.
+  const extra = typed.extra && { extra: JSON.stringify(provider.sampling.extra) };
+  const kept = Object.entries({ ...typed, ...extra }).filter(([name]) => !["out", "resume", "mcp-path"].includes(name));
   return Object.fromEntries(
     kept.map(([name, value]) => [
       name,
@@ -34,6 +36,9 @@ export async function resolveSettings(typed: Typed, env: Environment): Promise<S
       `To resume, pass ${flags} again: programs, secrets and where a key goes are never taken from a results folder.`,
     );
   }
-  const { "mcp-path": _program, ...remembered } = lastRun;
-  return parseSettings({ ...remembered, ...typed }, env);
+
+  // How many trials the last run's models were to play says nothing of other models.
+  const forgotten = ["mcp-path", ...(typed.models && typed.models !== lastRun.models ? ["trials", "seed"] : [])];
+  const remembered = Object.entries(lastRun).filter(([name]) => !forgotten.includes(name));
+  return parseSettings({ ...Object.fromEntries(remembered), ...typed }, env);
 }

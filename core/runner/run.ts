@@ -122,7 +122,8 @@ async function play(
     spent: arena.budget.spent,
   };
   const doubts = [outcome.shortfall ?? [], outcome.skipped.map(({ model }) => `${model} was skipped.`)].flat();
-  return { ...outcome, gate: gateOf({ ...settings, before, trials, doubts }) };
+  const planned = assignments.flatMap(({ journals }) => journals.map(({ head }) => head));
+  return { ...outcome, gate: gateOf({ ...settings, before, trials, planned, doubts }) };
 }
 
 /** Checks the set-up, plays the trials, and rebuilds the folder's reports. */

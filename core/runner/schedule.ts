@@ -78,7 +78,8 @@ export async function playAll(
 
   async function playTrial(model: Model, journal: Journal): Promise<void> {
     try {
-      for (const scenario of journal.remaining) if (!isOut(model)) await playOne(model, journal, scenario);
+      for (const scenario of journal.remaining)
+        if (!isOut(model) && !journal.isTakenOver) await playOne(model, journal, scenario);
     } catch (error) {
       if (!(error instanceof ProviderError)) fail(error);
       else if (!isOut(model)) {
@@ -87,6 +88,9 @@ export async function playAll(
       }
     }
     await journal.seal().catch(fail);
+    // No --resume can finish a trial of a model that takes no tools.
+    if (!played.failure && played.skipped.some((item) => item.model === journal.head.model.name))
+      await journal.discard();
   }
 
   progress.planned(assignments.flatMap(({ journals }) => journals.flatMap((journal) => journal.remaining)).length);

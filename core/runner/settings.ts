@@ -49,10 +49,10 @@ function extraOf(text: string, label: string): Sampling["extra"] {
   return extra as Sampling["extra"];
 }
 
-function secretsIn(value: unknown): string[] {
-  if (typeof value !== "object" || value === null) return [];
-  return Object.entries(value).flatMap(([name, item]) =>
-    typeof item === "string" && /key|token|secret|password|auth|credential/i.test(name) ? [item] : secretsIn(item),
+function secretsIn(value: unknown, isSecret = false): string[] {
+  if (typeof value === "string") return isSecret ? [value] : [];
+  return Object.entries(value ?? {}).flatMap(([name, item]) =>
+    secretsIn(item, isSecret || /key|token|secret|password|auth|credential/i.test(name)),
   );
 }
 

@@ -39,6 +39,13 @@ export function operatorToken(env: Environment): string {
   return token;
 }
 
+export interface Receipt {
+  url: string;
+  isNew: boolean;
+  /** To follow the URL, where there is more to say. */
+  remark: string;
+}
+
 export interface Hub {
   url: string;
   /** Undefined where the hub says that there is no such thing. */
@@ -49,7 +56,7 @@ export interface Hub {
     signed: Pick<Signed, "path" | "digest">,
     tokenFor: TokenSource,
     query?: Record<string, string>,
-  ): Promise<{ url: string; isNew: boolean }>;
+  ): Promise<Receipt>;
   importOriginal(bytes: Uint8Array, token: string): Promise<{ added: number; url: string }>;
 }
 
@@ -123,10 +130,17 @@ export function connectHub(address: string): Hub {
     async upload({ path, digest }, tokenFor, query) {
       const bytes = await readBytes(path);
       const route = `/v1/submissions${query ? `?${new URLSearchParams(query)}` : ""}`;
-      const { status, body } = await send(route, z.object({ id: z.hash("sha256") }), async () =>
-        post(bytes, await tokenFor(audienceFor(url, digest))),
+      const { status, body } = await send(
+        route,
+        z.object({ id: z.hash("sha256"), counted: z.boolean().optional(), complete: z.boolean().optional() }),
+        async () => post(bytes, await tokenFor(audienceFor(url, digest))),
       );
-      return { url: `${url}/submissions/${body.id}`, isNew: status === 201 };
+      const why = body.complete ? "you have already sent this model's trial on this seed" : "the trial is incomplete";
+      return {
+        url: `${url}/submissions/${body.id}`,
+        isNew: status === 201,
+        remark: body.counted === false ? ` (not counted: ${why})` : "",
+      };
     },
     async importOriginal(bytes, token) {
       const { body } = await send("/v1/imports", z.object({ added: z.number(), cohorts: z.array(z.hex()) }), async () =>
@@ -138,7 +152,7 @@ export function connectHub(address: string): Hub {
 }
 
 export interface Submitted {
-  sent: (Signed & { url: string; isNew: boolean })[];
+  sent: (Signed & Receipt)[];
   problems: string[];
 }
 

@@ -215,7 +215,7 @@ describe("the operator", () => {
   test("hides a submission or an owner, and can undo it", async () => {
     const hub = await openHub();
     const { id } = await hub.upload(record(), 1);
-    await hub.upload(record({ fails: { queue: null } }), 1);
+    expect(await hub.upload(record({ fails: { queue: null } }), 1)).toMatchObject({ status: 201, counted: false });
     const scores = async () => (await rows(hub)).map(({ score }) => score);
     await hub.admin("PUT", `/submissions/${id}/hidden`);
     // The same seed's second upload takes its place.

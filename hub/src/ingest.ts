@@ -9,6 +9,7 @@ import { scoredOf, scoredOfOriginal } from "./documents.ts";
 import { type Hub, originOf } from "./hub.ts";
 import { Problem } from "./problem.ts";
 import { atomically, type Db, type Statement } from "./store/db.ts";
+import { findSubmission } from "./store/read.ts";
 import { findMarked, insertion, isStored, noteUpload, type Scored, type Sender } from "./store/write.ts";
 
 const MAX_IMPORTED_RUNS = 1_000;
@@ -64,6 +65,7 @@ export function ingestRoutes(hub: Hub): Hono {
 
     memory.forget();
     const { total, max, complete, cohort } = scored.trial;
+    const counted = (await findSubmission(db, scored.id))?.counted;
     const answer = {
       ...stored(scored.id),
       duplicate: false,
@@ -72,6 +74,7 @@ export function ingestRoutes(hub: Hub): Hono {
       total,
       max,
       complete,
+      counted,
     };
     return c.json(answer, 201, { location: `/v1/submissions/${scored.id}` });
   });

@@ -27,6 +27,9 @@ const TOOLS = new Map<string, Tool>(
   }),
 );
 
+// Without this, small models start by calling a function that they have made up.
+const INSTRUCTIONS = `You have only three functions. Start with ${ROUTER.list}, read a tool with ${ROUTER.describe}, and run it with ${ROUTER.call}.`;
+
 const NAME = { type: "string", description: `A tool's name from ${ROUTER.list}.` };
 const SPECS: ToolSpec[] = [
   {
@@ -114,7 +117,7 @@ export function builtinSurface(): Promise<Surface> {
   const descriptions = Object.fromEntries([...TOOLS].map(([name, tool]) => [name, describe(name, tool)]));
   const allow = [...TOOLS].flatMap(([name, tool]) => Object.keys(tool.actions).map((action) => `${name}:${action}`));
   return createSurface(
-    { tools: SPECS, instructions: "", catalog: catalog(), descriptions },
+    { tools: SPECS, instructions: INSTRUCTIONS, catalog: catalog(), descriptions },
     { name: "builtin", version: arenaVersion(), profile: { ...ARENA_ROLES, allow, refuseArguments: [] } },
     async ({ url, registryUrl, checkpoint }) => {
       const desk = {
@@ -130,7 +133,8 @@ export function builtinSurface(): Promise<Surface> {
           const tool = TOOLS.get(toolName);
           const own = SPECS.find((spec) => spec.name === toolName);
           if (own) return { ok: true, text: `${own.name} is a function that you call directly. ${own.description}` };
-          if (!tool) return { ok: false, text: `The argument "name" must be one of these tools:\n${catalog()}` };
+          if (!tool)
+            return { ok: false, text: `There is no such tool. "name" must be one of these tools:\n${catalog()}` };
           if (name === ROUTER.describe) return { ok: true, text: describe(toolName, tool) };
           return run(toolName, tool, args.args as Record<string, unknown>, desk);
         },

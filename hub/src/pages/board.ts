@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import { type Board, markedScenarios } from "../../../core/ranking/board.ts";
-import { finerSibling, fits, GIB, HEADROOM_BYTES, unpairedDifference } from "../../../core/ranking/quantization.ts";
+import { finerSiblings, fits, GIB, HEADROOM_BYTES, unpairedDifference } from "../../../core/ranking/quantization.ts";
 import type { Row } from "../../../core/ranking/rows.ts";
 import { TRUST_LEVELS } from "../../../core/ranking/tally.ts";
 import { figure, oneLine, plural } from "../../../core/record/text.ts";
@@ -9,14 +9,15 @@ import type { Filters, View } from "../views.ts";
 import { cellGrid, type Html, link, modelLink, page } from "./layout.ts";
 import { plot } from "./plot.ts";
 
+const MAX_ROWS = 200;
 const CARDS_GB = [6, 8, 12, 16, 24];
 
 export function cardText({ loadedBytes }: Row): string {
   return loadedBytes === null ? "" : `for cards from ${Math.ceil((loadedBytes + HEADROOM_BYTES) / GIB)} GB`;
 }
 
-export function againstFiner(row: Row, rows: Row[]): string {
-  const finer = finerSibling(row, rows);
+export function againstFiner(row: Row, siblings: Map<string, Row>): string {
+  const finer = siblings.get(row.key);
   return finer ? `Against ${finer.model.quantization}: ${words.differenceText(unpairedDifference(row, finer))}` : "";
 }
 
@@ -52,10 +53,10 @@ function bestByCard({ allRows }: View, { cohort }: Board): Html {
   return html`${steps.map(({ vram, row }) => row && html`<small>Best for cards from <a href="${link("/", { cohort: cohort.key, vram })}">${vram} GB</a>: ${modelLink(cohort.key, row)}, ${words.scoreText(row)}, ${row.status}</small>`)}`;
 }
 
-function line(row: Row, { allRows }: View, { cohort }: Board): Html {
+function line(row: Row, siblings: Map<string, Row>, { cohort }: Board): Html {
   return html`<tr>
 <td class="muted">${words.rankText(row)}</td>
-<th scope="row">${modelLink(cohort.key, row)}<small>${oneLine([...words.modelFacts(row), cardText(row)].filter(Boolean).join(" · "))}</small><small>${oneLine(againstFiner(row, allRows))}</small></th>
+<th scope="row">${modelLink(cohort.key, row)}<small>${oneLine([...words.modelFacts(row), cardText(row)].filter(Boolean).join(" · "))}</small><small>${oneLine(againstFiner(row, siblings))}</small></th>
 <td class="score"><b>${figure(row.score)}</b><span class="muted">/${row.max}</span><small>${words.rangeText(row.interval)}</small></td>
 <td class="wide"><span class="tag ${row.status === "reproduced" ? "pass" : row.status === "disputed" ? "partial" : "fail"}">${row.status}</span> <small>${plural(row.owners, "owner")} · ${plural(row.trials, "trial")} · ${row.trust.join(", ")}</small></td>
 <td class="wide">${cellGrid(row.cells)}</td>
@@ -64,13 +65,15 @@ function line(row: Row, { allRows }: View, { cohort }: Board): Html {
 
 function ranking(view: View, board: Board): Html {
   const marked = markedScenarios(board);
+  const siblings = finerSiblings(view.allRows);
   const names = board.cohort.scenarios.map((id) =>
     marked.includes(id) ? html`<span class="warning">${id} *</span>` : html`<span>${id}</span>`,
   );
   return html`<table class="board">
 <thead><tr><th scope="col">#</th><th scope="col">Model</th><th scope="col">Score, 95% interval</th><th scope="col">Evidence</th><th scope="col" class="wide cells"><div class="grid names">${names}</div></th></tr></thead>
-<tbody>${board.rows.map((row) => line(row, view, board))}</tbody>
+<tbody>${board.rows.slice(0, MAX_ROWS).map((row) => line(row, siblings, board))}</tbody>
 </table>
+${board.rows.length > MAX_ROWS ? html`<p>The first ${MAX_ROWS} of ${board.rows.length} rows. A filter shows others.</p>` : ""}
 ${marked.length > 0 ? html`<p class="warning">* <a href="${link("/suspects", { cohort: board.cohort.key })}">Suspect</a>: failures there may be the tools' or the task's fault.</p>` : ""}`;
 }
 
@@ -89,7 +92,7 @@ ${filterForm(view, board, filters)}
 ${filters.vram ? html`<p>${fit}</p>` : bestByCard(view, board)}
 ${board.rows.length > 0 ? ranking(view, board) : html`<p>No model matches.</p>`}
 <h2>Score against VRAM</h2>
-${plot(board.rows, board.cohort.key, filters.vram)}
+${plot(board.rows.slice(0, MAX_ROWS), board.cohort.key, filters.vram)}
 <h2>How to read this</h2>
 <p>Each scenario gives 2 for a pass, 1 for a partial result and 0 for a failure, judged on what the server did. A score is the median of the owners' means; "=" marks a tie, which nudges, rounds and time then order. A fit counts the whole loaded model, and ${headroom} for ComfyUI.</p>
 <p>A signature shows who sent a record, not that their machine was honest. A row is <b>provisional</b> while it has one owner, <b>reproduced</b> once most of several owners agree within one scenario, and <b>disputed</b> if they do not.</p>

@@ -1,4 +1,5 @@
 import { html } from "hono/html";
+import { finerSiblings } from "../../../core/ranking/quantization.ts";
 import type { Row } from "../../../core/ranking/rows.ts";
 import { baseName, type Cohort } from "../../../core/ranking/trial.ts";
 import { figure, oneLine, plural } from "../../../core/record/text.ts";
@@ -17,6 +18,7 @@ export function countedText({ counted, complete }: Stored): string {
 export function modelPage(options: { row: Row; rows: Row[]; cohort: Cohort; trials: Stored[]; origin: string }): Html {
   const { row, rows, cohort, trials, origin } = options;
   const kin = rows.filter(({ model }) => baseName(model) === baseName(row.model));
+  const siblings = finerSiblings(kin);
   const oldest = trials.length === TRIALS_A_PAGE ? trials.at(-1) : undefined;
   return page(
     row.model.name,
@@ -56,7 +58,7 @@ ${table(
     words.gigabytes(other.loadedBytes),
     words.scoreText(other),
     String(other.trials),
-    againstFiner(other, rows),
+    againstFiner(other, siblings),
   ]),
 )}
 <h2>Scenarios</h2>
