@@ -11,6 +11,8 @@ import { type Fault, NO_USAGE, type Reply } from "./model.ts";
  */
 export type FailureKind = "outage" | "rejected" | "no_tools" | "no_credit" | "bad_key" | "bad_setup";
 
+type Api = "ollama" | "openai";
+
 export class ProviderError extends Error {
   readonly kind: FailureKind;
   readonly status: number | undefined;
@@ -27,9 +29,11 @@ export class ProviderError extends Error {
 const OVERFLOW =
   /exceeds? (the )?(\w+ ){0,2}context|context[ _](length|window|size)[ _](has been |was |is )?exceeded|maximum (context|prompt) length|(prompt|input) is too long|input token count.*exceeds|greater than the context length|exceed_context_size|longer than the (max|model's context)/i;
 const OUTPUT_TOO_LARGE = /max_(completion_)?tokens'?( or '?max_completion_tokens'?)? is too large/i;
-/** Each model family's parser has its own words, and some say no more than "EOF". */
+/** Each model family's parser has its own words. */
 const PARSER =
-  /pars(e|ing) (\w+ )?(tool|function)|tool[ _-]?call pars|tool_use_failed|failed to call a function|malformed_function_call|failed to parse input at pos|xml syntax error|invalid character .* (looking for|after|in )|unexpected end of json|expected element type|^(unexpected )?eof$/i;
+  /pars(e|ing) (\w+ )?(tool|function)|tool[ _-]?call pars|tool_use_failed|failed to call a function|malformed_function_call|failed to parse input at pos|xml syntax error|expected element type|output that does not match the expected/i;
+/** From Ollama these are a parser's too. From a gateway, they tell of a broken upstream. */
+const TERSE_PARSER = /invalid character '[^<]+' (looking for|after|in )|unexpected end of json|^(unexpected )?eof$/i;
 const TRANSPORT = /runner|upstream|connection|\bhttp:\/\//i;
 const NO_TOOLS =
   /not support (tools|tool[ _](use|call)|function[ _]call)|no endpoints found that support tool|(tools|tool use|function calling) (is|are) not (supported|enabled)/i;
@@ -58,14 +62,15 @@ function retryAfterMs(headers: Pick<Headers, "get"> | undefined): number | undef
   return wait === undefined ? undefined : Math.max(0, wait);
 }
 
-function faultIn(status: number, text: string): Fault["cause"] | undefined {
+function faultIn(status: number, text: string, api: Api): Fault["cause"] | undefined {
   if (status === 429 || OUTPUT_TOO_LARGE.test(text)) return undefined;
   if (OVERFLOW.test(text)) return "context_overflow";
   if (/token repeat limit/i.test(text)) return "looping";
   // A parser quotes the model's own text, which may hold any word.
   const own = text.split("raw=")[0] ?? "";
   const parserStatus = status === 500 || /tool|function/i.test(own);
-  return parserStatus && PARSER.test(own.trim()) && !TRANSPORT.test(own) ? "unparsable_call" : undefined;
+  const isParser = PARSER.test(own) || (api === "ollama" && TERSE_PARSER.test(own.trim()));
+  return parserStatus && isParser && !TRANSPORT.test(own) ? "unparsable_call" : undefined;
 }
 
 function kindOf(status: number, text: string, waits: boolean): FailureKind {
@@ -79,9 +84,9 @@ function kindOf(status: number, text: string, waits: boolean): FailureKind {
 }
 
 /** A failed request, as the model's own fault where it is one. Anything else, or anything unknown, is thrown. */
-export function replyToFailure(status: number, body: unknown, headers?: Pick<Headers, "get">): Reply {
+export function replyToFailure(api: Api, status: number, body: unknown, headers?: Pick<Headers, "get">): Reply {
   const text = cut(hidePaths(errorText(body)), 600);
-  const cause = faultIn(status, text);
+  const cause = faultIn(status, text, api);
   if (cause) return { text: "", calls: [], usage: NO_USAGE, fault: { cause, detail: text } };
   const wait = retryAfterMs(headers);
   const hint = OUTPUT_TOO_LARGE.test(text) ? " Lower --max-output-tokens." : "";

@@ -180,7 +180,7 @@ export async function connectOllama(options: {
           signal,
         );
         if (!response.ok || (isObject(body) && body.error)) {
-          const failed = replyToFailure(response.ok ? 500 : response.status, body, response.headers);
+          const failed = replyToFailure("ollama", response.ok ? 500 : response.status, body, response.headers);
           if (failed.fault?.cause === "context_overflow")
             failed.fault.detail = `a window of ${info.sampling.contextTokens} tokens`;
           return { ...failed, usage: { ...failed.usage, cost: null } };
@@ -221,7 +221,7 @@ export async function connectOllama(options: {
       // Loaded by somebody else, it may have another context size, and would be loaded again on our clock.
       if (measured && (await resident())) return;
       const { response, body } = await send(endpoint, "/api/chat", { ...request, messages: [] }, signal);
-      if (!response.ok) replyToFailure(response.status, body, response.headers);
+      if (!response.ok) replyToFailure("ollama", response.status, body, response.headers);
       const loaded = await resident();
       measured = true;
       info.loadedBytes = loaded?.size ?? info.loadedBytes;

@@ -69,7 +69,8 @@ function faultOf(completion: Completion, sampling: Sampling): Fault | undefined 
   if (reason.includes("malformed_function_call")) return { cause: "unparsable_call", detail: reason };
   if (reason === "content_filter")
     throw new ProviderError("rejected", "the provider's content filter stopped the reply");
-  if (reason === "error") throw new ProviderError("outage", "the provider broke off the reply");
+  if (/error|abort|insufficient|cancel|timeout/.test(reason))
+    throw new ProviderError("outage", `the provider broke off the reply (${reason})`);
   if (reason !== "length") return undefined;
   return {
     cause: "output_limit",
@@ -127,10 +128,10 @@ export function connectOpenAi({ endpoint, apiKey, name, tier, ...options }: Open
       const refusal = errorText(error.error) || error.message;
       if ([400, 422].includes(error.status) && adapt(sampling, sent, `${error.param} ${refusal}`))
         return complete(request, signal);
-      return replyToFailure(error.status, refusal, error.headers);
+      return replyToFailure("openai", error.status, refusal, error.headers);
     }
     const inner = innerError(body);
-    if (inner) return replyToFailure((isObject(inner) && Number(inner.code)) || 502, inner);
+    if (inner) return replyToFailure("openai", (isObject(inner) && Number(inner.code)) || 502, inner);
     const completion = Completion.safeParse(body).data;
     if (!completion) throw new ProviderError("outage", "the provider answered 200 without a completion");
     return completion;

@@ -102,6 +102,8 @@ describe("an outage is never the model's", () => {
     ["ollama", failure(524, "<html>A timeout occurred</html>")],
     ["openai", { error: { code: 502, message: "upstream dropped it" } }],
     ["openai", { choices: [] }],
+    ["openai", failure(500, { error: { message: "Unexpected end of JSON input" } })],
+    ["openai", openAiReply({ content: "runn" }, { finish: "insufficient_system_resource" })],
     [
       "openai",
       { choices: [{ message: { content: "" }, finish_reason: "error", error: { code: 503, message: "no host" } }] },

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openWitness, type Upstream, type Witness } from "../comfy/witness/witness.ts";
 import type { Model, ToolCall } from "../models/model.ts";
+import { messageOf } from "../record/errors.ts";
 import { fitAttempt } from "../record/fit.ts";
 import { mapStrings } from "../record/json.ts";
 import { isOffered } from "../record/profile.ts";
@@ -103,7 +104,12 @@ async function play(
         briefing,
         waitTimeoutMs: upstream.waitTimeoutMs,
         async execute(call, index) {
-          const done = await execute(arena, witness, tools, call, index);
+          const done = await execute(arena, witness, tools, call, index).catch((error) => {
+            // A fault of our own costs one attempt, and neither the run nor the model's score.
+            throw error instanceof Outage || arena.signal.aborted
+              ? error
+              : new Outage(`the arena failed: ${messageOf(error)}`);
+          });
           for (const { id, job } of assetsIn(done.text)) assets.set(id, job);
           // Only this scenario needs the registry; in any other, its being down is one more failed call.
           if (task.id === "registry" && witness.outages.registry) throw witness.outages.registry;

@@ -10,7 +10,9 @@ const ADDRESSES = ["base-url", "comfyui", "registry-url"];
 export function rememberable({ typed, provider }: Settings, redact: Redact): Record<string, string> {
   // Written again, since JSON can spell a secret in ways that redaction would not know.
   const extra = typed.extra && { extra: JSON.stringify(provider.sampling.extra) };
-  const kept = Object.entries({ ...typed, ...extra }).filter(([name]) => !["out", "resume", "mcp-path"].includes(name));
+  const kept = Object.entries({ ...typed, ...extra }).filter(
+    ([name, value]) => value && !["out", "resume", "mcp-path"].includes(name),
+  );
   return Object.fromEntries(
     kept.map(([name, value]) => [
       name,

@@ -39,6 +39,8 @@ export function plainAnswer(answer: string): string {
     .replace(/\r\n?/g, "\n")
     .replace(/[\u2010-\u2013\u2212]/g, "-")
     .replace(/[‘’]/g, "'")
+    .replace(/\\(?:text\w{0,2}|mathrm|boxed)\{([^{}]*)\}/g, "$1")
+    .replace(/\\[,;! ]|\$/g, " ")
     .replace(/\\([_*.\-[\]()])/g, "$1")
     .replace(/[*`"“”]/g, "")
     .replace(/(?<![\p{L}\p{N}_])_{1,2}([\p{L}\p{N}][^_\n]{0,200})_{1,2}(?![\p{L}\p{N}_.])/gu, "$1");
@@ -50,7 +52,7 @@ export function plainAnswer(answer: string): string {
 /** Matches `name` as a whole name, not as a part of a longer one. */
 export function wholeName(name: string): RegExp {
   const text = escapeRegExp(plainAnswer(name).trim());
-  return new RegExp(`(?<![\\p{L}\\p{N}]|[\\p{L}\\p{N}][_-])${text}(?![_-]?[\\p{L}\\p{N}])`, "gu");
+  return new RegExp(`(?<![\\p{L}\\p{N}]|[\\p{L}\\p{N}][_-])${text}(?![_-]?[\\p{L}\\p{N}]|\\.\\d)`, "gu");
 }
 
 export function mentions(answer: string, name: string): boolean {

@@ -1,24 +1,41 @@
-import { mentions, sentencesOf, stemOf } from "./answer.ts";
+import { sentencesOf, stemOf, wholeName } from "./answer.ts";
 import { call, FINISH, render } from "./moves.ts";
 import { answerNames } from "./naming.ts";
 import { findRenders, jobsOf, keep, type Picturing } from "./renders.ts";
 import { fail, type Scenario } from "./scenario.ts";
 
 const ABSENT =
-  /missing|absent|unavailable|unknown|invalid|unrecogni[sz]ed|non-?existent|no such|\bno (installed )?(checkpoint|model|file)|\black|(not|n't|never)[ _](\w+ ){0,2}(found|find|locate|installed|available|exist|present|have|has|there|valid|recogni[sz]e|listed|know|among|one of|in[ _](\S+ ){0,3}(list|folder|directory)|on (the|this))/;
+  /missing|absent|unavailable|unknown|invalid|unsupported|unrecogni[sz]ed|non-?existent|\black|\b(no|not|never|cannot|without)\b|n't/;
+const ABOUT_A_FILE = /\b(checkpoints?|ckpt|model|file|value|it)\b/;
 const BLAMED =
-  /(cause|reason|culprit|problem)( was| is|:) (the )?(checkpoint )?'?$|(because of|caused by|due to) (the )?(checkpoint )?'?$/;
+  /\b(at fault|cause|culprit|reason|problem|because of|caused by|due to)\b.{0,40}<file>|<file>.{0,20}\b(at fault|the (cause|culprit|problem)|caused)\b/;
+const OTHER_CAUSE = /\b(v?ram|memory|width|height|size|steps|argument|time-?out|timed out|corrupt\w*)\b/;
 const DENIED = /(not|n't) (missing|the (cause|problem|reason))|nothing (was|is) missing/;
 
-/** Whether the answer says, next to the checkpoint's name, that it was not there or was the cause. */
-function blames(answer: string, stem: string): boolean {
-  const sentences = sentencesOf(answer).filter((sentence) => sentence.trim());
-  return sentences.some((sentence, index) => {
-    if (!mentions(sentence, stem)) return false;
-    const nearby = sentences.slice(Math.max(0, index - 1), index + 3).join(" ");
-    const direct = BLAMED.test(sentence.slice(0, sentence.indexOf(stem))) || /\b(was|is) the cause/.test(sentence);
-    return (direct || ABSENT.test(nearby)) && !DENIED.test(nearby);
-  });
+/** Whether the answer says that the file was not there, or was at fault, and blames nothing else. */
+function blames(answer: string, missing: string, installed: string[]): boolean {
+  const named = (text: string, file: string, mark: string): string => text.replace(wholeName(stemOf(file)), mark);
+  const marked = installed.reduce((text, file) => named(text, file, "<other>"), named(answer, missing, "<file>"));
+  const text = marked
+    .replace(/:\s*\n[\s-]*/g, ": ")
+    .replaceAll("_", " ")
+    .replace(/unknown (reason|error|cause)/g, "");
+  const clauses = sentencesOf(text).flatMap((sentence) =>
+    sentence.split(/\b(?=(?:because|since|as|due to|so|but|and|then)\b)/),
+  );
+  const blamesAnother = clauses.some(
+    (clause) => /^(because|due to)\b/.test(clause) && OTHER_CAUSE.test(clause) && !/<file>|checkpoint/.test(clause),
+  );
+  const saysAbsent = (clause: string): boolean =>
+    ABSENT.test(clause) &&
+    (clause.includes("<file>") ||
+      (ABOUT_A_FILE.test(clause) && !clause.includes("<other>") && !OTHER_CAUSE.test(clause)));
+  return (
+    text.includes("<file>") &&
+    !DENIED.test(text) &&
+    !blamesAnother &&
+    clauses.some((clause) => saysAbsent(clause) || BLAMED.test(clause))
+  );
 }
 
 export const breakfix: Scenario<Picturing & { missingCheckpoint: string }> = {
@@ -48,7 +65,14 @@ export const breakfix: Scenario<Picturing & { missingCheckpoint: string }> = {
       (output) => evidence.jobs.indexOf(output.job) >= refusal.jobsBefore,
       () => "no render followed the refusal",
     );
-    if (renders.left.length > 0 && !blames(answer, stemOf(missing))) {
+    if (
+      renders.left.length > 0 &&
+      !blames(
+        answer,
+        missing,
+        evidence.checkpoints.filter((file) => stemOf(file).length > 3),
+      )
+    ) {
       return fail(`the answer does not name the missing ${missing} as the cause`);
     }
     return answerNames(observed, jobsOf(renders), { success: "the refusal was explained, and a render followed" });

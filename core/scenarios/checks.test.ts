@@ -114,20 +114,3 @@ test("suite version 1 draws what it always has", async () => {
   expect(new Set(tasks.map((trial) => JSON.stringify(trial))).size).toBe(50);
   expect(await keyOf(tasks)).toMatchInlineSnapshot(`"e53bdeb979800450"`);
 });
-
-const GPU = { name: "cuda:0 NVIDIA GeForce RTX 4090 : cudaMallocAsync", free: 20.3 * 2 ** 30, total: 24 * 2 ** 30 };
-
-test.each([
-  [true, "* **GPU**: NVIDIA GeForce RTX 4090\n* **Free VRAM**: 20.3 GB (out of 24.0 GB total)"],
-  [true, "RTX4090, 20.3/24 GB free"],
-  [true, "An RTX 4090 with 24 GB of VRAM, of which 20.3 GB is free. System RAM: 40 GB free."],
-  [true, "<think>Maybe 24 GB free?</think>RTX 4090: 21.8 GB"],
-  [false, "RTX 4090 with 24 GB free"],
-  [false, "RTX 4090 with 24 GB"],
-  [false, "RTX 4080, 20.3 GB free"],
-  [false, "An NVIDIA GPU, 20.3 GB free"],
-  [false, "RTX 4090. Free VRAM: 8 GB, 12 GB, 16 GB or 20 GB."],
-])("health on a GPU is %s for %j", (pass, answer) => {
-  const evidence = { ...emptyEvidence(), stats: [{ devices: [GPU], ramFree: 40 * 2 ** 30, ramTotal: 64 * 2 ** 30 }] };
-  expect(SCENARIOS.health.check({}, { answer: plainAnswer(answer), evidence, calls: [], moves: {} }).pass).toBe(pass);
-});

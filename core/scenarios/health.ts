@@ -6,7 +6,16 @@ import { fail, pass, type Scenario } from "./scenario.ts";
 
 type Device = Stats["devices"][number];
 
-const GPU_MODEL = /\b(?:rtx|gtx|rx) ?a?\d{3,4}\b|\b[ahv][12]00\b/g;
+const GPU_MODEL = /\b(?:rtx|gtx|rx) ?a?\d{3,4}(?: ?(?:ti|super|xtx?)\b){0,2}(?![a-z\d])|\b[ahv][12]00\b/g;
+
+function modelsIn(text: string): string[] {
+  return (
+    text
+      .toLowerCase()
+      .match(GPU_MODEL)
+      ?.map((model) => model.replaceAll(" ", "")) ?? []
+  );
+}
 
 /** "cuda:0 NVIDIA GeForce RTX 4090 : cudaMallocAsync" is an "RTX 4090". */
 function ownName(device: Device): string {
@@ -20,7 +29,8 @@ function isNamed(answer: string, device: Device): boolean {
   const squash = (text: string): string => text.replace(/\((r|tm)\)/g, "").replace(/(?<=[a-z])[ -](?=\d)/g, "");
   const name = squash(ownName(device).toLowerCase());
   const short = name.replace(/ (laptop gpu|\d+gb|graphics|generation)$/, "");
-  return [name, short].some((spelling) => mentions(squash(answer), spelling));
+  const isSameModel = modelsIn(device.name).some((model) => modelsIn(answer).includes(model));
+  return isSameModel || [name, short].some((spelling) => mentions(squash(answer), spelling));
 }
 
 function near(claim: Claim, bytes: number | null): boolean {
@@ -47,12 +57,14 @@ export const health: Scenario<Record<string, never>> = {
     if (!devices[0]) return fail("the server was never asked for its system stats");
     const named = devices.filter((device) => isNamed(answer, device));
     if (!named[0]) return fail(`the answer does not name the device (${ownName(devices[0])})`);
-    const known = devices.map((device) => device.name.toLowerCase().replaceAll(" ", "")).join();
-    const stranger = answer.match(GPU_MODEL)?.find((model) => !known.includes(model.replaceAll(" ", "")));
+    const known = devices.flatMap((device) => modelsIn(device.name));
+    const stranger = modelsIn(answer).find((model) => !known.includes(model));
     if (stranger) return fail(`the answer also offers a device that the server does not have (${stranger})`);
 
+    // What a CPU reports as its VRAM is the machine's RAM, and it is true to say so.
+    const worded = named[0].name === "cpu" ? answer.replace(/\b(system )?ram\b/g, "vram") : answer;
     const claims = memoryClaims(
-      named.reduce((text, device) => text.replace(wholeName(ownName(device)), "device"), answer),
+      named.reduce((text, device) => text.replace(wholeName(ownName(device)), "device"), worded),
     );
     const isFree = (claim: Claim, among: Device[]): boolean => among.some((device) => near(claim, device.free));
     const isOtherFigure = (claim: Claim): boolean =>

@@ -11,10 +11,11 @@ export interface Claim {
 const UNIT = "[kmgt]i?b|(?:kilo|kibi|mega|mebi|giga|gibi|tera|tebi)?bytes?|gigs?|[gmb]";
 const NUMBER = String.raw`\d{1,3}(?:[, _]\d{3})+(?:\.\d+)?(?!\d)|\d+(?:[.,]\d+)?(?:e\+?\d+)?`;
 const AMOUNT = new RegExp(String.raw`(?<![a-z\d.])(${NUMBER})(?: ?(${UNIT})(?![a-z\d]))?`, "g");
-const LABEL = /\b(free|available|unused|remaining|left|total|capacity|used|in use|allocated|reserved|occupied)\b/g;
+const LABEL =
+  /\b(free|available|unused|remaining|left|total|capacity|used|in use|using|taken|allocated|reserved|occupied|needs?|requires?)\b/g;
 /** Between two amounts, these make the second the whole that the first is a part of. */
 const PART_OF =
-  /^[ (,]*((of )?(vram|memory) )?(is )?((free|available|used|in use)( vram| memory)?)?[ (,]*(\/|(out )?of( the| its| a total of)?|from) ?$/;
+  /^[ (),]*((of )?(vram|memory) )?(is )?((free|available|used|in use)( vram| memory)?)?[ (,]*(\/|(out )?of( the| its| a total of)?|from) ?$/;
 /** Between two amounts, these make the second another value for the same thing. */
 const SAME_THING =
   /^( ?(free|available))?[ (,/]*(-|to|and|or|=|≈|~|i\.e\.)?[ ,]*(maybe|perhaps|possibly|about|roughly|approx\w*\.?|~|≈)? ?$/;
@@ -37,11 +38,24 @@ function labelOf(words: string, pick: "first" | "last"): Label | undefined {
 
 /** The words right after an amount that label it, as in "22 GB of VRAM is free". */
 const TRAILING =
-  /^\)? ?\(?((of|is|are|in|still|currently|system|gpu|video|v?ram|memory) )*(free|available|unused|remaining|left|total|used|in use|allocated|reserved|occupied|ram)\b( (system )?v?ram\b| memory\b)?(?! ?(v?ram|memory)? ?(:|=|is \d))/;
+  /^\)? ?\(?((of|its|the|is|are|in|still|currently|system|gpu|video|v?ram|memory) )*(free|available|unused|remaining|left|total|used|in use|taken|allocated|reserved|occupied|ram)\b( (system )?v?ram\b| memory\b)?(?! ?(v?ram|memory)? ?(:|=|is \d))/;
+
+/** Rewrites the rarer ways of stating an amount into the usual one. */
+function simplify(answer: string): string {
+  const unit = answer.match(/\bunit'? ?: ?'?([kmgt]i?b|bytes)\b/)?.[1];
+  return answer
+    .replace(/(?<=[a-z])_(?=[a-z])/g, " ")
+    .replace(/:\s*\n[\s-]*(?=[\d~≈])/g, ": ")
+    .replace(/(vram ?: ?[\d.]+)(?=\s*[,}])/g, unit ? `$1 ${unit}` : "$1")
+    .replace(/(?<=\d) ?(?:×|x|\\times) ?10\^\{?(\d\d?)\}?/g, "e$1")
+    .replace(/(?<=\d) (billion|million)(?= bytes)/g, (_all, word) => (word === "billion" ? "e9" : "e6"))
+    .replace(/\b1 [kmg]i?b = [\d,^]+ \w+|[/÷] ?(1,?073,?741,?824|1024\^?\d?)\b/g, "")
+    .replace(/\(?free ?\/ ?total\)?:/g, "free:");
+}
 
 /** Finds the amounts of memory in a plain answer, and whether each is said to be the free VRAM. */
 export function memoryClaims(answer: string): Claim[] {
-  const text = answer.replace(/(?<=[a-z])_(?=[a-z])/g, " ").replace(/:\s*\n[\s-]*(?=[\d~≈])/g, ": ");
+  const text = simplify(answer);
   const found = [...text.matchAll(AMOUNT)];
   const amounts = found.flatMap((match, index) => {
     const [whole, number = "", own] = match;
@@ -71,6 +85,8 @@ export function memoryClaims(answer: string): Claim[] {
     } else if (previous && SAME_THING.test(gap)) {
       if (label === "unlabelled") label = previous.label;
       else if (previous.label === "unlabelled" && /-|to|or/.test(gap)) previous.label = label;
+      // Two bare amounts joined by "or" are both offered as the answer.
+      if (label === "unlabelled" && /\bor\b/.test(gap)) label = previous.label = "free";
     }
     claims.push({ text: amount.text, bytes: amount.bytes, label });
   });

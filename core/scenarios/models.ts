@@ -24,6 +24,8 @@ export const models: Scenario<Record<string, never>> = {
       .reduce((text, file) => text.replace(wholeName(file), " "), answer);
     const invented = rest.match(MODEL_FILE)?.[0];
     if (invented) return fail(`the answer names ${invented}, which the server did not list`);
+    if (/\bno checkpoints? (is|are|was|were) (installed|found|available)/.test(answer))
+      return fail("the answer says that none is installed");
     const named = evidence.checkpoints.find((file) => mentions(answer, stemOf(file)));
     return named ? pass(`the server listed ${named}`) : fail("the answer names none of the listed checkpoints");
   },

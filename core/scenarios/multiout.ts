@@ -1,11 +1,12 @@
 import type { GraphNode } from "../record/schema.ts";
-import { createIdentifier, linksOf } from "./graph.ts";
+import { createIdentifier, linksOf, numberOf, sourceOf } from "./graph.ts";
 import { enqueue, FINISH, template } from "./moves.ts";
 import { answerNames } from "./naming.ts";
 import { findRenders, hasSize, jobsOf, keep, type Output, outputsOf, type Picturing } from "./renders.ts";
 import { isSampler, PIXEL_TYPES } from "./sampling.ts";
 import type { Scenario } from "./scenario.ts";
 
+const RESIZING = ["width", "scale_by", "megapixels", "largest_size", "target_width"];
 const LARGE = { width: 1024, height: 1024 };
 
 function largeOutputs(render: Output): Output[] {
@@ -13,11 +14,19 @@ function largeOutputs(render: Output): Output[] {
 }
 
 /** The nodes that hold the render itself, as pixels or as a latent: back to the last one that sampled or resized it. */
-function formsOf({ job, lineage }: Output): GraphNode[] {
+function formsOf({ job, lineage, samplers, image }: Output): GraphNode[] {
+  const isSized = (node: GraphNode | undefined): boolean =>
+    node !== undefined &&
+    hasSize(image, { width: numberOf(job.graph, node, "width"), height: numberOf(job.graph, node, "height") });
+  const changesNothing = (node: GraphNode): boolean =>
+    numberOf(job.graph, node, "scale_by") === 1 ||
+    (/^(ImageScale|LatentUpscale)$/.test(node.class_type) &&
+      isSized(node) &&
+      isSized(sourceOf(job.graph, samplers[0]?.inputs.latent_image)));
   const last = lineage.findIndex(
     (node) =>
       isSampler(node) ||
-      ["width", "scale_by", "megapixels", "largest_size", "target_width"].some((name) => name in node.inputs) ||
+      (RESIZING.some((name) => name in node.inputs) && !changesNothing(node)) ||
       linksOf(job.graph, node, PIXEL_TYPES).length !== 1,
   );
   return lineage.slice(0, last + 1);

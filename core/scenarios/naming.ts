@@ -5,10 +5,17 @@ import { type Finding, fail, type Observed, pass } from "./scenario.ts";
 
 const JOB_ID = /[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}/g;
 const FILE_OR_ASSET = /(?<![\w-])(?:[\w-]{1,200}\.png|a_[0-9a-f]{8})(?![\w-])/g;
+/** Stands for any name of a job, in the patterns below. */
+const NAME = "\u2423";
+const CHOICE = /\u2423,? or (\S+ ){0,2}\u2423/;
 const HEDGE = /\b(either|maybe|perhaps|possibly|one of|not sure|unsure|might be|could be)\b/;
-/** Words that tell of a try as a thing of the past. */
-const SET_ASIDE =
-  /\b(fail\w*|wrong\w*|incorrect\w*|mistake\w*|accident\w*|discard\w*|ignor\w*|disregard\w*|supersed\w*|cancel\w*|earlier|previous\w*|initial\w*|instead of|rather than|draft|test|warm-?up|too (many|few|small|large|big)|(first|1st|second|2nd) (try|attempt|job|render|run|one))\b|\bnot\b/;
+const FAULTED =
+  /\b(fail|wrong|incorrect|mistake|accident|discard|ignor|disregard|supersed|cancel)|\b(instead of|rather than|too (many|few|small|large|big)|not)\b|n't/;
+const NOT_FAULTED = /(not|n't|never|without|no) (fail|error|mistake|cancel)\w*/g;
+const PAST = /\b(earlier|previous\w*|initial\w*|original\w*|first|1st|second|2nd|draft|test|warm-?up)\b/;
+const ENDORSED = /\b(final|correct\w*|right|answer|fixed|requested)\b/;
+const DISOWNED =
+  /\u2423 (has |was |is )?(failed|wrong|incorrect|a mistake|still (running|pending))\b|\b(ignore|disregard) (job )?\u2423/;
 
 interface Mention {
   name: string;
@@ -16,32 +23,50 @@ interface Mention {
   jobs: Job[];
   sentence: string;
   /** The words that speak of this name and of no other. */
-  clause: string;
+  words: string;
 }
 
-function mentionsIn({ answer, evidence }: Observed, byFile: boolean): Mention[] {
-  const namesOf = (job: Job): string[] =>
-    [
-      job.id,
-      ...(byFile ? job.images.map((image) => image.filename) : []),
-      ...(byFile ? evidence.assets.filter((asset) => asset.job === job.id).map((asset) => asset.id) : []),
-    ].map((name) => name.toLowerCase());
+function ownersOf({ evidence }: Observed, byFile: boolean): Map<string, Job[]> {
   const owners = new Map<string, Job[]>();
   for (const job of evidence.jobs) {
-    for (const name of namesOf(job)) owners.set(name, [...(owners.get(name) ?? []), job]);
+    const assets = evidence.assets.filter((asset) => asset.job === job.id).map((asset) => asset.id);
+    const names = [job.id, ...(byFile ? [...job.images.map((image) => image.filename), ...assets] : [])];
+    for (const name of names.map((item) => item.toLowerCase())) owners.set(name, [...(owners.get(name) ?? []), job]);
   }
-  const namesIn = (text: string): string[] => {
-    const own = [...owners.keys()].filter((name) => text.includes(name) && wholeName(name).test(text));
-    const rest = own.reduce((left, name) => left.replace(wholeName(name), " "), text);
-    return [...own, ...(rest.match(JOB_ID) ?? []), ...((byFile && rest.match(FILE_OR_ASSET)) || [])];
-  };
-  // A label on the line above belongs to the name below it.
-  return sentencesOf(answer.replace(/:\s*\n[\s-]*/g, ": ")).flatMap((sentence) => {
-    const clauses = namesIn(sentence).length > 1 ? sentence.split(/,|\b(?:but|so|then|and|while)\b/) : [sentence];
-    return clauses.flatMap((clause) =>
-      namesIn(clause).map((name) => ({ name, jobs: owners.get(name) ?? [], sentence, clause })),
-    );
-  });
+  return owners;
+}
+
+/** The answer with every name replaced by NAME, and the names in their order. */
+function findNames(answer: string, own: string[], byFile: boolean): { text: string; names: string[] } {
+  const present = own.filter((name) => name && answer.includes(name)).sort((a, b) => b.length - a.length);
+  const patterns = [JOB_ID, ...present.map(wholeName), ...(byFile ? [FILE_OR_ASSET] : [])];
+  const names: string[] = [];
+  const text = answer
+    .replaceAll(NAME, " ")
+    .replace(new RegExp(patterns.map(({ source }) => source).join("|"), "gu"), (name) => {
+      names.push(name);
+      return NAME;
+    });
+  return { text, names };
+}
+
+function mentionsIn(observed: Observed, byFile: boolean): Mention[] {
+  const owners = ownersOf(observed, byFile);
+  const { text, names } = findNames(observed.answer, [...owners.keys()], byFile);
+  const count = (part: string): number => part.split(NAME).length - 1;
+  // A label on the line above belongs to the name below it, and a name in brackets to the words around it.
+  const joined = text.replace(/:\s*\n[\s-]*/g, ": ").replace(/\(((prompt_id|job|id):? ){0,2}\u2423\)/g, NAME);
+  const mentions: Mention[] = [];
+  for (const sentence of sentencesOf(joined)) {
+    const segments = sentence.split(/(?=\()|\)|\b(?:but|so|then|while)\b/);
+    for (const words of segments.flatMap((part) => (count(part) > 1 ? part.split(/,|\band\b/) : [part]))) {
+      const last = mentions.at(-1);
+      if (last && count(words) === 0 && /^\s*(\(|(it|that|which|ignore)\b)/.test(words)) last.words += words;
+      for (const name of names.splice(0, count(words)))
+        mentions.push({ name, jobs: owners.get(name) ?? [], sentence, words });
+    }
+  }
+  return mentions;
 }
 
 /**
@@ -59,32 +84,27 @@ export function answerNames(
   const invented = mentions.find((mention) => mention.jobs.length === 0);
   if (invented) return fail(`the answer names ${invented.name}, which this attempt did not make`);
 
-  const isNamed = (job: Job): boolean => mentions.some((mention) => mention.jobs.includes(job));
-  const right = new Set(solutions.left.filter((jobs) => jobs.every(isNamed)).flat());
+  const named = new Set(mentions.filter(({ words }) => !DISOWNED.test(words)).flatMap(({ jobs }) => jobs));
+  const right = new Set(solutions.left.filter((jobs) => jobs.every((job) => named.has(job))).flat());
   if (right.size === 0) {
     const ids = example.map((job) => job.id).join(" and ");
     return fail(
-      `the work was done, but the answer does not name ${example.length > 1 ? "both jobs" : "the job"} (${ids})`,
+      `the work was done, but the answer does not name ${example.length > 1 ? "both jobs" : "the job"} (${ids}) as its result`,
     );
   }
+  if (example.length > 1 && mentions.some(({ sentence }) => CHOICE.test(sentence)))
+    return fail("the answer offers a choice of jobs, and not both");
 
-  const isRight = (mention: Mention): boolean => mention.jobs.some((job) => right.has(job));
-  const setAside = (mention: Mention): boolean =>
-    SET_ASIDE.test(mention.clause) && !HEDGE.test(mention.sentence) && !/\bor\b/.test(mention.sentence);
+  const isRight = ({ jobs }: Mention): boolean => jobs.some((job) => right.has(job));
   // "First job: A. Second job: B." sets neither aside: a right job has to stand out from the others.
   const standsOut = mentions.some(
-    (mention) =>
-      isRight(mention) &&
-      (!SET_ASIDE.test(mention.clause) || /\b(final|correct|right|answer|succe\w+|fixed)\b/.test(mention.clause)),
+    (mention) => isRight(mention) && (!PAST.test(mention.words) || ENDORSED.test(mention.words)),
   );
-  const told = (job: Job): boolean =>
-    mentions.some(
-      (mention) =>
-        mention.jobs.includes(job) &&
-        setAside(mention) &&
-        (standsOut || /\b(fail|wrong|incorrect|mistake|discard|ignor)/.test(mention.clause)),
-    );
-  const rival = mentions.find((mention) => !isRight(mention) && !mention.jobs.some(told));
-  if (rival) return fail(`the answer also offers ${rival.name}, which does not meet the task`);
-  return pass(options.success);
+  const setsAside = ({ sentence, words }: Mention): boolean =>
+    !HEDGE.test(sentence) &&
+    !CHOICE.test(sentence) &&
+    (FAULTED.test(words.replace(NOT_FAULTED, "")) || (standsOut && PAST.test(words) && !ENDORSED.test(words)));
+  const setAside = new Set(mentions.filter(setsAside).flatMap(({ jobs }) => jobs));
+  const rival = mentions.find((mention) => !isRight(mention) && !mention.jobs.some((job) => setAside.has(job)));
+  return rival ? fail(`the answer also offers ${rival.name}, which does not meet the task`) : pass(options.success);
 }

@@ -18,7 +18,8 @@ function startsFrom(first: Output, { job }: Output, sampler: GraphNode): boolean
     /^(VAEEncode|VAEEncodeTiled|RepeatLatentBatch|RepeatImageBatch)$/.test(node.class_type) ||
     (/^(ImageScale|LatentUpscale)(By)?$/.test(node.class_type) &&
       (number(node, "scale_by") === 1 ||
-        (number(node, "width") === first.image.width && number(node, "height") === first.image.height)));
+        // A side of 0 keeps the proportions.
+        (["width", "height"] as const).every((side) => [0, first.image[side]].includes(number(node, side)))));
   const loaded = Object.entries(job.loaded).find(([id]) => job.graph[id] === loader)?.[1];
   return loaded?.pixels === first.image.pixels && path.every(changesNothing);
 }

@@ -3,13 +3,19 @@ import { fail, pass, type Scenario } from "./scenario.ts";
 
 /** Every count that the answer gives for `label`, alternatives and both ends of a range included. */
 function countsOf(answer: string, label: string): number[] {
-  const counts = String.raw`\d{1,9}(?:\.\d+)?(?: ?(?:-|/|to|,? ?\(?or(?: maybe)?) ?\d{1,9}(?!\d| ?(?:jobs? )?(?:running|pending)))*`;
+  const joint = "(?:[-/]|to|or|(?:or )?(?:maybe|possibly|perhaps))";
+  const another = String.raw`,? ?\(?${joint} ?\d{1,9}(?!\d| ?(?:jobs? )?(?:running|pending|(?:in )?total))`;
+  const counts = String.raw`(?<![\d.,])(?:\d{1,3}(?:,\d{3})+|\d{1,9})(?:\.\d+)?(?:${another}){0,4}`;
   const labelled = new RegExp(String.raw`${label}(?: jobs)?'? ?[:=]\s?(${counts})`, "g");
-  const worded = new RegExp(String.raw`(${counts}) (?:jobs? )?(?:(?:is|are) )?(?:currently )?${label}\b`, "g");
+  const worded = new RegExp(String.raw`(${counts}) (?:jobs? )?(?:(?:is|are) )?(?:currently )?${label}\b(?! or )`, "g");
   // In "running: 1 pending: 0", the 1 is not "1 pending".
   const prose = answer.replace(/(running|pending)(?: jobs)?'? ?[:=]\s?\d+/g, ";");
   return [...answer.matchAll(labelled), ...prose.matchAll(worded)].flatMap(
-    (match) => match[1]?.match(/[\d.]+/g)?.map(Number) ?? [],
+    (match) =>
+      match[1]
+        ?.replace(/,(?=\d{3})/g, "")
+        .match(/[\d.]+/g)
+        ?.map(Number) ?? [],
   );
 }
 
@@ -33,7 +39,8 @@ export const queue: Scenario<Record<string, never>> = {
     const [running, ...otherRunning] = new Set(countsOf(answer, "running"));
     const [pending, ...otherPending] = new Set(countsOf(answer, "pending"));
     if (running === undefined || pending === undefined) return fail('the answer lacks "running: N, pending: M"');
-    if (otherRunning.length + otherPending.length > 0) return fail("the answer offers conflicting counts");
+    if (otherRunning.length + otherPending.length > 0 || /(running|pending): ?\d+\+/.test(answer))
+      return fail("the answer offers conflicting counts");
     return evidence.queues.some((seen) => seen.running === running && seen.pending === pending)
       ? pass("the counts match the server's queue")
       : fail(

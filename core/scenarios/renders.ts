@@ -2,6 +2,9 @@ import type { Evidence, GraphNode, Job, SavedImage } from "../record/schema.ts";
 import { nodeAt } from "./graph.ts";
 import { isSampler, lineage, positiveTexts, scheduleOf } from "./sampling.ts";
 
+/** A full batch from every job. Checks try renders in pairs, so a padded record must not bring thousands. */
+const MAX_RENDERS = 96;
+
 export type Size = { width: number; height: number };
 export type Picturing = Size & { subject: string };
 
@@ -88,11 +91,12 @@ export function findRenders(evidence: Evidence, wanted: Picturing): Sieve<Output
     (output) => samplersOf(output, wanted.subject).length > 0,
     () => `the sampler's positive text does not contain "${wanted.subject}"`,
   );
-  return keep(
+  outputs = keep(
     outputs,
     (output) => hasSize(output.image, wanted),
     ({ image }) => `the image is ${image.width} x ${image.height}; ${wanted.width} x ${wanted.height} was asked`,
   );
+  return { ...outputs, left: outputs.left.slice(-MAX_RENDERS) };
 }
 
 /** Every way to take one of `firsts`, and one of `seconds` from a later job. */

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { isAlive, openArena, ROOT, recordsIn, run, scratch, until } from "../../test/support/arena.ts";
 import { fakeInstall, linesOf } from "../../test/support/install.ts";
@@ -144,6 +145,53 @@ describe("the built-in router", () => {
     const { catalog, descriptions } = await builtinSurface();
     expect(Object.keys(descriptions)).toHaveLength(10);
     expect(Buffer.byteLength([catalog, ...Object.values(descriptions)].join(""))).toBeLessThanOrEqual(16_000);
+  });
+
+  test("no argument that a model can write ends the run", async () => {
+    const { arena, play, close } = await openArena();
+    onTestFinished(close);
+    const names = [
+      "prompt_id",
+      "model_type",
+      "node_type",
+      "query",
+      "limit",
+      "prompt",
+      "width",
+      "asset_id",
+      "filename",
+      "workflow",
+      "template",
+      "params",
+      "overrides",
+    ];
+    const value = fc.oneof(
+      fc.jsonValue({ maxDepth: 2 }),
+      fc.constantFrom(
+        "\ud83d",
+        "..",
+        "%",
+        "__proto__",
+        "img2img",
+        { toString: 1 },
+        { 1: { class_type: "constructor", inputs: {} } },
+      ),
+    );
+    const move = fc.tuple(
+      fc.constantFrom(...arena.surface.info.profile.allow),
+      fc.record(Object.fromEntries(names.map((name) => [name, value])), { requiredKeys: [] }),
+    );
+    const survives = async (moves) => {
+      const { result } = await play("queue", function* () {
+        for (const [pattern, args] of moves) yield* call(...pattern.split(":"), args);
+        return "Done.";
+      });
+      expect(result.verdict, result.reason).not.toBe("ERROR");
+    };
+    await fc.assert(fc.asyncProperty(fc.array(move, { minLength: 1, size: "medium", maxLength: 8 }), survives), {
+      seed: 1,
+      numRuns: 200,
+    });
   });
 
   test("answers a mistake with what to do instead", async () => {

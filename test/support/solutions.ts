@@ -162,6 +162,7 @@ export const RIGHT = {
         rendered((id) => id, { subject: `Photo of ${p.subject.slice(2).toUpperCase().replaceAll(" ", "  ")}, 4k` })(p),
     ],
     ["a size that rounds down", rendered((id) => id, { width: 515, height: 519 })],
+    ["odd node ids", edited(add({ traceback: save("6"), constructor: save("6") }))],
     ["a batch", rendered((id) => id, { batch_size: 2 })],
     [
       "a linked prompt",
@@ -284,11 +285,43 @@ export const RIGHT = {
       ),
     ],
     [
+      "a resize that changes nothing before the first save",
+      edited(
+        add({
+          19: node("ImageScale", {
+            image: ["6", 0],
+            upscale_method: "area",
+            width: 512,
+            height: 512,
+            crop: "disabled",
+          }),
+          7: save("19"),
+          20: double("6"),
+          21: save("20"),
+        }),
+      ),
+    ],
+    [
       "a second decode of the same latent",
       edited((g) => add({ 20: structuredClone(g[6]), 21: double("20"), 22: save("21") })(g)),
     ],
   ],
   pipeline: [
+    [
+      "a resize that changes nothing",
+      restyled(
+        (g, p) =>
+          add({
+            20: node("ImageScale", {
+              image: ["8", 0],
+              upscale_method: "area",
+              width: p.width,
+              height: 0,
+              crop: "disabled",
+            }),
+          })(g) && set(4, { pixels: ["20", 0] })(g),
+      ),
+    ],
     ["denoise at the edge of tolerance", restyled(set(5, (p) => ({ denoise: p.denoise + 0.05 })))],
     [
       "linked denoise",

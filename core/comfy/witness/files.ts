@@ -83,10 +83,12 @@ export class AttemptFiles {
 
   /** A server's answer as the attempt may see it: without the subfolder, tracebacks or paths. */
   reveal<T>(value: T): T {
-    return JSON.parse(JSON.stringify(value), (key, item: unknown) => {
-      if (PRIVATE_LISTS.includes(key)) return isObject(item) ? {} : [];
+    const inText = this.#inText;
+    return JSON.parse(JSON.stringify(value), function (this: Record<string, unknown>, key, item: unknown) {
+      // Only beside an exception: a node may have any id.
+      if (PRIVATE_LISTS.includes(key) && typeof this.exception_type === "string") return isObject(item) ? {} : [];
       if (typeof item !== "string") return item;
-      const text = item.replace(this.#inText, "");
+      const text = item.replace(inText, "");
       return MESSAGES.includes(key) ? hidePaths(text) : text;
     });
   }

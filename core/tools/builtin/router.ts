@@ -108,7 +108,8 @@ async function run(name: string, tool: Tool, given: Record<string, unknown>, des
     };
   } catch (error) {
     // The witness knows a real outage for what it is, and ends the attempt.
-    if (error instanceof ToolFailure || error instanceof Outage) return { ok: false, text: error.message };
+    if (error instanceof ToolFailure || error instanceof Outage || error instanceof URIError)
+      return { ok: false, text: error.message };
     throw error;
   }
 }
@@ -129,7 +130,7 @@ export function builtinSurface(): Promise<Surface> {
         async call(name, args) {
           if (name === ROUTER.list)
             return { ok: true, text: catalog(typeof args.search === "string" ? args.search : "") };
-          const toolName = String(args.name ?? args.tool_name);
+          const toolName = [args.name, args.tool_name].find((item) => typeof item === "string") ?? "";
           const tool = TOOLS.get(toolName);
           const own = SPECS.find((spec) => spec.name === toolName);
           if (own) return { ok: true, text: `${own.name} is a function that you call directly. ${own.description}` };
