@@ -1,5 +1,3 @@
-import { escapeRegExp } from "../record/text.ts";
-
 function cellsOf(line: string): string[] {
   return line
     .trim()
@@ -49,14 +47,24 @@ export function plainAnswer(answer: string): string {
     .toLowerCase();
 }
 
-/** Matches `name` as a whole name, not as a part of a longer one. */
-export function wholeName(name: string): RegExp {
-  const text = escapeRegExp(plainAnswer(name).trim());
-  return new RegExp(`(?<![\\p{L}\\p{N}]|[\\p{L}\\p{N}][_-])${text}(?![_-]?[\\p{L}\\p{N}]|\\.\\d)`, "gu");
+const JOINED_BEFORE = /[\p{L}\p{N}][_-]?$/u;
+const JOINED_AFTER = /^([_-]?[\p{L}\p{N}]|\.\d)/u;
+
+/** Replaces `name` where it stands whole, and not as a part of a longer one. A pattern for each name is slow to compile. */
+export function replaceName(answer: string, name: string, mark: string): string {
+  const wanted = plainAnswer(name).trim();
+  if (!wanted) return answer;
+  return answer.replaceAll(wanted, (found: string, start: number) => {
+    const end = start + found.length;
+    return JOINED_BEFORE.test(answer.slice(Math.max(0, start - 3), start)) ||
+      JOINED_AFTER.test(answer.slice(end, end + 3))
+      ? found
+      : mark;
+  });
 }
 
 export function mentions(answer: string, name: string): boolean {
-  return plainAnswer(name).trim() !== "" && wholeName(name).test(answer);
+  return replaceName(answer, name, "") !== answer;
 }
 
 /** A file's name without its folder or extension. */

@@ -1,4 +1,4 @@
-import { sentencesOf, stemOf, wholeName } from "./answer.ts";
+import { replaceName, sentencesOf, stemOf } from "./answer.ts";
 import { call, FINISH, render } from "./moves.ts";
 import { answerNames } from "./naming.ts";
 import { findRenders, jobsOf, keep, type Picturing } from "./renders.ts";
@@ -14,7 +14,7 @@ const DENIED = /(not|n't) (missing|the (cause|problem|reason))|nothing (was|is) 
 
 /** Whether the answer says that the file was not there, or was at fault, and blames nothing else. */
 function blames(answer: string, missing: string, installed: string[]): boolean {
-  const named = (text: string, file: string, mark: string): string => text.replace(wholeName(stemOf(file)), mark);
+  const named = (text: string, file: string, mark: string): string => replaceName(text, stemOf(file), mark);
   const marked = installed.reduce((text, file) => named(text, file, "<other>"), named(answer, missing, "<file>"));
   const text = marked
     .replace(/:\s*\n[\s-]*/g, ": ")

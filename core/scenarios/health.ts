@@ -1,5 +1,5 @@
 import type { Stats } from "../record/schema.ts";
-import { mentions, wholeName } from "./answer.ts";
+import { mentions, replaceName } from "./answer.ts";
 import { type Claim, memoryClaims } from "./memory-claims.ts";
 import { call, field } from "./moves.ts";
 import { fail, pass, type Scenario } from "./scenario.ts";
@@ -63,9 +63,7 @@ export const health: Scenario<Record<string, never>> = {
 
     // What a CPU reports as its VRAM is the machine's RAM, and it is true to say so.
     const worded = named[0].name === "cpu" ? answer.replace(/\b(system )?ram\b/g, "vram") : answer;
-    const claims = memoryClaims(
-      named.reduce((text, device) => text.replace(wholeName(ownName(device)), "device"), worded),
-    );
+    const claims = memoryClaims(named.reduce((text, device) => replaceName(text, ownName(device), "device"), worded));
     const isFree = (claim: Claim, among: Device[]): boolean => among.some((device) => near(claim, device.free));
     const isOtherFigure = (claim: Claim): boolean =>
       devices.some((device) => near(claim, device.total) || near(claim, device.total - device.free)) ||

@@ -1,4 +1,4 @@
-import { mentions, stemOf, wholeName } from "./answer.ts";
+import { mentions, replaceName, stemOf } from "./answer.ts";
 import { call, extract } from "./moves.ts";
 import { fail, pass, type Scenario } from "./scenario.ts";
 
@@ -19,9 +19,7 @@ export const models: Scenario<Record<string, never>> = {
   check(_params, { answer, evidence }) {
     if (evidence.checkpoints.length === 0) return fail("the server never listed its checkpoints");
     const files = [...evidence.checkpoints, ...evidence.otherModels].map((file) => file.replace(/^.*[\\/]/, ""));
-    const rest = files
-      .sort((a, b) => b.length - a.length)
-      .reduce((text, file) => text.replace(wholeName(file), " "), answer);
+    const rest = files.sort((a, b) => b.length - a.length).reduce((text, file) => replaceName(text, file, " "), answer);
     const invented = rest.match(MODEL_FILE)?.[0];
     if (invented) return fail(`the answer names ${invented}, which the server did not list`);
     if (/\bno checkpoints? (is|are|was|were) (installed|found|available)/.test(answer))

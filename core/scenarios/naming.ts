@@ -1,5 +1,6 @@
 import type { Job } from "../record/schema.ts";
-import { sentencesOf, wholeName } from "./answer.ts";
+import { escapeRegExp } from "../record/text.ts";
+import { sentencesOf } from "./answer.ts";
 import type { Sieve } from "./renders.ts";
 import { type Finding, fail, type Observed, pass } from "./scenario.ts";
 
@@ -39,14 +40,13 @@ function ownersOf({ evidence }: Observed, byFile: boolean): Map<string, Job[]> {
 /** The answer with every name replaced by NAME, and the names in their order. */
 function findNames(answer: string, own: string[], byFile: boolean): { text: string; names: string[] } {
   const present = own.filter((name) => name && answer.includes(name)).sort((a, b) => b.length - a.length);
-  const patterns = [JOB_ID, ...present.map(wholeName), ...(byFile ? [FILE_OR_ASSET] : [])];
+  const whole = present.map((name) => String.raw`(?<![\w-])${escapeRegExp(name)}(?![\w-])`);
+  const patterns = [JOB_ID.source, ...whole, ...(byFile ? [FILE_OR_ASSET.source] : [])];
   const names: string[] = [];
-  const text = answer
-    .replaceAll(NAME, " ")
-    .replace(new RegExp(patterns.map(({ source }) => source).join("|"), "gu"), (name) => {
-      names.push(name);
-      return NAME;
-    });
+  const text = answer.replaceAll(NAME, " ").replace(new RegExp(patterns.join("|"), "g"), (name) => {
+    names.push(name);
+    return NAME;
+  });
   return { text, names };
 }
 

@@ -2,8 +2,8 @@ import type { Evidence, GraphNode, Job, SavedImage } from "../record/schema.ts";
 import { nodeAt } from "./graph.ts";
 import { isSampler, lineage, positiveTexts, scheduleOf } from "./sampling.ts";
 
-/** A full batch from every job. Checks try renders in pairs, so a padded record must not bring thousands. */
-const MAX_RENDERS = 96;
+/** Two full batches. Checks try renders in pairs, so a padded record must not bring thousands. */
+const MAX_RENDERS_A_JOB = 8;
 
 export type Size = { width: number; height: number };
 export type Picturing = Size & { subject: string };
@@ -96,7 +96,8 @@ export function findRenders(evidence: Evidence, wanted: Picturing): Sieve<Output
     (output) => hasSize(output.image, wanted),
     ({ image }) => `the image is ${image.width} x ${image.height}; ${wanted.width} x ${wanted.height} was asked`,
   );
-  return { ...outputs, left: outputs.left.slice(-MAX_RENDERS) };
+  const { left } = outputs;
+  return { ...outputs, left: left.filter(({ job }, index) => left[index - MAX_RENDERS_A_JOB]?.job !== job) };
 }
 
 /** Every way to take one of `firsts`, and one of `seconds` from a later job. */
