@@ -10,7 +10,8 @@ export function pictureOf(bytes: Uint8Array): Picture | undefined {
   try {
     // The header's width and height, read before any memory is spent on them.
     if (buffer.readUInt32BE(16) * buffer.readUInt32BE(20) > MAX_PIXELS) return undefined;
-    const { width, height, data } = PNG.sync.read(buffer);
+    // zlib checks the pixels already.
+    const { width, height, data } = PNG.sync.read(buffer, { checkCRC: false });
     return { width, height, pixels: createHash("sha256").update(`${width}x${height}`).update(data).digest("hex") };
   } catch {
     return undefined;

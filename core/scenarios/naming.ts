@@ -40,7 +40,7 @@ function ownersOf({ evidence }: Observed, byFile: boolean): Map<string, Job[]> {
 /** The answer with every name replaced by NAME, and the names in their order. */
 function findNames(answer: string, own: string[], byFile: boolean): { text: string; names: string[] } {
   const present = own.filter((name) => name && answer.includes(name)).sort((a, b) => b.length - a.length);
-  const whole = present.map((name) => String.raw`(?<![\w-])${escapeRegExp(name)}(?![\w-])`);
+  const whole = present.map((name) => String.raw`(?<![a-z\d][_-]?)${escapeRegExp(name)}(?![_-]?[a-z\d])`);
   const patterns = [JOB_ID.source, ...whole, ...(byFile ? [FILE_OR_ASSET.source] : [])];
   const names: string[] = [];
   const text = answer.replaceAll(NAME, " ").replace(new RegExp(patterns.join("|"), "g"), (name) => {
