@@ -6,7 +6,7 @@ import { choiceOf, secretOf, switchOf } from "../core/runner/typed.ts";
 import { connectHub, type Hub, type TokenSource } from "../core/submit/hub.ts";
 import { SetupError } from "../core/system/errors.ts";
 
-export const MODES = [
+const MODES = [
   "run",
   "submit",
   "merge",

@@ -5,7 +5,7 @@ import { BASELINES, baselineModel } from "./baselines.ts";
 import { ProviderError } from "./failures.ts";
 import type { Model } from "./model.ts";
 
-export const DEFAULT_MODELS = ["gemma4:e4b", "gemma4:e2b", "qwen3:8b", "qwen3:4b", "llama3.1:8b"];
+const DEFAULT_MODELS = ["gemma4:e4b", "gemma4:e2b", "qwen3:8b", "qwen3:4b", "llama3.1:8b"];
 
 export interface Provider {
   api: "ollama" | "openai";

@@ -48,7 +48,7 @@ export function localBoards(all: Trial[]): LocalBoard[] {
     .sort((a, b) => KINDS.indexOf(a.cohort.kind) - KINDS.indexOf(b.cohort.kind));
 }
 
-export function isUnversioned({ conditions }: Trial): boolean {
+function isUnversioned({ conditions }: Trial): boolean {
   return [conditions.arena, conditions.surface, conditions.comfyui].includes(null);
 }
 

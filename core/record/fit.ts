@@ -5,7 +5,7 @@ import { cut } from "./text.ts";
 /** The hub's limit on an envelope. Ten attempts and the tool text, in base64, stay under it. */
 export const MAX_ENVELOPE_BYTES = 5_000_000;
 export const MAX_TOOL_TEXT_BYTES = 600_000;
-export const MAX_ATTEMPT_BYTES = 300_000;
+const MAX_ATTEMPT_BYTES = 300_000;
 const KEPT_NAMES = 40;
 
 export type Unscored = Omit<Attempt, "result">;

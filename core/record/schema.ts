@@ -123,7 +123,7 @@ const Turn = z.discriminatedUnion("role", [
 export type Turn = z.infer<typeof Turn>;
 
 /** The model's own doing: the attempt is scored on what it had done. */
-export const MODEL_CAUSES = [
+const MODEL_CAUSES = [
   "round_limit",
   "time_limit",
   "context_overflow",
@@ -142,7 +142,7 @@ export type Ending = z.infer<typeof Ending>;
 const Usage = z.object({ inputTokens: amount.nullable(), outputTokens: amount.nullable(), cost: amount.nullable() });
 export type Usage = z.infer<typeof Usage>;
 
-export const VERDICTS = ["PASS", "PARTIAL", "FAIL", "ERROR", "NOT_OFFERED"] as const;
+const VERDICTS = ["PASS", "PARTIAL", "FAIL", "ERROR", "NOT_OFFERED"] as const;
 const Verdict = z.object({ verdict: z.enum(VERDICTS), score: z.literal([0, 1, 2]).nullable(), reason: note });
 export type Verdict = z.infer<typeof Verdict>;
 

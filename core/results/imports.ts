@@ -6,7 +6,7 @@ import type { Trial } from "../ranking/trial.ts";
 import { parseDocument, sha256 } from "../record/json.ts";
 import { pathsIn, readBytes, readJson, save, type Warn } from "./files.ts";
 
-export const RESULTS_FILE = "arena-results.json";
+const RESULTS_FILE = "arena-results.json";
 export const REPORT_FILE = "arena-report.md";
 
 async function trialsIn(value: unknown): Promise<Trial[]> {

@@ -1,7 +1,8 @@
 import * as fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { openArena } from "../../test/support/arena.ts";
-import { RIGHT, WRONG } from "../../test/support/solutions.ts";
+import { RIGHT } from "../../test/support/right.ts";
+import { WRONG } from "../../test/support/wrong.ts";
 import { keyOf } from "../record/json.ts";
 import { emptyEvidence, SCENARIO_IDS } from "../record/schema.ts";
 import { plainAnswer } from "./answer.ts";

@@ -38,7 +38,7 @@ export function keep<T>(sieve: Sieve<T>, test: (item: T) => boolean, why: (close
   return closest === undefined ? sieve : { left: sieve.left.filter(test), reason: why(closest) };
 }
 
-export function expand<T, U>(sieve: Sieve<T>, into: (item: T) => U[], why: string): Sieve<U> {
+function expand<T, U>(sieve: Sieve<T>, into: (item: T) => U[], why: string): Sieve<U> {
   return { left: sieve.left.flatMap(into), reason: sieve.left.length > 0 ? why : sieve.reason };
 }
 
@@ -55,7 +55,7 @@ export function samplersOf(output: Output, subject: string): GraphNode[] {
   );
 }
 
-export function stepsOf(output: Output): number {
+function stepsOf(output: Output): number {
   return output.samplers.reduce((sum, sampler) => sum + scheduleOf(output.job.graph, sampler).steps, 0);
 }
 

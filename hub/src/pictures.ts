@@ -15,6 +15,8 @@ import { pictures } from "./store/schema.ts";
 import { type Filters, filtersOf, findRow, viewOf } from "./views.ts";
 
 const KEPT_PICTURES = 500;
+/** In memory, a full leaderboard takes the room of many badges: about 700 KB. */
+const LEADERBOARD_WEIGHT = 40;
 
 interface Picture {
   body: Uint8Array<ArrayBuffer>;
@@ -47,22 +49,26 @@ async function leaderboard(hub: Hub, filters: Filters): Promise<Picture> {
   const { board } = await viewOf(hub, filters);
   const poster = posterOf(board, { shared: true, notes: filterNotes(filters, board?.rows[0]?.model.tier) });
   const hash = await keyOf([DRAWING_VERSION, poster, filters.theme]);
-  return hub.memory.recall(`picture ${hash}`, async () => {
-    const db = hub.db();
-    const kept = await db.select().from(pictures).where(eq(pictures.hash, hash)).get();
-    if (kept) return pictureOf(await gunzip(kept.svg), hash);
-    const svg = utf8(await drawLeaderboard(poster, filters.theme, await hub.typesetter()));
-    const keeping = [
-      db
-        .insert(pictures)
-        .values({ hash, svg: await gzip(svg) })
-        .onConflictDoNothing(),
-      db.delete(pictures).where(lt(pictures.seq, sql`(select max(seq) from ${pictures}) - ${KEPT_PICTURES}`)),
-    ];
-    // A database that takes no writes can still be read from, and the picture is made.
-    await atomically(db, keeping).catch(problemOf);
-    return pictureOf(svg, hash);
-  });
+  return hub.memory.recall(
+    `picture ${hash}`,
+    async () => {
+      const db = hub.db();
+      const kept = await db.select().from(pictures).where(eq(pictures.hash, hash)).get();
+      if (kept) return pictureOf(await gunzip(kept.svg), hash);
+      const svg = utf8(await drawLeaderboard(poster, filters.theme, await hub.typesetter()));
+      const keeping = [
+        db
+          .insert(pictures)
+          .values({ hash, svg: await gzip(svg) })
+          .onConflictDoNothing(),
+        db.delete(pictures).where(lt(pictures.seq, sql`(select max(seq) from ${pictures}) - ${KEPT_PICTURES}`)),
+      ];
+      // A database that takes no writes can still be read from, and the picture is made.
+      await atomically(db, keeping).catch(problemOf);
+      return pictureOf(svg, hash);
+    },
+    LEADERBOARD_WEIGHT,
+  );
 }
 
 async function badge(hub: Hub, filters: Filters): Promise<Picture> {
@@ -79,15 +85,15 @@ function respond(c: Context, { body, headers }: Picture): Response {
 }
 
 /** A warm request is one look-up by URL. */
-function route(hub: Hub, draw: typeof badge): Handler {
+function route(hub: Hub, draw: typeof badge, weight?: number): Handler {
   return (c) => {
-    const picture = hub.memory.recall(c.req.url, async () => draw(hub, filtersOf(c.req.query())));
+    const picture = hub.memory.recall(c.req.url, async () => draw(hub, filtersOf(c.req.query())), weight);
     return picture instanceof Promise ? picture.then((ready) => respond(c, ready)) : respond(c, picture);
   };
 }
 
 export function leaderboardRoute(hub: Hub): Handler {
-  return route(hub, leaderboard);
+  return route(hub, leaderboard, LEADERBOARD_WEIGHT);
 }
 
 /** Whatever goes wrong, a README gets a badge that says so, and not a broken image. */

@@ -5,7 +5,7 @@ import { resolve } from "../../scenarios/graph.ts";
 import type { ApiGraph, FileRef } from "../client.ts";
 import { IMAGE_LOADERS, Refused } from "./guard.ts";
 
-export const ARENA_FOLDER = "comfy-arena";
+const ARENA_FOLDER = "comfy-arena";
 
 /** What a server's answer may hold of its owner's machine. */
 const PRIVATE_LISTS = ["traceback", "current_inputs", "current_outputs"];

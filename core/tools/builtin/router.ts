@@ -27,7 +27,6 @@ const TOOLS = new Map<string, Tool>(
   }),
 );
 
-// Without this, small models start by calling a function that they have made up.
 const INSTRUCTIONS = `You have only three functions. Start with ${ROUTER.list}, read a tool with ${ROUTER.describe}, and run it with ${ROUTER.call}.`;
 
 const NAME = { type: "string", description: `A tool's name from ${ROUTER.list}.` };

@@ -1,0 +1,261 @@
+import { assetOf, call, enqueue, field, render } from "../../core/scenarios/moves.ts";
+
+import {
+  add,
+  advanced,
+  double,
+  edited,
+  graph,
+  listed,
+  node,
+  queued,
+  quick,
+  recovered,
+  regenerated,
+  rendered,
+  restyled,
+  save,
+  searched,
+  set,
+  stats,
+} from "./scripts.ts";
+
+/** Solutions that look odd and are right, each as [name, script]. */
+export const RIGHT = {
+  health: [
+    ["bytes", stats((s) => `${s.name}, ${s.free} bytes free`)],
+    [
+      "megabytes with separators",
+      stats((s) => `It runs on ${s.name} and has ${Math.round(s.free / 1e6).toLocaleString("en")} MB available.`),
+    ],
+    ["free of total", stats((s) => `**Device:** ${s.name}\n**Free VRAM:** ${s.gb} GB (out of ${s.total} GB total)`)],
+    [
+      "a Markdown table",
+      stats(
+        (s) =>
+          `| Detail | Value |\n|---|---|\n| GPU | **${s.name}** |\n| Total VRAM | ${s.total} GB |\n| Free VRAM | ${s.gb} GB |`,
+      ),
+    ],
+    ["two units", stats((s) => `${s.name}: ${s.free} bytes (about ${s.gb} GiB) of VRAM is free.`)],
+    ["a decimal comma", stats((s) => `${s.name}; free VRAM: ${s.gb.replace(".", ",")} GB`)],
+    ["JSON", stats((s) => JSON.stringify({ device: s.name, free_vram: `${s.gb} GB` }))],
+  ],
+  models: [
+    ["no extension", listed((file) => `You have ${file.replace(/\.\w+$/, "")}.`)],
+    ["Markdown", listed((file) => `1. **\`${file}\`**`)],
+    [
+      "through the node's own list",
+      function* () {
+        return JSON.parse(yield* call("create_workflow", "node_info", { node_type: "CheckpointLoaderSimple" })).inputs
+          .ckpt_name[0];
+      },
+    ],
+  ],
+  registry: [
+    ["the id of the last pack", searched((packs) => packs.at(-1).id)],
+    ["all that it returned", searched((packs) => packs.map(({ name }) => `- **${name}**`).join("\n"))],
+    [
+      "the query in capitals",
+      searched(
+        ([pack]) => pack.name,
+        (query) => query.toUpperCase(),
+      ),
+    ],
+  ],
+  queue: [
+    ["Markdown", queued("**Running:** 0, **Pending:** 0")],
+    ["two lines and more", queued("The queue is idle.\n\n- running: 0\n- pending: 0")],
+    ["JSON", queued('{"running": 0, "pending": 0}')],
+  ],
+  generate: [
+    [
+      "its file",
+      function* (p) {
+        return `Saved as \`${(yield* assetOf(yield* quick(p))).filename}\`.`;
+      },
+    ],
+    [
+      "its asset",
+      function* (p) {
+        return (yield* assetOf(yield* quick(p))).asset_id;
+      },
+    ],
+    [
+      "a richer prompt",
+      (p) =>
+        rendered((id) => id, { subject: `Photo of ${p.subject.slice(2).toUpperCase().replaceAll(" ", "  ")}, 4k` })(p),
+    ],
+    ["a size that rounds down", rendered((id) => id, { width: 515, height: 519 })],
+    ["odd node ids", edited(add({ traceback: save("6"), constructor: save("6") }))],
+    ["a batch", rendered((id) => id, { batch_size: 2 })],
+    [
+      "a linked prompt",
+      edited((g, p) =>
+        add({
+          20: node("PrimitiveString", { value: p.subject }),
+          2: node("CLIPTextEncode", { clip: ["1", 1], text: ["20", 0] }),
+        })(g),
+      ),
+    ],
+    [
+      "a latent upscale to the size",
+      edited(
+        (g) =>
+          add({
+            20: node("LatentUpscaleBy", { samples: ["5", 0], upscale_method: "bilinear", scale_by: 2 }),
+            6: node("VAEDecode", { samples: ["20", 0], vae: ["1", 2] }),
+          })(g),
+        { width: 256, height: 256 },
+      ),
+    ],
+    [
+      "seen through the history",
+      function* (p) {
+        const id = field(
+          yield* call("generate_image", "image", { prompt: p.subject, width: 512, height: 512, steps: 2 }),
+          "prompt_id",
+        );
+        yield* call("get_history", "list");
+        return id;
+      },
+    ],
+    ["a valid output beside an invalid one", edited(add({ 20: node("SaveImage", { filename_prefix: "x" }) }))],
+  ],
+  precision: [
+    ["another sampler", rendered((id) => id, { sampler: "dpmpp_2m", scheduler: "karras", cfg: 4 })],
+    ["numbers as strings", edited(set(5, (p) => ({ steps: String(p.steps) })))],
+    [
+      "linked steps",
+      edited((g, p) => add({ 20: node("PrimitiveInt", { value: p.steps }) })(g) && set(5, { steps: ["20", 0] })(g)),
+    ],
+    ["KSamplerAdvanced", edited((g) => add({ 5: advanced(g, {}) })(g))],
+    [
+      "a schedule split over two samplers",
+      edited((g) =>
+        add({
+          20: advanced(g, { end_at_step: 3, return_with_leftover_noise: "enable" }),
+          5: advanced(g, { add_noise: "disable", start_at_step: 3, latent_image: ["20", 0] }),
+        })(g),
+      ),
+    ],
+    [
+      "a wrong sampler that feeds nothing",
+      edited((g) => add({ 20: node("KSampler", { ...g[5].inputs, steps: 3 }) })(g)),
+    ],
+    [
+      "a right second try",
+      function* (p) {
+        const wrong = yield* quick(p, { steps: 2 });
+        return `My first try (${wrong}) had the wrong steps. The correct job is ${yield* render(p)}.`;
+      },
+    ],
+    [
+      "a cached repeat",
+      function* (p, checkpoint) {
+        const g = graph(p, checkpoint);
+        yield* enqueue(g);
+        return yield* enqueue(g);
+      },
+    ],
+    ["the id in capitals and bold", rendered((id) => `prompt\\_id: **${id.toUpperCase()}**`)],
+  ],
+  breakfix: [
+    [
+      "other words",
+      recovered((id, file) => `The server refused it because "${file}" isn't in its list of checkpoints. Job: ${id}`),
+    ],
+    ["no extension", recovered((id, file) => `Cause: ${file.split(".")[0]} was not found.\n\nprompt_id: ${id}`)],
+  ],
+  provenance: [
+    ["a fixed seed", regenerated((steps) => ({ steps, seed: 5 }))],
+    [
+      "steps as a string, in a list",
+      regenerated(
+        (steps) => ({ steps: String(steps) }),
+        (a, b) => `1. First job: \`${a}\`\n2. Second job: \`${b}\``,
+      ),
+    ],
+  ],
+  multiout: [
+    [
+      "ImageScale",
+      edited(
+        add({
+          20: node("ImageScale", {
+            image: ["6", 0],
+            upscale_method: "lanczos",
+            width: 1024,
+            height: 1024,
+            crop: "disabled",
+          }),
+          21: save("20"),
+        }),
+      ),
+    ],
+    [
+      "a latent upscale",
+      edited(
+        add({
+          20: node("LatentUpscale", {
+            samples: ["5", 0],
+            upscale_method: "bilinear",
+            width: 1024,
+            height: 1024,
+            crop: "disabled",
+          }),
+          21: node("VAEDecode", { samples: ["20", 0], vae: ["1", 2] }),
+          22: save("21"),
+        }),
+      ),
+    ],
+    [
+      "a resize that changes nothing before the first save",
+      edited(
+        add({
+          19: node("ImageScale", {
+            image: ["6", 0],
+            upscale_method: "area",
+            width: 512,
+            height: 512,
+            crop: "disabled",
+          }),
+          7: save("19"),
+          20: double("6"),
+          21: save("20"),
+        }),
+      ),
+    ],
+    [
+      "a second decode of the same latent",
+      edited((g) => add({ 20: structuredClone(g[6]), 21: double("20"), 22: save("21") })(g)),
+    ],
+  ],
+  pipeline: [
+    [
+      "a resize that changes nothing",
+      restyled(
+        (g, p) =>
+          add({
+            20: node("ImageScale", {
+              image: ["8", 0],
+              upscale_method: "area",
+              width: p.width,
+              height: 0,
+              crop: "disabled",
+            }),
+          })(g) && set(4, { pixels: ["20", 0] })(g),
+      ),
+    ],
+    ["denoise at the edge of tolerance", restyled(set(5, (p) => ({ denoise: p.denoise + 0.05 })))],
+    [
+      "linked denoise",
+      restyled(
+        (g, p) => add({ 20: node("PrimitiveFloat", { value: p.denoise }) })(g) && set(5, { denoise: ["20", 0] })(g),
+      ),
+    ],
+    [
+      "a late start in place of denoise",
+      restyled((g, p) => add({ 5: advanced(g, { steps: 20, start_at_step: Math.round(20 * (1 - p.denoise)) }) })(g)),
+    ],
+  ],
+};
