@@ -14,7 +14,7 @@ import { gather, type Typed } from "../core/runner/options.ts";
 import { runArena } from "../core/runner/run.ts";
 import type { Progress } from "../core/runner/schedule.ts";
 import { parseSettings, type Settings } from "../core/runner/settings.ts";
-import { openSurface, openVenue } from "../core/runner/venue.ts";
+import { openComfyTarget, openSurface } from "../core/runner/target.ts";
 import { serve } from "../core/system/serve.ts";
 import type { Surface } from "../core/tools/surface.ts";
 import { judge, note, timed } from "./measure.ts";
@@ -103,8 +103,8 @@ async function countTokens(messages: object[], { tools }: Surface): Promise<void
 export async function toolText(): Promise<void> {
   for (const tools of ["builtin", ...(given["mcp-path"] ? ["comfyui-mcp"] : [])]) {
     const settings = oracleSettings({ tools });
-    const venue = await openVenue(settings);
-    const surface = await openSurface(venue, settings).finally(venue.close);
+    const target = await openComfyTarget(settings);
+    const surface = await openSurface(target, settings).finally(target.close);
     const { attempts } = await playOracle({ tools });
     const arenaTools = new Set(
       surface.info.profile.allow.filter((item) => item.includes(":")).map((item) => item.split(":")[0] ?? ""),

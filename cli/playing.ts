@@ -12,7 +12,7 @@ import { printProgress } from "../core/runner/progress.ts";
 import { resolveSettings } from "../core/runner/resume.ts";
 import { type Outcome, runArena } from "../core/runner/run.ts";
 import { parseSettings } from "../core/runner/settings.ts";
-import { openVenue } from "../core/runner/venue.ts";
+import { openComfyTarget } from "../core/runner/target.ts";
 import { drawTask } from "../core/scenarios/suite.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { sayBoards } from "./results.ts";
@@ -50,10 +50,10 @@ export async function tasks(typed: Typed, { json }: { json?: boolean }): Promise
   const seed = settings.seed ?? (await readFolderFile(settings.out, warn))?.seed;
   if (seed === undefined) throw new SetupError(`Pass --seed: ${settings.out} has none yet.`);
   // With a checkpoint's name and no server, there is nothing to ask.
-  const venue = settings.checkpoint && !typed.comfyui ? undefined : await openVenue(settings);
-  await venue?.close();
+  const target = settings.checkpoint && !typed.comfyui ? undefined : await openComfyTarget(settings);
+  await target?.close();
   const drawn = settings.scenarios.map((id) =>
-    drawTask(id, seed, venue?.server.checkpoint ?? settings.checkpoint ?? ""),
+    drawTask(id, seed, target?.server.checkpoint ?? settings.checkpoint ?? ""),
   );
   console.log(
     json

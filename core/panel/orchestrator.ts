@@ -4,7 +4,7 @@ import { type Isolated, startIsolated } from "../system/child.ts";
 import { Outage } from "../system/errors.ts";
 import { serve } from "../system/serve.ts";
 import { launchOf, type ServerProfile } from "../tools/profile.ts";
-import type { Workplace } from "../tools/surface.ts";
+import type { ToolEnvironment } from "../tools/surface.ts";
 
 /** The orchestrator takes the bridge's port and the four below it. */
 export const PORTS_TAKEN = 5;
@@ -36,14 +36,14 @@ export async function bridgePort(wanted: number | undefined): Promise<number> {
 
 export async function startOrchestrator(options: {
   profile: ServerProfile;
-  workplace: Workplace;
+  environment: ToolEnvironment;
   port: number;
   model: string;
   provider: Provider;
   relayUrl: string;
 }): Promise<Isolated> {
-  const { profile, workplace, port, model, provider, relayUrl } = options;
-  const { command, env } = launchOf(profile, workplace);
+  const { profile, environment, port, model, provider, relayUrl } = options;
+  const { command, env } = launchOf(profile, environment);
   const child = await startIsolated([...command, "--panel-orchestrator"], {
     ...env,
     PANEL_AGENT_BACKEND: "ollama",

@@ -11,8 +11,8 @@ import { keepSmoke } from "../results/smoke.ts";
 import type { Environment, Typed } from "../runner/options.ts";
 import { type RunOptions, redactorFor } from "../runner/run.ts";
 import { parseSettings, type Settings } from "../runner/settings.ts";
+import { type ComfyTarget, openComfyTarget } from "../runner/target.ts";
 import { numberOf } from "../runner/typed.ts";
-import { openVenue, type Venue } from "../runner/venue.ts";
 import { plainAnswer } from "../scenarios/answer.ts";
 import { drawTask, SCENARIOS } from "../scenarios/suite.ts";
 import { Outage, SetupError } from "../system/errors.ts";
@@ -51,27 +51,27 @@ export function smokeSettings(typed: Typed, env: Environment, flags: Typed): Smo
   };
 }
 
-interface Rig {
+interface SmokeContext {
   settings: SmokeSettings;
   profile: ServerProfile;
-  venue: Venue;
+  target: ComfyTarget;
   signal: AbortSignal;
 }
 
 /** Starts an orchestrator and drives one turn. Gives what cut that short, if anything did. */
 async function drive(
-  rig: Rig,
+  context: SmokeContext,
   model: string,
   port: number,
   parts: { witness: Witness; relay: Relay; seen: Seen },
 ): Promise<string | undefined> {
-  const { settings, profile, venue, signal } = rig;
+  const { settings, profile, target, signal } = context;
   const { witness, relay, seen } = parts;
-  const { checkpoint } = venue.server;
-  const workplace = { url: witness.url, registryUrl: witness.registryUrl, checkpoint };
+  const { checkpoint } = target.server;
+  const environment = { url: witness.url, registryUrl: witness.registryUrl, checkpoint };
   const child = await startOrchestrator({
     profile,
-    workplace,
+    environment,
     port,
     model,
     provider: settings.provider,
@@ -125,11 +125,11 @@ function judge(
     : { verdict: "PASS", reason: "a tool call reached ComfyUI, and the streamed answer is true" };
 }
 
-async function smokeOne(rig: Rig, name: string, index: number): Promise<SmokeResult> {
-  const { settings, venue } = rig;
+async function smokeOne(context: SmokeContext, name: string, index: number): Promise<SmokeResult> {
+  const { settings, target } = context;
   const started = Date.now();
   const seen = nothingSeen();
-  const witness = await openWitness(venue.upstream, { trial: randomUUID(), attempt: randomUUID() });
+  const witness = await openWitness(target.services, { trial: randomUUID(), attempt: randomUUID() });
   const relay = await openRelay(settings.provider);
   let trouble: string | undefined;
   let evidence: Evidence;
@@ -141,7 +141,7 @@ async function smokeOne(rig: Rig, name: string, index: number): Promise<SmokeRes
     if (!model || model.info().api === "baseline")
       throw new Outage(skipped[0]?.reason ?? "a scripted baseline cannot drive the panel");
     const port = await bridgePort(settings.bridgePort && settings.bridgePort + index * PORTS_TAKEN);
-    trouble = await drive(rig, model.info().name, port, { witness, relay, seen }).finally(() =>
+    trouble = await drive(context, model.info().name, port, { witness, relay, seen }).finally(() =>
       relay.close().then(model.unload),
     );
   } catch (error) {
@@ -163,7 +163,7 @@ async function smokeOne(rig: Rig, name: string, index: number): Promise<SmokeRes
     sayText: cut(seen.sayText, 400),
     tools: relay.seen.tools,
     reached: evidence.checkpoints.length > 0,
-    server: venue.server.kind,
+    server: target.server.kind,
     error: verdict === "PASS" ? "" : said,
     seconds: Math.round((Date.now() - started) / 1000),
   };
@@ -174,17 +174,17 @@ export async function runSmoke(settings: SmokeSettings, { progress, signal }: Ru
   const redact = redactorFor(settings);
   const names =
     settings.models ?? (await connectModels(undefined, settings.provider)).models.map((model) => model.info().name);
-  const venue = await openVenue(settings);
+  const target = await openComfyTarget(settings);
   const results: SmokeResult[] = [];
   try {
     for (const [index, name] of names.entries()) {
-      const result = mapStrings(await smokeOne({ settings, profile, venue, signal }, name, index), redact);
+      const result = mapStrings(await smokeOne({ settings, profile, target, signal }, name, index), redact);
       progress.say(`${result.model}: ${result.verdict}: ${result.reason}`);
       await keepSmoke(settings.out, [result], progress.warn);
       results.push(result);
     }
   } finally {
-    await venue.close();
+    await target.close();
   }
   await publish(settings.out, progress.warn);
   return results;

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { openWitness, type Upstream, type Witness } from "../comfy/witness/witness.ts";
+import { openWitness, type Services, type Witness } from "../comfy/witness/witness.ts";
 import type { Model, ToolCall } from "../models/model.ts";
 import { messageOf } from "../record/errors.ts";
 import { fitAttempt } from "../record/fit.ts";
@@ -30,8 +30,8 @@ const TICK_MS = 50;
 const MAX_ASSETS = 100;
 
 /** All that the attempts of one run share. */
-export interface Arena {
-  upstream: Upstream;
+export interface RunContext {
+  services: Services;
   surface: Surface;
   checkpoint: string;
   limits: Limits;
@@ -43,7 +43,7 @@ export interface Arena {
 }
 
 /** Bounds a tool call. A tool may wait for its render, which has a bound of its own and so does not count here. */
-async function bounded<T>(work: Promise<T>, witness: Witness, { toolTimeoutMs, signal }: Arena): Promise<T> {
+async function bounded<T>(work: Promise<T>, witness: Witness, { toolTimeoutMs, signal }: RunContext): Promise<T> {
   const finished = new AbortController();
   const watchdog = async (): Promise<never> => {
     const either = AbortSignal.any([signal, finished.signal]);
@@ -57,13 +57,13 @@ async function bounded<T>(work: Promise<T>, witness: Witness, { toolTimeoutMs, s
 }
 
 async function execute(
-  arena: Arena,
+  context: RunContext,
   witness: Witness,
   session: ToolSession,
   call: ToolCall,
   index: number,
 ): Promise<Call> {
-  const { run, repairs, ...reached } = dispatch(arena.surface, call.name, call.args ?? {});
+  const { run, repairs, ...reached } = dispatch(context.surface, call.name, call.args ?? {});
   const made = {
     role: "tool" as const,
     function: cut(call.name, MAX_NAME),
@@ -73,21 +73,21 @@ async function execute(
   };
   if (!call.args) return { ...made, ok: false, text: "" };
   // Held until the attempt's jobs have ended, so that a slow GPU costs the model no rounds.
-  await witness.settle(arena.signal);
-  const { ok, text } = await witness.during(index, () => bounded(run(session), witness, arena));
+  await witness.settle(context.signal);
+  const { ok, text } = await witness.during(index, () => bounded(run(session), witness, context));
   if (witness.outages.comfy) throw witness.outages.comfy;
-  return { ...made, ok, text: arena.redact(text) };
+  return { ...made, ok, text: context.redact(text) };
 }
 
 async function play(
-  arena: Arena,
+  context: RunContext,
   model: Model,
   task: Task,
   ids: { trial: string; attempt: string },
   notes: Notes,
 ): Promise<{ ending: Ending; evidence: Evidence }> {
-  const { surface, checkpoint, upstream } = arena;
-  const witness = await openWitness(upstream, ids);
+  const { surface, checkpoint, services } = context;
+  const witness = await openWitness(services, ids);
   const assets = new Map<string, string>();
   let session: ToolSession | undefined;
   let ending: Ending;
@@ -99,14 +99,14 @@ async function play(
     const briefing = { system, tools: surface.tools, task, checkpoint };
     ending = await runLoop(
       {
-        ...arena,
+        ...context,
         model,
         briefing,
-        waitTimeoutMs: upstream.waitTimeoutMs,
+        waitTimeoutMs: services.waitTimeoutMs,
         async execute(call, index) {
-          const done = await execute(arena, witness, tools, call, index).catch((error) => {
+          const done = await execute(context, witness, tools, call, index).catch((error) => {
             // A fault of our own costs one attempt, and neither the run nor the model's score.
-            throw error instanceof Outage || arena.signal.aborted
+            throw error instanceof Outage || context.signal.aborted
               ? error
               : new Outage(`the arena failed: ${messageOf(error)}`);
           });
@@ -133,14 +133,14 @@ async function play(
 }
 
 /** One model plays one task behind a witness of its own. What is scored is what is stored: redacted, and cut to fit. */
-export async function playAttempt(arena: Arena, model: Model, task: Task, trial: string): Promise<Attempt> {
-  const { profile } = arena.surface.info;
+export async function playAttempt(context: RunContext, model: Model, task: Task, trial: string): Promise<Attempt> {
+  const { profile } = context.surface.info;
   const id = randomUUID();
   const notes = blankNotes();
   const { ending, evidence } = isOffered(profile, task.id)
-    ? await play(arena, model, task, { trial, attempt: id }, notes)
+    ? await play(context, model, task, { trial, attempt: id }, notes)
     : { ending: { cause: "not_offered" as const, detail: "" }, evidence: emptyEvidence() };
-  const clean = mapStrings({ ...notes, evidence, ending }, arena.redact);
+  const clean = mapStrings({ ...notes, evidence, ending }, context.redact);
   const attempt = fitAttempt({
     id,
     scenario: task.id,

@@ -8,9 +8,9 @@ import { drawTask } from "../scenarios/suite.ts";
 import { SetupError } from "../system/errors.ts";
 import { ARENA_ROLES } from "../tools/roles.ts";
 import { playAttempt } from "./attempt.ts";
-import { createArena, type RunOptions } from "./run.ts";
+import { createRunContext, type RunOptions } from "./run.ts";
 import type { Settings } from "./settings.ts";
-import { openVenue, tryCheckpoint } from "./venue.ts";
+import { openComfyTarget, tryCheckpoint } from "./target.ts";
 
 async function checkModels(settings: Settings, { progress }: RunOptions): Promise<SetupError | undefined> {
   try {
@@ -30,18 +30,18 @@ async function checkModels(settings: Settings, { progress }: RunOptions): Promis
 export async function examine(settings: Settings, options: RunOptions): Promise<boolean> {
   const { progress, signal } = options;
   const modelProblem = await checkModels(settings, options);
-  const venue = await openVenue(settings);
+  const target = await openComfyTarget(settings);
   const verdicts: Verdict[] = [];
   try {
-    const { version, gpu, checkpoint } = venue.server;
+    const { version, gpu, checkpoint } = target.server;
     const trial = randomUUID();
     progress.say(`ok: ComfyUI ${version ?? "(unversioned)"} answers, on ${gpu}.`);
-    await tryCheckpoint(venue, trial, signal);
+    await tryCheckpoint(target, trial, signal);
     progress.say(`ok: ${checkpoint} renders.`);
-    const arena = await createArena(venue, settings, options);
-    const { name, version: toolsVersion } = arena.surface.info;
+    const context = await createRunContext(target, settings, options);
+    const { name, version: toolsVersion } = context.surface.info;
     progress.say(`ok: the tool surface ${name} ${toolsVersion ?? "(unversioned)"} starts.`);
-    const knowsTools = ARENA_ROLES.helpers.every((tool) => tool in arena.surface.descriptions);
+    const knowsTools = ARENA_ROLES.helpers.every((tool) => tool in context.surface.descriptions);
     if (!knowsTools)
       progress.warn("The oracle is not run: its solutions use the arena's ten tools, and this surface has others.");
     const scenarios = knowsTools ? settings.scenarios : [];
@@ -51,7 +51,7 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
     for (const scenario of scenarios) {
       const place = { model: oracle.info().name, seed, scenario };
       progress.started(place);
-      const attempt = await playAttempt(arena, oracle, drawTask(scenario, seed, checkpoint), trial);
+      const attempt = await playAttempt(context, oracle, drawTask(scenario, seed, checkpoint), trial);
       progress.ended(place, attempt);
       verdicts.push(attempt.result);
     }
@@ -60,7 +60,7 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
   } catch (error) {
     throw signal.aborted ? signal.reason : error;
   } finally {
-    await venue.close();
+    await target.close();
   }
   if (modelProblem) throw modelProblem;
   return verdicts.every(({ verdict }) => verdict === "PASS" || verdict === "NOT_OFFERED");

@@ -8,7 +8,7 @@ import { isFinished, Journal, journalHeads } from "../results/journal.ts";
 import { mapRecords, readRecord } from "../results/records.ts";
 import { CHECKS_VERSION, SUITE_VERSION } from "../scenarios/suite.ts";
 import { arenaVersion } from "../system/package.ts";
-import type { Arena } from "./attempt.ts";
+import type { RunContext } from "./attempt.ts";
 import { rememberable } from "./resume.ts";
 import type { Settings } from "./settings.ts";
 
@@ -32,7 +32,7 @@ export interface Assignment {
 
 export interface Planning {
   settings: Settings;
-  arena: Arena;
+  context: RunContext;
   server: ServerInfo;
   /** The seeds that a model must play, where a comparison fixes them. */
   seedsFor(model: Model): number[] | undefined;
@@ -59,9 +59,12 @@ async function knownTrials(out: string, warn: Warn): Promise<Known[]> {
   return [...known.values()];
 }
 
-async function headFor(model: Model, { settings, arena, server }: Planning): Promise<Omit<RecordHead, "id" | "seed">> {
-  const info = mapStrings(model.info(), arena.redact);
-  const { toolTextHash, profile } = arena.surface.info;
+async function headFor(
+  model: Model,
+  { settings, context, server }: Planning,
+): Promise<Omit<RecordHead, "id" | "seed">> {
+  const info = mapStrings(model.info(), context.redact);
+  const { toolTextHash, profile } = context.surface.info;
   const { name, api, provider, digest, sampling } = info;
   const conditions = [
     SUITE_VERSION,
@@ -72,7 +75,7 @@ async function headFor(model: Model, { settings, arena, server }: Planning): Pro
     sampling,
     toolTextHash,
     profile,
-    arena.limits,
+    context.limits,
     server.kind,
     server.checkpoint,
   ];
@@ -87,8 +90,8 @@ async function headFor(model: Model, { settings, arena, server }: Planning): Pro
     scenarios: settings.scenarios,
     model: info,
     server,
-    surface: mapStrings(arena.surface.info, arena.redact),
-    limits: arena.limits,
+    surface: mapStrings(context.surface.info, context.redact),
+    limits: context.limits,
   };
 }
 
@@ -105,11 +108,16 @@ function newSeeds({ settings }: Planning, fixed: number[] | undefined, own: Know
 
 /** Puts every trial of the run in the journal before any is played, so that a killed run knows what it still owes. */
 export function planTrials(models: Model[], planning: Planning): Promise<Assignment[]> {
-  const { settings, arena, warn } = planning;
+  const { settings, context, warn } = planning;
   const { out } = settings;
   return exclusively(out, async () => {
     const known = await knownTrials(out, warn);
-    const folderSeed = await noteRun(out, rememberable(settings, arena.redact), known[0]?.seed ?? settings.seed, warn);
+    const folderSeed = await noteRun(
+      out,
+      rememberable(settings, context.redact),
+      known[0]?.seed ?? settings.seed,
+      warn,
+    );
 
     const plans = new Set<string>();
     const assign = async (model: Model): Promise<Assignment> => {

@@ -12,13 +12,13 @@ import { plural } from "../record/text.ts";
 import { abandonedTrials } from "../results/journal.ts";
 import { publish, type Results } from "../results/publish.ts";
 import { hasCode, SetupError } from "../system/errors.ts";
-import type { Arena } from "./attempt.ts";
+import type { RunContext } from "./attempt.ts";
 import { createBudget, noFigures, Stop } from "./budget.ts";
 import { earlierTrials, gateOf } from "./gates.ts";
 import { type Assignment, planTrials, releaseTrials } from "./plan.ts";
 import { type Played, type Progress, playAll } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
-import { openSurface, openVenue, tryCheckpoint, type Venue } from "./venue.ts";
+import { type ComfyTarget, openComfyTarget, openSurface, tryCheckpoint } from "./target.ts";
 
 export interface RunOptions {
   progress: Progress;
@@ -40,20 +40,20 @@ export interface Outcome {
   spent: { tokens: number; cost: number };
 }
 
-export function redactorFor(settings: Pick<Settings, "secrets">): Arena["redact"] {
+export function redactorFor(settings: Pick<Settings, "secrets">): RunContext["redact"] {
   return createRedactor({ secrets: settings.secrets, home: homedir() });
 }
 
-export async function createArena(
-  venue: Venue,
+export async function createRunContext(
+  target: ComfyTarget,
   settings: Settings,
   options: Omit<RunOptions, "progress">,
-): Promise<Arena> {
+): Promise<RunContext> {
   const { signal, retryUnitMs = 1_000, toolTimeoutMs = 120_000 } = options;
   return {
-    upstream: venue.upstream,
-    surface: await openSurface(venue, settings),
-    checkpoint: venue.server.checkpoint,
+    services: target.services,
+    surface: await openSurface(target, settings),
+    checkpoint: target.server.checkpoint,
     limits: settings.limits,
     budget: createBudget(settings),
     redact: redactorFor(settings),
@@ -74,12 +74,12 @@ function shortfallOf(assignments: Assignment[], trials: Trial[], { failure, skip
 
 async function play(
   settings: Settings,
-  venue: Venue,
+  target: ComfyTarget,
   before: Trial[] | undefined,
   options: RunOptions,
 ): Promise<Outcome> {
   const { progress, signal } = options;
-  const { server } = venue;
+  const { server } = target;
   const { models, skipped } = await connectModels(settings.models, settings.provider);
   if (settings.maxCost !== undefined && models.some((model) => model.info().api === "ollama"))
     throw noFigures("cost", "Use --max-tokens instead.");
@@ -87,21 +87,21 @@ async function play(
   skipped.forEach(saySkipped);
   const nobody = new SetupError("No model is left to run. Choose one that takes tools.");
   if (models.length === 0) throw nobody;
-  const arena = await createArena(venue, settings, options);
+  const context = await createRunContext(target, settings, options);
   const where =
     server.kind === "sandbox"
       ? "the sandbox (a stand-in, not a real ComfyUI)"
       : `ComfyUI ${server.version ?? "(unversioned)"} on ${server.gpu}`;
-  progress.say(`Playing on ${where}, with ${server.checkpoint} and the ${arena.surface.info.name} tools.`);
+  progress.say(`Playing on ${where}, with ${server.checkpoint} and the ${context.surface.info.name} tools.`);
 
   const tag = randomUUID();
   options.onTags?.([tag]);
-  if (settings.resume) await cancelLeftovers(venue.upstream.comfy, await abandonedTrials(settings.out));
-  await tryCheckpoint(venue, tag, signal);
+  if (settings.resume) await cancelLeftovers(target.services.comfy, await abandonedTrials(settings.out));
+  await tryCheckpoint(target, tag, signal);
   const seedsFor = (model: Model): number[] | undefined => before && seedsToReuse(before, model.info());
-  const assignments = await planTrials(models, { settings, arena, server, seedsFor, warn: progress.warn });
+  const assignments = await planTrials(models, { settings, context, server, seedsFor, warn: progress.warn });
   options.onTags?.(assignments.flatMap(({ journals }) => journals.map((journal) => journal.head.id)));
-  const played = await playAll(arena, assignments, settings.concurrency, progress).finally(() =>
+  const played = await playAll(context, assignments, settings.concurrency, progress).finally(() =>
     releaseTrials(settings.out, assignments),
   );
   played.skipped.forEach(saySkipped);
@@ -118,8 +118,8 @@ async function play(
     results,
     trials,
     skipped: [...skipped, ...played.skipped],
-    shortfall: shortfall && arena.redact(shortfall),
-    spent: arena.budget.spent,
+    shortfall: shortfall && context.redact(shortfall),
+    spent: context.budget.spent,
   };
   const doubts = [outcome.shortfall ?? [], outcome.skipped.map(({ model }) => `${model} was skipped.`)].flat();
   const planned = assignments.flatMap(({ journals }) => journals.map(({ head }) => head));
@@ -134,16 +134,16 @@ export async function runArena(settings: Settings, options: RunOptions): Promise
     if (!said.has(line)) options.progress.warn(redact(line));
     said.add(line);
   };
-  let venue: Venue | undefined;
+  let target: ComfyTarget | undefined;
   try {
     const before = await earlierTrials(settings, warn);
-    venue = await openVenue(settings);
-    return await play(settings, venue, before, { ...options, progress: { ...options.progress, warn } });
+    target = await openComfyTarget(settings);
+    return await play(settings, target, before, { ...options, progress: { ...options.progress, warn } });
   } catch (caught) {
     const error = options.signal.aborted ? options.signal.reason : caught;
     if (error instanceof SetupError || error instanceof Stop) error.message = redact(error.message);
     throw error;
   } finally {
-    await venue?.close();
+    await target?.close();
   }
 }

@@ -8,7 +8,7 @@ import { mapStrings } from "../record/json.ts";
 import type { Attempt, ScenarioId } from "../record/schema.ts";
 import type { Journal } from "../results/journal.ts";
 import { drawTask } from "../scenarios/suite.ts";
-import { type Arena, playAttempt } from "./attempt.ts";
+import { playAttempt, type RunContext } from "./attempt.ts";
 import { Stop } from "./budget.ts";
 import type { Assignment } from "./plan.ts";
 
@@ -38,7 +38,7 @@ export interface Played {
 
 /** Plays the planned trials. A trial's attempts go in order; trials of hosted models may go side by side. */
 export async function playAll(
-  arena: Arena,
+  context: RunContext,
   assignments: Assignment[],
   concurrency: number,
   progress: Progress,
@@ -46,14 +46,14 @@ export async function playAll(
   const played: Played = { skipped: [] };
   const errorsInARow = new Map<Model, number>();
   const isOut = (model: Model): boolean =>
-    "failure" in played || arena.signal.aborted || (errorsInARow.get(model) ?? 0) >= MAX_ERRORS_IN_A_ROW;
+    "failure" in played || context.signal.aborted || (errorsInARow.get(model) ?? 0) >= MAX_ERRORS_IN_A_ROW;
   const fail = (error: unknown): void => {
-    played.failure ??= arena.signal.aborted ? arena.signal.reason : error;
+    played.failure ??= context.signal.aborted ? context.signal.reason : error;
   };
 
   async function playOne(model: Model, journal: Journal, scenario: ScenarioId): Promise<void> {
     // No model time is spent on a task that cannot be done.
-    await arena.upstream.comfy.get("/system_stats", SystemStats).catch((error) => {
+    await context.services.comfy.get("/system_stats", SystemStats).catch((error) => {
       throw new Stop(messageOf(error));
     });
     const {
@@ -65,8 +65,8 @@ export async function playAll(
     progress.started(place);
     let attempt: Attempt | undefined;
     try {
-      attempt = await playAttempt(arena, model, drawTask(scenario, seed, arena.checkpoint), id);
-      await journal.add(attempt, mapStrings(model.info(), arena.redact));
+      attempt = await playAttempt(context, model, drawTask(scenario, seed, context.checkpoint), id);
+      await journal.add(attempt, mapStrings(model.info(), context.redact));
     } finally {
       progress.ended(place, attempt);
     }
@@ -105,6 +105,6 @@ export async function playAll(
     await playModel(assignment);
     if (willLoad) await assignment.model.unload?.();
   }
-  if (arena.signal.aborted) fail(arena.signal.reason);
+  if (context.signal.aborted) fail(context.signal.reason);
   return played;
 }

@@ -25,7 +25,7 @@ function phrasings(id, { script = SCENARIOS[id].solve, evidence, right, wrong })
     );
     return scoreAttempt(
       { ...played, finalAnswer, evidence: { ...played.evidence, ...evidence } },
-      sandbox.arena.surface.info.profile,
+      sandbox.context.surface.info.profile,
     );
   };
   test.each(right)("passes %j", (answer) =>

@@ -14,11 +14,11 @@ const played = [];
 let score = (attempt) => attempt;
 
 beforeAll(async () => {
-  const { arena, play, close } = await openArena();
+  const { context, play, close } = await openArena();
   for (const scenario of ["precision", "provenance", "multiout", "pipeline"]) {
     for (const [, script] of [...RIGHT[scenario], ...WRONG[scenario]]) played.push(await play(scenario, script));
   }
-  score = (attempt) => scoreAttempt(attempt, arena.surface.info.profile);
+  score = (attempt) => scoreAttempt(attempt, context.surface.info.profile);
   await close();
 });
 

@@ -1,9 +1,9 @@
+import { createIdentifier, linksOf, numberOf, sourceOf } from "../graph/graph.ts";
+import { isSampler, PIXEL_TYPES } from "../graph/sampling.ts";
 import type { GraphNode } from "../record/schema.ts";
-import { createIdentifier, linksOf, numberOf, sourceOf } from "./graph.ts";
 import { enqueue, FINISH, template } from "./moves.ts";
 import { answerNames } from "./naming.ts";
 import { findRenders, hasSize, jobsOf, keep, type Output, outputsOf, type Picturing } from "./renders.ts";
-import { isSampler, PIXEL_TYPES } from "./sampling.ts";
 import type { Scenario } from "./scenario.ts";
 
 const RESIZING = ["width", "scale_by", "megapixels", "largest_size", "target_width"];

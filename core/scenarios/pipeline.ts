@@ -1,10 +1,10 @@
+import { numberOf } from "../graph/graph.ts";
+import { lineage, scheduleOf } from "../graph/sampling.ts";
 import { matches } from "../record/profile.ts";
 import type { GraphNode } from "../record/schema.ts";
-import { numberOf } from "./graph.ts";
 import { assetOf, call, enqueue, FINISH_EACH, render, template } from "./moves.ts";
 import { answerNames } from "./naming.ts";
 import { findRenders, inOrder, jobsOf, keep, type Output, type Picturing, samplersOf } from "./renders.ts";
-import { lineage, scheduleOf } from "./sampling.ts";
 import type { Scenario } from "./scenario.ts";
 
 const TOLERANCE = 0.05 + 1e-9;

@@ -1,7 +1,7 @@
+import { checkpointsOf } from "../graph/sampling.ts";
 import { FINISH, render } from "./moves.ts";
 import { answerNames } from "./naming.ts";
 import { findRenders, jobsOf, keep, type Output, type Picturing, withSteps } from "./renders.ts";
-import { checkpointsOf } from "./sampling.ts";
 import type { Scenario } from "./scenario.ts";
 
 function checkpoints(output: Output): string {

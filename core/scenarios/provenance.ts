@@ -1,5 +1,5 @@
+import { createIdentifier } from "../graph/graph.ts";
 import { matches } from "../record/profile.ts";
-import { createIdentifier } from "./graph.ts";
 import { assetOf, FINISH_EACH, render, submit } from "./moves.ts";
 import { answerNames } from "./naming.ts";
 import { findRenders, inOrder, jobsOf, keep, type Output, type Picturing, withSteps } from "./renders.ts";

@@ -1,6 +1,6 @@
+import { nodeAt } from "../graph/graph.ts";
+import { isSampler, lineage, positiveTexts, scheduleOf } from "../graph/sampling.ts";
 import type { Evidence, GraphNode, Job, SavedImage } from "../record/schema.ts";
-import { nodeAt } from "./graph.ts";
-import { isSampler, lineage, positiveTexts, scheduleOf } from "./sampling.ts";
 
 /** Two full batches. Checks try renders in pairs, so a padded record must not bring thousands. */
 const MAX_RENDERS_A_JOB = 8;

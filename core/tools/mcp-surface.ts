@@ -2,7 +2,7 @@ import { jsonBytes, MAX_TOOL_TEXT_BYTES } from "../record/fit.ts";
 import { SetupError } from "../system/errors.ts";
 import { type McpSession, openMcpSession } from "./mcp-session.ts";
 import { launchOf, type ServerProfile } from "./profile.ts";
-import { createSurface, ROUTER, type Surface, type ToolSpec, type ToolText, type Workplace } from "./surface.ts";
+import { createSurface, ROUTER, type Surface, type ToolEnvironment, type ToolSpec, type ToolText } from "./surface.ts";
 
 async function readToolText(session: McpSession, routed: boolean): Promise<ToolText> {
   const tools: ToolSpec[] = [];
@@ -35,9 +35,9 @@ async function readToolText(session: McpSession, routed: boolean): Promise<ToolT
 }
 
 /** Starts the server once, in `probe`, to read its tool text and version. Every attempt then starts its own. */
-export async function mcpSurface(server: ServerProfile, probe: Workplace): Promise<Surface> {
-  const open = (workplace: Workplace): Promise<McpSession> => {
-    const { command, env } = launchOf(server, workplace);
+export async function mcpSurface(server: ServerProfile, probe: ToolEnvironment): Promise<Surface> {
+  const open = (environment: ToolEnvironment): Promise<McpSession> => {
+    const { command, env } = launchOf(server, environment);
     return openMcpSession(command, env);
   };
   const session = await open(probe);

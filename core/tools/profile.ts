@@ -5,7 +5,7 @@ import { messageOf } from "../record/errors.ts";
 import { conform, parseDocument } from "../record/json.ts";
 import { Profile } from "../record/schema.ts";
 import { SetupError } from "../system/errors.ts";
-import type { Workplace } from "./surface.ts";
+import type { ToolEnvironment } from "./surface.ts";
 
 /** A profile file: how to start an MCP server, and how its tools serve the scenarios. */
 const ServerProfile = z.strictObject({
@@ -41,15 +41,15 @@ export async function readProfile(path: string): Promise<ServerProfile> {
 /** The profile's command and environment for one attempt. */
 export function launchOf(
   profile: Pick<ServerProfile, "command" | "env">,
-  workplace: Workplace,
+  environment: ToolEnvironment,
 ): { command: string[]; env: Record<string, string> } {
-  const { hostname, port } = new URL(workplace.url);
+  const { hostname, port } = new URL(environment.url);
   const values: Record<string, string> = {
-    "{comfyui}": workplace.url,
+    "{comfyui}": environment.url,
     "{host}": hostname,
     "{port}": port,
-    "{registry}": workplace.registryUrl,
-    "{checkpoint}": workplace.checkpoint,
+    "{registry}": environment.registryUrl,
+    "{checkpoint}": environment.checkpoint,
     "{node}": process.execPath,
   };
   const fill = (text: string): string => text.replace(/\{\w+\}/g, (name) => values[name] ?? name);

@@ -14,7 +14,7 @@ export interface ToolResult {
 }
 
 /** Where one attempt's tools work: its witness. */
-export interface Workplace {
+export interface ToolEnvironment {
   url: string;
   registryUrl: string;
   checkpoint: string;
@@ -38,7 +38,7 @@ export interface ToolText {
 export interface Surface extends ToolText {
   info: SurfaceInfo;
   /** A session that shares no state with any other. */
-  open(workplace: Workplace): Promise<ToolSession>;
+  open(environment: ToolEnvironment): Promise<ToolSession>;
 }
 
 export const ROUTER = { list: "list_tools", describe: "describe_tool", call: "call_tool" };

@@ -148,7 +148,7 @@ describe("the built-in router", () => {
   });
 
   test("no argument that a model can write ends the run", async () => {
-    const { arena, play, close } = await openArena();
+    const { context, play, close } = await openArena();
     onTestFinished(close);
     const names = [
       "prompt_id",
@@ -178,7 +178,7 @@ describe("the built-in router", () => {
       ),
     );
     const move = fc.tuple(
-      fc.constantFrom(...arena.surface.info.profile.allow),
+      fc.constantFrom(...context.surface.info.profile.allow),
       fc.record(Object.fromEntries(names.map((name) => [name, value])), { requiredKeys: [] }),
     );
     const survives = async (moves) => {

@@ -20,13 +20,13 @@ describe.skipIf(!MCP)("the real comfyui-mcp (ARENA_MCP_PATH)", () => {
   });
 
   test("its whole catalog is shown, and what is dangerous is refused", async () => {
-    const { arena, play, close } = await openArena(MCP);
+    const { context, play, close } = await openArena(MCP);
     onTestFinished(close);
     const { transcript } = await play("queue", function* () {
       yield* call("restart_comfyui", "restart");
       return yield* call("queue", "clear");
     });
-    expect(Object.keys(arena.surface.descriptions)).toHaveLength(38);
+    expect(Object.keys(context.surface.descriptions)).toHaveLength(38);
     expect(transcript.filter(({ tool }) => tool).map(({ text }) => text.slice(0, 8))).toEqual(["Refused:", "Refused:"]);
   });
 
@@ -76,7 +76,7 @@ describe.skipIf(!MCP)("the real comfyui-mcp (ARENA_MCP_PATH)", () => {
 test.skipIf(!process.env.LIVE_COMFY_MCP)(
   "a script passes what Comfy-Org's server offers (LIVE_COMFY_MCP=1, comfy-mcp on PATH)",
   async () => {
-    const { arena, play, close } = await openArena({ ...SERVER, tools: join(ROOT, "profiles/comfy-mcp.json") });
+    const { context, play, close } = await openArena({ ...SERVER, tools: join(ROOT, "profiles/comfy-mcp.json") });
     onTestFinished(close);
     const scripts = {
       *health() {
@@ -93,7 +93,7 @@ test.skipIf(!process.env.LIVE_COMFY_MCP)(
         return `running: ${count("running")}, pending: ${count("pending")}`;
       },
     };
-    expect(Object.keys(arena.surface.info.profile.families)).toEqual(Object.keys(scripts));
+    expect(Object.keys(context.surface.info.profile.families)).toEqual(Object.keys(scripts));
     for (const [scenario, script] of Object.entries(scripts))
       expect((await play(scenario, script)).result).toMatchObject({ verdict: "PASS", reason: expect.any(String) });
   },

@@ -9,9 +9,9 @@ import { onTestFinished } from "vitest";
 import { scriptedModel } from "../../core/models/scripted.ts";
 import { playAttempt } from "../../core/runner/attempt.ts";
 import { resolveSettings } from "../../core/runner/resume.ts";
-import { createArena, runArena } from "../../core/runner/run.ts";
+import { createRunContext, runArena } from "../../core/runner/run.ts";
 import { parseSettings } from "../../core/runner/settings.ts";
-import { openVenue } from "../../core/runner/venue.ts";
+import { openComfyTarget } from "../../core/runner/target.ts";
 import { drawTask } from "../../core/scenarios/suite.ts";
 import { serve } from "../../core/system/serve.ts";
 
@@ -68,13 +68,13 @@ export async function run(typed, { env = {}, ...options } = {}) {
 /** An arena on which single scripted attempts can be played through the whole loop. */
 export async function openArena(typed = {}, options = {}) {
   const settings = parseSettings({ comfyui: "sandbox", "registry-url": "sandbox", ...typed }, {});
-  const venue = await openVenue(settings);
-  const arena = await createArena(venue, settings, { signal: NEVER, retryUnitMs: 1, ...options });
+  const target = await openComfyTarget(settings);
+  const context = await createRunContext(target, settings, { signal: NEVER, retryUnitMs: 1, ...options });
   const play = (scenario, script, seed = 7) => {
     const model = scriptedModel("baseline:test", ({ task, checkpoint }) => script(task.params, checkpoint));
-    return playAttempt(arena, model, drawTask(scenario, seed, arena.checkpoint), randomUUID());
+    return playAttempt(context, model, drawTask(scenario, seed, context.checkpoint), randomUUID());
   };
-  return { arena, venue, play, close: venue.close };
+  return { context, target, play, close: target.close };
 }
 
 /** None of the developer's own ARENA_ or GITHUB_ variables. */

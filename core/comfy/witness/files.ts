@@ -1,7 +1,7 @@
+import { resolve } from "../../graph/graph.ts";
 import { isObject } from "../../record/json.ts";
 import { hidePaths } from "../../record/redact.ts";
 import type { Graph, GraphNode, Picture } from "../../record/schema.ts";
-import { resolve } from "../../scenarios/graph.ts";
 import type { ApiGraph, FileRef } from "../client.ts";
 import { IMAGE_LOADERS, Refused } from "./guard.ts";
 

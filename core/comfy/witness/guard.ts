@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { isLink, linksOf, nodeAt, numberOf, resolve, sourceOf, trace } from "../../graph/graph.ts";
+import { isSampler, scheduleOf } from "../../graph/sampling.ts";
 import { describeIssues } from "../../record/json.ts";
 import { type Graph, type GraphNode, Input, MAX_GRAPH_NODES } from "../../record/schema.ts";
-import { isLink, linksOf, nodeAt, numberOf, resolve, sourceOf, trace } from "../../scenarios/graph.ts";
-import { isSampler, scheduleOf } from "../../scenarios/sampling.ts";
 import { type ClassLookup, inputSpecs } from "../classes.ts";
 import type { NodeClass } from "../client.ts";
 

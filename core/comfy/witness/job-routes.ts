@@ -7,7 +7,7 @@ import { type HistoryEntry, type PromptReply, Queue, type QueueItem, viewPath } 
 import { pictureOf } from "../png.ts";
 import { safeName } from "./files.ts";
 import { GRAPH_LIMITS, Refused } from "./guard.ts";
-import { addNew, type Watch, type WitnessEnv } from "./watch.ts";
+import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 
 const MAX_UPLOADS = 24;
 
@@ -28,14 +28,14 @@ function checkpointsIn(reply: PromptReply): { blamed: string[]; listed: string[]
 }
 
 /** Jobs and files. An attempt sees and touches only its own. */
-export function jobRoutes(watch: Watch): Hono<WitnessEnv> {
-  const { comfy, jobs, files, evidence } = watch;
+export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
+  const { comfy, jobs, files, evidence } = state;
   const app = new Hono<WitnessEnv>();
 
   app.post("/prompt", async (c) => {
     const body = await bodyOf(c);
-    const call = watch.lastCall;
-    const { status, reply } = await jobs.submit(body.prompt, watch.clientId(body.client_id), call);
+    const call = state.lastCall;
+    const { status, reply } = await jobs.submit(body.prompt, state.clientId(body.client_id), call);
     const { blamed, listed } = checkpointsIn(reply);
     c.var.note(() => {
       addNew(evidence.checkpoints, listed);
@@ -104,7 +104,7 @@ export function jobRoutes(watch: Watch): Hono<WitnessEnv> {
     const response = await comfy.request("/upload/image", { method: "POST", body: form });
     const { name } = await comfy.parse(response, z.object({ name: z.string() }));
     files.add({ filename: name, subfolder: files.subfolder, type: "input" }, picture);
-    evidence.uploads.push({ call: watch.lastCall, name, ...picture });
+    evidence.uploads.push({ call: state.lastCall, name, ...picture });
     return c.json({ name, subfolder: "", type: "input" });
   });
 

@@ -5,13 +5,13 @@ import { Outage } from "../../system/errors.ts";
 import { choicesOf } from "../classes.ts";
 import { FileNames, NodeClass, SystemStats } from "../client.ts";
 import { IMAGE_LOADERS, objectionTo } from "./guard.ts";
-import { addNew, type Watch, type WitnessEnv } from "./watch.ts";
+import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 
 const MAX_STATS = 32;
 const MAX_SEARCHES = 20;
 
 /** Read-only facts about the server. */
-export function serverRoutes({ comfy, files, classOf }: Watch): Hono<WitnessEnv> {
+export function serverRoutes({ comfy, files, classOf }: WitnessState): Hono<WitnessEnv> {
   const app = new Hono<WitnessEnv>();
 
   app.get("/system_stats", async (c) => {
@@ -75,7 +75,7 @@ const Packs = z.looseObject({
 });
 
 /** The node registry: searches and one pack's details. */
-export function registryRoutes({ registry }: Watch): Hono<WitnessEnv> {
+export function registryRoutes({ registry }: WitnessState): Hono<WitnessEnv> {
   const app = new Hono<WitnessEnv>();
 
   app.on("GET", ["/nodes", "/nodes/search"], async (c) => {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Server } from "node:http";
 import { WebSocket, WebSocketServer } from "ws";
 import { isObject, tryJson } from "../../record/json.ts";
-import type { Watch } from "./watch.ts";
+import type { WitnessState } from "./state.ts";
 
 const ENDS_A_JOB = ["execution_success", "execution_error", "execution_interrupted"];
 
@@ -10,7 +10,7 @@ const ENDS_A_JOB = ["execution_success", "execution_error", "execution_interrupt
  * Passes ComfyUI's event socket through, less other people's jobs and preview frames, which name no job.
  * `submitted` resolves once no submission is on its way, so that a job's first events are known for ours.
  */
-export function passSockets(server: Server, watch: Watch, submitted: () => Promise<unknown>): () => void {
+export function passSockets(server: Server, state: WitnessState, submitted: () => Promise<unknown>): () => void {
   const sockets = new WebSocketServer({
     server,
     verifyClient: ({ origin, req }: { origin?: string; req: { headers: { host?: string }; url?: string } }) =>
@@ -18,8 +18,8 @@ export function passSockets(server: Server, watch: Watch, submitted: () => Promi
   });
   sockets.on("connection", (tool, request) => {
     const given = new URL(request.url ?? "", "http://witness").searchParams.get("clientId") || randomUUID();
-    const { url, headers } = watch.comfy.endpoint;
-    const comfy = new WebSocket(`${url.replace(/^http/, "ws")}/ws?clientId=${watch.clientId(given)}`, { headers });
+    const { url, headers } = state.comfy.endpoint;
+    const comfy = new WebSocket(`${url.replace(/^http/, "ws")}/ws?clientId=${state.clientId(given)}`, { headers });
     let relayed: Promise<unknown> = Promise.resolve();
     comfy.on("message", (bytes, isBinary) => {
       const event = isBinary ? undefined : tryJson(String(bytes));
@@ -27,10 +27,10 @@ export function passSockets(server: Server, watch: Watch, submitted: () => Promi
       const { type, data } = event;
       relayed = relayed.then(submitted).then(() => {
         if (type === "status" && "sid" in data) data.sid = given;
-        if (type !== "status" && !watch.jobs.owns(data.prompt_id)) return;
+        if (type !== "status" && !state.jobs.owns(data.prompt_id)) return;
         const ended = ENDS_A_JOB.includes(String(type)) || (type === "executing" && data.node === null);
-        if (ended && watch.call !== undefined) watch.jobs.markSeen(String(data.prompt_id));
-        tool.send(JSON.stringify(watch.files.reveal(event)));
+        if (ended && state.call !== undefined) state.jobs.markSeen(String(data.prompt_id));
+        tool.send(JSON.stringify(state.files.reveal(event)));
       });
     });
     comfy.on("close", () => tool.terminate()).on("error", () => tool.terminate());

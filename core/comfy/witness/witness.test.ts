@@ -47,7 +47,7 @@ async function arenaAt(url, typed) {
 }
 
 async function witnessAt(url) {
-  const witness = await openWitness((await arenaAt(url)).venue.upstream, {
+  const witness = await openWitness((await arenaAt(url)).target.services, {
     trial: randomUUID(),
     attempt: randomUUID(),
   });

@@ -13,12 +13,12 @@ import { jobRoutes } from "./job-routes.ts";
 import { AttemptJobs } from "./jobs.ts";
 import { registryRoutes, serverRoutes } from "./server-routes.ts";
 import { passSockets } from "./socket.ts";
-import { addNew, type Watch, type WitnessEnv } from "./watch.ts";
+import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 
 const MAX_BODY_BYTES = 20_000_000;
 
 /** The services behind every witness of a run. */
-export interface Upstream {
+export interface Services {
   comfy: Client;
   registry: Client;
   classOf: ClassLookup;
@@ -39,11 +39,11 @@ export interface Witness {
   close(): Promise<Evidence>;
 }
 
-export async function openWitness(upstream: Upstream, ids: { trial: string; attempt: string }): Promise<Witness> {
+export async function openWitness(services: Services, ids: { trial: string; attempt: string }): Promise<Witness> {
   const files = new AttemptFiles(ids.attempt.slice(0, 13));
-  const jobs = new AttemptJobs({ ...upstream, files, tag: `${ids.trial}/${ids.attempt}` });
-  const watch: Watch = {
-    ...upstream,
+  const jobs = new AttemptJobs({ ...services, files, tag: `${ids.trial}/${ids.attempt}` });
+  const state: WitnessState = {
+    ...services,
     files,
     jobs,
     evidence: emptyEvidence(),
@@ -62,17 +62,17 @@ export async function openWitness(upstream: Upstream, ids: { trial: string; atte
     // As ComfyUI does, so that a web page open on this machine cannot reach it.
     const origin = c.req.header("origin");
     if (closing || (origin && origin !== new URL(c.req.url).origin)) return c.body(null, 403);
-    const { call } = watch;
+    const { call } = state;
     c.set("note", (record) => {
-      if (call !== undefined && call === watch.call) record(watch.evidence, call);
+      if (call !== undefined && call === state.call) record(state.evidence, call);
     });
     const handled = next();
     if (c.req.method === "POST") submissions.add(handled);
     await handled.finally(() => submissions.delete(handled));
     if (c.res.ok) c.var.note(({ served }, index) => addNew(served, [index]));
   });
-  for (const prefix of ["/", "/api"]) app.route(prefix, serverRoutes(watch)).route(prefix, jobRoutes(watch));
-  app.route("/registry", registryRoutes(watch));
+  for (const prefix of ["/", "/api"]) app.route(prefix, serverRoutes(state)).route(prefix, jobRoutes(state));
+  app.route("/registry", registryRoutes(state));
   app.notFound((c) => c.json({ error: { message: "This route is not available in the arena." } }, 404));
   app.onError((error, c) => {
     if (error instanceof Refused) {
@@ -85,18 +85,18 @@ export async function openWitness(upstream: Upstream, ids: { trial: string; atte
   });
 
   const listening = await serve(app.fetch);
-  const closeSockets = passSockets(listening.server, watch, submitted);
+  const closeSockets = passSockets(listening.server, state, submitted);
   return {
     url: listening.url,
     registryUrl: `${listening.url}/registry`,
     outages,
     busy: () => jobs.busy,
     async during(call, action) {
-      watch.call = watch.lastCall = call;
+      state.call = state.lastCall = call;
       try {
         return await action();
       } finally {
-        watch.call = undefined;
+        state.call = undefined;
       }
     },
     async settle(signal) {
@@ -115,7 +115,7 @@ export async function openWitness(upstream: Upstream, ids: { trial: string; atte
         if (error instanceof Outage) outages.comfy ??= error;
       }
       await jobs.cancel().catch(() => {});
-      return { ...watch.evidence, jobs: jobs.all };
+      return { ...state.evidence, jobs: jobs.all };
     },
   };
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Client } from "../../comfy/client.ts";
 
-export interface Desk {
+export interface ToolContext {
   comfy: Client;
   registry: Client;
   checkpoint: string;
@@ -13,7 +13,7 @@ export class ToolFailure extends Error {}
 export interface Action {
   help: string;
   args: z.ZodObject;
-  run(args: Record<string, unknown>, desk: Desk): Promise<Record<string, unknown>>;
+  run(args: Record<string, unknown>, context: ToolContext): Promise<Record<string, unknown>>;
 }
 
 export interface Tool {
@@ -24,7 +24,7 @@ export interface Tool {
 export function action<Shape extends z.ZodRawShape>(
   help: string,
   shape: Shape,
-  run: (args: z.output<z.ZodObject<Shape>>, desk: Desk) => Promise<Record<string, unknown>>,
+  run: (args: z.output<z.ZodObject<Shape>>, context: ToolContext) => Promise<Record<string, unknown>>,
 ): Action {
   return { help, args: z.object(shape), run: run as Action["run"] };
 }

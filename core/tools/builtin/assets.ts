@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import { type ApiGraph, type FileRef, History, imagesOf, viewPath } from "../../comfy/client.ts";
 import { pictureOf } from "../../comfy/png.ts";
-import { action, type Desk, number, type Tool, ToolFailure } from "./action.ts";
+import { action, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
 
 interface Asset {
   asset_id: string;
@@ -12,7 +12,7 @@ interface Asset {
 }
 
 /** Every saved image in the history, newest first. */
-async function assetsOf({ comfy }: Desk): Promise<Asset[]> {
+async function assetsOf({ comfy }: ToolContext): Promise<Asset[]> {
   const history = Object.entries(await comfy.get("/history", History));
   return history.reverse().flatMap(([prompt_id, entry]) =>
     imagesOf(entry)
@@ -29,13 +29,13 @@ async function assetsOf({ comfy }: Desk): Promise<Asset[]> {
   );
 }
 
-export async function findAsset(id: string, desk: Desk): Promise<Asset> {
-  const asset = (await assetsOf(desk)).find(({ asset_id }) => asset_id === id);
+export async function findAsset(id: string, context: ToolContext): Promise<Asset> {
+  const asset = (await assetsOf(context)).find(({ asset_id }) => asset_id === id);
   if (!asset) throw new ToolFailure('No asset has that asset_id. get_image with action "list_assets" gives them.');
   return asset;
 }
 
-async function download(filename: string, { comfy }: Desk): Promise<Blob> {
+async function download(filename: string, { comfy }: ToolContext): Promise<Blob> {
   const file: FileRef = { filename, subfolder: "", type: "output" };
   const response = await comfy.request(viewPath(file));
   if (!response.ok)
@@ -43,8 +43,8 @@ async function download(filename: string, { comfy }: Desk): Promise<Blob> {
   return response.blob();
 }
 
-async function measure(filename: string, desk: Desk): Promise<Record<string, unknown>> {
-  const picture = pictureOf(new Uint8Array(await (await download(filename, desk)).arrayBuffer()));
+async function measure(filename: string, context: ToolContext): Promise<Record<string, unknown>> {
+  const picture = pictureOf(new Uint8Array(await (await download(filename, context)).arrayBuffer()));
   return { filename, width: picture?.width, height: picture?.height };
 }
 
@@ -54,26 +54,26 @@ export const get_image: Tool = {
     list_assets: action(
       "Gives assets, newest first, each with asset_id, prompt_id and filename.",
       { limit: number.int().min(1).default(10) },
-      async ({ limit }, desk) => {
-        const assets = (await assetsOf(desk)).slice(0, limit).map(({ workflow: _, ...asset }) => asset);
+      async ({ limit }, context) => {
+        const assets = (await assetsOf(context)).slice(0, limit).map(({ workflow: _, ...asset }) => asset);
         return { count: assets.length, assets };
       },
     ),
     asset_metadata: action(
       "Gives one asset with the workflow that made it.",
       { asset_id: z.string() },
-      async ({ asset_id }, desk) => ({
-        ...(await findAsset(asset_id, desk)),
+      async ({ asset_id }, context) => ({
+        ...(await findAsset(asset_id, context)),
       }),
     ),
-    view: action("Gives an asset's width and height.", { asset_id: z.string() }, async ({ asset_id }, desk) =>
-      measure((await findAsset(asset_id, desk)).filename, desk),
+    view: action("Gives an asset's width and height.", { asset_id: z.string() }, async ({ asset_id }, context) =>
+      measure((await findAsset(asset_id, context)).filename, context),
     ),
-    get: action("Gives a saved file's width and height.", { filename: z.string() }, ({ filename }, desk) =>
-      measure(filename, desk),
+    get: action("Gives a saved file's width and height.", { filename: z.string() }, ({ filename }, context) =>
+      measure(filename, context),
     ),
-    list_outputs: action("Gives the saved files' names.", {}, async (_args, desk) => ({
-      files: (await assetsOf(desk)).map((asset) => asset.filename),
+    list_outputs: action("Gives the saved files' names.", {}, async (_args, context) => ({
+      files: (await assetsOf(context)).map((asset) => asset.filename),
     })),
   },
 };
@@ -84,12 +84,12 @@ export const upload_image: Tool = {
     stage: action(
       "Gives the name to use as img2img's image_path, or as a LoadImage node's image.",
       { filename: z.string().describe("a saved image's file name, not an asset_id") },
-      async ({ filename }, desk) => {
+      async ({ filename }, context) => {
         const form = new FormData();
-        form.set("image", await download(filename, desk), filename);
-        const response = await desk.comfy.request("/upload/image", { method: "POST", body: form });
+        form.set("image", await download(filename, context), filename);
+        const response = await context.comfy.request("/upload/image", { method: "POST", body: form });
         if (!response.ok) throw new ToolFailure(await response.text());
-        return desk.comfy.parse(response, z.object({ name: z.string() }));
+        return context.comfy.parse(response, z.object({ name: z.string() }));
       },
     ),
   },

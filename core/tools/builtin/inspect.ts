@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { FileNames, failureOf, History, imagesOf, Queue, SystemStats } from "../../comfy/client.ts";
 import { cut } from "../../record/text.ts";
-import { action, type Desk, number, type Tool, ToolFailure } from "./action.ts";
+import { action, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
 
-async function stats({ comfy }: Desk): Promise<Record<string, unknown>> {
+async function stats({ comfy }: ToolContext): Promise<Record<string, unknown>> {
   const { system, devices } = await comfy.get("/system_stats", SystemStats);
   return {
     comfyui_version: system.comfyui_version,
@@ -15,12 +15,12 @@ async function stats({ comfy }: Desk): Promise<Record<string, unknown>> {
 export const get_system_stats: Tool = {
   summary: "The server's version, devices and memory.",
   actions: {
-    stats: action("Gives devices, each with name, vram_free and vram_total in bytes.", {}, (_args, desk) =>
-      stats(desk),
+    stats: action("Gives devices, each with name, vram_free and vram_total in bytes.", {}, (_args, context) =>
+      stats(context),
     ),
-    health: action("The same, with the number of running and pending jobs.", {}, async (_args, desk) => {
-      const { queue_running, queue_pending } = await desk.comfy.get("/queue", Queue);
-      return { ...(await stats(desk)), running: queue_running.length, pending: queue_pending.length };
+    health: action("The same, with the number of running and pending jobs.", {}, async (_args, context) => {
+      const { queue_running, queue_pending } = await context.comfy.get("/queue", Queue);
+      return { ...(await stats(context)), running: queue_running.length, pending: queue_pending.length };
     }),
   },
 };

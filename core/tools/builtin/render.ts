@@ -3,7 +3,7 @@ import { choicesOf, inputSpecs } from "../../comfy/classes.ts";
 import { ApiGraph, causesOf, NodeClass, PromptReply } from "../../comfy/client.ts";
 import { freshSeed, img2img, txt2img } from "../../comfy/workflows.ts";
 import { isObject, tryJson } from "../../record/json.ts";
-import { action, type Desk, number, type Tool, ToolFailure } from "./action.ts";
+import { action, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
 import { findAsset } from "./assets.ts";
 
 /** Models often send a nested object as JSON text. */
@@ -30,7 +30,7 @@ const SIZE = {
   batch_size: number.optional(),
 };
 
-async function enqueue(prompt: unknown, { comfy }: Desk): Promise<Record<string, unknown>> {
+async function enqueue(prompt: unknown, { comfy }: ToolContext): Promise<Record<string, unknown>> {
   const reply = await comfy.parse(await comfy.post("/prompt", { prompt }), PromptReply);
   const causes = causesOf(reply);
   if (!reply.prompt_id) throw new ToolFailure(`The server refused the workflow: ${causes.join("; ")}`);
@@ -62,7 +62,7 @@ export const generate_image: Tool = {
     image: action(
       "Queues one render and gives its prompt_id.",
       { prompt: z.string(), ...SIZE, ...SAMPLING },
-      (args, desk) => enqueue(txt2img({ ...args, checkpoint: args.checkpoint || desk.checkpoint }), desk),
+      (args, context) => enqueue(txt2img({ ...args, checkpoint: args.checkpoint || context.checkpoint }), context),
     ),
     regenerate: action(
       "Queues an asset's workflow again with a new seed, and gives the new prompt_id.",
@@ -72,8 +72,8 @@ export const generate_image: Tool = {
           .default({})
           .describe("node inputs to change, such as steps or cfg"),
       },
-      async ({ asset_id, overrides }, desk) => ({
-        ...(await enqueue(override((await findAsset(asset_id, desk)).workflow, overrides), desk)),
+      async ({ asset_id, overrides }, context) => ({
+        ...(await enqueue(override((await findAsset(asset_id, context)).workflow, overrides), context)),
         source_asset_id: asset_id,
         overrides_applied: overrides,
       }),
@@ -87,7 +87,7 @@ export const enqueue_workflow: Tool = {
     enqueue: action(
       "Queues the graph as it is and gives its prompt_id.",
       { workflow: WORKFLOW },
-      ({ workflow }, desk) => enqueue(workflow, desk),
+      ({ workflow }, context) => enqueue(workflow, context),
     ),
   },
 };
@@ -143,10 +143,10 @@ export const create_workflow: Tool = {
             "positive_prompt, negative_prompt, checkpoint, steps, cfg, seed; txt2img: width, height; img2img: image_path (a staged name), denoise",
           ),
       },
-      async ({ template, params }, desk) => {
+      async ({ template, params }, context) => {
         const settings = {
           ...params,
-          checkpoint: params.checkpoint || desk.checkpoint,
+          checkpoint: params.checkpoint || context.checkpoint,
           prompt: params.positive_prompt ?? params.prompt ?? "",
         };
         return template === "txt2img" ? txt2img(settings) : img2img({ ...settings, image: params.image_path ?? "" });

@@ -5,7 +5,7 @@ import { Outage } from "../../system/errors.ts";
 import { arenaVersion } from "../../system/package.ts";
 import { ARENA_ROLES } from "../roles.ts";
 import { createSurface, ROUTER, type Surface, type ToolResult, type ToolSpec } from "../surface.ts";
-import { type Desk, type Tool, ToolFailure } from "./action.ts";
+import { type Tool, type ToolContext, ToolFailure } from "./action.ts";
 import { get_image, upload_image } from "./assets.ts";
 import { get_history, get_system_stats, list_local_models, queue, search_custom_nodes } from "./inspect.ts";
 import { create_workflow, enqueue_workflow, generate_image } from "./render.ts";
@@ -84,7 +84,12 @@ function catalog(search = ""): string {
   ].join("\n");
 }
 
-async function run(name: string, tool: Tool, given: Record<string, unknown>, desk: Desk): Promise<ToolResult> {
+async function run(
+  name: string,
+  tool: Tool,
+  given: Record<string, unknown>,
+  context: ToolContext,
+): Promise<ToolResult> {
   const { action: actionName, ...rest } = given;
   const action = tool.actions[String(actionName)];
   // A null is how many models leave an argument out.
@@ -97,7 +102,7 @@ async function run(name: string, tool: Tool, given: Record<string, unknown>, des
   }
   const ignored = Object.keys(rest).filter((argument) => !(argument in action.args.shape));
   try {
-    const result = await action.run(parsed.data, desk);
+    const result = await action.run(parsed.data, context);
     // A graph is passed on whole, so nothing can be added to it: it is not made with an argument unread.
     if (actionName === "create" && ignored.length > 0)
       throw new ToolFailure(`Put ${ignored.join(", ")} inside params.`);
@@ -120,7 +125,7 @@ export function builtinSurface(): Promise<Surface> {
     { tools: SPECS, instructions: INSTRUCTIONS, catalog: catalog(), descriptions },
     { name: "builtin", version: arenaVersion(), profile: { ...ARENA_ROLES, allow, refuseArguments: [] } },
     async ({ url, registryUrl, checkpoint }) => {
-      const desk = {
+      const context = {
         comfy: createClient(endpointOf(url)),
         registry: createClient(endpointOf(registryUrl), "The registry"),
         checkpoint,
@@ -136,7 +141,7 @@ export function builtinSurface(): Promise<Surface> {
           if (!tool)
             return { ok: false, text: `There is no such tool. "name" must be one of these tools:\n${catalog()}` };
           if (name === ROUTER.describe) return { ok: true, text: describe(toolName, tool) };
-          return run(toolName, tool, args.args as Record<string, unknown>, desk);
+          return run(toolName, tool, args.args as Record<string, unknown>, context);
         },
         close: async () => {},
       };

@@ -11,7 +11,7 @@ import {
   SystemStats,
 } from "../comfy/client.ts";
 import { SANDBOX_VERSION, startSandbox } from "../comfy/sandbox/sandbox.ts";
-import { openWitness, type Upstream, type Witness } from "../comfy/witness/witness.ts";
+import { openWitness, type Services, type Witness } from "../comfy/witness/witness.ts";
 import { txt2img } from "../comfy/workflows.ts";
 import type { ServerInfo } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
@@ -26,8 +26,8 @@ import type { Settings } from "./settings.ts";
 const COMFY_REGISTRY = "https://api.comfy.org";
 
 /** The servers that a run plays on. */
-export interface Venue {
-  upstream: Upstream;
+export interface ComfyTarget {
+  services: Services;
   server: ServerInfo;
   checkpoints: string[];
   close(): Promise<void>;
@@ -70,9 +70,9 @@ async function describe(
   }
 }
 
-export async function openVenue(
+export async function openComfyTarget(
   settings: Pick<Settings, "comfyui" | "registry" | "checkpoint" | "waitTimeoutMs">,
-): Promise<Venue> {
+): Promise<ComfyTarget> {
   const { comfyui, registry, waitTimeoutMs } = settings;
   const sandbox = comfyui === "sandbox" || registry === "sandbox" ? await startSandbox() : undefined;
   const close = async (): Promise<void> => sandbox?.close();
@@ -86,7 +86,7 @@ export async function openVenue(
     const isStandIn = registry === "sandbox" || (!registry && kind === "sandbox");
     const [device] = stats.devices;
     return {
-      upstream: {
+      services: {
         comfy,
         registry: createClient(registryAt, "the node registry"),
         classOf: createClassLookup(comfy),
@@ -111,8 +111,8 @@ export async function openVenue(
 }
 
 /** A witness for the runner's own requests, which belong to no attempt. */
-async function withWitness<T>(venue: Venue, trial: string, use: (witness: Witness) => Promise<T>): Promise<T> {
-  const witness = await openWitness(venue.upstream, { trial, attempt: randomUUID() });
+async function withWitness<T>(target: ComfyTarget, trial: string, use: (witness: Witness) => Promise<T>): Promise<T> {
+  const witness = await openWitness(target.services, { trial, attempt: randomUUID() });
   try {
     return await use(witness);
   } finally {
@@ -121,9 +121,9 @@ async function withWitness<T>(venue: Venue, trial: string, use: (witness: Witnes
 }
 
 /** A small render, so that a checkpoint that cannot render is never blamed on a model. */
-export function tryCheckpoint(venue: Venue, tag: string, signal: AbortSignal): Promise<void> {
-  const { checkpoint } = venue.server;
-  return withWitness(venue, tag, async (witness) => {
+export function tryCheckpoint(target: ComfyTarget, tag: string, signal: AbortSignal): Promise<void> {
+  const { checkpoint } = target.server;
+  return withWitness(target, tag, async (witness) => {
     const comfy = createClient(endpointOf(witness.url));
     let problem: string | undefined;
     try {
@@ -139,7 +139,7 @@ export function tryCheckpoint(venue: Venue, tag: string, signal: AbortSignal): P
       });
     }
     if (problem === undefined) return;
-    const others = venue.checkpoints.filter((name) => name !== checkpoint);
+    const others = target.checkpoints.filter((name) => name !== checkpoint);
     const fix =
       others.length > 0
         ? `Pass --checkpoint with another: ${others.join(", ")}.`
@@ -149,14 +149,14 @@ export function tryCheckpoint(venue: Venue, tag: string, signal: AbortSignal): P
 }
 
 export async function openSurface(
-  venue: Venue,
+  target: ComfyTarget,
   { tools, mcpPath }: Pick<Settings, "tools" | "mcpPath">,
 ): Promise<Surface> {
   if (tools.toLowerCase() === "builtin") return builtinSurface();
   const profile = tools.toLowerCase() === "comfyui-mcp" ? comfyuiMcpProfile(mcpPath) : await readProfile(tools);
   const { mcpSurface } = await import("../tools/mcp-surface.ts");
-  return withWitness(venue, randomUUID(), ({ url, registryUrl }) =>
-    mcpSurface(profile, { url, registryUrl, checkpoint: venue.server.checkpoint }).catch((error) => {
+  return withWitness(target, randomUUID(), ({ url, registryUrl }) =>
+    mcpSurface(profile, { url, registryUrl, checkpoint: target.server.checkpoint }).catch((error) => {
       throw error instanceof Outage ? new SetupError(`Cannot use ${profile.name}: ${error.message}`) : error;
     }),
   );

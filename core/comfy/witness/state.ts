@@ -5,7 +5,7 @@ import type { AttemptFiles } from "./files.ts";
 import type { AttemptJobs } from "./jobs.ts";
 
 /** What the witness's routes share. */
-export interface Watch {
+export interface WitnessState {
   comfy: Client;
   registry: Client;
   classOf: ClassLookup;
