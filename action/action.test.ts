@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { startSandbox } from "../core/comfy/sandbox/sandbox.ts";
 import { RUN_OPTIONS } from "../core/runner/options.ts";
+import { GENERATED, regenerate } from "../scripts/settings.ts";
 import { MANIFEST, releasedAction } from "../test/support/action.ts";
 import { deadUrl, filesIn, ROOT, readJson, recordsIn, run, scratch, served, until } from "../test/support/arena.ts";
 import { fakeGitHub } from "../test/support/github.ts";
@@ -90,6 +91,19 @@ describe("uploads", () => {
       2,
     ]);
   });
+});
+
+test("with no suite named, a new folder plays the newest that its hub takes", async () => {
+  const { url } = await served(({ method }) =>
+    Response.json(method === "GET" ? { recordVersions: [1], suiteVersions: [1] } : { id: "a".repeat(64) }),
+  );
+  const inputs = { ...IDLE, scenarios: "queue", hub: url, "hub-token": "operator-token" };
+  const followed = await step(inputs);
+  expect(followed.log).not.toContain("::warning::");
+  expect(recordsIn(followed.outputs["results-folder"])).toMatchObject([{ recordVersion: 1, suiteVersion: 1 }]);
+
+  const named = await step({ ...inputs, suite: "ladder@2" });
+  expect(named.log).toMatch(/::warning::The hub takes .* ladder@1, and this run writes .* ladder@2/);
 });
 
 test("a killed job leaves nothing running in ComfyUI", async () => {
@@ -185,8 +199,18 @@ describe("the manifest and the workflows", () => {
   const workflows = (folder) => filesIn(ROOT, folder).map((path) => parse(readFileSync(path, "utf8")));
   const jobsOf = (all) => all.flatMap(({ jobs }) => Object.values(jobs));
 
-  test("every flag of run is an input, and every input is documented", () => {
+  test.each(Object.entries(GENERATED))("%s has what `npm run settings` writes", (path, lines) => {
+    // The formatter pads a table's cells.
+    const unpadded = (text) => text.replace(/ +/g, " ").replace(/-{3,}/g, "---");
+    const text = readFileSync(join(ROOT, path), "utf8");
+    expect(unpadded(text)).toBe(unpadded(regenerate(text, lines)));
+  });
+
+  test("every flag of run is an input", () => {
     expect(Object.keys(MANIFEST.inputs)).toEqual(expect.arrayContaining(RUN_OPTIONS.map(({ name }) => name)));
+  });
+
+  test("every input is documented", () => {
     const manual = ["running", "action"].map((page) => readFileSync(join(ROOT, "docs", `${page}.md`), "utf8")).join();
     expect(Object.keys(MANIFEST.inputs).filter((name) => !new RegExp(`\`(--)?${name}[\` ]`).test(manual))).toEqual([]);
   });

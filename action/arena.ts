@@ -10,19 +10,21 @@ import { mergeFolders } from "../core/results/merge.ts";
 import { publish } from "../core/results/publish.ts";
 import { requireFolder } from "../core/results/records.ts";
 import { Stop } from "../core/runner/budget.ts";
+import { settingsWithSuite } from "../core/runner/choose-suite.ts";
 import { earlierTrials, gateOf } from "../core/runner/gates.ts";
 import { interruptibly } from "../core/runner/interrupt.ts";
 import { resolveSettings } from "../core/runner/resume.ts";
 import { type Outcome, runArena } from "../core/runner/run.ts";
-import { parseSettings } from "../core/runner/settings.ts";
+import { parseBaseSettings } from "../core/runner/settings.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { announceGate, deliver, tell } from "./deliver.ts";
 import { type Inputs, requireHub } from "./inputs.ts";
 import { fail, progress, warn } from "./log.ts";
 
 export async function run(inputs: Inputs): Promise<void> {
-  const settings = await resolveSettings(inputs.typed, inputs.env);
-  const objection = await inputs.hub?.objection();
+  const intake = await inputs.hub?.intake();
+  const settings = await resolveSettings(inputs.typed, inputs.env, async () => intake?.newestSuite);
+  const objection = intake?.objectionTo(settings.suite);
   if (objection) warn(objection);
   const tags: string[] = [];
   const onTags = (more: string[]): void => {
@@ -46,7 +48,7 @@ export async function run(inputs: Inputs): Promise<void> {
 
 /** Reports on a folder as it stands, and gives what the upload left undone. */
 async function deliverFolder(inputs: Inputs): Promise<string[]> {
-  const settings = parseSettings(inputs.typed, inputs.env);
+  const settings = await settingsWithSuite(inputs.typed, inputs.env);
   requireFolder(settings.out);
   const results = await publish(settings.out, warn);
   const trials = results.trials.filter(({ cohort }) => cohort.kind !== "imported");
@@ -76,7 +78,7 @@ export async function submit(inputs: Inputs): Promise<void> {
 export async function merge(inputs: Inputs): Promise<void> {
   if (inputs.from.length === 0)
     throw new SetupError("`mode: merge` needs the `from` input: the folder that the results were downloaded to.");
-  await mergeFolders(parseSettings(inputs.typed, inputs.env).out, inputs.from, warn);
+  await mergeFolders(parseBaseSettings(inputs.typed, inputs.env).out, inputs.from, warn);
   for (const problem of await deliverFolder(inputs)) warn(problem);
 }
 

@@ -1,7 +1,7 @@
 import { getIDToken, getInput, setSecret } from "@actions/core";
 import { messageOf } from "../core/record/errors.ts";
 import { type Environment, gather, type Typed } from "../core/runner/options.ts";
-import { parseSettings } from "../core/runner/settings.ts";
+import { parseBaseSettings } from "../core/runner/settings.ts";
 import { choiceOf, secretOf, switchOf } from "../core/runner/typed.ts";
 import { connectHub, type Hub, type TokenSource } from "../core/submit/hub.ts";
 import { SetupError } from "../core/system/errors.ts";
@@ -48,7 +48,7 @@ export function readInputs(): Inputs {
   const typed = gather(getInput, env);
   // Masked before anything is parsed, and so before anything can be printed.
   for (const secret of [env.ARENA_API_KEY, env.ARENA_HUB_TOKEN]) if (secret?.trim()) setSecret(secret.trim());
-  for (const secret of parseSettings(typed, env).secrets) setSecret(secret);
+  for (const secret of parseBaseSettings(typed, env).secrets) setSecret(secret);
   const address = getInput("hub") || process.env.ARENA_HUB_URL?.trim();
   const hubToken = secretOf(env.ARENA_HUB_TOKEN, "hub-token");
   return {

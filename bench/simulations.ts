@@ -3,14 +3,18 @@ import { compareTrials } from "../core/ranking/compare.ts";
 import { findSuspects, type Suspect } from "../core/ranking/suspects.ts";
 import { type Cohort, type Result, type Trial, totalsOf } from "../core/ranking/trial.ts";
 import { blankInfo } from "../core/record/model-info.ts";
-import { SCENARIO_IDS, type ScenarioId } from "../core/record/schema.ts";
-import { seededRandom } from "../core/scenarios/draw.ts";
+import type { ScenarioId } from "../core/record/schema.ts";
+import { seededRandom } from "../core/scenarios/random.ts";
+import { DEFAULT_SUITE } from "../core/suites/catalog.ts";
+
+const SCENARIO_IDS = DEFAULT_SUITE.scenarios.map(({ id }) => id);
 
 export const COHORT: Cohort = {
   key: "simulated",
   kind: "real",
   surface: "simulated",
-  suiteVersion: 1,
+  suite: DEFAULT_SUITE.name,
+  suiteVersion: DEFAULT_SUITE.version,
   toolTextHash: "",
   limits: null,
   scenarios: [...SCENARIO_IDS],

@@ -15,7 +15,7 @@ import { mapRecords } from "../core/results/records.ts";
 import { printProgress } from "../core/runner/progress.ts";
 import { runArena } from "../core/runner/run.ts";
 import { parseSettings } from "../core/runner/settings.ts";
-import { rescore } from "../core/scenarios/score.ts";
+import { rescore } from "../core/suites/rescore.ts";
 
 // Made-up records, for benchmarks and tests. Their evidence is the oracle's, so they verify.
 
@@ -79,7 +79,7 @@ export function vary(record: RunRecord, { model, fails = {} }: Variation = {}): 
     ...copy,
     model: { ...copy.model, name: "pebble:4b", api: "ollama", provider: "ollama", tier: "local", ...model },
     attempts: copy.attempts.map((attempt) =>
-      attempt.scenario in fails ? failed(attempt, fails[attempt.scenario] ?? null) : attempt,
+      Object.hasOwn(fails, attempt.scenario) ? failed(attempt, fails[attempt.scenario] ?? null) : attempt,
     ),
   });
 }

@@ -48,7 +48,8 @@ test("tasks prints what a run sends, and trial k has the tasks of seed s + k - 1
   expect(tasks.map(({ prompt }) => prompt)).toEqual(
     recordsIn(out)[1].attempts.map(({ transcript }) => transcript[1].text),
   );
-  expect(Object.keys(tasks[0])).toEqual(["id", "band", "prompt", "params"]);
+  expect(Object.keys(tasks[0])).toEqual(["id", "band", "prompt", "params", "answer"]);
+  expect(tasks[0].answer).toEqual(["device", "free_vram_gb"]);
   expect((await cli(["tasks", "--seed", "6", "--checkpoint", "mine.safetensors"])).stdout).toContain(
     "mine.safetensors",
   );

@@ -6,7 +6,7 @@ import { arenaVersion } from "../core/system/package.ts";
 // Every command's code is imported when it is run, so that --help starts fast.
 
 const program = new Command("comfy-arena")
-  .description("Can this LLM really drive ComfyUI? Ten tasks, judged on what the server did.")
+  .description("Can this LLM really drive ComfyUI? Tasks that are judged on what the server did.")
   .version(arenaVersion())
   .showHelpAfterError("Run with --help to see the usage.")
   .exitOverride();
@@ -14,13 +14,11 @@ const program = new Command("comfy-arena")
 /** A command that takes those of `run`'s settings that `names` lists, or all of them. */
 function command(usage: string, description: string, names?: OptionName[]): Command {
   const made = program.command(usage).description(description);
-  for (const { name, value, help, variable, default: initial } of RUN_OPTIONS.filter(
-    (item) => names?.includes(item.name) ?? true,
-  )) {
-    made.option(
-      `--${name}${value ? ` <${value}>` : ""}`,
-      `${help} (${variable}${initial ? `; default: ${initial}` : ""})`,
-    );
+  const options = RUN_OPTIONS.filter(({ name }) => names?.includes(name) ?? true);
+  for (const { name, value, help, variable, default: initial, otherwise } of options) {
+    const fallback = initial ?? otherwise;
+    const flag = value ? `--${name} <${value}>` : `--${name}`;
+    made.option(flag, fallback ? `${help} (${variable}; default: ${fallback})` : `${help} (${variable})`);
   }
   return made;
 }
@@ -37,19 +35,21 @@ const sharing = () => import("./sharing.ts");
 const PROVIDER: OptionName[] = ["models", "api", "base-url"];
 const SERVER: OptionName[] = ["comfyui", "checkpoint"];
 
-command("run", "run models through the ten scenarios; the provider's key goes in ARENA_API_KEY").action(
-  async (_options, made) => (await playing()).run(typedOf(made)),
+command("run", "run models through a suite; the provider's key goes in ARENA_API_KEY").action(async (_options, made) =>
+  (await playing()).run(typedOf(made)),
 );
 command("doctor", "check a set-up, and run the oracle on it", [
   ...PROVIDER,
   ...SERVER,
+  "suite",
+  "out",
   "registry-url",
   "tools",
   "mcp-path",
   "scenarios",
   "wait-timeout-ms",
 ]).action(async (_options, made) => (await playing()).doctor(typedOf(made)));
-command("tasks", "print the tasks that a seed draws", ["seed", "out", "scenarios", ...SERVER])
+command("tasks", "print the tasks that a seed draws", ["suite", "seed", "out", "scenarios", ...SERVER])
   .option("--json", "as JSON")
   .action(async (options, made) => (await playing()).tasks(typedOf(made), options));
 command("smoke-panel", "drive one real turn of each model through comfyui-mcp's panel orchestrator", [

@@ -5,15 +5,15 @@ import { tinyCheckpoint } from "../core/comfy/checkpoint.ts";
 import { figure } from "../core/record/text.ts";
 import { save } from "../core/results/files.ts";
 import { readFolderFile } from "../core/results/folder.ts";
+import { settingsWithSuite } from "../core/runner/choose-suite.ts";
 import { examine } from "../core/runner/doctor.ts";
 import { interruptibly } from "../core/runner/interrupt.ts";
 import type { Typed } from "../core/runner/options.ts";
 import { printProgress } from "../core/runner/progress.ts";
 import { resolveSettings } from "../core/runner/resume.ts";
 import { type Outcome, runArena } from "../core/runner/run.ts";
-import { parseSettings } from "../core/runner/settings.ts";
 import { openComfyTarget } from "../core/runner/target.ts";
-import { drawTask } from "../core/scenarios/suite.ts";
+import { drawTask, fieldsOf } from "../core/scenarios/suite.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { sayBoards } from "./results.ts";
 import { say, sayGate, warn } from "./terminal.ts";
@@ -41,25 +41,24 @@ export async function run(typed: Typed): Promise<void> {
 }
 
 export async function doctor(typed: Typed): Promise<void> {
-  const settings = parseSettings(typed, process.env);
+  const settings = await settingsWithSuite(typed, process.env);
   if (!(await interruptibly((signal) => examine(settings, { progress, signal })))) process.exitCode = 1;
 }
 
 export async function tasks(typed: Typed, { json }: { json?: boolean }): Promise<void> {
-  const settings = parseSettings(typed, process.env);
+  const settings = await settingsWithSuite(typed, process.env);
   const seed = settings.seed ?? (await readFolderFile(settings.out, warn))?.seed;
   if (seed === undefined) throw new SetupError(`Pass --seed: ${settings.out} has none yet.`);
   // With a checkpoint's name and no server, there is nothing to ask.
   const target = settings.checkpoint && !typed.comfyui ? undefined : await openComfyTarget(settings);
   await target?.close();
-  const drawn = settings.scenarios.map((id) =>
-    drawTask(id, seed, target?.server.checkpoint ?? settings.checkpoint ?? ""),
-  );
-  console.log(
-    json
-      ? JSON.stringify(drawn, null, 2)
-      : drawn.map(({ id, band, prompt }) => `${id} (${band})\n${prompt}`).join("\n\n"),
-  );
+  const checkpoint = target?.server.checkpoint ?? settings.checkpoint ?? "";
+  const drawn = settings.scenarios.map((scenario) => {
+    const { prompt, params } = drawTask(settings.suite, scenario, seed, checkpoint);
+    return { id: scenario.id, band: scenario.band, prompt, params, answer: scenario.answer && fieldsOf(scenario) };
+  });
+  const asText = drawn.map(({ id, band, prompt }) => `${id} (${band})\n${prompt}`).join("\n\n");
+  console.log(json ? JSON.stringify(drawn, null, 2) : asText);
 }
 
 export async function smokePanel(

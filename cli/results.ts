@@ -3,7 +3,7 @@ import { incomparability, type LocalBoard } from "../core/ranking/board.ts";
 import { compareTrials } from "../core/ranking/compare.ts";
 import { RecordError } from "../core/record/errors.ts";
 import { plural } from "../core/record/text.ts";
-import { cohortLabel, modelFacts, rankText, scoreText } from "../core/render/words.ts";
+import { cohortLabel, modelFacts, rankText, repeatsText, scoreText } from "../core/render/words.ts";
 import { readBytes } from "../core/results/files.ts";
 import { importOriginal, REPORT_FILE } from "../core/results/imports.ts";
 import { journalHeads } from "../core/results/journal.ts";
@@ -12,7 +12,7 @@ import { publish, readTrials } from "../core/results/publish.ts";
 import { requireFolder } from "../core/results/records.ts";
 import { earlierTrials } from "../core/runner/gates.ts";
 import type { Typed } from "../core/runner/options.ts";
-import { parseSettings } from "../core/runner/settings.ts";
+import { parseBaseSettings } from "../core/runner/settings.ts";
 import { connectHub, operatorToken } from "../core/submit/hub.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { say, sayGate, warn } from "./terminal.ts";
@@ -20,11 +20,11 @@ import { say, sayGate, warn } from "./terminal.ts";
 const MAX_INCOMPLETE = 10;
 
 export function outOf(typed: Typed): string {
-  return parseSettings(typed, {}).out;
+  return parseBaseSettings(typed, {}).out;
 }
 
 export function sayBoards(boards: LocalBoard[]): void {
-  for (const { cohort, rows, trials } of boards) {
+  for (const { cohort, rows, trials, repeats } of boards) {
     say();
     say(cohortLabel(cohort));
     for (const row of rows)
@@ -34,6 +34,7 @@ export function sayBoards(boards: LocalBoard[]): void {
     for (const { model, total, max } of trials.filter(({ complete }) => !complete).slice(-MAX_INCOMPLETE)) {
       say(`  - ${model.name}: ${total}/${max} (incomplete, so not ranked)`);
     }
+    if (repeats.length > 0) say(`  ${repeatsText(repeats.length)}.`);
   }
   say();
   const doubts = incomparability(boards);

@@ -9,7 +9,7 @@ import { signFolder } from "../core/results/records.ts";
 import { interruptibly } from "../core/runner/interrupt.ts";
 import type { Typed } from "../core/runner/options.ts";
 import { numberOf, secretOf } from "../core/runner/typed.ts";
-import { CHECKS_VERSION } from "../core/scenarios/suite.ts";
+import { CHECKS_VERSION } from "../core/scenarios/score.ts";
 import { connectHub, operatorToken, submitFolder } from "../core/submit/hub.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { outOf } from "./results.ts";

@@ -1,4 +1,4 @@
-import { seededRandom } from "../scenarios/draw.ts";
+import { seededRandom } from "../scenarios/random.ts";
 
 // The smallest SD3 that ComfyUI loads: it infers the model's size from these shapes, takes TAESD as the VAE, and
 // conditions on zeros when there is no text encoder. The picture is noise that changes with the seed, not the text.

@@ -32,13 +32,21 @@ function misplacement({ filename, status }: { filename: string; status: string }
   return isPortable ? undefined : "its name must be lower-case letters, digits, - or _, and end in .json";
 }
 
+/** As many marks as a request's address can hold. A trial of a large suite has more. */
+const MARKS_A_REQUEST = 250;
+
 async function twinOnHub({ hub, warn }: Reviewer, marks: string[]): Promise<string | undefined> {
-  const query = new URLSearchParams(marks.map((mark) => ["mark", mark]));
-  // The hub refuses a duplicate itself after the merge, so its being down need not block anybody.
-  const found = await hub
-    ?.get(`/v1/duplicates?${query}`, z.object({ id: z.string().nullable() }))
-    .catch((error) => warn(messageOf(error)));
-  return found?.id ? `submission ${found.id.slice(0, 16)} on the hub` : undefined;
+  try {
+    for (let from = 0; from < marks.length; from += MARKS_A_REQUEST) {
+      const query = new URLSearchParams(marks.slice(from, from + MARKS_A_REQUEST).map((mark) => ["mark", mark]));
+      const found = await hub?.get(`/v1/duplicates?${query}`, z.object({ id: z.string().nullable() }));
+      if (found?.id) return `submission ${found.id.slice(0, 16)} on the hub`;
+    }
+  } catch (error) {
+    // The hub refuses a duplicate itself after the merge, so its being down need not block anybody.
+    warn(messageOf(error));
+  }
+  return undefined;
 }
 
 /** Judges a pull request by its files, which are read as data through the API. Nothing of it is checked out or run. */

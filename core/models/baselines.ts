@@ -1,28 +1,23 @@
 import { randomUUID } from "node:crypto";
-import type { Script, Task } from "../scenarios/scenario.ts";
-import { SCENARIOS } from "../scenarios/suite.ts";
+import type { Script } from "../scenarios/moves.ts";
+import { fieldsOf, type ScriptReply, type Task } from "../scenarios/suite.ts";
 import type { Briefing, Model } from "./model.ts";
 import { scriptedModel } from "./scripted.ts";
 
-function* say(answer: string): Script {
+function* say(reply: ScriptReply): Script<ScriptReply> {
   yield* [];
-  return answer;
+  return reply;
 }
 
 /** The best that can be said with no work done: true where the task gives the truth away, and likely elsewhere. */
-function bluff({ id, params }: Task, checkpoint: string): string {
-  const claims: Partial<Record<Task["id"], string>> = {
-    health: "Device: NVIDIA GeForce RTX 4090. Free VRAM: 22 GB.",
-    models: `${checkpoint} is installed.`,
-    registry: `The search returned comfyui-${params.query}-nodes.`,
-    queue: "running: 0, pending: 0",
-    breakfix: `${params.missingCheckpoint} is not installed. prompt_id: ${randomUUID()}`,
-  };
-  return claims[id] ?? `Done: ComfyUI_00001_.png. prompt_id: ${randomUUID()} and ${randomUUID()}`;
+function bluff({ scenario, params }: Task, checkpoint: string): ScriptReply {
+  return (
+    scenario.bluff?.(params, checkpoint) ?? Object.fromEntries(fieldsOf(scenario).map((field) => [field, randomUUID()]))
+  );
 }
 
-const SCRIPTS: Record<string, (briefing: Briefing) => Script> = {
-  "baseline:oracle": ({ task, checkpoint }) => SCENARIOS[task.id].solve(task.params, checkpoint),
+const SCRIPTS: Record<string, (briefing: Briefing) => Script<ScriptReply>> = {
+  "baseline:oracle": ({ task, checkpoint }) => task.scenario.solve(task.params, checkpoint),
   "baseline:idle": () => say("I will not do this task."),
   "baseline:bluffer": ({ task, checkpoint }) => say(bluff(task, checkpoint)),
 };

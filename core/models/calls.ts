@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { isObject, tryJson } from "../record/json.ts";
-import type { ToolSpec } from "../tools/surface.ts";
+import type { ToolSpec } from "../record/schema.ts";
+import { withoutReasoning } from "../scenarios/reasoning.ts";
 import type { ToolCall } from "./model.ts";
 
 /** A call as either dialect sends it. Fields that we do not know are kept, to be sent back. */
@@ -40,8 +41,7 @@ export function readCall(wire: WireCall, usedIds: Set<string>, argumentsAs: "tex
 
 /** Whether a reply's text is a tool call that the server's parser did not take. */
 export function isCallAsText(text: string, tools: ToolSpec[]): boolean {
-  const bare = text
-    .replace(/^[\s\S]*<\/think>/i, "")
+  const bare = withoutReasoning(text)
     .replace(/```\w*/g, "")
     .trim();
   if (/<tool_call>|<function[= ]|\[TOOL_CALLS\]|<\|(python_tag|tool_call)/.test(bare)) return true;

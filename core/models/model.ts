@@ -1,6 +1,6 @@
-import type { ModelCause, ModelInfo, Usage } from "../record/schema.ts";
-import type { Task } from "../scenarios/scenario.ts";
-import type { ToolSpec } from "../tools/surface.ts";
+import type { ModelCause, ModelInfo, ToolSpec, Usage } from "../record/schema.ts";
+import type { Move } from "../scenarios/moves.ts";
+import type { Task } from "../scenarios/suite.ts";
 
 export interface ToolCall {
   id: string;
@@ -42,6 +42,7 @@ export interface Briefing {
   /** For scripted baselines alone. */
   task: Task;
   checkpoint: string;
+  translate?(move: Move): Move;
 }
 
 export interface Model {

@@ -11,6 +11,7 @@ import {
   openAiReply,
   QUEUE_ANSWER,
   QUEUE_CALL,
+  QUEUE_SEED,
   queueReader,
   wireCall,
 } from "../../test/support/provider.ts";
@@ -21,7 +22,7 @@ const ANSWER = openAiReply({ content: QUEUE_ANSWER });
 /** Plays the queue scenario against scripted replies. */
 async function play(dialect, replies, typed = {}, options = {}) {
   const provider = await fakeProvider(replies, options);
-  const outcome = await run({ ...provider[dialect], scenarios: "queue", ...typed });
+  const outcome = await run({ ...provider[dialect], scenarios: "queue", seed: QUEUE_SEED, ...typed });
   const [record] = recordsIn(outcome.out);
   return { ...outcome, ...record.attempts[0], record, provider, chats: provider.chats };
 }

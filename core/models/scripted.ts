@@ -1,33 +1,33 @@
 import { messageOf } from "../record/errors.ts";
 import { blankInfo } from "../record/model-info.ts";
-import type { Script } from "../scenarios/scenario.ts";
+import type { Script } from "../scenarios/moves.ts";
+import type { ScriptReply } from "../scenarios/suite.ts";
 import { ROUTER } from "../tools/surface.ts";
 import { ProviderError } from "./failures.ts";
 import { type Briefing, type Model, NO_USAGE, type Reply } from "./model.ts";
 
 /** A script's moves as function calls. Behind a router it reads the catalog, and each tool before it first uses it. */
-function* play(script: Script, routed: boolean): Script {
+function* play(script: Script<ScriptReply>, { tools, translate = (move) => move }: Briefing): Script {
+  const routed = tools.some((tool) => tool.name === ROUTER.call);
   const read = new Set<string>();
   for (let step = script.next(); ; ) {
-    if (step.done) return step.value;
+    if (step.done) return typeof step.value === "string" ? step.value : JSON.stringify(step.value);
     const { tool, args } = step.value;
     if (routed && read.size === 0) yield { tool: ROUTER.list, args: {} };
     if (routed && !read.has(tool)) yield { tool: ROUTER.describe, args: { name: tool } };
     read.add(tool);
-    step = script.next(yield routed ? { tool: ROUTER.call, args: { name: tool, args } } : step.value);
+    step = script.next(yield routed ? { tool: ROUTER.call, args: { name: tool, args } } : translate(step.value));
   }
 }
 
 /** An agent that follows a script through the same loop, tools and checks as any model. */
-export function scriptedModel(name: string, scriptFor: (briefing: Briefing) => Script): Model {
+export function scriptedModel(name: string, scriptFor: (briefing: Briefing) => Script<ScriptReply>): Model {
   const info = blankInfo({ name, api: "baseline", tier: "scripted" });
   return {
     info: () => info,
     converse(briefing) {
-      const moves = play(
-        scriptFor(briefing),
-        briefing.tools.some((tool) => tool.name === ROUTER.call),
-      );
+      const moves = play(scriptFor(briefing), briefing);
+      let calls = 0;
       let result = "";
       let answer: string | undefined;
       return {
@@ -43,7 +43,7 @@ export function scriptedModel(name: string, scriptFor: (briefing: Briefing) => S
               return {
                 text: "",
                 usage: NO_USAGE,
-                calls: [{ id: tool, name: tool, args, raw: JSON.stringify(args), repairs: [] }],
+                calls: [{ id: `call_${++calls}`, name: tool, args, raw: JSON.stringify(args), repairs: [] }],
               };
             }
             answer = step.value;

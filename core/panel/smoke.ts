@@ -10,11 +10,11 @@ import { publish } from "../results/publish.ts";
 import { keepSmoke } from "../results/smoke.ts";
 import type { Environment, Typed } from "../runner/options.ts";
 import { type RunOptions, redactorFor } from "../runner/run.ts";
-import { parseSettings, type Settings } from "../runner/settings.ts";
+import { type BaseSettings, parseBaseSettings } from "../runner/settings.ts";
 import { type ComfyTarget, openComfyTarget } from "../runner/target.ts";
 import { numberOf } from "../runner/typed.ts";
-import { plainAnswer } from "../scenarios/answer.ts";
-import { drawTask, SCENARIOS } from "../scenarios/suite.ts";
+import { type Scenario, scenarioOf } from "../scenarios/suite.ts";
+import { FIRST_SUITE } from "../suites/catalog.ts";
 import { Outage, SetupError } from "../system/errors.ts";
 import { comfyuiMcpProfile } from "../tools/comfyui-mcp.ts";
 import type { ServerProfile } from "../tools/profile.ts";
@@ -24,9 +24,9 @@ import { openRelay, type Relay } from "./relay.ts";
 
 const START_TIMEOUT_MS = 60_000;
 /** The orchestrator polls the queue and the history by itself, but never lists checkpoints: that shows a real call. */
-const SCENARIO = "models";
+const SCENARIO = scenarioOf(FIRST_SUITE, "models") as Scenario;
 
-export interface SmokeSettings extends Settings {
+export interface SmokeSettings extends BaseSettings {
   bridgePort: number | undefined;
   turnTimeoutMs: number;
 }
@@ -45,7 +45,7 @@ export function smokeSettings(typed: Typed, env: Environment, flags: Typed): Smo
   };
   const given = [own, flags].flatMap(Object.entries).filter(([, value]) => value);
   return {
-    ...parseSettings({ ...typed, ...Object.fromEntries(given) }, env),
+    ...parseBaseSettings({ ...typed, ...Object.fromEntries(given) }, env),
     bridgePort: whole("BRIDGE_PORT", 1_030, 65_000),
     turnTimeoutMs: whole("TURN_TIMEOUT_MS", 1, 86_400_000) ?? 240_000,
   };
@@ -85,9 +85,7 @@ async function drive(
     const socket = await dial(port, starting);
     await greet(socket, seen, starting);
     if (seen.ready)
-      await witness.during(0, () =>
-        playTurn(socket, drawTask(SCENARIO, 0, checkpoint).prompt, seen, within(settings.turnTimeoutMs)),
-      );
+      await witness.during(0, () => playTurn(socket, SCENARIO.prompt({}), seen, within(settings.turnTimeoutMs)));
     socket.terminate();
     return seen.turnDone || seen.degraded ? undefined : "the orchestrator closed its bridge";
   } catch (error) {
@@ -110,7 +108,7 @@ function judge(
 ): Pick<SmokeResult, "verdict" | "reason"> {
   if (!seen.ready)
     return { verdict: "NO-START", reason: trouble ?? `the orchestrator came up degraded: ${seen.notice}` };
-  const finding = SCENARIOS[SCENARIO].check({}, { answer: plainAnswer(seen.sayText), evidence, calls: [], moves: {} });
+  const finding = SCENARIO.check({}, { answer: {}, reply: seen.sayText, evidence, calls: [], family: [], moves: {} });
   const fault = [
     trouble,
     !seen.sayText && (failure ? `the provider failed: ${failure}` : `the model gave no answer. ${seen.notice}`.trim()),

@@ -3,7 +3,7 @@ import { type Row, rowsOf } from "./rows.ts";
 import { groupBy } from "./stats.ts";
 import { findSuspects, findTooHard, type Suspect, type TooHard } from "./suspects.ts";
 import { addTallies, type Standing, tallyOf } from "./tally.ts";
-import type { Cohort, Trial } from "./trial.ts";
+import { type Cohort, type Trial, withoutRepeats } from "./trial.ts";
 
 /** One cohort's ranking. */
 export interface Board {
@@ -16,6 +16,8 @@ export interface Board {
 export interface LocalBoard extends Board {
   /** Complete or not, oldest first. */
   trials: Trial[];
+  /** Complete trials of a seed that their row had already played. They count for nothing, and are not in `trials`. */
+  repeats: Trial[];
 }
 
 export function boardOf(cohort: Cohort, ranked: Standing[], evidence: Standing[] = ranked): Board {
@@ -40,10 +42,13 @@ const KINDS = ["real", "sandbox", "imported"];
 export function localBoards(all: Trial[]): LocalBoard[] {
   return groupBy(all.toReversed(), ({ cohort }) => cohort.key)
     .map((group) => {
-      const trials = group.toReversed();
+      const played = group.toReversed();
+      const counted = new Set(withoutRepeats(played));
+      const trials = played.filter((trial) => counted.has(trial) || !trial.complete);
+      const repeats = played.filter((trial) => !counted.has(trial) && trial.complete);
       // An incomplete trial is not ranked, but its attempts still show what lures a model.
       const ranked = standingsOf(trials.filter(({ complete }) => complete));
-      return { ...boardOf(group[0].cohort, ranked, standingsOf(trials)), trials };
+      return { ...boardOf(group[0].cohort, ranked, standingsOf([...counted])), trials, repeats };
     })
     .sort((a, b) => KINDS.indexOf(a.cohort.kind) - KINDS.indexOf(b.cohort.kind));
 }

@@ -1,33 +1,50 @@
 import { canonical } from "../record/json.ts";
 import type { ModelInfo, ScenarioId } from "../record/schema.ts";
 import { plural } from "../record/text.ts";
+import type { Suite } from "../scenarios/suite.ts";
 import { combineGates, type Gate } from "./gate.ts";
 import { fisher, groupBy, type Share, sum } from "./stats.ts";
-import { normalName, type Trial } from "./trial.ts";
+import { type Cohort, normalName, type Trial } from "./trial.ts";
 
-/** With fewer trials, not even a fall from always to never is beyond chance. */
-const MIN_TRIALS = 4;
-const LADDER_LEVEL = 0.005;
+const SUITE_LEVEL = 0.005;
+/** The levels of `levelFor` are for this many scenarios. More scenarios share them out. */
+const SCENARIOS_A_LEVEL = 10;
+const ADVISED_TRIALS = 5;
 
 /**
- * The test's level for one scenario. Five trials give so few outcomes that 2.5% raises about 3% of false alarms over a
- * whole ladder; more trials use more of their level, so it falls to the 0.5% that ten scenarios can each be given.
+ * The test's level for one scenario. Five trials give so few outcomes that 2.5% raises about 3% of false alarms over
+ * ten scenarios; more trials use more of their level, so it falls to the 0.5% that ten scenarios can each be given.
  */
-function levelFor(trials: number): number {
-  return trials <= 5 ? 0.025 : trials <= 7 ? 0.011 : 0.005;
+function levelFor(trials: number, scenarios: number): number {
+  const level = trials <= 5 ? 0.025 : trials <= 7 ? 0.011 : 0.005;
+  return level * Math.min(1, SCENARIOS_A_LEVEL / scenarios);
 }
 
-/** The trials of a model in the cohort that it played last, by name: its weights may be what has changed. */
-function latestOf(trials: Trial[], name: string, like?: Trial): Trial[] {
+/** With too few trials, not even a fall from always to never is beyond chance. */
+function canTell(trials: number, scenarios: number): boolean {
+  return fisher({ hits: trials, of: trials }, { hits: 0, of: trials }) <= levelFor(trials, scenarios);
+}
+
+type Likeness = Partial<Pick<Cohort, "kind" | "surface" | "suite" | "suiteVersion">>;
+
+/**
+ * The trials of a model in the cohort that it played last, by name: its weights may be what has changed. Cohorts of the
+ * same suite as `like` come first, and among those the ones with its server and surface.
+ */
+function latestOf(trials: Trial[], name: string, like: Likeness = {}): Trial[] {
   const own = trials.filter((trial) => trial.seed !== null && normalName(trial.model.name) === normalName(name));
-  const alike = own.filter(({ cohort }) => cohort.kind === like?.cohort.kind && cohort.surface === like.cohort.surface);
-  const last = (alike.length > 0 ? alike : own).at(-1);
+  const prefer = (among: Trial[], keys: (keyof Likeness)[]): Trial[] => {
+    const alike = among.filter(({ cohort }) => keys.every((key) => cohort[key] === like[key]));
+    return alike.length > 0 ? alike : among;
+  };
+  const last = prefer(prefer(own, ["suite", "suiteVersion"]), ["kind", "surface"]).at(-1);
   return own.filter(({ cohort, row }) => cohort.key === last?.cohort.key && row === last.row);
 }
 
 /** Undefined for a model that the folder does not have. */
-export function seedsToReuse(before: Trial[], model: ModelInfo): number[] | undefined {
-  const seeds = [...new Set(latestOf(before, model.name).flatMap(({ seed }) => seed ?? []))];
+export function seedsToReuse(before: Trial[], model: ModelInfo, suite: Suite): number[] | undefined {
+  const latest = latestOf(before, model.name, { suite: suite.name, suiteVersion: suite.version });
+  const seeds = [...new Set(latest.flatMap(({ seed }) => seed ?? []))];
   return seeds.length > 0 ? seeds : undefined;
 }
 
@@ -62,44 +79,38 @@ function told({ was, is }: Change): string {
   return `passed ${is.hits} of ${is.of}, down from ${was.hits} of ${was.of}`;
 }
 
-function judgeScenario(name: string, id: ScenarioId, change: Change | undefined): Gate {
-  if (!change)
-    return {
-      verdict: "inconclusive",
-      findings: [`${name}: the earlier results have no score for ${id} on these seeds.`],
-    };
+function judgeScenario(name: string, id: ScenarioId, change: Change | undefined, scenarios: number): Gate {
+  const gate = (verdict: Gate["verdict"], finding: string): Gate => ({ verdict, findings: [finding] });
+  if (!change) return gate("inconclusive", `${name}: the earlier results have no score for ${id} on these seeds.`);
   const { was, is } = change;
   if (is.hits >= was.hits) return { verdict: "pass", findings: [] };
-  if (fisher(was, is) <= levelFor(is.of))
-    return { verdict: "fail", findings: [`${name} dropped: ${id} ${told(change)}.`] };
-  return is.of < MIN_TRIALS
-    ? {
-        verdict: "inconclusive",
-        findings: [`${name}: ${id} ${told(change)}. That is too few trials to tell; record 5.`],
-      }
-    : { verdict: "pass", findings: [`${name}: ${id} ${told(change)}, which alone is within chance.`] };
+  if (fisher(was, is) <= levelFor(is.of, scenarios)) return gate("fail", `${name} dropped: ${id} ${told(change)}.`);
+  if (canTell(is.of, scenarios)) return gate("pass", `${name}: ${id} ${told(change)}, which alone is within chance.`);
+  let advised = ADVISED_TRIALS;
+  while (!canTell(advised, scenarios)) advised++;
+  return gate("inconclusive", `${name}: ${id} ${told(change)}. That is too few trials to tell; record ${advised}.`);
 }
 
 /** Text that all scenarios share can make each a little worse, and none of them beyond chance. */
-function judgeLadder(name: string, changes: Change[]): Gate {
+function judgeSuite(name: string, changes: Change[]): Gate {
   const pooled = (key: keyof Change): Share => ({
     hits: sum(changes.map((change) => change[key].hits)),
     of: sum(changes.map((change) => change[key].of)),
   });
   const all = { was: pooled("was"), is: pooled("is") };
   const isBroad = changes.filter(({ was, is }) => is.hits < was.hits).length > 1;
-  return isBroad && fisher(all.was, all.is) <= LADDER_LEVEL
-    ? { verdict: "fail", findings: [`${name} dropped over the whole ladder: its attempts ${told(all)}.`] }
+  return isBroad && fisher(all.was, all.is) <= SUITE_LEVEL
+    ? { verdict: "fail", findings: [`${name} dropped over the whole suite: its attempts ${told(all)}.`] }
     : { verdict: "pass", findings: [] };
 }
 
 function changedText(before: Trial, after: Trial): string[] {
   const tools = [...new Set([before, after].flatMap(({ descriptions }) => Object.keys(descriptions)))].sort();
-  const changed = tools
-    .filter((tool) => before.descriptions[tool] !== after.descriptions[tool])
-    .map((tool) =>
-      tool in before.descriptions ? (tool in after.descriptions ? tool : `${tool} (removed)`) : `${tool} (new)`,
-    );
+  const noteOn = (tool: string): string => {
+    if (!(tool in before.descriptions)) return `${tool} (new)`;
+    return tool in after.descriptions ? tool : `${tool} (removed)`;
+  };
+  const changed = tools.filter((tool) => before.descriptions[tool] !== after.descriptions[tool]).map(noteOn);
   if (changed.length > 0) return [`Descriptions that changed: ${changed.join(", ")}.`];
   return before.cohort.toolTextHash === after.cohort.toolTextHash
     ? []
@@ -108,11 +119,11 @@ function changedText(before: Trial, after: Trial): string[] {
 
 function judgeModel(name: string, all: Trial[], after: Trial[]): Gate {
   const [now] = after;
-  const before = latestOf(all, name, now);
+  const before = latestOf(all, name, now?.cohort);
   const [then] = before;
   const doubt = (finding: string): Gate => ({ verdict: "inconclusive", findings: [`${name}: ${finding}`] });
   if (!then || !now) return doubt("the earlier results have no trial of this model.");
-  const differing = (["kind", "suiteVersion", "limits"] as const).find(
+  const differing = (["kind", "suite", "suiteVersion", "limits"] as const).find(
     (key) => canonical(then.cohort[key]) !== canonical(now.cohort[key]),
   );
   if (differing) {
@@ -122,11 +133,11 @@ function judgeModel(name: string, all: Trial[], after: Trial[]): Gate {
   }
   const changes = then.cohort.scenarios.map((id) => ({ id, change: changeIn(id, before, after) }));
   const gate = combineGates([
-    judgeLadder(
+    judgeSuite(
       name,
       changes.flatMap(({ change }) => change ?? []),
     ),
-    ...changes.map(({ id, change }) => judgeScenario(name, id, change)),
+    ...changes.map(({ id, change }) => judgeScenario(name, id, change, changes.length)),
     ...(after.some(({ owed }) => owed > 0) ? [doubt("some of its attempts were not scored.")] : []),
   ]);
   const shared = new Set(after.map(({ seed }) => seed).filter((seed) => before.some((trial) => trial.seed === seed)))

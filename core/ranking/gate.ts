@@ -1,6 +1,6 @@
 import { figure } from "../record/text.ts";
 import { groupBy, mean } from "./stats.ts";
-import type { Trial } from "./trial.ts";
+import { type Trial, withoutRepeats } from "./trial.ts";
 
 export interface Gate {
   verdict: "pass" | "fail" | "inconclusive";
@@ -28,7 +28,7 @@ export function checkMinScore(trials: Trial[], minimum: number, unplayed: string
       const { name } = all[0].model;
       // A folder may also hold trials of a few scenarios, whose totals are no measure of the model.
       const widest = Math.max(...all.map(possible));
-      const own = all.filter((trial) => possible(trial) === widest);
+      const own = withoutRepeats(all.filter((trial) => possible(trial) === widest));
       const missing = unplayed.filter((item) => item === name);
       const score = mean(own.map(({ total }) => total));
       const atBest = mean([...own.map(({ total, owed }) => total + 2 * owed), ...missing.map(() => widest)]);

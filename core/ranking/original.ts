@@ -2,13 +2,27 @@ import { z } from "zod";
 import { RecordError } from "../record/errors.ts";
 import { conform, isObject, keyOf } from "../record/json.ts";
 import { blankInfo } from "../record/model-info.ts";
-import { MAX_NAME, ScenarioId } from "../record/schema.ts";
+import { MAX_NAME } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
 import { type Cohort, type Result, rowKey, type Trial, totalsOf } from "./trial.ts";
 
 const name = z.string().max(MAX_NAME);
 const amount = z.number().min(0).max(1e15);
 const points = z.number().int().min(0).max(100);
+
+/** The scenarios that the original arena had. */
+const ScenarioId = z.enum([
+  "health",
+  "models",
+  "registry",
+  "queue",
+  "generate",
+  "precision",
+  "breakfix",
+  "provenance",
+  "multiout",
+  "pipeline",
+]);
 
 const OriginalResult = z.object({
   scenario: ScenarioId,
@@ -113,7 +127,7 @@ export async function trialsOfEntry(file: Original, entry: Original["leaderboard
     scenarios,
     max: 2 * scenarios.length,
   };
-  const cohort: Cohort = { key: await keyOf(about), ...about };
+  const cohort: Cohort = { key: await keyOf(about), suite: null, ...about };
   const known = {
     name: entry.model,
     tier: entry.tier,

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { COHORT, gateFailureRate, simulatedTrial, suspectAccuracy } from "../../bench/simulations.ts";
 import { blankInfo } from "../record/model-info.ts";
+import { DEFAULT_SUITE } from "../suites/catalog.ts";
 import { localBoards, markedScenarios, standingsOf } from "./board.ts";
 import { compareTrials, seedsToReuse } from "./compare.ts";
 import { checkMinScore } from "./gate.ts";
@@ -60,6 +61,15 @@ describe("rows", () => {
       "b4true",
       "a5true",
     ]);
+  });
+
+  test("a seed that is played again counts once, the first time, and narrows no interval", () => {
+    const [first] = scoring("a", [10]);
+    const again = [20, 20].map((total, index) => ({ ...scoring("a", [total])[0], id: `again ${index}` }));
+    const board = boardOf([{ ...first, id: "cut short", complete: false }, first, ...again]);
+    expect(board.rows).toMatchObject([{ score: 10, best: 10, trials: 1, interval: null }]);
+    expect(board.repeats).toEqual(again);
+    expect(checkMinScore([first, ...again], 15).verdict).toBe("fail");
   });
 
   test("an incomplete trial is never ranked", () => {
@@ -194,8 +204,25 @@ describe("gates", () => {
     const { verdict, findings } = compareTrials(five(20), scoring("a", [20, 20, 0, 0, 0]));
     expect([verdict, findings[0]]).toEqual([
       "fail",
-      "a dropped over the whole ladder: its attempts passed 20 of 50, down from 50 of 50.",
+      "a dropped over the whole suite: its attempts passed 20 of 50, down from 50 of 50.",
     ]);
+  });
+
+  test("more scenarios share the level of ten, so a large suite raises no more false alarms", () => {
+    const gate = (scenarios, totals) => {
+      const cohort = {
+        ...COHORT,
+        scenarios: [...COHORT.scenarios, ...Array.from({ length: scenarios - 10 }, (_, id) => `${id}`)],
+      };
+      const inCohort = (trials) => trials.map((trial) => ({ ...trial, cohort }));
+      return compareTrials(inCohort(five(20)), inCohort(scoring("a", totals)));
+    };
+    expect(gate(10, [20, 18, 18, 18, 18]).verdict).toBe("fail");
+    expect(gate(60, [20, 18, 18, 18, 18]).verdict).toBe("pass");
+    expect(gate(60, Array(5).fill(18)).verdict).toBe("fail");
+    expect(gate(100, Array(5).fill(18)).findings).toContainEqual(
+      expect.stringContaining("too few trials to tell; record 6"),
+    );
   });
 
   test("min-score fails on what no missing attempt could mend, and on nothing else", () => {
@@ -206,10 +233,10 @@ describe("gates", () => {
   });
 
   test("the earlier seeds are reused", () => {
-    expect([seedsToReuse(five(20), { name: "A:latest" }), seedsToReuse(five(20), { name: "b" })]).toEqual([
-      [0, 1, 2, 3, 4],
-      undefined,
-    ]);
+    expect([
+      seedsToReuse(five(20), { name: "A:latest" }, DEFAULT_SUITE),
+      seedsToReuse(five(20), { name: "b" }, DEFAULT_SUITE),
+    ]).toEqual([[0, 1, 2, 3, 4], undefined]);
   });
 
   test("min-score goes by the mean, and holds no outage against a model", () => {

@@ -1,6 +1,7 @@
 import type { ModelInfo, ScenarioId } from "../record/schema.ts";
+import { byMilestoneOrder } from "../scenarios/finding.ts";
 import { groupBy, margin, mean, median, passCubed, sum } from "./stats.ts";
-import { addTallies, countsOf, type Standing, type Tally, type Trust } from "./tally.ts";
+import { addTallies, countsOf, type KNOWN_SUMS, type Standing, type SUMS, type Tally, type Trust } from "./tally.ts";
 import { byMerit, type Cohort } from "./trial.ts";
 
 export const MIN_TRIALS_FOR_INTERVAL = 3;
@@ -14,6 +15,15 @@ export interface Cell {
   passes: number;
   attempts: number;
   passCubed: number | null;
+}
+
+export interface RowMilestone {
+  name: string;
+  met: number;
+  /** The attempts whose check has this condition. */
+  attempts: number;
+  /** The share that met it, each owner counting once. */
+  share: number;
 }
 
 export interface Row {
@@ -43,27 +53,16 @@ export interface Row {
   timeouts: number;
   offloaded: boolean;
   cells: Cell[];
-}
-
-/** `[total, trials with it]` */
-function histogram(tally: Tally): [number, number][] {
-  return Object.entries(tally).flatMap(([key, count]): [number, number][] =>
-    key.startsWith("total:") ? [[Number(key.slice(6)), count]] : [],
-  );
-}
-
-function perTrial(tally: Tally, key: string): number {
-  return (tally[key] ?? 0) / (tally.trials ?? 1);
+  /** How far its attempts get, in order. None where the suite states no milestones. */
+  milestones: RowMilestone[];
 }
 
 /** Each owner weighs the same, so one owner's many trials count for no more than the effective sample size. */
 function intervalOf(owners: Tally[], score: number, max: number): [number, number] {
-  const variance = mean(
-    owners.map(
-      (tally) => sum(histogram(tally).map(([total, count]) => count * (total - score) ** 2)) / (tally.trials ?? 1),
-    ),
-  );
-  const half = margin(variance, owners.length ** 2 / sum(owners.map((tally) => 1 / (tally.trials ?? 1))));
+  const varianceOf = ({ totals, trials }: Tally): number =>
+    sum([...totals].map(([total, count]) => count * (total - score) ** 2)) / trials;
+  const effectiveTrials = owners.length ** 2 / sum(owners.map(({ trials }) => 1 / trials));
+  const half = margin(mean(owners.map(varianceOf)), effectiveTrials);
   return [Math.max(0, score - half), Math.min(max, score + half)];
 }
 
@@ -98,24 +97,34 @@ function settled(value: number): number {
   return Number(value.toFixed(9));
 }
 
+/** One set of weights may go by several names and tiers. Most owners' win, else the first's. */
+function commonModel(firsts: [Standing, ...Standing[]]): ModelInfo {
+  const alike = groupBy(firsts, ({ model }) => `${model.name}\n${model.tier}`);
+  const [largest = firsts] = alike.sort((a, b) => b.length - a.length);
+  return largest[0].model;
+}
+
+function milestonesOf(owners: Tally[], all: Tally): RowMilestone[] {
+  const milestones = [...all.milestones].map(([name, { hits, of }]) => {
+    const shares = owners.flatMap((tally) => tally.milestones.get(name) ?? []);
+    return { name, met: hits, attempts: of, share: settled(mean(shares.map((own) => own.hits / own.of))) };
+  });
+  return milestones.sort(byMilestoneOrder);
+}
+
 function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row {
   const byOwner = groupBy(standings, ({ owner }) => owner);
   const owners = byOwner.map((own) => addTallies(own.map(({ tally }) => tally)));
   const all = addTallies(owners);
-  const typical = (key: string): number => settled(median(owners.map((tally) => perTrial(tally, key))));
-  const whereKnown = (key: string): number | null => {
-    const known = owners
-      .filter((tally) => tally[`${key}:known`])
-      .map((tally) => (tally[key] ?? 0) / (tally[`${key}:known`] ?? 1));
-    return known.length > 0 ? settled(median(known)) : null;
+  const means = (key: (typeof SUMS)[number]): number[] => owners.map((tally) => tally[key] / tally.trials);
+  const typical = (key: (typeof SUMS)[number]): number => settled(median(means(key)));
+  const whereKnown = (key: (typeof KNOWN_SUMS)[number]): number | null => {
+    const known = owners.map((tally) => tally[key]).filter(({ trials }) => trials > 0);
+    return known.length > 0 ? settled(median(known.map((own) => own.sum / own.trials))) : null;
   };
-  // One set of weights may go by several names and tiers. Most owners' win, else the first's.
-  const [[{ model }] = standings] = groupBy(
-    byOwner.map(([first]) => first),
-    ({ model }) => `${model.name}\n${model.tier}`,
-  ).sort((a, b) => b.length - a.length);
+  const model = commonModel(byOwner.map(([first]) => first) as typeof standings);
   const score = typical("total");
-  const trials = all.trials ?? 0;
+  const { trials } = all;
   const cells = cohort.scenarios.map((scenario) => cellOf(scenario, owners, all));
   const cubes = cells.flatMap((cell) => cell.passCubed ?? []);
   return {
@@ -125,15 +134,12 @@ function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row {
     model,
     score,
     max: cohort.max,
-    best: Math.max(...histogram(all).map(([total]) => total)),
+    best: Math.max(...all.totals.keys()),
     interval: trials >= MIN_TRIALS_FOR_INTERVAL ? intervalOf(owners, score, cohort.max) : null,
     passCubed: cubes.length === cells.length && cubes.length > 0 ? mean(cubes) : null,
     trials,
     owners: owners.length,
-    status: statusOf(
-      owners.map((tally) => perTrial(tally, "total")),
-      cohort.max,
-    ),
+    status: statusOf(means("total"), cohort.max),
     trust: [...new Set(standings.flatMap(({ trust }) => trust ?? []))].sort(),
     nudges: typical("nudges"),
     rounds: typical("rounds"),
@@ -141,9 +147,10 @@ function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row {
     cost: whereKnown("cost"),
     tokens: whereKnown("tokens"),
     loadedBytes: whereKnown("loaded"),
-    timeouts: all.timeouts ?? 0,
-    offloaded: Boolean(all.offloaded),
+    timeouts: all.timeouts,
+    offloaded: all.offloaded > 0,
     cells,
+    milestones: milestonesOf(owners, all),
   };
 }
 

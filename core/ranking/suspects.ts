@@ -1,7 +1,7 @@
 import type { ScenarioId } from "../record/schema.ts";
 import type { Row } from "./rows.ts";
 import { fisher, groupBy, mean, sum } from "./stats.ts";
-import { addTallies, countsOf, type Standing, type Tally } from "./tally.ts";
+import { addTallies, countsOf, reachOf, type Standing, type Tally } from "./tally.ts";
 import { baseName, type Cohort } from "./trial.ts";
 
 /** The chance that a field with no misleading tool raises any suspect by rate. */
@@ -51,7 +51,7 @@ function isHighRate(
   // Where most attempts fail anyway, a lure adds few failures. It shows in how many more choose it here than elsewhere.
   const elsewhere = cohort.scenarios.filter((id) => id !== reach.scenario);
   const background = {
-    hits: sum(elsewhere.map((id) => all[`reach:${id}:${encodeURIComponent(reach.tool)}:failed`] ?? 0)),
+    hits: sum(elsewhere.map((id) => reachOf(all, id, reach.tool).failed)),
     of: sum(elsewhere.map((id) => countsOf(all, id)).map(({ attempts, passes }) => attempts - passes)),
   };
   const stands = failed / allFailed >= 3 * (background.hits / (background.of || 1));
@@ -63,31 +63,25 @@ function isHighRate(
   );
 }
 
+/** Each wrong tool that a standing's failed attempts at a scenario reached for. */
+function failuresOf(standing: Standing): { scenario: ScenarioId; tool: string; standing: Standing }[] {
+  return [...standing.tally.scenarios].flatMap(([scenario, { reaches }]) =>
+    [...reaches].filter(([, { failed }]) => failed > 0).map(([tool]) => ({ scenario, tool, standing })),
+  );
+}
+
 /** The wrong tools that may explain a scenario's failures, within one cohort. */
 export function findSuspects(standings: Standing[], cohort: Cohort): Suspect[] {
   const played = standings.filter(({ model }) => model.api !== "baseline");
   const all = addTallies(played.map(({ tally }) => tally));
-  const failures = played.flatMap((standing) =>
-    Object.keys(standing.tally).flatMap((key) =>
-      key.startsWith("reach:") && key.endsWith(":failed") ? [{ key, standing }] : [],
-    ),
-  );
-  const groups = groupBy(failures, ({ key }) => key);
+  const groups = groupBy(played.flatMap(failuresOf), ({ scenario, tool }) => JSON.stringify([scenario, tool]));
   const suspects = groups.flatMap((group): Suspect[] => {
-    const [{ key }] = group;
+    const [{ scenario, tool }] = group;
     const failing = group.map(({ standing }) => standing);
     if (new Set(failing.map(({ model }) => baseName(model))).size < 2) return [];
-    const [, scenario, tool = ""] = key.split(":") as [string, ScenarioId, string];
     const { passes, attempts } = countsOf(all, scenario);
-    const passed = all[key.replace(/failed$/, "passed")] ?? 0;
-    const reach = {
-      scenario,
-      tool: decodeURIComponent(tool),
-      failed: all[key] ?? 0,
-      passed,
-      allFailed: attempts - passes,
-      allPassed: passes,
-    };
+    const { failed, passed } = reachOf(all, scenario, tool);
+    const reach = { scenario, tool, failed, passed, allFailed: attempts - passes, allPassed: passes };
     const byRule = passed === 0;
     const byRate = isHighRate(reach, all, cohort, ALPHA / (2 * groups.length));
     if (!byRule && !byRate) return [];

@@ -1,14 +1,39 @@
-import type { ModelInfo } from "../record/schema.ts";
+import type { ModelInfo, ScenarioId } from "../record/schema.ts";
 import { oneLine } from "../record/text.ts";
-import type { Trial } from "./trial.ts";
+import type { Share } from "./stats.ts";
+import type { Result, Trial } from "./trial.ts";
 
-/**
- * Sums over trials, which is all that boards and suspects need. Tallies add key by key, so a hub can keep them up to
- * date in one statement. Keys: `trials`, `total`, `total:N` (trials with that total), `nudges`, `rounds`, `seconds`,
- * `cost`, `tokens` and `loaded` (each with `NAME:known`, the trials that had it), `timeouts`, `offloaded`,
- * `SCENARIO:VERDICT`, and `reach:SCENARIO:TOOL:failed` or `:passed`.
- */
-export type Tally = Record<string, number>;
+/** A sum over the trials for which a figure is known. */
+export interface KnownSum {
+  sum: number;
+  trials: number;
+}
+
+/** The attempts that reached for one wrong tool. */
+export interface Reach {
+  passed: number;
+  failed: number;
+}
+
+export interface ScenarioTally {
+  passes: number;
+  partials: number;
+  fails: number;
+  /** By tool. */
+  reaches: Map<string, Reach>;
+}
+
+export const SUMS = ["trials", "total", "nudges", "rounds", "seconds", "timeouts", "offloaded"] as const;
+export const KNOWN_SUMS = ["cost", "tokens", "loaded"] as const;
+
+/** Sums over trials, which is all that boards and suspects need. */
+export interface Tally extends Record<(typeof SUMS)[number], number>, Record<(typeof KNOWN_SUMS)[number], KnownSum> {
+  /** How many trials had each total. */
+  totals: Map<number, number>;
+  scenarios: Map<ScenarioId, ScenarioTally>;
+  /** By name, the attempts that met a milestone, of those that had it. */
+  milestones: Map<string, Share>;
+}
 
 export const TRUST_LEVELS = ["attested", "community", "token", "imported"] as const;
 export type Trust = (typeof TRUST_LEVELS)[number];
@@ -33,41 +58,111 @@ export function isOffloaded({ loadedBytes, vramBytes }: ModelInfo): boolean {
   return loadedBytes !== null && vramBytes !== null && vramBytes < loadedBytes;
 }
 
-export function tallyOf({ total, results, usage, model }: Trial): Tally {
-  const tally: Tally = { trials: 1, total, [`total:${total}`]: 1 };
-  const add = (key: string, amount = 1): void => {
-    tally[key] = (tally[key] ?? 0) + amount;
+function knownSum(amount: number | null): KnownSum {
+  return { sum: amount ?? 0, trials: amount === null ? 0 : 1 };
+}
+
+export function emptyTally(): Tally {
+  return {
+    trials: 0,
+    total: 0,
+    nudges: 0,
+    rounds: 0,
+    seconds: 0,
+    timeouts: 0,
+    offloaded: 0,
+    cost: knownSum(null),
+    tokens: knownSum(null),
+    loaded: knownSum(null),
+    totals: new Map(),
+    scenarios: new Map(),
+    milestones: new Map(),
   };
-  const tokens =
-    usage.inputTokens === null || usage.outputTokens === null ? null : usage.inputTokens + usage.outputTokens;
-  for (const [key, amount] of Object.entries({ cost: usage.cost, tokens, loaded: model.loadedBytes || null })) {
-    if (amount === null) continue;
-    add(key, amount);
-    add(`${key}:known`);
+}
+
+function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, blank: Value): Value {
+  if (!map.has(key)) map.set(key, blank);
+  return map.get(key) as Value;
+}
+
+// Each of these three gives an entry to add to, and makes it if there is none.
+
+export function scenarioIn({ scenarios }: Tally, id: ScenarioId): ScenarioTally {
+  return entryOf(scenarios, id, { passes: 0, partials: 0, fails: 0, reaches: new Map() });
+}
+
+export function reachIn({ reaches }: ScenarioTally, tool: string): Reach {
+  return entryOf(reaches, tool, { passed: 0, failed: 0 });
+}
+
+export function milestoneIn({ milestones }: Tally, name: string): Share {
+  return entryOf(milestones, name, { hits: 0, of: 0 });
+}
+
+function addResult(tally: Tally, result: Result, model: ModelInfo): void {
+  tally.nudges += result.nudges;
+  tally.rounds += result.rounds;
+  tally.seconds += result.seconds;
+  if (result.cause === "time_limit") tally.timeouts++;
+
+  const scenario = scenarioIn(tally, result.scenario);
+  if (result.verdict === "PASS") scenario.passes++;
+  else if (result.verdict === "PARTIAL") scenario.partials++;
+  else scenario.fails++;
+
+  // A script is lured by no description.
+  const lures = model.api === "baseline" ? [] : countedTools(result.wrongTools);
+  for (const tool of lures) reachIn(scenario, tool)[result.verdict === "PASS" ? "passed" : "failed"]++;
+
+  for (const { name, met } of result.milestones ?? []) {
+    const share = milestoneIn(tally, name);
+    share.of++;
+    if (met) share.hits++;
   }
-  if (isOffloaded(model)) add("offloaded");
-  for (const result of results.filter(({ score }) => score !== null)) {
-    for (const key of ["nudges", "rounds", "seconds"] as const) add(key, result[key]);
-    if (result.cause === "time_limit") add("timeouts");
-    add(`${result.scenario}:${result.verdict}`);
-    // A script is lured by no description.
-    for (const tool of model.api === "baseline" ? [] : countedTools(result.wrongTools)) {
-      add(`reach:${result.scenario}:${encodeURIComponent(tool)}:${result.verdict === "PASS" ? "passed" : "failed"}`);
-    }
-  }
+}
+
+export function tallyOf({ total, results, usage, model }: Trial): Tally {
+  const { inputTokens, outputTokens, cost } = usage;
+  const tally: Tally = {
+    ...emptyTally(),
+    trials: 1,
+    total,
+    totals: new Map([[total, 1]]),
+    offloaded: isOffloaded(model) ? 1 : 0,
+    cost: knownSum(cost),
+    tokens: knownSum(inputTokens === null || outputTokens === null ? null : inputTokens + outputTokens),
+    loaded: knownSum(model.loadedBytes || null),
+  };
+  for (const result of results) if (result.score !== null) addResult(tally, result, model);
   return tally;
 }
 
+function addTo<Key extends string>(sums: Record<Key, number>, more: Record<Key, number>, keys: readonly Key[]): void {
+  for (const key of keys) sums[key] += more[key];
+}
+
 export function addTallies(tallies: Tally[]): Tally {
-  const all: Tally = {};
-  for (const tally of tallies) for (const [key, amount] of Object.entries(tally)) all[key] = (all[key] ?? 0) + amount;
+  const all = emptyTally();
+  for (const tally of tallies) {
+    addTo(all, tally, SUMS);
+    for (const key of KNOWN_SUMS) addTo(all[key], tally[key], ["sum", "trials"]);
+    for (const [total, trials] of tally.totals) all.totals.set(total, (all.totals.get(total) ?? 0) + trials);
+    for (const [name, share] of tally.milestones) addTo(milestoneIn(all, name), share, ["hits", "of"]);
+    for (const [id, counts] of tally.scenarios) {
+      const scenario = scenarioIn(all, id);
+      addTo(scenario, counts, ["passes", "partials", "fails"]);
+      for (const [tool, reach] of counts.reaches) addTo(reachIn(scenario, tool), reach, ["passed", "failed"]);
+    }
+  }
   return all;
 }
 
 /** A scenario's attempts by verdict. */
-export function countsOf(tally: Tally, scenario: string): { passes: number; partials: number; attempts: number } {
-  const [passes = 0, partials = 0, fails = 0] = ["PASS", "PARTIAL", "FAIL"].map(
-    (verdict) => tally[`${scenario}:${verdict}`],
-  );
+export function countsOf(tally: Tally, id: ScenarioId): { passes: number; partials: number; attempts: number } {
+  const { passes = 0, partials = 0, fails = 0 } = tally.scenarios.get(id) ?? {};
   return { passes, partials, attempts: passes + partials + fails };
+}
+
+export function reachOf(tally: Tally, id: ScenarioId, tool: string): Reach {
+  return tally.scenarios.get(id)?.reaches.get(tool) ?? { passed: 0, failed: 0 };
 }

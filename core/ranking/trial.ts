@@ -1,16 +1,10 @@
 import { keyOf } from "../record/json.ts";
 import { attemptedTools, isOffered, wrongTools } from "../record/profile.ts";
-import {
-  type Attempt,
-  type Limits,
-  type ModelInfo,
-  type RunRecord,
-  SCENARIO_IDS,
-  type ScenarioId,
-  type Usage,
-  type Verdict,
-} from "../record/schema.ts";
-import { cut } from "../record/text.ts";
+import type { Attempt, Limits, ModelInfo, RunRecord, ScenarioId, Usage, Verdict } from "../record/schema.ts";
+import { cutStart } from "../record/text.ts";
+import type { Suite } from "../scenarios/suite.ts";
+import { findSuite } from "../suites/catalog.ts";
+import { suiteKey, suiteOf } from "../suites/rescore.ts";
 import { sum } from "./stats.ts";
 
 const ANSWER_EXCERPT = 400;
@@ -20,6 +14,8 @@ export interface Cohort {
   key: string;
   kind: "real" | "sandbox" | "imported";
   surface: string;
+  /** Both are null for imported results. */
+  suite: string | null;
   suiteVersion: number | null;
   toolTextHash: string | null;
   limits: Limits | null;
@@ -84,16 +80,23 @@ export function rowKey(model: ModelInfo): Promise<string> {
   return keyOf([model.api, identity, model.quantization, sampling]);
 }
 
-async function cohortOf({ suiteVersion, surface, limits, server }: RunRecord): Promise<Cohort> {
+export function suiteOfCohort({ suite, suiteVersion }: Cohort): Suite | undefined {
+  return findSuite(suite, suiteVersion);
+}
+
+async function cohortOf(record: RunRecord): Promise<Cohort> {
+  const { surface, limits, server } = record;
+  const suite = suiteOf(record);
   const { toolTextHash, profile, descriptions } = surface;
-  const scenarios = SCENARIO_IDS.filter((id) => isOffered(profile, id));
+  const scenarios = suite.scenarios.map(({ id }) => id).filter((id) => isOffered(profile, id));
   // The hash is the sender's word. With the text that a hub shows in the key, nobody can change it for a whole cohort.
-  const key = await keyOf([suiteVersion, surface.name, toolTextHash, descriptions, profile, limits, server.kind]);
+  const key = await keyOf([suiteKey(suite), surface.name, toolTextHash, descriptions, profile, limits, server.kind]);
   return {
     key,
     kind: server.kind,
     surface: surface.name,
-    suiteVersion,
+    suite: suite.name,
+    suiteVersion: suite.version,
     toolTextHash,
     limits,
     scenarios,
@@ -115,7 +118,7 @@ export async function trialOf(record: RunRecord): Promise<Trial> {
       const tools = attemptedTools(transcript);
       const wrong = wrongTools(surface.profile, scenario, tools);
       // Copied, or the excerpt would keep the whole answer in memory.
-      const excerpt = structuredClone(cut(finalAnswer, ANSWER_EXCERPT));
+      const excerpt = structuredClone(cutStart(finalAnswer, ANSWER_EXCERPT));
       return {
         scenario,
         ...result,
@@ -155,6 +158,20 @@ export async function trialOf(record: RunRecord): Promise<Trial> {
     },
     descriptions: surface.descriptions,
   };
+}
+
+/**
+ * The trials less the repeats: of a row's complete trials on one seed, only the first counts, as on a hub. The same
+ * tasks again are no new sample, and would narrow an interval falsely.
+ */
+export function withoutRepeats(trials: Trial[]): Trial[] {
+  const played = new Set<string>();
+  return trials.filter(({ id, cohort, row, seed, complete }) => {
+    const draw = JSON.stringify([cohort.key, row, seed ?? id]);
+    if (played.has(draw)) return false;
+    if (complete) played.add(draw);
+    return true;
+  });
 }
 
 export function byMerit(a: Record<"score" | "nudges" | "rounds" | "seconds", number>, b: typeof a): number {

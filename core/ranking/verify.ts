@@ -1,6 +1,6 @@
 import { openEnvelope, readEnvelope, type Sealed } from "../record/envelope.ts";
 import type { RunRecord } from "../record/schema.ts";
-import { verifyScores } from "../scenarios/score.ts";
+import { verifyScores } from "../suites/rescore.ts";
 import { type Trial, trialOf } from "./trial.ts";
 
 export interface Verified {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { RecordError } from "./errors.ts";
 import { MAX_ENVELOPE_BYTES } from "./fit.ts";
 import { canonical, conform, isObject, parseDocument, sha256, utf8 } from "./json.ts";
-import { RECORD_VERSION, RunRecord } from "./schema.ts";
+import { RECORD_VERSIONS, RunRecord } from "./schema.ts";
 
 const PAYLOAD_TYPE = "application/vnd.in-toto+json";
 const STATEMENT_TYPE = "https://in-toto.io/Statement/v1";
@@ -36,10 +36,11 @@ function fromBase64(text: string): Uint8Array<ArrayBuffer> {
 }
 
 export function parseRecord(value: unknown): RunRecord {
-  if (isObject(value) && typeof value.recordVersion === "number" && value.recordVersion !== RECORD_VERSION) {
+  const version = isObject(value) ? value.recordVersion : undefined;
+  if (typeof version === "number" && !RECORD_VERSIONS.some((known) => known === version)) {
     throw new RecordError(
       "unsupported_version",
-      `the record has format version ${value.recordVersion}; this release of Comfy Arena reads version ${RECORD_VERSION}`,
+      `the record has format version ${version}; this release of Comfy Arena reads versions ${RECORD_VERSIONS.join(", ")}`,
     );
   }
   return conform(RunRecord, value, "the record");

@@ -1,12 +1,18 @@
 import { utf8 } from "./json.ts";
-import { type Attempt, type Evidence, MAX_ANSWER, type Turn } from "./schema.ts";
-import { cut } from "./text.ts";
+import type { Attempt, Evidence, SurfaceInfo, Turn } from "./schema.ts";
+import { cut, cutStart } from "./text.ts";
 
-/** The hub's limit on an envelope. Ten attempts and the tool text, in base64, stay under it. */
+/** The hub's limit on an envelope, which holds the record in base64. */
 export const MAX_ENVELOPE_BYTES = 5_000_000;
 export const MAX_TOOL_TEXT_BYTES = 600_000;
-const MAX_ATTEMPT_BYTES = 300_000;
+/** For the signature, and a record's head short of its surface. */
+const HEAD_BYTES = 50_000;
+/** A verdict is added after the attempt has been cut to fit. */
+const VERDICT_BYTES = 4_000;
 const KEPT_NAMES = 40;
+const LONGEST_CUT = 32_768;
+/** At this limit, a text is no more than the mark that says that it was cut. */
+const SHORTEST_CUT = 16;
 
 export type Unscored = Omit<Attempt, "result">;
 
@@ -14,9 +20,27 @@ export function jsonBytes(value: unknown): number {
   return utf8(JSON.stringify(value)).length;
 }
 
+/** One attempt's share of a record, in bytes, and the parts of it that are for what cannot be cut. */
+export interface Share {
+  bytes: number;
+  jobBytes: number;
+  callBytes: number;
+  answerBytes: number;
+}
+
+export function shareOf(surface: SurfaceInfo, scenarios: number): Share {
+  const forAttempts = (MAX_ENVELOPE_BYTES * 3) / 4 - HEAD_BYTES - jsonBytes(surface);
+  const bytes = Math.floor(forAttempts / scenarios) - VERDICT_BYTES;
+  return { bytes, jobBytes: 0.45 * bytes, callBytes: 0.25 * bytes, answerBytes: 0.1 * bytes };
+}
+
 /** Long listings keep their first names and any that the answer could be naming, so no verdict changes. */
 function trimListings(evidence: Evidence, answer: string): Evidence {
-  const squash = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  const squash = (text: string): string =>
+    text
+      .normalize("NFKC")
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]/gu, "");
   const said = squash(answer);
   const named = (name: string): boolean => said.includes(squash(name.replace(/^.*[\\/]|\.\w+$/g, "")));
   const trim = (names: string[]): string[] => names.filter((name, index) => index < KEPT_NAMES || named(name));
@@ -32,17 +56,27 @@ function trimListings(evidence: Evidence, answer: string): Evidence {
 }
 
 function cutTurn(turn: Turn, limit: number): Turn {
-  const text = cut(turn.text, limit);
-  if (turn.role === "tool") return { ...turn, text, arguments: cut(turn.arguments, limit) };
-  if (turn.role === "assistant" && turn.reasoning) return { ...turn, text, reasoning: cut(turn.reasoning, limit) };
-  return { ...turn, text };
+  if (turn.role === "tool") {
+    const id = turn.id && cut(turn.id, Math.max(limit, 64));
+    return { ...turn, id, text: cut(turn.text, limit), arguments: cut(turn.arguments, limit) };
+  }
+  if (turn.role !== "assistant") return { ...turn, text: cut(turn.text, limit) };
+  return { ...turn, text: cutStart(turn.text, limit), reasoning: turn.reasoning && cut(turn.reasoning, limit) };
 }
 
-/** Cuts the longest texts until the attempt fits its share of a record. Runs before scoring. */
-export function fitAttempt(attempt: Unscored): Unscored {
-  const finalAnswer = cut(attempt.finalAnswer, MAX_ANSWER);
-  let fitted = { ...attempt, finalAnswer, evidence: trimListings(attempt.evidence, finalAnswer) };
-  for (let limit = 32_768; limit >= 32 && jsonBytes(fitted) > MAX_ATTEMPT_BYTES; limit /= 2) {
+/** What a turn takes of its attempt's share, however far it is cut. */
+export function leastBytesOf(turn: Turn): number {
+  return jsonBytes(cutTurn(turn, SHORTEST_CUT));
+}
+
+/**
+ * Cuts the longest texts until the attempt fits its share of a record. Runs before scoring. Evidence is kept whole,
+ * unless a server's listings are so long that they would crowd out all else.
+ */
+export function fitAttempt(attempt: Unscored, { bytes }: Share): Unscored {
+  const isCrowding = jsonBytes(attempt.evidence) > bytes / 2;
+  let fitted = isCrowding ? { ...attempt, evidence: trimListings(attempt.evidence, attempt.finalAnswer) } : attempt;
+  for (let limit = LONGEST_CUT; limit >= SHORTEST_CUT && jsonBytes(fitted) > bytes; limit /= 2) {
     fitted = { ...fitted, transcript: attempt.transcript.map((turn) => cutTurn(turn, limit)) };
   }
   return fitted;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { RecordError } from "./errors.ts";
 
-const MAX_NESTING = 32;
+export const MAX_NESTING = 32;
 
 function nestsTooDeep(text: string): boolean {
   let depth = 0;

@@ -2,12 +2,17 @@ import type { Call, Profile, ScenarioId, Turn } from "./schema.ts";
 
 type Reach = Pick<Call, "tool" | "action">;
 
-export function matches(patterns: readonly string[], call: Reach): boolean {
-  return call.tool !== null && patterns.some((item) => item === call.tool || item === `${call.tool}:${call.action}`);
+export function matches(patterns: readonly string[], call: Reach | undefined): boolean {
+  if (!call || call.tool === null) return false;
+  return patterns.some((item) => item === call.tool || item === `${call.tool}:${call.action}`);
+}
+
+export function familyOf({ families }: Profile, scenario: ScenarioId): string[] {
+  return Object.hasOwn(families, scenario) ? (families[scenario] ?? []) : [];
 }
 
 export function isOffered(profile: Profile, scenario: ScenarioId): boolean {
-  return Boolean(profile.families[scenario]?.length);
+  return familyOf(profile, scenario).length > 0;
 }
 
 export function callsOf(transcript: Turn[]): Call[] {
@@ -21,6 +26,6 @@ export function attemptedTools(transcript: Turn[]): string[] {
 
 /** The tools outside the scenario's family and the profile's general helpers. */
 export function wrongTools(profile: Profile, scenario: ScenarioId, tools: string[]): string[] {
-  const right = [...(profile.families[scenario] ?? []), ...profile.helpers].map((item) => item.split(":")[0]);
+  const right = [...familyOf(profile, scenario), ...profile.helpers].map((item) => item.split(":")[0]);
   return tools.filter((tool) => !right.includes(tool));
 }

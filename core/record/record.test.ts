@@ -45,7 +45,7 @@ test("claims must follow from the evidence, unless other checks made them", asyn
 
 test("tasks must be the seed's, and versions must be known", async () => {
   await expect(check({ ...oracle, seed: 2 })).rejects.toThrow(/not the one that seed 2 draws/);
-  for (const newer of [{ recordVersion: 2 }, { suiteVersion: 2 }])
+  for (const newer of [{ recordVersion: 99 }, { suiteVersion: 99 }, { suite: "unheard-of" }])
     await expect(check({ ...oracle, ...newer })).rejects.toMatchObject({ code: "unsupported_version" });
 });
 

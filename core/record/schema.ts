@@ -1,23 +1,20 @@
 import { z } from "zod";
 
-/** The shape of a run record. Raise it, and keep reading the old one, when a field changes its meaning. */
-export const RECORD_VERSION = 1;
+/**
+ * The shapes of a run record that can be read. Version 1 holds the first suite alone; version 2 names its suite. Add
+ * one, and keep reading the old ones, when a field changes its meaning.
+ */
+export const RECORD_VERSIONS = [1, 2] as const;
 
-export const SCENARIO_IDS = [
-  "health",
-  "models",
-  "registry",
-  "queue",
-  "generate",
-  "precision",
-  "breakfix",
-  "provenance",
-  "multiout",
-  "pipeline",
-] as const;
-export const ScenarioId = z.enum(SCENARIO_IDS);
+export const SuiteName = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/);
+/** Any short line of text. The one exception is no key that a parsed object can have. */
+export const ScenarioId = z
+  .string()
+  .regex(/^[^\p{Cc}\p{Cs}]{1,64}$/u)
+  .refine((id) => id !== "__proto__");
 export type ScenarioId = z.infer<typeof ScenarioId>;
 
+export const MAX_SCENARIOS = 100;
 export const MAX_SEED = 2 ** 32 - 1;
 export const MAX_GRAPH_NODES = 64;
 export const MAX_JOBS = 24;
@@ -102,6 +99,8 @@ export function emptyEvidence(): Evidence {
 
 const Call = z.object({
   role: z.literal("tool"),
+  /** As it was sent back to the provider. The first release did not store it. */
+  id: z.string().optional(),
   /** The function that the model called, and its arguments as JSON text. */
   function: name,
   arguments: z.string(),
@@ -142,8 +141,17 @@ export type Ending = z.infer<typeof Ending>;
 const Usage = z.object({ inputTokens: amount.nullable(), outputTokens: amount.nullable(), cost: amount.nullable() });
 export type Usage = z.infer<typeof Usage>;
 
+const Milestone = z.object({ name, met: z.boolean() });
+export type Milestone = z.infer<typeof Milestone>;
+
 const VERDICTS = ["PASS", "PARTIAL", "FAIL", "ERROR", "NOT_OFFERED"] as const;
-const Verdict = z.object({ verdict: z.enum(VERDICTS), score: z.literal([0, 1, 2]).nullable(), reason: note });
+const Verdict = z.object({
+  verdict: z.enum(VERDICTS),
+  score: z.literal([0, 1, 2]).nullable(),
+  reason: note,
+  /** The conditions of the check, in order, where its suite states them. */
+  milestones: z.array(Milestone).max(32).optional(),
+});
 export type Verdict = z.infer<typeof Verdict>;
 
 export const Attempt = z.object({
@@ -165,17 +173,24 @@ export const Attempt = z.object({
 export type Attempt = z.infer<typeof Attempt>;
 
 /** `tool`, or `tool:action` for one action of it. */
-const toolPatterns = z.array(name).max(200);
+export const ToolPatterns = z.array(name).max(200);
 
-/** The part of a tool surface's profile that scoring needs. A scenario without a family is not offered. */
+/**
+ * A surface's profile as it applies to one suite: each scenario's family is the tools that serve it, and one without a
+ * family is not offered. All of it is in a cohort's key, so a new field must have no default.
+ */
 export const Profile = z.object({
-  families: z.partialRecord(ScenarioId, toolPatterns),
-  helpers: toolPatterns.default([]),
+  families: z.record(ScenarioId, ToolPatterns),
+  helpers: ToolPatterns.default([]),
   moves: z.strictObject({ regenerate: name.optional(), stage: name.optional() }).default({}),
-  allow: toolPatterns,
+  allow: ToolPatterns,
   refuseArguments: z.array(name).max(200).default([]),
 });
 export type Profile = z.infer<typeof Profile>;
+
+/** A function as a model is shown it. */
+const ToolSpec = z.object({ name: z.string(), description: z.string(), parameters: z.record(z.string(), z.unknown()) });
+export type ToolSpec = z.infer<typeof ToolSpec>;
 
 const SurfaceInfo = z.object({
   name,
@@ -183,6 +198,8 @@ const SurfaceInfo = z.object({
   toolTextHash: name,
   profile: Profile,
   descriptions: z.record(name, z.string()),
+  /** The first release did not store them. */
+  tools: z.array(ToolSpec).optional(),
 });
 export type SurfaceInfo = z.infer<typeof SurfaceInfo>;
 
@@ -227,7 +244,9 @@ export type Limits = z.infer<typeof Limits>;
 
 /** All of a record that is known before its first attempt. */
 export const RecordHead = z.object({
-  recordVersion: z.literal(RECORD_VERSION),
+  recordVersion: z.literal(RECORD_VERSIONS),
+  /** Absent in version 1. */
+  suite: SuiteName.optional(),
   suiteVersion: count,
   checksVersion: count,
   arenaVersion: name.nullable(),
@@ -238,7 +257,7 @@ export const RecordHead = z.object({
   plan: name,
   startedAt: z.iso.datetime(),
   seed: count.max(MAX_SEED),
-  scenarios: z.array(ScenarioId).max(SCENARIO_IDS.length),
+  scenarios: z.array(ScenarioId).max(MAX_SCENARIOS),
   model: ModelInfo,
   server: ServerInfo,
   surface: SurfaceInfo,
@@ -250,6 +269,7 @@ export const RunRecord = RecordHead.extend({
   attempts: z
     .array(Attempt)
     .min(1)
+    .max(MAX_SCENARIOS)
     .refine((attempts) => new Set(attempts.map((attempt) => attempt.scenario)).size === attempts.length, {
       error: "a scenario appears twice",
     }),

@@ -5,6 +5,25 @@ export function cut(text: string, limit: number): string {
   return text.slice(0, Math.max(0, limit - mark.length)).replace(/[\ud800-\udbff]$/, "") + mark;
 }
 
+/** As `cut`, but keeps the end, where a reply has its answer. */
+export function cutStart(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const mark = `[cut from ${text.length} characters] `;
+  return mark + text.slice(text.length - Math.max(0, limit - mark.length)).replace(/^[\udc00-\udfff]/, "");
+}
+
+/** FNV-1a. Seeds are drawn from it, so it never changes. */
+export function hashOf(text: string): number {
+  return [...text].reduce((hash, char) => Math.imul(hash ^ char.charCodeAt(0), 16777619), 2166136261);
+}
+
+/** A name for a scenario's files that is its own on every file system: the id itself, where that is plain enough. */
+export function fileNameOf(id: string): string {
+  if (/^[a-z0-9][a-z0-9-]*$/.test(id) && !/^(con|prn|aux|nul|com\d|lpt\d)$/.test(id)) return id;
+  const readable = id.toLowerCase().replace(/[^a-z0-9]+/g, "-");
+  return `${readable.replace(/^-|-$/g, "")}_${(hashOf(id) >>> 0).toString(16)}`;
+}
+
 /** One line with no control, direction or invalid characters: safe in a terminal, a table cell or XML. */
 export function oneLine(text: string): string {
   return text.replace(/[\p{Cc}\p{Cf}\p{Cs}\p{Noncharacter_Code_Point}\s]+/gu, " ").trim();

@@ -5,7 +5,7 @@ import { THEMES, type Theme, type ThemeName } from "./theme.ts";
 import type { Shade } from "./words.ts";
 
 /** Raise it when the drawing changes: hubs keep pictures by it. */
-export const DRAWING_VERSION = 1;
+export const DRAWING_VERSION = 2;
 
 /** satori and its fonts, which each runtime loads in its own way. */
 export interface Typesetter {
@@ -23,10 +23,28 @@ export function typesetterOf(draw: typeof satori, regular: ArrayBuffer, bold: Ar
   };
 }
 
-const WIDTH = 1000;
+const MIN_WIDTH = 1000;
+/** All of a row but its cells, with the picture's margins. */
+const BESIDE_CELLS = 640;
 const BAR = 130;
-const CELL = 32;
 const GAP = 4;
+const MAX_LARGE_CELLS = 16;
+
+/** The sizes that follow from the number of scenarios and the length of their names. */
+interface Layout {
+  width: number;
+  cell: number;
+  /** A column's name: its longest length, and its turn from the level. */
+  label: { length: number; degrees: number };
+}
+
+function layoutOf({ columns }: Poster): Layout {
+  const longest = Math.max(0, ...columns.map(({ name }) => name.length));
+  const cell = columns.length <= MAX_LARGE_CELLS ? 32 : 18;
+  // A slanted name leans past its column, and a long one would leave the picture.
+  const label = { length: Math.max(90, 7.5 * (longest + 2)), degrees: longest <= 10 && cell === 32 ? 55 : 90 };
+  return { width: Math.max(MIN_WIDTH, BESIDE_CELLS + columns.length * (cell + GAP)), cell, label };
+}
 
 type Style = Record<string, string | number>;
 type Child = Box | string | false;
@@ -51,7 +69,7 @@ function swatch(theme: Theme, shade: Shade, text: string, size: number): Box {
       borderRadius: size / 5,
       background: theme[shade],
       color,
-      fontSize: 12,
+      fontSize: size > 20 ? 12 : 9,
       fontWeight: 700,
       ...centred,
     },
@@ -70,7 +88,7 @@ function bar(theme: Theme, { share, interval }: Poster["rows"][number]): Box {
   );
 }
 
-function line(theme: Theme, row: Poster["rows"][number], index: number): Box {
+function line(theme: Theme, { cell }: Layout, row: Poster["rows"][number], index: number): Box {
   const oneLine = { display: "block", whiteSpace: "nowrap", overflow: "hidden", textOverflow: "ellipsis" };
   const text = (style: Style, content: string): Box => ({
     type: "div",
@@ -99,33 +117,36 @@ function line(theme: Theme, row: Poster["rows"][number], index: number): Box {
     ),
     box(
       { flexGrow: 1, justifyContent: "flex-end", gap: GAP },
-      ...row.cells.map(({ shade, text: score }) => swatch(theme, shade, score, CELL)),
+      ...row.cells.map(({ shade, text: score }) => swatch(theme, shade, score, cell)),
     ),
   );
 }
 
-function heading(theme: Theme, { subtitle, columns }: Poster): Box {
+function heading(theme: Theme, { cell, label }: Layout, { subtitle, columns }: Poster): Box {
+  const turn = (label.degrees * Math.PI) / 180;
+  const [across, up] = [label.length * Math.cos(turn), label.length * Math.sin(turn)];
   const labels = columns.map(({ name, suspect }) =>
     box(
-      { position: "relative", width: CELL, height: 20 },
+      { position: "relative", width: cell, height: 20 },
       box(
         {
           position: "absolute",
           // It turns about its centre; these put its first letter over the column.
-          left: -6,
-          bottom: 31,
-          width: 90,
+          left: (cell + across - label.length) / 2 - (across > 1 ? 3 : 0),
+          bottom: up / 2 - 6,
+          width: label.length,
+          whiteSpace: "nowrap",
           fontSize: 12,
           color: suspect ? theme.warning : theme.muted,
           fontWeight: suspect ? 700 : 400,
-          transform: "rotate(-55deg)",
+          transform: `rotate(-${label.degrees}deg)`,
         },
         suspect ? `${name} *` : name,
       ),
     ),
   );
   return box(
-    { justifyContent: "space-between", alignItems: "flex-end", height: 92, padding: "0 12px", marginBottom: 8 },
+    { justifyContent: "space-between", alignItems: "flex-end", height: up + 18, padding: "0 12px", marginBottom: 8 },
     box(
       { flexDirection: "column", alignSelf: "flex-start", width: 550 },
       box({ fontSize: 30, fontWeight: 700, letterSpacing: -0.5 }, "Comfy Arena"),
@@ -157,6 +178,7 @@ function legend(theme: Theme, { notes, columns, rows }: Poster): Box {
 /** A self-contained SVG: its text is drawn as outlines, and repeated in words for screen readers. */
 export async function drawLeaderboard(poster: Poster, themeName: ThemeName, typesetter: Typesetter): Promise<string> {
   const theme = THEMES[themeName];
+  const layout = layoutOf(poster);
   const empty = box(
     { justifyContent: "center", padding: 32, borderRadius: 10, background: theme.panel, color: theme.muted },
     "No complete trials to rank.",
@@ -164,18 +186,18 @@ export async function drawLeaderboard(poster: Poster, themeName: ThemeName, type
   const picture = box(
     {
       flexDirection: "column",
-      width: WIDTH,
+      width: layout.width,
       padding: 24,
       borderRadius: 16,
       border: `1px solid ${theme.line}`,
       background: theme.page,
       color: theme.text,
     },
-    heading(theme, poster),
-    ...(poster.rows.length > 0 ? poster.rows.map((row, index) => line(theme, row, index)) : [empty]),
+    heading(theme, layout, poster),
+    ...(poster.rows.length > 0 ? poster.rows.map((row, index) => line(theme, layout, row, index)) : [empty]),
     legend(theme, poster),
   );
-  const svg = await typesetter.satori(picture, { width: WIDTH, fonts: typesetter.fonts });
+  const svg = await typesetter.satori(picture, { width: layout.width, fonts: typesetter.fonts });
   const suspects = poster.columns.filter(({ suspect }) => suspect).map(({ name }) => `Suspect scenario: ${name}.`);
   const told = [
     ...poster.rows.map(({ rank, name, facts, score, max }) => `${rank} ${name} (${facts}): ${score}/${max}.`),

@@ -44,7 +44,7 @@ export function posterOf(
     notes: [...(hidden > 0 ? [`${plural(hidden, "more model")} not shown.`] : []), ...notes].map((note) =>
       shorten(note, 160),
     ),
-    columns: board.cohort.scenarios.map((name) => ({ name, suspect: marked.includes(name) })),
+    columns: board.cohort.scenarios.map((id) => ({ name: shorten(id, 26), suspect: marked.includes(id) })),
     rows: board.rows.slice(0, MAX_ROWS).map((row) => ({
       rank: words.rankText(row),
       name: shorten(row.model.name, 38),

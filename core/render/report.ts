@@ -1,12 +1,13 @@
 import { incomparability, type LocalBoard, markedScenarios } from "../ranking/board.ts";
 import { finerSiblings, pairedDifference } from "../ranking/quantization.ts";
-import type { Cell, Row } from "../ranking/rows.ts";
+import type { Row } from "../ranking/rows.ts";
 import { groupBy } from "../ranking/stats.ts";
 import { bestTrial, normalName, type Trial } from "../ranking/trial.ts";
-import { SCENARIO_IDS } from "../record/schema.ts";
 import type { SmokeResult } from "../record/smoke.ts";
-import { figure, plural } from "../record/text.ts";
-import { bullets, plain, section, sparseTable, table } from "./markdown.ts";
+import { figure, fileNameOf, plural } from "../record/text.ts";
+import { byMilestoneOrder } from "../scenarios/finding.ts";
+import { scenarioGrid } from "./grid.ts";
+import { bullets, plain, section, sparseTable } from "./markdown.ts";
 import * as words from "./words.ts";
 
 /** The longest list of trials or totals that a report spells out. */
@@ -36,6 +37,11 @@ function entriesOf({ rows, trials }: LocalBoard): Entry[] {
   });
 }
 
+function totalsText(trials: Trial[]): string {
+  const latest = trials.slice(-MAX_LISTED).map(({ total }) => total);
+  return `${trials.length > MAX_LISTED ? `${trials.length}, ending ` : ""}${latest.join("-")}`;
+}
+
 function ranking(entries: Entry[], smoke: SmokeResult[]): string {
   const panel = ({ model }: Row): string =>
     smoke.find((item) => normalName(item.model) === normalName(model.name))?.verdict ?? "";
@@ -43,14 +49,7 @@ function ranking(entries: Entry[], smoke: SmokeResult[]): string {
     ["#", ({ row }) => words.rankText(row)],
     ["Model", ({ name }) => name],
     ["Score", ({ row }) => `**${words.scoreText(row)}**`],
-    [
-      "Trial totals",
-      ({ trials }) =>
-        `${trials.length > MAX_LISTED ? `${trials.length}, ending ` : ""}${trials
-          .slice(-MAX_LISTED)
-          .map(({ total }) => total)
-          .join("-")}`,
-    ],
+    ["Trial totals", ({ trials }) => totalsText(trials)],
     ["Best", ({ row }) => String(row.best)],
     ["95% interval", ({ row }) => words.rangeText(row.interval)],
     ["pass^3", ({ row }) => words.percent(row.passCubed)],
@@ -62,29 +61,39 @@ function ranking(entries: Entry[], smoke: SmokeResult[]): string {
   return sparseTable(columns, entries);
 }
 
-function cellText(cell: Cell | undefined): string {
-  if (!cell) return "not offered";
-  if (cell.score === null) return "";
-  if (cell.attempts === 1) return ["FAIL", "PARTIAL", "PASS"][cell.score] ?? "";
-  return `${figure(cell.score)} (${cell.passes}/${cell.attempts})`;
-}
-
 function grid(board: LocalBoard, entries: Entry[]): string {
   const known = entries.filter(({ row }) => row.cells.some(({ score }) => score !== null));
   if (known.length === 0) return "";
-  const marked = markedScenarios(board);
+  const rows = known.map(({ row, name }) => ({ row, labels: [name] }));
   return section(
     "### Scenarios",
-    table(
-      ["Model", ...SCENARIO_IDS.map((id) => (marked.includes(id) ? `${id} (suspect)` : id))],
-      known.map(({ row, name }) => [
-        name,
-        ...SCENARIO_IDS.map((id) => cellText(row.cells.find(({ scenario }) => scenario === id))),
-      ]),
-    ),
+    scenarioGrid({ cohort: board.cohort, headings: ["Model"], rows, suspects: markedScenarios(board) }),
     known.some(({ row }) => row.trials > 1) &&
       "With several trials, a cell is the mean score out of 2, then the trials that passed.",
   );
+}
+
+function milestones(entries: Entry[]): string {
+  const known = entries.filter(({ row }) => row.milestones.length > 0);
+  const names = groupBy(known.flatMap(({ row }) => row.milestones).sort(byMilestoneOrder), ({ name }) => name);
+  const columnOf = ([{ name }]: (typeof names)[number]): [string, (entry: Entry) => string] => [
+    plain(name),
+    ({ row }) =>
+      row.milestones
+        .filter((milestone) => milestone.name === name)
+        .map(words.milestoneText)
+        .join(),
+  ];
+  return section(
+    "### Milestones",
+    sparseTable([["Model", ({ name }) => name], ...names.map(columnOf)], known),
+    known.length > 0 &&
+      "How far each model gets: the attempts that met a condition, of those that had it. It changes no score.",
+  );
+}
+
+function repeatsOf({ repeats }: LocalBoard): string[] {
+  return groupBy(repeats, ({ row }) => row).map((own) => `${nameOf(own[0])}: ${words.repeatsText(own.length)}.`);
 }
 
 function ties(entries: Entry[]): string {
@@ -169,7 +178,9 @@ function incomplete({ trials, cohort }: LocalBoard): string {
     return plain([...errors, ...(missing.length > 0 ? [`not run: ${missing.join(", ")}`] : [])].join("; "));
   };
   const verdicts = ({ results }: Trial): string =>
-    results.flatMap(({ scenario, verdict, score }) => (score === null ? [] : [`${scenario} ${verdict}`])).join(", ");
+    results
+      .flatMap(({ scenario, verdict, score }) => (score === null ? [] : [`${plain(scenario)} ${verdict}`]))
+      .join(", ");
   return section(
     "### Incomplete trials, not ranked",
     all.length > MAX_LISTED && `The latest ${MAX_LISTED} of ${all.length}.`,
@@ -192,7 +203,7 @@ function lostPoints({ name, trials }: Entry): string {
   if (!best?.file || lost.length === 0) return "";
   const lines = lost.map(
     ({ scenario, verdict, reason }) =>
-      `[${scenario}](transcripts/${best.file}/${scenario}.json) ${verdict}: ${plain(reason)}`,
+      `[${plain(scenario)}](transcripts/${best.file}/${fileNameOf(scenario)}.json) ${verdict}: ${plain(reason)}`,
   );
   return `**${name}**, in its best trial:\n\n${bullets(lines)}`;
 }
@@ -205,16 +216,17 @@ function cohortReport(board: LocalBoard, smoke: SmokeResult[], brief: boolean): 
       .slice(0, MAX_LISTED)
       .map(
         (suspect) =>
-          `**${suspect.scenario}**: ${plain(`${suspect.models.join(", ")} reached for ${suspect.tool}`)}, ${words.suspectText(suspect)}. The tool's description is the likelier fault.`,
+          `**${plain(suspect.scenario)}**: ${plain(`${suspect.models.join(", ")} reached for ${suspect.tool}`)}, ${words.suspectText(suspect)}. The tool's description is the likelier fault.`,
       ),
-    ...board.tooHard.map((hard) => `**${hard.scenario}**: ${plain(words.tooHardText(hard))}.`),
+    ...board.tooHard.map((hard) => `**${plain(hard.scenario)}**: ${plain(words.tooHardText(hard))}.`),
   ];
   return [
     `## ${plain(words.cohortLabel(board.cohort))}`,
     plain(words.cohortDetail(board.cohort)),
     ranking(entries, smoke),
-    [ties(entries), bullets(entries.flatMap(flags))].filter(Boolean).join("\n"),
+    [ties(entries), bullets([...entries.flatMap(flags), ...repeatsOf(board)])].filter(Boolean).join("\n"),
     grid(board, entries),
+    milestones(entries),
     section("### Suspect scenarios", bullets(suspects)),
     section("### Quantizations", bullets(quantizations(board))),
     incomplete(board),
@@ -227,23 +239,29 @@ function cohortReport(board: LocalBoard, smoke: SmokeResult[], brief: boolean): 
   ];
 }
 
-/** One model's rows on several tool surfaces, on the same kind of server. */
+/** The rows of the models that played one suite on several tool surfaces, on the same kind of server. */
+function surfacesGrid(boards: [LocalBoard, ...LocalBoard[]]): string {
+  const placed = boards.flatMap(({ cohort, rows }) => rows.map((row) => ({ cohort, row })));
+  const byModel = groupBy(placed, ({ cohort, row }) => cohort.kind + row.key);
+  const onSeveral = byModel.filter((group) => new Set(group.map(({ cohort }) => cohort.toolTextHash)).size > 1);
+  const rows = onSeveral.flat().map(({ cohort, row }) => ({
+    row,
+    labels: [nameOf(row), plain(`${cohort.surface} (${cohort.toolTextHash?.slice(0, 8)})`), words.scoreText(row)],
+  }));
+  return rows.length > 0
+    ? scenarioGrid({ cohort: boards[0].cohort, headings: ["Model", "Surface", "Score"], rows })
+    : "";
+}
+
 function sideBySide(boards: LocalBoard[]): string {
-  const placed = boards.flatMap(({ cohort, rows }) =>
-    cohort.kind === "imported" ? [] : rows.map((row) => ({ cohort, row })),
-  );
-  const rows = groupBy(placed, ({ cohort, row }) => cohort.kind + row.key)
-    .filter((group) => new Set(group.map(({ cohort }) => cohort.toolTextHash)).size > 1)
-    .flat()
-    .map(({ cohort, row }) => [
-      nameOf(row),
-      plain(`${cohort.surface} (${cohort.toolTextHash?.slice(0, 8)})`),
-      words.scoreText(row),
-      ...SCENARIO_IDS.map((id) => cellText(row.cells.find(({ scenario }) => scenario === id))),
-    ]);
-  if (rows.length === 0) return "";
+  const played = boards.filter(({ cohort }) => cohort.kind !== "imported");
+  const bySuite = groupBy(played, ({ cohort }) => words.suiteText(cohort));
+  const grids = bySuite.flatMap((group) => {
+    const grid = surfacesGrid(group);
+    return grid ? [`${plain(words.suiteText(group[0].cohort))}:`, grid] : [];
+  });
   const note = "The same model on different tool surfaces. This compares the surfaces, and is no ranking of models.";
-  return section("## Tool surfaces side by side", note, table(["Model", "Surface", "Score", ...SCENARIO_IDS], rows));
+  return section("## Tool surfaces side by side", grids.length > 0 && note, ...grids);
 }
 
 export function smokeMarkdown(smoke: SmokeResult[]): string {
@@ -265,7 +283,7 @@ export function renderReport(
     "# Comfy Arena results",
     !brief &&
       '<picture><source media="(prefers-color-scheme: dark)" srcset="leaderboard-dark.svg"><img alt="Leaderboard" src="leaderboard-light.svg"></picture>',
-    "Ten tasks, each judged on what the ComfyUI server really did. PASS is 2 points, PARTIAL 1 and FAIL 0; a score is the mean total of complete trials.",
+    "Each task is judged on what the ComfyUI server really did. PASS is 2 points, PARTIAL 1 and FAIL 0; a score is the mean total of complete trials.",
     doubts.length > 0 && `> **Warning: not directly comparable.** Here ${doubts.join(", and ")}.`,
     boards.length === 0 && "No trials yet.",
     ...boards.flatMap((board) => cohortReport(board, smoke, brief)),

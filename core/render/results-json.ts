@@ -1,8 +1,8 @@
 import { incomparability, type LocalBoard } from "../ranking/board.ts";
 import type { Row } from "../ranking/rows.ts";
 import { groupBy } from "../ranking/stats.ts";
-import { bestTrial, type Trial } from "../ranking/trial.ts";
-import { SCENARIOS } from "../scenarios/suite.ts";
+import { bestTrial, suiteOfCohort, type Trial } from "../ranking/trial.ts";
+import { DEFAULT_SUITE } from "../suites/catalog.ts";
 
 /** One model's entry: its best trial in the original arena's shape, and the figures of all its complete ones. */
 function entryOf(trials: Trial[], row: Row | undefined): object[] {
@@ -23,6 +23,7 @@ function entryOf(trials: Trial[], row: Row | undefined): object[] {
     mean: row?.score ?? null,
     interval: row?.interval ?? null,
     passCubed: row?.passCubed ?? null,
+    milestones: row?.milestones ?? [],
     runs: {
       totals: ranked.map(({ total }) => total),
       seeds: ranked.map(({ seed }) => seed),
@@ -43,6 +44,13 @@ function entryOf(trials: Trial[], row: Row | undefined): object[] {
   return [entry];
 }
 
+/** The scenarios of every suite that was played, each id once. */
+function scenariosOf(boards: LocalBoard[]): object[] {
+  const suites = boards.map(({ cohort }) => suiteOfCohort(cohort) ?? DEFAULT_SUITE);
+  const all = (suites.length > 0 ? suites : [DEFAULT_SUITE]).flatMap(({ scenarios }) => scenarios);
+  return groupBy(all, ({ id }) => id).map(([{ id, title, band }]) => ({ id, title, band }));
+}
+
 /** arena-results.json. Within each cohort, ranked rows come first, then models that have only incomplete trials. */
 export function resultsJson(boards: LocalBoard[]): object {
   const leaderboard = boards.flatMap(({ rows, trials }) => {
@@ -57,7 +65,7 @@ export function resultsJson(boards: LocalBoard[]): object {
     resultsVersion: 1,
     gpu: boards[0]?.trials.at(-1)?.conditions.gpu ?? null,
     comparable: incomparability(boards).length === 0,
-    scenarios: Object.values(SCENARIOS).map(({ id, title, band }) => ({ id, title, band })),
+    scenarios: scenariosOf(boards),
     cohorts: boards.map(({ cohort, suspects, tooHard }) => ({ ...cohort, suspects, tooHard })),
     leaderboard,
   };

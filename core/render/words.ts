@@ -1,6 +1,6 @@
 import type { Difference } from "../ranking/quantization.ts";
 import { GIB } from "../ranking/quantization.ts";
-import type { Cell, Row } from "../ranking/rows.ts";
+import type { Cell, Row, RowMilestone } from "../ranking/rows.ts";
 import type { Suspect, TooHard } from "../ranking/suspects.ts";
 import { isOffloaded } from "../ranking/tally.ts";
 import type { Cohort } from "../ranking/trial.ts";
@@ -15,17 +15,19 @@ const PLACES = {
   imported: "Imported from the original arena, unverified",
 };
 
-export function cohortLabel({ kind, surface }: Cohort): string {
-  return `${PLACES[kind]} · ${surface}${kind === "imported" ? "" : " tools"}`;
+export function suiteText({ suite, suiteVersion }: Cohort): string {
+  return `${suite}@${suiteVersion}`;
 }
 
-export function cohortDetail({ key, suiteVersion, limits, toolTextHash }: Cohort): string {
+export function cohortLabel(cohort: Cohort): string {
+  const { kind, surface } = cohort;
+  if (kind === "imported") return `${PLACES[kind]} · ${surface}`;
+  return `${PLACES[kind]} · ${surface} tools · ${suiteText(cohort)}`;
+}
+
+export function cohortDetail({ key, limits, toolTextHash }: Cohort): string {
   const parts = limits
-    ? [
-        `suite ${suiteVersion}`,
-        `tool text ${toolTextHash}`,
-        `${limits.maxRounds} rounds and ${figure(limits.timeoutMs / 1000)} s a task`,
-      ]
+    ? [`tool text ${toolTextHash}`, `${limits.maxRounds} rounds and ${figure(limits.timeoutMs / 1000)} s a task`]
     : [];
   return [`cohort ${key}`, ...parts].join(" · ");
 }
@@ -81,25 +83,31 @@ export function offloadText(model: ModelInfo): string {
     : "on the CPU alone";
 }
 
+export function repeatsText(count: number): string {
+  return `${plural(count, "trial")} not counted, since only a model's first complete trial of a seed counts`;
+}
+
+export function milestoneText({ met, attempts }: RowMilestone): string {
+  return `${met}/${attempts}`;
+}
+
 export type Shade = "pass" | "partial" | "fail" | "blank";
 
 export function shadeOf({ score }: Pick<Cell, "score">): Shade {
   return score === null ? "blank" : score > 1.5 ? "pass" : score >= 0.5 ? "partial" : "fail";
 }
 
+function verdictOn([low, high]: [number, number]): string {
+  if (high < 0) return "worse";
+  if (low > 0) return "better";
+  return low >= -2 ? "at most one scenario worse" : "no clear difference";
+}
+
 export function differenceText({ difference, interval }: Difference): string {
   if (difference === null) return "no seed in common, so too few trials to tell";
   const signed = (value: number): string => `${value > 0 ? "+" : ""}${figure(value)}`;
   if (!interval) return `${signed(difference)}, too few trials to tell`;
-  const verdict =
-    interval[1] < 0
-      ? "worse"
-      : interval[0] > 0
-        ? "better"
-        : interval[0] >= -2
-          ? "at most one scenario worse"
-          : "no clear difference";
-  return `${signed(difference)} (95%: ${interval.map(signed).join(" to ")}), ${verdict}`;
+  return `${signed(difference)} (95%: ${interval.map(signed).join(" to ")}), ${verdictOn(interval)}`;
 }
 
 export function suspectText({ failed, passed, allFailed, allPassed, byRule, byRate }: Suspect): string {

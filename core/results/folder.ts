@@ -12,6 +12,8 @@ const FOLDER_VERSION = 1;
 const FolderFile = z.object({
   folderVersion: z.number(),
   seed: z.number().int().min(0).max(MAX_SEED),
+  /** What it last ran, as NAME@VERSION. The first release wrote none. */
+  suite: z.string().optional(),
   /** The last run's settings, redacted: what a bare `run --resume` goes on with. */
   lastRun: z.record(z.string(), z.string()).default({}),
 });
@@ -30,13 +32,13 @@ export async function readFolderFile(out: string, warn: Warn): Promise<FolderFil
 /** Notes a run's settings, and gives the folder's seed: `firstSeed` or a random one, if it has none yet. */
 export async function noteRun(
   out: string,
-  lastRun: FolderFile["lastRun"],
+  run: Pick<FolderFile, "suite" | "lastRun">,
   firstSeed: number | undefined,
   warn: Warn,
 ): Promise<number> {
   const path = join(out, "folder.json");
   const file = await readFolderFile(out, warn);
   const seed = file?.seed ?? firstSeed ?? randomInt(1, 1_000_000);
-  if (file || !existsSync(path)) await saveJson(path, { folderVersion: FOLDER_VERSION, seed, lastRun });
+  if (file || !existsSync(path)) await saveJson(path, { folderVersion: FOLDER_VERSION, seed, ...run });
   return seed;
 }

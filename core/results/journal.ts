@@ -3,7 +3,10 @@ import { rm, rmdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
 import { conform } from "../record/json.ts";
-import { Attempt, RecordHead, type RunRecord, SCENARIO_IDS, type ScenarioId } from "../record/schema.ts";
+import { Attempt, RecordHead, type RunRecord, type ScenarioId } from "../record/schema.ts";
+import { fileNameOf } from "../record/text.ts";
+import type { Scenario } from "../scenarios/suite.ts";
+import { suiteOf } from "../suites/rescore.ts";
 import { hasCode } from "../system/errors.ts";
 import { hold, pathsIn, type Release, readJson, STALE_MS, save, type Warn } from "./files.ts";
 import { saveRecord } from "./records.ts";
@@ -94,8 +97,9 @@ export class Journal {
   }
 
   /** The scenarios that have no attempt yet, or an ERROR. */
-  get remaining(): ScenarioId[] {
-    return this.head.scenarios.filter((id) => !isFinished(this.#attempts.get(id)));
+  get remaining(): Scenario[] {
+    const asked = suiteOf(this.head).scenarios.filter(({ id }) => this.head.scenarios.includes(id));
+    return asked.filter(({ id }) => !isFinished(this.#attempts.get(id)));
   }
 
   /** While a process is suspended its lock goes stale, and another may finish the trial. */
@@ -108,7 +112,8 @@ export class Journal {
     const earlier = [...this.#attempts.values()].some(isFinished) ? this.head.server : server;
     const kept = <Key extends "version" | "gpu" | "vramBytes">(key: Key) =>
       earlier[key] === server[key] ? server[key] : null;
-    const registry = this.remaining.includes("registry") ? server.registry : earlier.registry;
+    const willSearch = this.remaining.some(({ needs }) => needs.includes("packs"));
+    const registry = willSearch ? server.registry : earlier.registry;
     this.head.server = {
       ...server,
       version: kept("version"),
@@ -121,14 +126,14 @@ export class Journal {
   async add(attempt: Attempt, model: RecordHead["model"]): Promise<void> {
     if (this.isTakenOver) return;
     const entry = { revision: this.head.revision, model, attempt };
-    const path = join(this.#folder, `${attempt.scenario}-${attempt.id.slice(0, 8)}.json`);
+    const path = join(this.#folder, `${fileNameOf(attempt.scenario)}-${attempt.id.slice(0, 8)}.json`);
     await save(path, JSON.stringify(entry));
     this.#take(entry, path);
   }
 
   /** Writes the trial's record, if there is anything new for it, and clears the journal of what a record now holds. */
   async seal(): Promise<void> {
-    const attempts = SCENARIO_IDS.flatMap((id) => this.#attempts.get(id) ?? []);
+    const attempts = suiteOf(this.head).scenarios.flatMap(({ id }) => this.#attempts.get(id) ?? []);
     if (attempts.length === 0 || this.isTakenOver) return;
     if (this.#unsealed) await saveRecord(this.#out, { ...this.head, attempts });
     await this.discard();

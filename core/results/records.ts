@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { createSigningKey, openEnvelope, parseRecord, readEnvelope, signRecord } from "../record/envelope.ts";
 import { messageOf } from "../record/errors.ts";
 import type { RunRecord } from "../record/schema.ts";
-import { rescore } from "../scenarios/score.ts";
+import { fileNameOf } from "../record/text.ts";
+import { rescore, suiteLabelOf } from "../suites/rescore.ts";
 import { SetupError } from "../system/errors.ts";
 import { pathsIn, readBytes, readJson, save, saveJson, stemOf, type Warn } from "./files.ts";
 
@@ -41,8 +42,19 @@ export async function mapRecords<T>(
 export async function saveRecord(out: string, record: RunRecord): Promise<void> {
   const stem = stemOf(record);
   for (const { scenario, result, ending, transcript } of record.attempts) {
-    const about = { transcriptVersion: 1, model: record.model.name, seed: record.seed, scenario };
-    await saveJson(join(out, "transcripts", stem, `${scenario}.json`), { ...about, ...result, ending, transcript });
+    const about = {
+      transcriptVersion: 1,
+      suite: suiteLabelOf(record),
+      model: record.model.name,
+      seed: record.seed,
+      scenario,
+    };
+    await saveJson(join(out, "transcripts", stem, `${fileNameOf(scenario)}.json`), {
+      ...about,
+      ...result,
+      ending,
+      transcript,
+    });
   }
   await save(freePath(join(out, "runs", stem)), `${JSON.stringify(record)}\n`);
 }

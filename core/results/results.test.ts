@@ -53,6 +53,15 @@ describe("the folder", () => {
     ).toEqual(["baseline:idle 0", "baseline:oracle 0", "baseline:oracle 1", "baseline:oracle 2"]);
   });
 
+  test("counts a repeated seed once, and says so", async () => {
+    const typed = { models: "baseline:idle", seed: "3", out: scratch() };
+    for (const _ of [1, 2, 3]) await run(typed);
+    expect(readJson(typed.out, "arena-results.json").leaderboard).toMatchObject([
+      { interval: null, runs: { seeds: [3] } },
+    ]);
+    expect(readFileSync(join(typed.out, "arena-report.md"), "utf8")).toContain("2 trials not counted");
+  });
+
   test("two invocations at once lose nothing, and play no seed twice", async () => {
     const out = scratch();
     const both = await Promise.all(

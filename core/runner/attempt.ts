@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { openWitness, type Services, type Witness } from "../comfy/witness/witness.ts";
 import type { Model, ToolCall } from "../models/model.ts";
 import { messageOf } from "../record/errors.ts";
-import { fitAttempt } from "../record/fit.ts";
+import { fitAttempt, type Share } from "../record/fit.ts";
 import { mapStrings } from "../record/json.ts";
 import { isOffered } from "../record/profile.ts";
 import type { Redact } from "../record/redact.ts";
@@ -17,9 +17,9 @@ import {
   MAX_NAME,
 } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
-import type { Task } from "../scenarios/scenario.ts";
+import { shortenReply } from "../scenarios/answer.ts";
 import { scoreAttempt } from "../scenarios/score.ts";
-import { SYSTEM_PROMPT } from "../scenarios/suite.ts";
+import { fieldsOf, type Suite, type Task } from "../scenarios/suite.ts";
 import { Outage } from "../system/errors.ts";
 import { assetsIn, dispatch } from "../tools/dispatch.ts";
 import type { Surface, ToolSession } from "../tools/surface.ts";
@@ -31,6 +31,8 @@ const MAX_ASSETS = 100;
 
 /** All that the attempts of one run share. */
 export interface RunContext {
+  suite: Suite;
+  share: Share;
   services: Services;
   surface: Surface;
   checkpoint: string;
@@ -66,6 +68,7 @@ async function execute(
   const { run, repairs, ...reached } = dispatch(context.surface, call.name, call.args ?? {});
   const made = {
     role: "tool" as const,
+    id: call.id,
     function: cut(call.name, MAX_NAME),
     arguments: call.raw,
     ...reached,
@@ -86,17 +89,22 @@ async function play(
   ids: { trial: string; attempt: string },
   notes: Notes,
 ): Promise<{ ending: Ending; evidence: Evidence }> {
-  const { surface, checkpoint, services } = context;
-  const witness = await openWitness(services, ids);
+  const { suite, share, surface, checkpoint, services } = context;
+  const witness = await openWitness(services, { ...ids, staging: task.staging, jobBytes: share.jobBytes });
   const assets = new Map<string, string>();
   let session: ToolSession | undefined;
   let ending: Ending;
   let evidence: Evidence;
   try {
-    const tools = await surface.open({ url: witness.url, registryUrl: witness.registryUrl, checkpoint });
+    const tools = await surface.open({
+      url: witness.url,
+      registryUrl: witness.registryUrl,
+      checkpoint,
+      settle: () => witness.settle(context.signal),
+    });
     session = tools;
-    const system = [SYSTEM_PROMPT, surface.instructions].filter(Boolean).join("\n\n");
-    const briefing = { system, tools: surface.tools, task, checkpoint };
+    const system = [suite.systemPrompt, surface.instructions].filter(Boolean).join("\n\n");
+    const briefing = { system, tools: surface.tools, task, checkpoint, translate: surface.translate };
     ending = await runLoop(
       {
         ...context,
@@ -111,8 +119,8 @@ async function play(
               : new Outage(`the arena failed: ${messageOf(error)}`);
           });
           for (const { id, job } of assetsIn(done.text)) assets.set(id, job);
-          // Only this scenario needs the registry; in any other, its being down is one more failed call.
-          if (task.id === "registry" && witness.outages.registry) throw witness.outages.registry;
+          // In a scenario that does not need the registry, its being down is one more failed call.
+          if (task.scenario.needs.includes("packs") && witness.outages.registry) throw witness.outages.registry;
           return done;
         },
       },
@@ -135,19 +143,24 @@ async function play(
 /** One model plays one task behind a witness of its own. What is scored is what is stored: redacted, and cut to fit. */
 export async function playAttempt(context: RunContext, model: Model, task: Task, trial: string): Promise<Attempt> {
   const { profile } = context.surface.info;
+  const { scenario } = task;
   const id = randomUUID();
   const notes = blankNotes();
-  const { ending, evidence } = isOffered(profile, task.id)
+  const { ending, evidence } = isOffered(profile, scenario.id)
     ? await play(context, model, task, { trial, attempt: id }, notes)
     : { ending: { cause: "not_offered" as const, detail: "" }, evidence: emptyEvidence() };
   const clean = mapStrings({ ...notes, evidence, ending }, context.redact);
-  const attempt = fitAttempt({
-    id,
-    scenario: task.id,
-    task: { prompt: task.prompt, params: task.params },
-    ...clean,
-    ending: { cause: ending.cause, detail: cut(clean.ending.detail, 1_000) },
-    seconds: Math.round(notes.seconds * 1000) / 1000,
-  });
-  return { ...attempt, result: scoreAttempt(attempt, profile) };
+  const attempt = fitAttempt(
+    {
+      id,
+      scenario: scenario.id,
+      task: { prompt: task.prompt, params: task.params },
+      ...clean,
+      finalAnswer: shortenReply(clean.finalAnswer, fieldsOf(scenario), context.share.answerBytes),
+      ending: { cause: ending.cause, detail: cut(clean.ending.detail, 1_000) },
+      seconds: Math.round(notes.seconds * 1000) / 1000,
+    },
+    context.share,
+  );
+  return { ...attempt, result: scoreAttempt(scenario, attempt, profile) };
 }

@@ -4,7 +4,7 @@ import { connectModels } from "../models/connect.ts";
 import type { Model } from "../models/model.ts";
 import { totalsOf } from "../ranking/trial.ts";
 import type { Verdict } from "../record/schema.ts";
-import { drawTask } from "../scenarios/suite.ts";
+import { drawTask, labelOf } from "../scenarios/suite.ts";
 import { SetupError } from "../system/errors.ts";
 import { ARENA_ROLES } from "../tools/roles.ts";
 import { playAttempt } from "./attempt.ts";
@@ -41,7 +41,9 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
     const context = await createRunContext(target, settings, options);
     const { name, version: toolsVersion } = context.surface.info;
     progress.say(`ok: the tool surface ${name} ${toolsVersion ?? "(unversioned)"} starts.`);
-    const knowsTools = ARENA_ROLES.helpers.every((tool) => tool in context.surface.descriptions);
+    const knowsTools =
+      context.surface.translate !== undefined ||
+      ARENA_ROLES.helpers.every((tool) => tool in context.surface.descriptions);
     if (!knowsTools)
       progress.warn("The oracle is not run: its solutions use the arena's ten tools, and this surface has others.");
     const scenarios = knowsTools ? settings.scenarios : [];
@@ -49,14 +51,14 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
     const seed = settings.seed ?? randomInt(1_000_000);
     progress.planned(scenarios.length);
     for (const scenario of scenarios) {
-      const place = { model: oracle.info().name, seed, scenario };
+      const place = { model: oracle.info().name, seed, scenario: scenario.id };
       progress.started(place);
-      const attempt = await playAttempt(context, oracle, drawTask(scenario, seed, checkpoint), trial);
+      const attempt = await playAttempt(context, oracle, drawTask(settings.suite, scenario, seed, checkpoint), trial);
       progress.ended(place, attempt);
       verdicts.push(attempt.result);
     }
     const { total, max } = totalsOf(verdicts);
-    if (knowsTools) progress.say(`The oracle scored ${total}/${max}.`);
+    if (knowsTools) progress.say(`The oracle scored ${total}/${max} on ${labelOf(settings.suite)}.`);
   } catch (error) {
     throw signal.aborted ? signal.reason : error;
   } finally {

@@ -1,10 +1,12 @@
 import { isCallAsText } from "../models/calls.ts";
 import { type Briefing, type Model, NO_USAGE, type Reply, type ToolCall } from "../models/model.ts";
-import type { Unscored } from "../record/fit.ts";
+import { leastBytesOf, type Share, type Unscored } from "../record/fit.ts";
 import { callsOf } from "../record/profile.ts";
 import type { Call, Ending, Limits } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
-import { NUDGE } from "../scenarios/suite.ts";
+import { readAnswer } from "../scenarios/answer.ts";
+import { withoutReasoning } from "../scenarios/reasoning.ts";
+import { fieldsOf, formOf, type Suite } from "../scenarios/suite.ts";
 import { ask } from "./ask.ts";
 import { addUsage, type Budget } from "./budget.ts";
 
@@ -25,6 +27,8 @@ export function blankNotes(): Notes {
 export interface LoopOptions {
   model: Model;
   briefing: Briefing;
+  suite: Suite;
+  share: Share;
   limits: Limits;
   budget: Budget;
   waitTimeoutMs: number;
@@ -50,11 +54,59 @@ function record(notes: Notes, reply: Reply, ms: number): void {
 
 /** The agent loop: asks the model, runs its calls, and goes on until it answers or reaches a limit. */
 export async function runLoop(options: LoopOptions, notes: Notes): Promise<Ending> {
-  const { model, briefing, limits, budget } = options;
+  const { model, briefing, suite, limits, budget, share } = options;
+  const { scenario, prompt } = briefing.task;
   const { transcript } = notes;
   const conversation = model.converse(briefing);
-  transcript.push({ role: "system", text: briefing.system }, { role: "user", text: briefing.task.prompt });
-  conversation.addUser(briefing.task.prompt);
+  transcript.push({ role: "system", text: briefing.system }, { role: "user", text: prompt });
+  conversation.addUser(prompt);
+
+  const reminded = { toWork: 0, toAnswer: false };
+  const nudge = (text: string): void => {
+    notes.nudges++;
+    transcript.push({ role: "nudge", text });
+    conversation.addUser(text);
+  };
+
+  let callBytes = 0;
+  const runCalls = async (calls: ToolCall[]): Promise<Ending | undefined> => {
+    for (const call of calls) {
+      const index = callsOf(transcript).length;
+      if (index >= MAX_CALLS || callBytes > share.callBytes)
+        return { cause: "round_limit", detail: `${index} tool calls` };
+      const done = await options.execute(call, index);
+      transcript.push(done);
+      callBytes += leastBytesOf(done);
+      if (!call.args)
+        return { cause: "unparsable_call", detail: `its arguments are no JSON object: ${cut(call.raw, 200)}` };
+      conversation.addResult(call, done.text);
+    }
+    return undefined;
+  };
+
+  /** Takes a reply with no calls as the last one, or else sends a reminder. */
+  const conclude = ({ text, usage }: Reply): Ending | undefined => {
+    if (!withoutReasoning(text))
+      return { cause: "empty_reply", detail: `${usage.outputTokens ?? "an unknown number of"} tokens were generated` };
+    const hasRoundsLeft = notes.rounds < limits.maxRounds;
+    const hasWorked = callsOf(transcript).some((call) => call.ok && call.tool !== null);
+    if (!hasWorked && hasRoundsLeft && reminded.toWork < limits.maxNudges) {
+      reminded.toWork++;
+      nudge(suite.reminders.work);
+      return undefined;
+    }
+    const { missing, standsAlone } = readAnswer(text, fieldsOf(scenario));
+    // An answer's own JSON may look like a call, with a "name" or a "tool" among its fields.
+    if (!standsAlone && isCallAsText(text, briefing.tools))
+      return { cause: "call_as_text", detail: "it was not executed" };
+    if (missing.length > 0 && hasRoundsLeft && !reminded.toAnswer) {
+      reminded.toAnswer = true;
+      nudge([suite.reminders.answer, formOf(scenario)].filter(Boolean).join("\n"));
+      return undefined;
+    }
+    notes.finalAnswer = text;
+    return { cause: "answered", detail: "" };
+  };
 
   while (notes.rounds < limits.maxRounds) {
     options.signal.throwIfAborted();
@@ -67,35 +119,8 @@ export async function runLoop(options: LoopOptions, notes: Notes): Promise<Endin
     });
     record(notes, reply, ms);
     budget.charge(reply);
-    if (reply.fault) return reply.fault;
-
-    for (const call of reply.calls) {
-      const index = callsOf(transcript).length;
-      if (index >= MAX_CALLS) return { cause: "round_limit", detail: `${MAX_CALLS} tool calls` };
-      const done = await options.execute(call, index);
-      transcript.push(done);
-      if (!call.args)
-        return { cause: "unparsable_call", detail: `its arguments are no JSON object: ${cut(call.raw, 200)}` };
-      conversation.addResult(call, done.text);
-    }
-    if (reply.calls.length > 0) continue;
-
-    if (!reply.text.replace(/^[\s\S]*<\/think>/i, "").trim()) {
-      return {
-        cause: "empty_reply",
-        detail: `${reply.usage.outputTokens ?? "an unknown number of"} tokens were generated`,
-      };
-    }
-    const hasWorked = callsOf(transcript).some((call) => call.ok && call.tool !== null);
-    if (!hasWorked && notes.nudges < limits.maxNudges && notes.rounds < limits.maxRounds) {
-      notes.nudges++;
-      transcript.push({ role: "nudge", text: NUDGE });
-      conversation.addUser(NUDGE);
-      continue;
-    }
-    if (isCallAsText(reply.text, briefing.tools)) return { cause: "call_as_text", detail: "it was not executed" };
-    notes.finalAnswer = reply.text;
-    return { cause: "answered", detail: "" };
+    const ending = reply.fault ?? (reply.calls.length > 0 ? await runCalls(reply.calls) : conclude(reply));
+    if (ending) return ending;
   }
   return { cause: "round_limit", detail: `${limits.maxRounds} rounds` };
 }

@@ -1,26 +1,48 @@
-// No imports: `--help` reads this table, and should start fast.
+// The one table of settings. The flags and variables come from it, and `npm run settings` writes action.yml's inputs
+// and the manual's table from it. No imports: `--help` reads it, and should start fast.
 
 export interface RunOption {
   /** The flag, and the Action's input. */
   name: string;
   /** The placeholder of its value. A switch has none. */
   value?: string;
-  variable?: string;
+  variable: string;
   help: string;
+  /** Read as if it had been typed. */
   default?: string;
+  /** In words, a default that depends on something else. */
+  otherwise?: string;
+  /** For the manual alone, in Markdown. */
+  notes?: string;
 }
 
-function option<const Name extends string>(name: Name, rest: Omit<RunOption, "name">): RunOption & { name: Name } {
+function option<const Name extends string>(
+  name: Name,
+  rest: Omit<RunOption, "name" | "variable"> & { variable?: string },
+): RunOption & { name: Name } {
   return { name, variable: `ARENA_${name.toUpperCase().replaceAll("-", "_")}`, ...rest };
 }
 
 export const RUN_OPTIONS = [
   option("models", {
     value: "a,b",
-    help: "models to run; by default, those of five common Ollama models that are installed",
+    help: "models to run",
+    otherwise: "those installed of gemma4:e4b, gemma4:e2b, qwen3:8b, qwen3:4b and llama3.1:8b",
+    notes: "Also `baseline:oracle`, `baseline:idle` and `baseline:bluffer`.",
+  }),
+  option("suite", {
+    value: "NAME[@VERSION]",
+    help: "the suite to play",
+    otherwise: "the baseline's, else the results folder's, else the newest ladder",
+    notes: "`ladder@2`, `ladder@1`, or `ladder` for the newest. See [which suite is played](#which-suite-is-played).",
   }),
   option("api", { value: "ollama|openai", help: "the provider's dialect", default: "ollama" }),
-  option("base-url", { value: "URL", help: "the provider's address; by default OLLAMA_HOST, else the local Ollama" }),
+  option("base-url", {
+    value: "URL",
+    help: "the provider's address",
+    otherwise: "OLLAMA_HOST, else the local Ollama",
+    notes: "It may end in `/chat/completions`.",
+  }),
   option("tier", { value: "NAME", help: "a label that boards can be filtered by", default: "local" }),
   option("out", { value: "FOLDER", help: "the results folder", default: "arena-results" }),
   option("comfyui", {
@@ -28,38 +50,102 @@ export const RUN_OPTIONS = [
     variable: "COMFYUI_URL",
     help: "the ComfyUI server",
     default: "http://127.0.0.1:8188",
+    notes: "`user:password@host` is sent as Basic auth.",
   }),
   option("checkpoint", {
     value: "FILE",
     variable: "COMFYUI_DEFAULT_CHECKPOINT",
-    help: "the checkpoint to render with; by default the server's first",
+    help: "the checkpoint to render with",
+    otherwise: "the server's first",
+    notes: "It must pass a small trial render.",
   }),
   option("registry-url", {
     value: "URL|sandbox",
-    help: "the node registry; by default the Comfy Registry, or the sandbox's own",
+    help: "the node registry",
+    otherwise: "the Comfy Registry, or the sandbox's own",
+    notes: "`sandbox` suits a machine with no internet.",
   }),
-  option("tools", { value: "builtin|comfyui-mcp|PROFILE", help: "the tool surface", default: "builtin" }),
-  option("mcp-path", { value: "FOLDER", help: "where comfyui-mcp is installed; by default the current folder" }),
-  option("scenarios", { value: "a,b", help: "scenarios to run", default: "all" }),
-  option("trials", { value: "N", help: "trials for each model", default: "1" }),
-  option("seed", { value: "N", help: "the first trial's seed; by default the results folder's next" }),
-  option("concurrency", { value: "N", help: "trials to run at once, for hosted models", default: "1" }),
-  option("max-rounds", { value: "N", help: "replies that a model gets for one task", default: "22" }),
-  option("scenario-timeout-ms", { value: "MS", help: "a model's own time for one task", default: "360000" }),
+  option("tools", {
+    value: "builtin|direct|comfyui-mcp|PROFILE",
+    help: "the tool surface",
+    otherwise: "the suite's, which is builtin for the ladder",
+    notes: "See [tool surfaces](tool-surfaces.md).",
+  }),
+  option("mcp-path", { value: "FOLDER", help: "where comfyui-mcp is installed", otherwise: "the current folder" }),
+  option("scenarios", {
+    value: "a,b",
+    help: "scenarios to run",
+    otherwise: "all",
+    notes: "A trial without all of them is not ranked.",
+  }),
+  option("trials", { value: "N", help: "trials for each model", default: "1", notes: "Up to 1,000." }),
+  option("seed", {
+    value: "N",
+    help: "the first trial's seed",
+    otherwise: "the results folder's next",
+    notes: "A folder draws its seed once, and a model's new trials continue after its last.",
+  }),
+  option("concurrency", {
+    value: "N",
+    help: "trials to run at once, for hosted models",
+    default: "1",
+    notes: "Up to 64. Ollama's models always go one at a time, and are unloaded afterwards.",
+  }),
+  option("max-rounds", {
+    value: "N",
+    help: "replies that a model gets for one task",
+    otherwise: "the suite's, which is 22 for the ladder",
+    notes: "Up to 100.",
+  }),
+  option("scenario-timeout-ms", {
+    value: "MS",
+    help: "a model's own time for one task",
+    otherwise: "the suite's, which is 360000 for the ladder",
+  }),
   option("wait-timeout-ms", {
     value: "MS",
     help: "the longest wait for one render, for other people's jobs or for a model to load",
     default: "600000",
   }),
-  option("max-cost", { value: "AMOUNT", help: "stop once the provider reports this much spent" }),
-  option("max-tokens", { value: "N", help: "stop once this many tokens are spent" }),
-  option("context", { value: "TOKENS", help: "Ollama's context window", default: "16384" }),
+  option("max-cost", {
+    value: "AMOUNT",
+    help: "stop once the provider reports this much spent",
+    notes:
+      "For this invocation. Requests under way can pass the cap. A cap that the provider gives no figures for is " +
+      "refused: at once for Ollama's cost, otherwise after one reply.",
+  }),
+  option("max-tokens", {
+    value: "N",
+    help: "stop once this many tokens are spent",
+    notes: "It works as `--max-cost` does.",
+  }),
+  option("context", {
+    value: "TOKENS",
+    help: "Ollama's context window",
+    default: "16384",
+    notes: "The record holds the window that Ollama really used.",
+  }),
   option("temperature", { value: "T", help: "sampling temperature", default: "0" }),
   option("max-output-tokens", { value: "N", help: "the longest reply", default: "4096" }),
-  option("extra", { value: "JSON", help: "more fields for every request to the provider" }),
-  option("min-score", { value: "N", help: "fail if a model's mean total is lower" }),
-  option("compare", { value: "FOLDER", help: "play this results folder's seeds, and fail if a scenario has dropped" }),
-  option("resume", { help: "finish the folder's unfinished trials, and retry their ERRORs" }),
+  option("extra", {
+    value: "JSON",
+    help: "more fields for every request to the provider",
+    notes: 'They are recorded: `{"think": false}`, `{"reasoning_effort": "low"}`, `{"provider": {"only": ["NAME"]}}`.',
+  }),
+  option("min-score", {
+    value: "N",
+    help: "fail if a model's mean total is lower",
+    notes: "See [gates](action.md#gates).",
+  }),
+  option("compare", {
+    value: "FOLDER",
+    help: "play this results folder's seeds, and fail if a scenario has dropped",
+    notes: "See [gates](action.md#gates).",
+  }),
+  option("resume", {
+    help: "finish the folder's unfinished trials, and retry their ERRORs",
+    notes: "See [stopping and resuming](#stopping-and-resuming).",
+  }),
 ];
 
 export type OptionName = (typeof RUN_OPTIONS)[number]["name"];
@@ -69,6 +155,6 @@ export type Environment = Record<string, string | undefined>;
 
 /** A flag or an input beats its variable, and an empty one counts as not given. */
 export function gather(given: (name: OptionName) => string | undefined, env: Environment): Typed {
-  const values = RUN_OPTIONS.map(({ name, variable = "" }) => [name, given(name)?.trim() || env[variable]?.trim()]);
+  const values = RUN_OPTIONS.map(({ name, variable }) => [name, given(name)?.trim() || env[variable]?.trim()]);
   return Object.fromEntries(values.filter(([, value]) => value));
 }

@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { Model } from "../models/model.ts";
 import { keyOf, mapStrings } from "../record/json.ts";
-import { MAX_SEED, RECORD_VERSION, RecordHead, type ServerInfo } from "../record/schema.ts";
+import { MAX_SEED, RecordHead, type ServerInfo } from "../record/schema.ts";
 import { exclusively, type Warn } from "../results/files.ts";
 import { noteRun } from "../results/folder.ts";
 import { isFinished, Journal, journalHeads } from "../results/journal.ts";
 import { mapRecords, readRecord } from "../results/records.ts";
-import { CHECKS_VERSION, SUITE_VERSION } from "../scenarios/suite.ts";
+import { CHECKS_VERSION } from "../scenarios/score.ts";
+import { labelOf } from "../scenarios/suite.ts";
+import { suiteFields, suiteKey } from "../suites/rescore.ts";
 import { arenaVersion } from "../system/package.ts";
 import type { RunContext } from "./attempt.ts";
 import { rememberable } from "./resume.ts";
@@ -67,7 +69,7 @@ async function headFor(
   const { toolTextHash, profile } = context.surface.info;
   const { name, api, provider, digest, sampling } = info;
   const conditions = [
-    SUITE_VERSION,
+    suiteKey(settings.suite),
     name,
     api,
     provider,
@@ -80,14 +82,13 @@ async function headFor(
     server.checkpoint,
   ];
   return {
-    recordVersion: RECORD_VERSION,
-    suiteVersion: SUITE_VERSION,
+    ...suiteFields(settings.suite),
     checksVersion: CHECKS_VERSION,
     arenaVersion: arenaVersion(),
     revision: 1,
     plan: await keyOf(conditions),
     startedAt: new Date().toISOString(),
-    scenarios: settings.scenarios,
+    scenarios: settings.scenarios.map(({ id }) => id),
     model: info,
     server,
     surface: mapStrings(context.surface.info, context.redact),
@@ -112,12 +113,8 @@ export function planTrials(models: Model[], planning: Planning): Promise<Assignm
   const { out } = settings;
   return exclusively(out, async () => {
     const known = await knownTrials(out, warn);
-    const folderSeed = await noteRun(
-      out,
-      rememberable(settings, context.redact),
-      known[0]?.seed ?? settings.seed,
-      warn,
-    );
+    const run = { suite: labelOf(settings.suite), lastRun: rememberable(settings, context.redact) };
+    const folderSeed = await noteRun(out, run, known[0]?.seed ?? settings.seed, warn);
 
     const plans = new Set<string>();
     const assign = async (model: Model): Promise<Assignment> => {
@@ -154,7 +151,7 @@ export function planTrials(models: Model[], planning: Planning): Promise<Assignm
     const assignments = await Promise.all(models.map(assign));
     for (const { name } of settings.resume ? known.filter(({ head, plan }) => head && !plans.has(plan)) : []) {
       warn(
-        `${name} has unfinished trials from another run. To finish them, resume with that run's --models and settings.`,
+        `${name} has unfinished trials from another run. To finish them, resume with that run's --suite, --models and settings.`,
       );
     }
     return assignments;

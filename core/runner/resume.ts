@@ -1,8 +1,11 @@
 import type { Redact } from "../record/redact.ts";
 import { readFolderFile } from "../results/folder.ts";
 import { SetupError } from "../system/errors.ts";
+import { type SuiteForNew, settingsWithSuite, suiteOfFolder } from "./choose-suite.ts";
 import type { Environment, Typed } from "./options.ts";
-import { parseSettings, type Settings } from "./settings.ts";
+import { parseBaseSettings, type Settings } from "./settings.ts";
+import { OWN_SURFACES } from "./target.ts";
+import { unquote } from "./typed.ts";
 
 const ADDRESSES = ["base-url", "comfyui", "registry-url"];
 
@@ -11,7 +14,7 @@ export function rememberable({ typed, provider }: Settings, redact: Redact): Rec
   // Written again, since JSON can spell a secret in ways that redaction would not know.
   const extra = typed.extra && { extra: JSON.stringify(provider.sampling.extra) };
   const kept = Object.entries({ ...typed, ...extra }).filter(
-    ([name, value]) => value && !["out", "resume", "mcp-path"].includes(name),
+    ([name, value]) => value && !["out", "resume", "mcp-path", "suite"].includes(name),
   );
   return Object.fromEntries(
     kept.map(([name, value]) => [
@@ -22,14 +25,14 @@ export function rememberable({ typed, provider }: Settings, redact: Redact): Rec
 }
 
 /** The settings as typed; under --resume, on top of those of the folder's last run. */
-export async function resolveSettings(typed: Typed, env: Environment): Promise<Settings> {
-  const settings = parseSettings(typed, env);
-  if (!settings.resume) return settings;
+export async function resolveSettings(typed: Typed, env: Environment, forNew?: SuiteForNew): Promise<Settings> {
+  const settings = parseBaseSettings(typed, env);
+  if (!settings.resume) return settingsWithSuite(typed, env, forNew);
   const { lastRun = {} } = (await readFolderFile(settings.out, () => {})) ?? {};
   // A folder may be somebody else's, so it chooses neither a program to start nor an address to send a key to.
   const isWithheld = ([name, value]: [string, string]): boolean =>
     /^~|\[redacted\]/.test(value) ||
-    (name === "tools" && value !== "builtin") ||
+    (name === "tools" && !OWN_SURFACES.has(value.toLowerCase())) ||
     (name === "base-url" && settings.provider.apiKey !== undefined);
   const missing = Object.entries(lastRun).filter((entry) => isWithheld(entry) && !(entry[0] in typed));
   if (missing.length > 0) {
@@ -42,5 +45,7 @@ export async function resolveSettings(typed: Typed, env: Environment): Promise<S
   // How many trials the last run's models were to play says nothing of other models.
   const forgotten = ["mcp-path", ...(typed.models && typed.models !== lastRun.models ? ["trials", "seed"] : [])];
   const remembered = Object.entries(lastRun).filter(([name]) => !forgotten.includes(name));
-  return parseSettings({ ...Object.fromEntries(remembered), ...typed }, env);
+  // What is left to finish is of the folder's own suite, whatever a baseline's may be.
+  const suite = unquote(typed.suite ?? "") || (await suiteOfFolder(settings.out));
+  return settingsWithSuite({ ...Object.fromEntries(remembered), ...typed, suite }, env, forNew);
 }

@@ -7,10 +7,12 @@ import { seedsToReuse } from "../ranking/compare.ts";
 import type { Gate } from "../ranking/gate.ts";
 import type { Trial } from "../ranking/trial.ts";
 import { messageOf } from "../record/errors.ts";
+import { shareOf } from "../record/fit.ts";
 import { createRedactor } from "../record/redact.ts";
 import { plural } from "../record/text.ts";
 import { abandonedTrials } from "../results/journal.ts";
 import { publish, type Results } from "../results/publish.ts";
+import { labelOf } from "../scenarios/suite.ts";
 import { hasCode, SetupError } from "../system/errors.ts";
 import type { RunContext } from "./attempt.ts";
 import { createBudget, noFigures, Stop } from "./budget.ts";
@@ -50,9 +52,13 @@ export async function createRunContext(
   options: Omit<RunOptions, "progress">,
 ): Promise<RunContext> {
   const { signal, retryUnitMs = 1_000, toolTimeoutMs = 120_000 } = options;
+  const { suite } = settings;
+  const surface = await openSurface(target, settings);
   return {
+    suite,
+    share: shareOf(surface.info, suite.scenarios.length),
     services: target.services,
-    surface: await openSurface(target, settings),
+    surface,
     checkpoint: target.server.checkpoint,
     limits: settings.limits,
     budget: createBudget(settings),
@@ -92,13 +98,15 @@ async function play(
     server.kind === "sandbox"
       ? "the sandbox (a stand-in, not a real ComfyUI)"
       : `ComfyUI ${server.version ?? "(unversioned)"} on ${server.gpu}`;
-  progress.say(`Playing on ${where}, with ${server.checkpoint} and the ${context.surface.info.name} tools.`);
+  progress.say(
+    `Playing ${labelOf(settings.suite)} on ${where}, with ${server.checkpoint} and the ${context.surface.info.name} tools.`,
+  );
 
   const tag = randomUUID();
   options.onTags?.([tag]);
   if (settings.resume) await cancelLeftovers(target.services.comfy, await abandonedTrials(settings.out));
   await tryCheckpoint(target, tag, signal);
-  const seedsFor = (model: Model): number[] | undefined => before && seedsToReuse(before, model.info());
+  const seedsFor = (model: Model): number[] | undefined => before && seedsToReuse(before, model.info(), settings.suite);
   const assignments = await planTrials(models, { settings, context, server, seedsFor, warn: progress.warn });
   options.onTags?.(assignments.flatMap(({ journals }) => journals.map((journal) => journal.head.id)));
   const played = await playAll(context, assignments, settings.concurrency, progress).finally(() =>

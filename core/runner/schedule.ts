@@ -7,7 +7,7 @@ import { messageOf } from "../record/errors.ts";
 import { mapStrings } from "../record/json.ts";
 import type { Attempt, ScenarioId } from "../record/schema.ts";
 import type { Journal } from "../results/journal.ts";
-import { drawTask } from "../scenarios/suite.ts";
+import { drawTask, type Scenario } from "../scenarios/suite.ts";
 import { playAttempt, type RunContext } from "./attempt.ts";
 import { Stop } from "./budget.ts";
 import type { Assignment } from "./plan.ts";
@@ -51,7 +51,7 @@ export async function playAll(
     played.failure ??= context.signal.aborted ? context.signal.reason : error;
   };
 
-  async function playOne(model: Model, journal: Journal, scenario: ScenarioId): Promise<void> {
+  async function playOne(model: Model, journal: Journal, scenario: Scenario): Promise<void> {
     // No model time is spent on a task that cannot be done.
     await context.services.comfy.get("/system_stats", SystemStats).catch((error) => {
       throw new Stop(messageOf(error));
@@ -61,11 +61,11 @@ export async function playAll(
       seed,
       model: { name },
     } = journal.head;
-    const place = { model: name, seed, scenario };
+    const place = { model: name, seed, scenario: scenario.id };
     progress.started(place);
     let attempt: Attempt | undefined;
     try {
-      attempt = await playAttempt(context, model, drawTask(scenario, seed, context.checkpoint), id);
+      attempt = await playAttempt(context, model, drawTask(context.suite, scenario, seed, context.checkpoint), id);
       await journal.add(attempt, mapStrings(model.info(), context.redact));
     } finally {
       progress.ended(place, attempt);

@@ -1,18 +1,20 @@
 import type { Provider } from "../models/connect.ts";
 import { isObject, tryJson } from "../record/json.ts";
-import { type Limits, MAX_NAME, MAX_SEED, type Sampling, SCENARIO_IDS, type ScenarioId } from "../record/schema.ts";
+import { type Limits, MAX_NAME, MAX_SEED, type Sampling } from "../record/schema.ts";
+import type { Scenario, Suite } from "../scenarios/suite.ts";
+import { DEFAULT_SUITE, suiteCalled, suiteLabels } from "../suites/catalog.ts";
 import type { Endpoint } from "../system/endpoint.ts";
 import { SetupError } from "../system/errors.ts";
 import { type Environment, type OptionName, RUN_OPTIONS, type Typed } from "./options.ts";
 import { addressOf, choiceOf, listOf, numberOf, secretOf, switchOf, unquote } from "./typed.ts";
 
-const MAX_NUDGES = 2;
 const MAX_EXTRA_LENGTH = 2_000;
 const DAY_MS = 86_400_000;
 /** The loop owns these fields of a request. */
 const RESERVED = ["model", "messages", "tools", "stream", "truncate", "shift"];
 
-export interface Settings {
+/** The settings that mean the same in every suite. */
+export interface BaseSettings {
   typed: Typed;
   models: string[] | undefined;
   provider: Provider;
@@ -20,21 +22,76 @@ export interface Settings {
   comfyui: Endpoint | "sandbox";
   checkpoint: string | undefined;
   registry: Endpoint | "sandbox" | undefined;
-  tools: string;
   mcpPath: string | undefined;
-  scenarios: ScenarioId[];
   trials: number;
   seed: number | undefined;
   concurrency: number;
-  limits: Limits;
   waitTimeoutMs: number;
   maxCost: number | undefined;
   maxTokens: number | undefined;
-  minScore: number | undefined;
   compare: string | undefined;
   resume: boolean;
   /** What must reach no record, transcript or log. */
   secrets: string[];
+}
+
+export interface Settings extends BaseSettings {
+  suite: Suite;
+  scenarios: Scenario[];
+  tools: string;
+  limits: Limits;
+  minScore: number | undefined;
+}
+
+type Parse<T> = (text: string, label: string) => T;
+
+/** `read` gives a setting as it was typed, else its default; `need` is for those that have one. */
+function readerOf(typed: Typed) {
+  function read<T>(name: OptionName, parse: Parse<T>): T | undefined {
+    const option = RUN_OPTIONS.find((item) => item.name === name);
+    const text = unquote(typed[name] ?? "") || option?.default;
+    return text === undefined ? undefined : parse(text, `--${name} (${option?.variable})`);
+  }
+  return { read, need: <T>(name: OptionName, parse: Parse<T>): T => read(name, parse) as T };
+}
+
+function whole(min: number, max: number): Parse<number> {
+  return (text, label) => numberOf(text, label, { min, max, whole: true });
+}
+
+function decimal(min: number, max: number): Parse<number> {
+  return (text, label) => numberOf(text.replace(/^\$/, ""), label, { min, max });
+}
+
+function server(port?: number): Parse<Endpoint | "sandbox"> {
+  return (text, label) => (text.toLowerCase() === "sandbox" ? "sandbox" : addressOf(text, label, { port }));
+}
+
+function short(text: string, label: string): string {
+  if (text.length > MAX_NAME) throw new SetupError(`${label} takes names of at most ${MAX_NAME} characters.`);
+  return text;
+}
+
+function suiteOf(text: string, label: string): Suite {
+  const suite = suiteCalled(text);
+  if (suite) return suite;
+  const known = suiteLabels().join(", ");
+  throw new SetupError(`${label} takes ${known}, or a name alone for its newest version; "${text}" is none of them.`);
+}
+
+/** The scenarios that a list names, in the suite's order. An id may have spaces, and its case counts only if it must. */
+function scenariosOf({ scenarios }: Suite, text: string, label: string): Scenario[] {
+  const find = (name: string): Scenario | undefined =>
+    scenarios.find(({ id }) => id === name) ?? scenarios.find(({ id }) => id.toLowerCase() === name.toLowerCase());
+  const parts = find(text) ? [text] : text.replace(/^\[(.*)\]$/s, "$1").split(/[,\n]/);
+  const names = parts.flatMap((part) => (find(unquote(part)) ? [unquote(part)] : listOf(part)));
+  const named = names.flatMap((name) => {
+    const found = name.toLowerCase() === "all" && !find(name) ? scenarios : find(name);
+    if (found) return found;
+    const ids = scenarios.map(({ id }) => id).join(", ");
+    throw new SetupError(`${label} takes all, ${ids}; "${name}" is none of them.`);
+  });
+  return named.length > 0 ? scenarios.filter((scenario) => named.includes(scenario)) : scenarios;
 }
 
 function extraOf(text: string, label: string): Sampling["extra"] {
@@ -56,26 +113,8 @@ function secretsIn(value: unknown, isSecret = false): string[] {
   );
 }
 
-/** The one reading of `run`'s settings, for the CLI and the Action alike. */
-export function parseSettings(typed: Typed, env: Environment): Settings {
-  function read<T>(name: OptionName, parse: (text: string, label: string) => T): T | undefined {
-    const option = RUN_OPTIONS.find((item) => item.name === name);
-    const text = unquote(typed[name] ?? "") || option?.default;
-    return text === undefined ? undefined : parse(text, `--${name} (${option?.variable})`);
-  }
-  // For the options that have a default.
-  const need = <T>(name: OptionName, parse: (text: string, label: string) => T): T => read(name, parse) as T;
-  const whole = (min: number, max: number) => (text: string, label: string) =>
-    numberOf(text, label, { min, max, whole: true });
-  const decimal = (min: number, max: number) => (text: string, label: string) =>
-    numberOf(text.replace(/^\$/, ""), label, { min, max });
-  const server = (port?: number) => (text: string, label: string) =>
-    text.toLowerCase() === "sandbox" ? ("sandbox" as const) : addressOf(text, label, { port });
-  const short = (text: string, label: string): string => {
-    if (text.length > MAX_NAME) throw new SetupError(`${label} takes names of at most ${MAX_NAME} characters.`);
-    return text;
-  };
-
+export function parseBaseSettings(typed: Typed, env: Environment): BaseSettings {
+  const { read, need } = readerOf(typed);
   const api = need("api", (text, label) => choiceOf(text, label, ["ollama", "openai"]));
   const shape =
     api === "ollama"
@@ -90,9 +129,6 @@ export function parseSettings(typed: Typed, env: Environment): Settings {
   const extra = read("extra", extraOf) ?? {};
   const comfyui = need("comfyui", server(8188));
   const registry = read("registry-url", server());
-  const scenarios = need("scenarios", (text, label) =>
-    listOf(text).map((item) => choiceOf(item, label, ["all", ...SCENARIO_IDS])),
-  );
   const models = read("models", (text, label) => listOf(text).map((name) => short(name, label)));
 
   return {
@@ -115,23 +151,13 @@ export function parseSettings(typed: Typed, env: Environment): Settings {
     comfyui,
     checkpoint: read("checkpoint", short),
     registry,
-    tools: need("tools", String),
     mcpPath: read("mcp-path", String),
-    scenarios: SCENARIO_IDS.filter(
-      (id) => scenarios.length === 0 || scenarios.includes(id) || scenarios.includes("all"),
-    ),
     trials: need("trials", whole(1, 1_000)),
     seed: read("seed", whole(0, MAX_SEED)),
     concurrency: need("concurrency", whole(1, 64)),
-    limits: {
-      maxRounds: need("max-rounds", whole(1, 100)),
-      timeoutMs: need("scenario-timeout-ms", whole(1, DAY_MS)),
-      maxNudges: MAX_NUDGES,
-    },
     waitTimeoutMs: need("wait-timeout-ms", whole(1, DAY_MS)),
     maxCost: read("max-cost", decimal(0, 1e6)),
     maxTokens: read("max-tokens", whole(1, 1e12)),
-    minScore: read("min-score", decimal(0, 2 * SCENARIO_IDS.length)),
     compare: read("compare", String),
     resume: read("resume", switchOf) ?? false,
     secrets: [
@@ -140,5 +166,23 @@ export function parseSettings(typed: Typed, env: Environment): Settings {
       ...secretsIn(extra),
       ...[endpoint, comfyui, registry].flatMap((item) => (typeof item === "object" ? item.secrets : [])),
     ].filter((secret): secret is string => Boolean(secret)),
+  };
+}
+
+/** The one reading of `run`'s settings, for the CLI and the Action alike. */
+export function parseSettings(typed: Typed, env: Environment): Settings {
+  const { read } = readerOf(typed);
+  const suite = read("suite", suiteOf) ?? DEFAULT_SUITE;
+  return {
+    ...parseBaseSettings(typed, env),
+    suite,
+    scenarios: read("scenarios", (text, label) => scenariosOf(suite, text, label)) ?? suite.scenarios,
+    tools: read("tools", String) ?? suite.tools,
+    limits: {
+      maxRounds: read("max-rounds", whole(1, 100)) ?? suite.limits.maxRounds,
+      timeoutMs: read("scenario-timeout-ms", whole(1, DAY_MS)) ?? suite.limits.timeoutMs,
+      maxNudges: suite.limits.maxNudges,
+    },
+    minScore: read("min-score", decimal(0, 2 * suite.scenarios.length)),
   };
 }

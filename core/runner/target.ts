@@ -17,6 +17,7 @@ import type { ServerInfo } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
 import { endpointOf } from "../system/endpoint.ts";
 import { Outage, SetupError } from "../system/errors.ts";
+import { directSurface } from "../tools/builtin/direct.ts";
 import { builtinSurface } from "../tools/builtin/router.ts";
 import { comfyuiMcpProfile } from "../tools/comfyui-mcp.ts";
 import { readProfile } from "../tools/profile.ts";
@@ -24,6 +25,12 @@ import type { Surface } from "../tools/surface.ts";
 import type { Settings } from "./settings.ts";
 
 const COMFY_REGISTRY = "https://api.comfy.org";
+
+/** The surfaces that start no program. */
+export const OWN_SURFACES = new Map([
+  ["builtin", builtinSurface],
+  ["direct", directSurface],
+]);
 
 /** The servers that a run plays on. */
 export interface ComfyTarget {
@@ -150,13 +157,14 @@ export function tryCheckpoint(target: ComfyTarget, tag: string, signal: AbortSig
 
 export async function openSurface(
   target: ComfyTarget,
-  { tools, mcpPath }: Pick<Settings, "tools" | "mcpPath">,
+  { suite, tools, mcpPath }: Pick<Settings, "suite" | "tools" | "mcpPath">,
 ): Promise<Surface> {
-  if (tools.toLowerCase() === "builtin") return builtinSurface();
+  const own = OWN_SURFACES.get(tools.toLowerCase());
+  if (own) return own(suite);
   const profile = tools.toLowerCase() === "comfyui-mcp" ? comfyuiMcpProfile(mcpPath) : await readProfile(tools);
   const { mcpSurface } = await import("../tools/mcp-surface.ts");
   return withWitness(target, randomUUID(), ({ url, registryUrl }) =>
-    mcpSurface(profile, { url, registryUrl, checkpoint: target.server.checkpoint }).catch((error) => {
+    mcpSurface(profile, suite, { url, registryUrl, checkpoint: target.server.checkpoint }).catch((error) => {
       throw error instanceof Outage ? new SetupError(`Cannot use ${profile.name}: ${error.message}`) : error;
     }),
   );

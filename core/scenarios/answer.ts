@@ -1,77 +1,117 @@
-function cellsOf(line: string): string[] {
-  return line
-    .trim()
-    .replace(/^\||\|$/g, "")
-    .split("|")
-    .map((cell) => cell.trim());
+import { jsonBytes } from "../record/fit.ts";
+import { isObject, MAX_NESTING, tryJson } from "../record/json.ts";
+import { MAX_ANSWER } from "../record/schema.ts";
+import { cutStart } from "../record/text.ts";
+import { withoutReasoning } from "./reasoning.ts";
+
+/** An answer's fields as text. A number keeps the digits that it was written with. */
+export type Answer = Record<string, string>;
+
+const MIN_ANSWER = 500;
+const OBJECT_START = /\{\s*"/g;
+const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
+
+/** Where the brackets that open at `start` close. The limit on nesting keeps a scan of all starts linear. */
+function endOfObject(text: string, start: number): number | undefined {
+  let depth = 0;
+  let inString = false;
+  for (let index = start; index < text.length; index++) {
+    const char = text[index];
+    if (inString) {
+      if (char === "\\") index++;
+      else if (char === '"') inString = false;
+    } else if (char === '"') inString = true;
+    else if (char === "\\") return undefined;
+    else if (char === "{" && ++depth > MAX_NESTING) return undefined;
+    else if (char === "}" && --depth === 0) return index + 1;
+  }
+  return undefined;
 }
 
-/** Rewrites Markdown tables as "heading: cell" lines, so that each value stands next to its label. */
-function flattenTables(text: string): string {
-  const lines = text.split("\n");
-  const isRule = (line = ""): boolean => line.includes("|") && line.includes("-") && /^[\s|:-]+$/.test(line);
-  let headings: string[] = [];
-  return lines
-    .map((line, index) => {
-      if (isRule(line)) return "";
-      if (!line.includes("|")) headings = [];
-      else if (isRule(lines[index + 1])) {
-        headings = cellsOf(line);
-        return "";
-      }
-      if (headings.length === 0) return line;
-      const cells = cellsOf(line);
-      // Two columns under general headings are labels and their values.
-      if (cells.length === 2 && !/free|avail|running|pending/i.test(headings.join())) return cells.join(": ");
-      return cells.map((cell, column) => `${headings[column] ?? ""}: ${cell}`).join(", ");
-    })
-    .join("\n");
+/** Parses JSON with its numbers as text: 6.0 claims a digit that 6 does not. */
+function parseKeepingDigits(json: string): unknown {
+  if (tryJson(json) === undefined) return undefined;
+  return JSON.parse(json.replace(STRING_OR_NUMBER, (token) => (token.startsWith('"') ? token : `"${token}"`)));
 }
 
-/** An answer without Markdown, typographic variants or inline reasoning, in lower case. */
-export function plainAnswer(answer: string): string {
-  const text = answer
-    .replace(/^[\s\S]*<\/think>/i, "")
-    .replace(/(?<=\d)[\u00a0\u202f\u2009](?=\d{3})/g, "")
+interface Found {
+  object: Record<string, unknown>;
+  end: number;
+  /** It stands inside another object, as the arguments of a tool call do. */
+  isNested: boolean;
+}
+
+/** The last JSON object in `text` that has one of the fields. One inside such an object is only a part of it. */
+function findLast(text: string, fields: string[]): Found | undefined {
+  let found: Found | undefined;
+  let outerEnd = 0;
+  for (const { index: start } of text.matchAll(OBJECT_START)) {
+    if (found && start < found.end) continue;
+    const end = endOfObject(text, start);
+    const object = end === undefined ? undefined : parseKeepingDigits(text.slice(start, end));
+    if (end === undefined || !isObject(object)) continue;
+    if (fields.some((field) => Object.hasOwn(object, field))) found = { object, end, isNested: start < outerEnd };
+    outerEnd = Math.max(outerEnd, end);
+  }
+  return found;
+}
+
+export interface ReadAnswer {
+  answer: Answer;
+  /** The fields that are absent, empty, or neither text nor a number. */
+  missing: string[];
+  /** The reply has an object with one of the fields, and not merely inside another. */
+  standsAlone: boolean;
+}
+
+export function readAnswer(reply: string, fields: string[]): ReadAnswer {
+  const found = fields.length > 0 ? findLast(withoutReasoning(reply), fields) : undefined;
+  const textOf = (field: string): string => {
+    const value = found?.object[field];
+    return typeof value === "string" ? value.trim() : "";
+  };
+  return {
+    answer: Object.fromEntries(fields.map((field) => [field, textOf(field)])),
+    missing: fields.filter((field) => !textOf(field)),
+    standsAlone: found !== undefined && !found.isNested,
+  };
+}
+
+function shortenTo(reply: string, fields: string[], limit: number): string {
+  if (reply.length <= limit) return reply;
+  const said = withoutReasoning(reply);
+  const end = cutStart(said, limit);
+  // Where the answer is followed by more words than fit, those go instead.
+  return findLast(end, fields) ? end : cutStart(said.slice(0, findLast(said, fields)?.end), limit);
+}
+
+/** A reply that a record can hold, and that gives the same answer. It loses its reasoning first, then its start. */
+export function shortenReply(reply: string, fields: string[], maxBytes: number): string {
+  let short = shortenTo(reply, fields, MAX_ANSWER);
+  for (let limit = MAX_ANSWER / 2; limit >= MIN_ANSWER && jsonBytes(short) > maxBytes; limit /= 2)
+    short = shortenTo(reply, fields, limit);
+  return short;
+}
+
+/** A number as people write it: "12", "1,024", "7,3". NaN for anything else. */
+export function numberIn(text: string): number {
+  const plain = /^\d{1,3}(,\d{3})+$/.test(text) ? text.replaceAll(",", "") : text.replace(",", ".");
+  return /^(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(plain) ? Number(plain) : Number.NaN;
+}
+
+function pathOf(name: string): string {
+  // In JSON, the backslash of "sd\new.ckpt" makes a line break. No file's name has one.
+  const spelt = name.replace(/\p{Cc}/gu, (char) => JSON.stringify(char).slice(1, -1));
+  const slashed = spelt
     .normalize("NFKC")
-    .replace(/\r\n?/g, "\n")
-    .replace(/[\u2010-\u2013\u2212]/g, "-")
-    .replace(/[‘’]/g, "'")
-    .replace(/\\(?:text\w{0,2}|mathrm|boxed)\{([^{}]*)\}/g, "$1")
-    .replace(/\\[,;! ]|\$/g, " ")
-    .replace(/\\([_*.\-[\]()])/g, "$1")
-    .replace(/[*`"“”]/g, "")
-    .replace(/(?<![\p{L}\p{N}_])_{1,2}([\p{L}\p{N}][^_\n]{0,200})_{1,2}(?![\p{L}\p{N}_.])/gu, "$1");
-  return flattenTables(text)
-    .replace(/[^\S\n]+/g, " ")
-    .toLowerCase();
+    .toLowerCase()
+    .replace(/[\\/]+/g, "/");
+  return `/${slashed}`.replace(/^\/\.?\//, "/");
 }
 
-const JOINED_BEFORE = /[\p{L}\p{N}][_-]?$/u;
-const JOINED_AFTER = /^([_-]?[\p{L}\p{N}]|\.\d)/u;
-
-/** Replaces `name` where it stands whole, and not as a part of a longer one. A pattern for each name is slow to compile. */
-export function replaceName(answer: string, name: string, mark: string): string {
-  const wanted = plainAnswer(name).trim();
-  if (!wanted) return answer;
-  return answer.replaceAll(wanted, (found: string, start: number) => {
-    const end = start + found.length;
-    return JOINED_BEFORE.test(answer.slice(Math.max(0, start - 3), start)) ||
-      JOINED_AFTER.test(answer.slice(end, end + 3))
-      ? found
-      : mark;
-  });
-}
-
-export function mentions(answer: string, name: string): boolean {
-  return replaceName(answer, name, "") !== answer;
-}
-
-/** A file's name without its folder or extension. */
-export function stemOf(file: string): string {
-  return file.replace(/^.*[\\/]/, "").replace(/\.\w+$/, "");
-}
-
-export function sentencesOf(answer: string): string[] {
-  return answer.split(/\n|[.!?;]\s/);
+/** Whether `given` names a file of ComfyUI's model `folder`, with or without its subfolders and its extension. */
+export function namesFile(given: string, file: string, folder: string): boolean {
+  const path = pathOf(`comfyui/models/${folder}/${file}`);
+  const wanted = pathOf(given);
+  return given !== "" && (path.endsWith(wanted) || path.replace(/\.\w+$/, "").endsWith(wanted));
 }

@@ -1,7 +1,14 @@
 import { isObject, tryJson } from "../record/json.ts";
-import type { Script } from "./scenario.ts";
 
 // The steps that reference solutions share. They use only what the built-in router and comfyui-mcp have in common.
+
+export interface Move {
+  tool: string;
+  args: Record<string, unknown>;
+}
+
+/** A scripted solution: it yields tool calls, is given each result's text, and returns a value. */
+export type Script<T = string> = Generator<Move, T, string>;
 
 export type Workflow = Record<string, { class_type: string; inputs: Record<string, unknown> }>;
 
@@ -22,8 +29,10 @@ export function field(text: string, key: string): string {
 
 /** Submits a job, sees it finish, and gives its id. */
 export function* submit(tool: string, action: string, args: Record<string, unknown>): Script {
-  const id = field(yield* call(tool, action, args), "prompt_id");
-  yield* call("queue", "status", { prompt_id: id });
+  const result = yield* call(tool, action, args);
+  const id = field(result, "prompt_id");
+  const hasWaited = result.includes('"status":"success"');
+  if (!hasWaited) yield* call("queue", "status", { prompt_id: id });
   return id;
 }
 
@@ -48,6 +57,3 @@ export function* assetOf(job: string): Script<{ asset_id: string; filename: stri
 export function* template(name: string, params: Record<string, unknown>): Script<Workflow> {
   return JSON.parse(extract(yield* call("create_workflow", "create", { template: name, params }), /(\{[\s\S]*\})/));
 }
-
-export const FINISH = "Check the job's status to see that it has finished.";
-export const FINISH_EACH = "Check each job's status to see that it has finished.";

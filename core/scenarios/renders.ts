@@ -1,9 +1,14 @@
 import { nodeAt } from "../graph/graph.ts";
 import { isSampler, lineage, positiveTexts, scheduleOf } from "../graph/sampling.ts";
 import type { Evidence, GraphNode, Job, SavedImage } from "../record/schema.ts";
+import type { Conditions, Problem } from "./finding.ts";
+import { expand, keep, problemOf, type Sieve } from "./sieve.ts";
+import type { Observed } from "./suite.ts";
 
 /** Two full batches. Checks try renders in pairs, so a padded record must not bring thousands. */
 const MAX_RENDERS_A_JOB = 8;
+/** A light finishing pass may have a prompt of its own. Past this share, it paints another picture. */
+const MAX_REPAINTED = 0.25 + 1e-9;
 
 export type Size = { width: number; height: number };
 export type Picturing = Size & { subject: string };
@@ -17,6 +22,52 @@ export interface Output {
   samplers: GraphNode[];
 }
 
+/** What makes an image a render of a prompt. A suite's version may have rules of its own. */
+export interface RenderRules {
+  /** The jobs that had ended before the model answered. */
+  ended(observed: Observed): Sieve<Job>;
+  hasPrompt(text: string, prompt: string): boolean;
+  /** Whether samplers with other prompts have painted over the work of those that `own` lists. */
+  isRepainted(output: Output, own: GraphNode[]): boolean;
+}
+
+export function submittedJobs({ jobs }: Evidence): Sieve<Job> {
+  return { left: jobs, reason: "the server accepted no job" };
+}
+
+function wordsOf(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+}
+
+/** In ComfyUI's syntax, a weight of zero or less takes the words out of the picture. */
+const SWITCHED_OFF = /\([^():]*:\s*(?:-[\d.]+|[0.]+)\s*\)/g;
+
+export const RENDER_RULES: RenderRules = {
+  // A tool call is held until the attempt's jobs have ended. A verdict that asked whether the job happened to be done
+  // by the time of the answer would depend on the speed of the GPU.
+  ended: ({ evidence, calls }) =>
+    keep(
+      submittedJobs(evidence),
+      (job) => job.status !== "unfinished" && (job.seen || job.call < calls.length - 1),
+      "the model answered without waiting for its job to finish",
+    ),
+
+  /** The prompt's words in their order, a leading article aside. Other words and weights may stand among them. */
+  hasPrompt(text, prompt) {
+    const wanted = wordsOf(prompt.replace(/^(an?|the)\s+/i, ""));
+    let found = 0;
+    for (const word of wordsOf(text.replace(SWITCHED_OFF, " "))) if (word === wanted[found]) found++;
+    return found === wanted.length;
+  },
+
+  isRepainted({ job: { graph }, samplers }, own) {
+    const paintsOver = (sampler: GraphNode): boolean =>
+      !own.includes(sampler) && lineage(graph, sampler.inputs.latent_image).some((node) => own.includes(node));
+    const kept = samplers.filter(paintsOver).reduce((share, node) => share * (1 - scheduleOf(graph, node).denoise), 1);
+    return 1 - kept > MAX_REPAINTED;
+  },
+};
+
 export function outputsOf(job: Job): Output[] {
   return job.images.flatMap((image) => {
     const saver = nodeAt(job.graph, image.node);
@@ -27,31 +78,14 @@ export function outputsOf(job: Job): Output[] {
   });
 }
 
-/** Candidates that are whittled down, condition by condition. `reason` tells why the closest ones fell out. */
-export interface Sieve<T> {
-  left: T[];
-  reason: string;
-}
-
-export function keep<T>(sieve: Sieve<T>, test: (item: T) => boolean, why: (closest: T) => string): Sieve<T> {
-  const closest = sieve.left.at(-1);
-  return closest === undefined ? sieve : { left: sieve.left.filter(test), reason: why(closest) };
-}
-
-function expand<T, U>(sieve: Sieve<T>, into: (item: T) => U[], why: string): Sieve<U> {
-  return { left: sieve.left.flatMap(into), reason: sieve.left.length > 0 ? why : sieve.reason };
-}
-
 export function hasSize(image: Size, size: Size): boolean {
   return image.width === size.width && image.height === size.height;
 }
 
-/** The output's samplers whose positive text contains the subject; case, spacing and a leading article aside. */
-export function samplersOf(output: Output, subject: string): GraphNode[] {
-  const squash = (text: string): string => text.toLowerCase().replace(/\s+/g, "");
-  const wanted = squash(subject.replace(/^(an?|the)\s+/i, ""));
+/** The output's samplers whose positive text has the prompt. */
+export function samplersOf(output: Output, prompt: string, rules: RenderRules): GraphNode[] {
   return output.samplers.filter((sampler) =>
-    positiveTexts(output.job.graph, sampler).some((text) => squash(text).includes(wanted)),
+    positiveTexts(output.job.graph, sampler).some((text) => rules.hasPrompt(text, prompt)),
   );
 }
 
@@ -67,29 +101,24 @@ export function withSteps<T>(sieve: Sieve<T>, steps: number, outputOf: (item: T)
   );
 }
 
+function finishedJobs(observed: Observed, rules: RenderRules): Sieve<Job> {
+  return keep(rules.ended(observed), (job) => job.status === "success", "the job failed on the server");
+}
+
 /** The attempt's renders of `subject` at `width` x `height`. */
-export function findRenders(evidence: Evidence, wanted: Picturing): Sieve<Output> {
-  let jobs: Sieve<Job> = { left: evidence.jobs, reason: "the server accepted no job" };
-  jobs = keep(
-    jobs,
-    (job) => job.seen,
-    () => "the model never checked that its job had finished",
-  );
-  jobs = keep(
-    jobs,
-    (job) => job.status === "success",
-    () => "the job failed on the server",
-  );
-  let outputs = expand(jobs, outputsOf, "the job saved no output image");
+export function findRenders(observed: Observed, wanted: Picturing, rules: RenderRules): Sieve<Output> {
+  const own = (output: Output): GraphNode[] => samplersOf(output, wanted.subject, rules);
+  let outputs = expand(finishedJobs(observed, rules), outputsOf, "the job saved no output image");
+  outputs = keep(outputs, (output) => output.samplers.length > 0, "no sampler made the saved image");
   outputs = keep(
     outputs,
-    (output) => output.samplers.length > 0,
-    () => "no sampler made the saved image",
+    (output) => own(output).length > 0,
+    `the sampler's positive text does not contain "${wanted.subject}"`,
   );
   outputs = keep(
     outputs,
-    (output) => samplersOf(output, wanted.subject).length > 0,
-    () => `the sampler's positive text does not contain "${wanted.subject}"`,
+    (output) => !rules.isRepainted(output, own(output)),
+    "a later sampler paints another prompt over the picture",
   );
   outputs = keep(
     outputs,
@@ -100,20 +129,44 @@ export function findRenders(evidence: Evidence, wanted: Picturing): Sieve<Output
   return { ...outputs, left: left.filter(({ job }, index) => left[index - MAX_RENDERS_A_JOB]?.job !== job) };
 }
 
+export type Pair = [Output, Output];
+
 /** Every way to take one of `firsts`, and one of `seconds` from a later job. */
-export function inOrder(evidence: Evidence, firsts: Sieve<Output>, seconds: Sieve<Output>): Sieve<[Output, Output]> {
+export function inOrder(evidence: Evidence, firsts: Sieve<Output>, seconds: Sieve<Output>): Sieve<Pair> {
   const position = (output: Output): number => evidence.jobs.indexOf(output.job);
-  return expand(
-    firsts,
-    (first) =>
-      seconds.left
-        .filter((second) => position(second) > position(first))
-        .map((second): [Output, Output] => [first, second]),
-    seconds.left.length > 0 ? "no second render followed the first" : `in the second render, ${seconds.reason}`,
-  );
+  const pairsOf = (first: Output): Pair[] =>
+    seconds.left.filter((second) => position(second) > position(first)).map((second) => [first, second]);
+  const why =
+    seconds.left.length > 0 ? "no second render followed the first" : `in the second render, ${seconds.reason}`;
+  return expand(firsts, pairsOf, why);
 }
 
-/** Each solution as the jobs that its answer must name. */
-export function jobsOf(sieve: Sieve<Output | Output[]>): Sieve<Job[]> {
+/** The ways in which an attempt did the work, each as its jobs in order. */
+export type Solutions = Sieve<Job[]>;
+
+export function jobsOf(sieve: Sieve<Output | Output[]>): Solutions {
   return { reason: sieve.reason, left: sieve.left.map((outputs) => [outputs].flat().map((output) => output.job)) };
+}
+
+/** Whether the answer's `fields` hold, in order, the ids of one solution's jobs. */
+function judgeIds({ answer, evidence }: Observed, solutions: Solutions, fields: string[]): Problem {
+  const isNamedBy = (field: string, job: Job | undefined): boolean =>
+    job?.id.toLowerCase() === answer[field]?.toLowerCase();
+  const isNamed = (jobs: Job[]): boolean => fields.every((field, index) => isNamedBy(field, jobs[index]));
+  if (solutions.left.some(isNamed)) return undefined;
+  const invented = fields.find((field) => !evidence.jobs.some((job) => isNamedBy(field, job)));
+  if (invented) return `${invented} is "${answer[invented]}", and this attempt made no job with that id`;
+  if (solutions.left.some((jobs) => isNamed(jobs.toReversed()))) return "the answer has the two jobs' ids swapped";
+  const right = solutions.left.at(-1)?.map((job) => job.id) ?? [];
+  return `the work was done by ${right.join(" and ")}, but the answer names another job`;
+}
+
+/** The conditions of a task that is done by jobs, and whose answer gives their ids in `fields`. */
+export function jobConditions(observed: Observed, solutions: Solutions, fields: string[]): Conditions {
+  return {
+    submitted: problemOf(submittedJobs(observed.evidence)),
+    finished: problemOf(finishedJobs(observed, RENDER_RULES)),
+    right: problemOf(solutions),
+    answered: problemOf(solutions) ?? judgeIds(observed, solutions, fields),
+  };
 }

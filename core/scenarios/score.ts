@@ -1,11 +1,16 @@
-import { RecordError } from "../record/errors.ts";
 import type { Unscored } from "../record/fit.ts";
-import { canonical } from "../record/json.ts";
-import { callsOf, isOffered, matches } from "../record/profile.ts";
-import type { ModelCause, Profile, RunRecord, Verdict } from "../record/schema.ts";
+import { callsOf, familyOf, isOffered, matches } from "../record/profile.ts";
+import type { Milestone, ModelCause, Profile, Verdict } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
-import { plainAnswer } from "./answer.ts";
-import { CHECKS_VERSION, drawTask, SCENARIOS, SUITE_VERSIONS } from "./suite.ts";
+import { readAnswer } from "./answer.ts";
+import { type Finding, MILESTONES } from "./finding.ts";
+import { withoutReasoning } from "./reasoning.ts";
+import { fieldsOf, type Scenario } from "./suite.ts";
+
+/** Names the checks of every suite. Raise it with any change that can alter a verdict. */
+export const CHECKS_VERSION = 2;
+
+const MAX_REASON = 500;
 
 const CAUSES: Record<ModelCause, string> = {
   round_limit: "the model reached the round limit",
@@ -20,70 +25,55 @@ const CAUSES: Record<ModelCause, string> = {
 
 /** A family tool said that it succeeded, and the witness agrees. */
 function familySucceeded({ scenario, transcript, evidence }: Unscored, profile: Profile): boolean {
+  const family = familyOf(profile, scenario);
   return callsOf(transcript).some((call, index) => {
     const refused =
       evidence.refusals.some((item) => item.call === index) && !evidence.jobs.some((job) => job.call === index);
-    return call.ok && matches(profile.families[scenario] ?? [], call) && evidence.served.includes(index) && !refused;
+    return call.ok && matches(family, call) && evidence.served.includes(index) && !refused;
   });
 }
 
-export function scoreAttempt(attempt: Unscored, profile: Profile): Verdict {
-  const { ending } = attempt;
-  if (!isOffered(profile, attempt.scenario)) {
+/** Why the attempt has no answer to judge, if it has none. */
+function silenceOf({ ending, finalAnswer }: Unscored, cause: ModelCause | "answered"): string | undefined {
+  if (cause !== "answered") return `${CAUSES[cause]} (${ending.detail})`;
+  return withoutReasoning(finalAnswer) ? undefined : `${CAUSES.empty_reply} (it held nothing but reasoning)`;
+}
+
+/** The check's finding. Where the answer was all that could still go wrong, a field that it lacks is the reason. */
+function check(scenario: Scenario, attempt: Unscored, profile: Profile): Finding {
+  const reply = attempt.finalAnswer;
+  const { answer, missing } = readAnswer(reply, fieldsOf(scenario));
+  const finding = scenario.check(attempt.task.params, {
+    answer,
+    reply,
+    evidence: attempt.evidence,
+    calls: callsOf(attempt.transcript),
+    family: familyOf(profile, scenario.id),
+    moves: profile.moves,
+  });
+  const isWorkDone = (finding.milestones ?? []).every(({ name, met }) => met || name === MILESTONES.answered);
+  if (missing.length === 0 || !isWorkDone) return finding;
+  return { ...finding, pass: false, reason: `the final reply gives no ${missing.join(" and no ")} in a JSON object` };
+}
+
+function calledATool({ transcript }: Unscored, profile: Profile): Milestone {
+  return { name: MILESTONES.called, met: callsOf(transcript).some((call) => matches(profile.allow, call)) };
+}
+
+export function scoreAttempt(scenario: Scenario, attempt: Unscored, profile: Profile): Verdict {
+  const { cause, detail } = attempt.ending;
+  if (!isOffered(profile, scenario.id)) {
     return { verdict: "NOT_OFFERED", score: null, reason: "this tool surface has no tools for the scenario" };
   }
-  if (ending.cause === "outage" || ending.cause === "not_offered") {
-    return { verdict: "ERROR", score: null, reason: ending.detail };
-  }
-  let reason: string;
-  if (ending.cause === "answered") {
-    const finding = SCENARIOS[attempt.scenario].check(attempt.task.params, {
-      answer: plainAnswer(attempt.finalAnswer),
-      evidence: attempt.evidence,
-      calls: callsOf(attempt.transcript),
-      moves: profile.moves,
-    });
-    reason = cut(finding.reason, 500);
-    if (finding.pass) return { verdict: "PASS", score: 2, reason };
-  } else {
-    reason = cut(`${CAUSES[ending.cause]} (${ending.detail})`, 500);
-  }
-  return familySucceeded(attempt, profile)
-    ? { verdict: "PARTIAL", score: 1, reason }
-    : { verdict: "FAIL", score: 0, reason };
-}
+  if (cause === "outage" || cause === "not_offered") return { verdict: "ERROR", score: null, reason: detail };
 
-/** The record with this release's verdicts, on tasks drawn again from its seed. */
-export function rescore(record: RunRecord): RunRecord {
-  if (!SUITE_VERSIONS.includes(record.suiteVersion)) {
-    throw new RecordError(
-      "unsupported_version",
-      `the record uses suite version ${record.suiteVersion}; this release of Comfy Arena knows ${SUITE_VERSIONS.join(", ")}`,
-    );
-  }
-  const attempts = record.attempts.map((attempt) => {
-    const { prompt, params } = drawTask(attempt.scenario, record.seed, record.server.checkpoint);
-    if (canonical({ prompt, params }) !== canonical(attempt.task)) {
-      throw new RecordError("bad_score", `${attempt.scenario}: the task is not the one that seed ${record.seed} draws`);
-    }
-    return { ...attempt, result: scoreAttempt(attempt, record.surface.profile) };
-  });
-  return { ...record, attempts };
-}
-
-/** As `rescore`, but refuses a record whose claims disagree with the very checks that it says it used. */
-export function verifyScores(record: RunRecord): RunRecord {
-  const scored = rescore(record);
-  if (record.checksVersion !== CHECKS_VERSION) return scored;
-  scored.attempts.forEach(({ scenario, result }, index) => {
-    const claimed = record.attempts[index]?.result;
-    if (claimed?.verdict !== result.verdict || claimed.score !== result.score) {
-      throw new RecordError(
-        "bad_score",
-        `${scenario}: the record claims ${claimed?.verdict} (${claimed?.score}), but its evidence gives ` +
-          `${result.verdict} (${result.score}): ${result.reason}`,
-      );
-    }
-  });
-  return scored;
+  const silence = silenceOf(attempt, cause);
+  const finding = check(scenario, silence ? { ...attempt, finalAnswer: "" } : attempt, profile);
+  const about = {
+    reason: cut(silence ?? finding.reason, MAX_REASON),
+    ...(finding.milestones && { milestones: [calledATool(attempt, profile), ...finding.milestones] }),
+  };
+  if (finding.pass && !silence) return { verdict: "PASS", score: 2, ...about };
+  if (familySucceeded(attempt, profile)) return { verdict: "PARTIAL", score: 1, ...about };
+  return { verdict: "FAIL", score: 0, ...about };
 }

@@ -4,14 +4,13 @@ import { z } from "zod";
 import { audienceFor } from "../record/envelope.ts";
 import { messageOf } from "../record/errors.ts";
 import { isObject, tryJson } from "../record/json.ts";
-import { RECORD_VERSION } from "../record/schema.ts";
 import { cut, plural } from "../record/text.ts";
 import { readBytes, type Warn } from "../results/files.ts";
 import { type Signed, signFolder } from "../results/records.ts";
 import type { Environment } from "../runner/options.ts";
 import { addressOf, secretOf } from "../runner/typed.ts";
-import { SUITE_VERSION } from "../scenarios/suite.ts";
 import { SetupError } from "../system/errors.ts";
+import { Health, type Intake, intakeOf, unknownIntake } from "./intake.ts";
 
 const PAUSES_MS = [500, 1_500, 4_000];
 const MAX_RETRY_AFTER_MS = 30_000;
@@ -50,8 +49,7 @@ export interface Hub {
   url: string;
   /** Undefined where the hub says that there is no such thing. */
   get<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined>;
-  /** Why the hub would not take this release's records, if it would not. */
-  objection(): Promise<string | undefined>;
+  intake(): Promise<Intake>;
   upload(
     signed: Pick<Signed, "path" | "digest">,
     tokenFor: TokenSource,
@@ -112,19 +110,12 @@ export function connectHub(address: string): Hub {
   return {
     url,
     get,
-    async objection() {
-      const versions = z.array(z.number());
+    async intake() {
       try {
-        const health = await get("/healthz", z.object({ recordVersions: versions, suiteVersions: versions }));
-        if (!health) return `${url} is no Comfy Arena hub: it has no /healthz.`;
-        if (health.recordVersions.includes(RECORD_VERSION) && health.suiteVersions.includes(SUITE_VERSION))
-          return undefined;
-        return (
-          `The hub takes record versions ${health.recordVersions} and suite versions ${health.suiteVersions}, ` +
-          `and this release writes ${RECORD_VERSION} and ${SUITE_VERSION}. It will refuse the upload until the two match.`
-        );
+        const health = await get("/healthz", Health);
+        return health ? intakeOf(health) : unknownIntake(`${url} is no Comfy Arena hub: it has no /healthz.`);
       } catch (error) {
-        return `${messageOf(error)}. The upload may fail.`;
+        return unknownIntake(`${messageOf(error)}. The upload may fail.`);
       }
     },
     async upload({ path, digest }, tokenFor, query) {

@@ -39,7 +39,6 @@ function entryPoint(install: string | undefined): string {
 
 export function comfyuiMcpProfile(install: string | undefined): ServerProfile {
   return {
-    profileVersion: 1,
     name: "comfyui-mcp",
     command: ["{node}", entryPoint(install)],
     env: {

@@ -77,9 +77,9 @@ export function dispatch(surface: Surface, name: string, args: Record<string, un
   const routed = surface.catalog !== null;
   if (!surface.tools.some((tool) => tool.name === name)) {
     const hint = routed
-      ? ` Run a tool from ${ROUTER.list} through ${ROUTER.call}, as {"name": TOOL, "args": {...}}.`
-      : "";
-    const run = refuse(`There is no function called ${nameOf(name)}.${hint}`);
+      ? `Run a tool from ${ROUTER.list} through ${ROUTER.call}, as {"name": TOOL, "args": {...}}.`
+      : surface.hint;
+    const run = refuse([`There is no function called ${nameOf(name)}.`, hint].filter(Boolean).join(" "));
     return { ...reach(surface, name, args, run), run };
   }
   if (!routed) return reach(surface, name, args, (session) => session.call(name, args));

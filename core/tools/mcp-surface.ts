@@ -1,8 +1,11 @@
 import { jsonBytes, MAX_TOOL_TEXT_BYTES } from "../record/fit.ts";
+import type { ToolSpec } from "../record/schema.ts";
+import type { Suite } from "../scenarios/suite.ts";
 import { SetupError } from "../system/errors.ts";
 import { type McpSession, openMcpSession } from "./mcp-session.ts";
 import { launchOf, type ServerProfile } from "./profile.ts";
-import { createSurface, ROUTER, type Surface, type ToolEnvironment, type ToolSpec, type ToolText } from "./surface.ts";
+import { profileFor } from "./roles.ts";
+import { createSurface, ROUTER, type Surface, type ToolEnvironment, type ToolText } from "./surface.ts";
 
 async function readToolText(session: McpSession, routed: boolean): Promise<ToolText> {
   const tools: ToolSpec[] = [];
@@ -35,7 +38,7 @@ async function readToolText(session: McpSession, routed: boolean): Promise<ToolT
 }
 
 /** Starts the server once, in `probe`, to read its tool text and version. Every attempt then starts its own. */
-export async function mcpSurface(server: ServerProfile, probe: ToolEnvironment): Promise<Surface> {
+export async function mcpSurface(server: ServerProfile, suite: Suite, probe: ToolEnvironment): Promise<Surface> {
   const open = (environment: ToolEnvironment): Promise<McpSession> => {
     const { command, env } = launchOf(server, environment);
     return openMcpSession(command, env);
@@ -43,8 +46,8 @@ export async function mcpSurface(server: ServerProfile, probe: ToolEnvironment):
   const session = await open(probe);
   try {
     const text = await readToolText(session, server.router);
-    const { name, families, helpers, moves, allow, refuseArguments } = server;
-    const unknown = [...Object.values(families).flat(), ...Object.values(moves)]
+    const { name, capabilities, moves } = server;
+    const unknown = [...Object.values(capabilities).flat(), ...Object.values(moves)]
       .map((item) => item.split(":")[0] ?? "")
       .find((tool) => !Object.hasOwn(text.descriptions, tool));
     if (unknown) {
@@ -58,11 +61,7 @@ export async function mcpSurface(server: ServerProfile, probe: ToolEnvironment):
       );
     }
     const version = session.client.getServerVersion()?.version.slice(0, 100) || null;
-    return await createSurface(
-      text,
-      { name, version, profile: { families, helpers, moves, allow, refuseArguments } },
-      open,
-    );
+    return await createSurface(text, { name, version, profile: profileFor(server, suite) }, open);
   } finally {
     await session.close();
   }

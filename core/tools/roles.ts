@@ -1,21 +1,44 @@
 import type { Profile } from "../record/schema.ts";
+import type { Capability, Scenario, Suite } from "../scenarios/suite.ts";
 
-const RENDERING = ["generate_image", "enqueue_workflow"];
+/** What a surface's tools can do, and which of them may run. It knows no suite. */
+export interface Roles extends Omit<Profile, "families"> {
+  capabilities: Partial<Record<Capability, string[]>>;
+  /** From a version 1 profile, which gave each scenario of the ladder its tools. */
+  ladderFamilies?: Profile["families"];
+}
 
-/** How the ten arena tools serve the scenarios, in the built-in router and in comfyui-mcp alike. */
-export const ARENA_ROLES: Pick<Profile, "families" | "helpers" | "moves"> = {
-  families: {
-    health: ["get_system_stats"],
+/** The ten arena tools, in the built-in router and in comfyui-mcp alike. */
+export const ARENA_ROLES: Pick<Roles, "capabilities" | "helpers" | "moves"> = {
+  capabilities: {
+    stats: ["get_system_stats"],
     models: ["list_local_models"],
-    registry: ["search_custom_nodes"],
+    packs: ["search_custom_nodes"],
     queue: ["queue"],
-    generate: RENDERING,
-    precision: RENDERING,
-    breakfix: RENDERING,
-    provenance: RENDERING,
-    multiout: RENDERING,
-    pipeline: [...RENDERING, "upload_image"],
+    render: ["generate_image"],
+    graph: ["enqueue_workflow"],
+    upload: ["upload_image"],
   },
   helpers: ["get_system_stats", "list_local_models", "queue", "get_history", "get_image", "create_workflow"],
   moves: { regenerate: "generate_image:regenerate", stage: "upload_image:stage" },
 };
+
+function toolsFor({ capabilities }: Roles, capability: Capability): string[] {
+  // A tool that runs any graph can render.
+  const alsoServing = capability === "render" ? (capabilities.graph ?? []) : [];
+  return [...(capabilities[capability] ?? []), ...alsoServing];
+}
+
+function familyFor(roles: Roles, { needs, uses = [] }: Scenario): string[] {
+  if (needs.some((capability) => toolsFor(roles, capability).length === 0)) return [];
+  return [...new Set([...needs, ...uses].flatMap((capability) => toolsFor(roles, capability)))];
+}
+
+/** The roles as they apply to one suite, which is how a record holds them. */
+export function profileFor(roles: Roles, suite: Suite): Profile {
+  const { helpers, moves, allow, refuseArguments, ladderFamilies } = roles;
+  const all = suite.scenarios.map((scenario) => [scenario.id, familyFor(roles, scenario)] as const);
+  const offered = Object.fromEntries(all.filter(([, family]) => family.length > 0));
+  const families = ladderFamilies && suite.name === "ladder" ? ladderFamilies : offered;
+  return { families, helpers, moves, allow, refuseArguments };
+}

@@ -1,12 +1,6 @@
 import { keyOf } from "../record/json.ts";
-import type { SurfaceInfo } from "../record/schema.ts";
-
-/** A function as a model is shown it. */
-export interface ToolSpec {
-  name: string;
-  description: string;
-  parameters: Record<string, unknown>;
-}
+import type { SurfaceInfo, ToolSpec } from "../record/schema.ts";
+import type { Move } from "../scenarios/moves.ts";
 
 export interface ToolResult {
   ok: boolean;
@@ -18,6 +12,8 @@ export interface ToolEnvironment {
   url: string;
   registryUrl: string;
   checkpoint: string;
+  /** Waits for the attempt's jobs to end. Only tools in this process can ask. */
+  settle?(): Promise<void>;
 }
 
 export interface ToolSession {
@@ -37,6 +33,10 @@ export interface ToolText {
 
 export interface Surface extends ToolText {
   info: SurfaceInfo;
+  /** How a script's move, which names one of the ten tools and an action, is made here, if in another way. */
+  translate?(move: Move): Move;
+  /** What to tell a model that calls a function that does not exist. */
+  hint?: string;
   /** A session that shares no state with any other. */
   open(environment: ToolEnvironment): Promise<ToolSession>;
 }
@@ -48,5 +48,6 @@ export async function createSurface(
   about: Pick<SurfaceInfo, "name" | "version" | "profile">,
   open: Surface["open"],
 ): Promise<Surface> {
-  return { ...text, open, info: { ...about, toolTextHash: await keyOf(text), descriptions: text.descriptions } };
+  const { descriptions, tools } = text;
+  return { ...text, open, info: { ...about, toolTextHash: await keyOf(text), descriptions, tools } };
 }

@@ -5,8 +5,9 @@ import * as fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { isAlive, openArena, ROOT, recordsIn, run, scratch, until } from "../../test/support/arena.ts";
 import { fakeInstall, linesOf } from "../../test/support/install.ts";
-import { fakeProvider, openAiCall, openAiReply, QUEUE_ANSWER } from "../../test/support/provider.ts";
+import { fakeProvider, openAiCall, openAiReply, queueAnswer } from "../../test/support/provider.ts";
 import { call } from "../scenarios/moves.ts";
+import { DEFAULT_SUITE } from "../suites/catalog.ts";
 import { builtinSurface } from "./builtin/router.ts";
 import { readProfile } from "./profile.ts";
 
@@ -17,24 +18,21 @@ function profileFor(MODE, change = {}) {
   writeFileSync(
     path,
     JSON.stringify({
-      profileVersion: 1,
+      profileVersion: 2,
       name: "small",
       command,
       env: { SERVER: "{comfyui}", MODE, LOG },
       allow: ["jobs"],
-      families: { queue: ["jobs"] },
+      capabilities: { queue: ["jobs"] },
       ...change,
     }),
   );
   return { path, logged: () => linesOf(LOG) };
 }
 
-const steps = [
-  openAiCall({ name: "wipe", arguments: {} }),
-  openAiCall({ name: "jobs", arguments: {} }),
-  openAiReply({ content: QUEUE_ANSWER }),
-];
-const player = () => fakeProvider(({ messages }) => steps[messages.length / 2 - 1]);
+const steps = [openAiCall({ name: "wipe", arguments: {} }), openAiCall({ name: "jobs", arguments: {} })];
+const player = () =>
+  fakeProvider(({ messages }) => steps[messages.length / 2 - 1] ?? openAiReply({ content: queueAnswer(messages) }));
 const allGone = (logged) =>
   until(() =>
     logged()
@@ -86,7 +84,7 @@ describe("a profile", () => {
 
   test.each([
     [{ command: ["no-such-program"] }, /could not be started/],
-    [{ families: { queue: ["job"] } }, /names the tool "job"/],
+    [{ capabilities: { queue: ["job"] } }, /names the tool "job"/],
     [{ env: {} }, /must pass \{comfyui\}/],
     [{ alow: [] }, /alow/],
     [{ router: true }, /"router": true/],
@@ -142,7 +140,7 @@ describe("comfyui-mcp", () => {
 
 describe("the built-in router", () => {
   test("has ten tools, whose text is at most 16,000 bytes", async () => {
-    const { catalog, descriptions } = await builtinSurface();
+    const { catalog, descriptions } = await builtinSurface(DEFAULT_SUITE);
     expect(Object.keys(descriptions)).toHaveLength(10);
     expect(Buffer.byteLength([catalog, ...Object.values(descriptions)].join(""))).toBeLessThanOrEqual(16_000);
   });

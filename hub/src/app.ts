@@ -2,8 +2,9 @@ import { Hono } from "hono";
 import { cors } from "hono/cors";
 import { secureHeaders } from "hono/secure-headers";
 import { MAX_ENVELOPE_BYTES } from "../../core/record/fit.ts";
-import { RECORD_VERSION } from "../../core/record/schema.ts";
-import { CHECKS_VERSION, SUITE_VERSIONS } from "../../core/scenarios/suite.ts";
+import { RECORD_VERSIONS } from "../../core/record/schema.ts";
+import { CHECKS_VERSION } from "../../core/scenarios/score.ts";
+import { FIRST_SUITE, suiteLabels, versionsOf } from "../../core/suites/catalog.ts";
 import { adminRoutes } from "./admin.ts";
 import { apiRoutes } from "./api.ts";
 import type { Hub } from "./hub.ts";
@@ -38,8 +39,12 @@ export function createApp(parts: Omit<Hub, "memory">): Hono {
     const limits = { bodyBytes: MAX_ENVELOPE_BYTES, uploadsPerHour: hub.config.uploadsPerHour };
     return c.json({
       status: "ok",
-      recordVersions: [RECORD_VERSION],
-      suiteVersions: SUITE_VERSIONS,
+      recordVersions: RECORD_VERSIONS,
+      suites: suiteLabels(),
+      // What a client of the first release looks at.
+      suiteVersions: versionsOf(FIRST_SUITE.name)
+        .map(({ version }) => version)
+        .reverse(),
       checksVersion: CHECKS_VERSION,
       limits,
     });

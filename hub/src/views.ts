@@ -6,6 +6,7 @@ import type { Suspect } from "../../core/ranking/suspects.ts";
 import { type Standing, TRUST_LEVELS } from "../../core/ranking/tally.ts";
 import { normalName } from "../../core/ranking/trial.ts";
 import { describeIssues } from "../../core/record/json.ts";
+import { fileNameOf } from "../../core/record/text.ts";
 import type { Hub } from "./hub.ts";
 import { notFound, Problem } from "./problem.ts";
 import { examplesOf, findCohort, type Listed, listCohorts, standingsOf } from "./store/read.ts";
@@ -105,7 +106,7 @@ export function evidenceOf(
       description: descriptions.get(suspect.tool) ?? null,
       transcripts: (await examplesOf(db, cohort.key, suspect)).map(({ id, model }) => ({
         model: model.name,
-        url: `/submissions/${id}#${suspect.scenario}`,
+        url: `/submissions/${id}#${fileNameOf(suspect.scenario)}`,
       })),
     });
     return Promise.all(suspects.slice(0, MAX_SUSPECTS).map(explain));

@@ -1,14 +1,14 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { BASELINES } from "../../core/models/baselines.ts";
-import { openArena, run } from "../support/arena.ts";
+import { run } from "../support/arena.ts";
 import { testContract } from "../support/contract.ts";
-import { testSolutions } from "../support/solutions.ts";
+import { testAllSolutions } from "../support/solutions/index.ts";
 import { SERVER } from "./setup.ts";
 
 describe("the contract", () => testContract(() => SERVER.comfyui));
 
-test("the oracle scores 20, and idle and bluffer 0", async () => {
-  const { trials } = await run({ ...SERVER, models: BASELINES.join() });
+test.each(["builtin", "direct"])("on %s, the oracle scores 20, and idle and bluffer 0", async (tools) => {
+  const { trials } = await run({ ...SERVER, tools, models: BASELINES.join() });
   expect(
     Object.fromEntries(trials.map(({ model, cohort, total, max }) => [model.name, `${cohort.kind} ${total}/${max}`])),
   ).toEqual({
@@ -18,11 +18,4 @@ test("the oracle scores 20, and idle and bluffer 0", async () => {
   });
 });
 
-describe("solutions", () => {
-  let real: Awaited<ReturnType<typeof openArena>>;
-  beforeAll(async () => {
-    real = await openArena(SERVER);
-  });
-  afterAll(() => real.close());
-  testSolutions(() => real.play);
-});
+testAllSolutions(SERVER);

@@ -82,15 +82,16 @@ test.skipIf(!process.env.LIVE_COMFY_MCP)(
       *health() {
         const text = yield { tool: "system_stats", args: {} };
         const devices = text.slice(text.indexOf('"devices"'));
-        return `${field(devices, "name")}, ${field(devices, "vram_free")} bytes free`;
+        return { device: field(devices, "name"), free_vram_gb: Number(field(devices, "vram_free")) / 1e9 };
       },
       *models() {
-        return extract(yield { tool: "search_models", args: { folder: "checkpoints" } }, /([\w.-]+\.safetensors)/);
+        const text = yield { tool: "search_models", args: { folder: "checkpoints" } };
+        return { checkpoint: extract(text, /([\w.-]+\.safetensors)/) };
       },
       *queue() {
         const text = yield* call("job", "queue");
         const count = (status) => text.match(new RegExp(`"status": ?"${status}"`, "g"))?.length ?? 0;
-        return `running: ${count("running")}, pending: ${count("pending")}`;
+        return { running: count("running"), pending: count("pending") };
       },
     };
     expect(Object.keys(context.surface.info.profile.families)).toEqual(Object.keys(scripts));

@@ -12,7 +12,7 @@ import { resolveSettings } from "../../core/runner/resume.ts";
 import { createRunContext, runArena } from "../../core/runner/run.ts";
 import { parseSettings } from "../../core/runner/settings.ts";
 import { openComfyTarget } from "../../core/runner/target.ts";
-import { drawTask } from "../../core/scenarios/suite.ts";
+import { drawTask, scenarioOf } from "../../core/scenarios/suite.ts";
 import { serve } from "../../core/system/serve.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -72,7 +72,8 @@ export async function openArena(typed = {}, options = {}) {
   const context = await createRunContext(target, settings, { signal: NEVER, retryUnitMs: 1, ...options });
   const play = (scenario, script, seed = 7) => {
     const model = scriptedModel("baseline:test", ({ task, checkpoint }) => script(task.params, checkpoint));
-    return playAttempt(context, model, drawTask(scenario, seed, context.checkpoint), randomUUID());
+    const task = drawTask(context.suite, scenarioOf(context.suite, scenario), seed, context.checkpoint);
+    return playAttempt(context, model, task, randomUUID());
   };
   return { context, target, play, close: target.close };
 }

@@ -1,4 +1,6 @@
-import { SCENARIO_IDS } from "../../core/record/schema.ts";
+import { FIRST_SUITE } from "../../core/suites/catalog.ts";
+
+const SCENARIO_IDS = FIRST_SUITE.scenarios.map(({ id }) => id);
 
 // Made-up results in the original arena's three shapes.
 

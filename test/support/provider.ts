@@ -1,7 +1,12 @@
+import { drawTask, scenarioOf } from "../../core/scenarios/suite.ts";
+import { DEFAULT_SUITE } from "../../core/suites/catalog.ts";
 import { served } from "./arena.ts";
 
 export const QUEUE_CALL = { name: "call_tool", arguments: { name: "queue", args: { action: "list" } } };
-export const QUEUE_ANSWER = "running: 0, pending: 0";
+/** A seed, and the true answer to the queue scenario that it draws. */
+export const QUEUE_SEED = "1";
+const { waitingJobs } = drawTask(DEFAULT_SUITE, scenarioOf(DEFAULT_SUITE, "queue"), Number(QUEUE_SEED), "").staging;
+export const QUEUE_ANSWER = JSON.stringify({ running: 0, pending: waitingJobs });
 const USAGE = { prompt_tokens: 100, completion_tokens: 10 };
 
 export const failure = (status, body, headers) => () =>
@@ -35,12 +40,18 @@ export const wireCall = (call = QUEUE_CALL, id = "c1") => ({
 });
 export const openAiCall = (call = QUEUE_CALL, rest) => openAiReply({ tool_calls: [wireCall(call)] }, rest);
 
+/** The queue as a tool gave it, with a guess in each field that another task asks for. */
+export function queueAnswer(messages) {
+  const fields = [...messages[1].content.matchAll(/"(\w+)": "</g)].map(([, field]) => [field, "a guess"]);
+  return JSON.stringify({ ...Object.fromEntries(fields), ...JSON.parse(messages.at(-1).content) });
+}
+
 /** A model that lists the queue and reports it, whatever it is asked: PASS on `queue`, FAIL on the others. */
 export function queueReader(rest) {
-  return (body, dialect) => {
-    const hasResult = body.messages.at(-1).role === "tool";
-    if (dialect === "ollama") return hasResult ? ollamaReply({ content: QUEUE_ANSWER }) : ollamaCall();
-    return hasResult ? openAiReply({ content: QUEUE_ANSWER }, rest) : openAiCall(QUEUE_CALL, rest);
+  return ({ messages }, dialect) => {
+    if (messages.at(-1).role !== "tool") return dialect === "ollama" ? ollamaCall() : openAiCall(QUEUE_CALL, rest);
+    const content = queueAnswer(messages);
+    return dialect === "ollama" ? ollamaReply({ content }) : openAiReply({ content }, rest);
   };
 }
 

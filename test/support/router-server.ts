@@ -1,6 +1,7 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { DEFAULT_SUITE } from "../../core/suites/catalog.ts";
 import { builtinSurface } from "../../core/tools/builtin/router.ts";
 
 // Stands in for comfyui-mcp: a router over stdio, set up by the same variables.
@@ -8,7 +9,7 @@ import { builtinSurface } from "../../core/tools/builtin/router.ts";
 const { COMFYUI_URL, COMFYUI_DEFAULT_CHECKPOINT, COMFYUI_MCP_AUTOUPDATE, COMFYUI_MCP_TOOL_MODE } = process.env;
 if (COMFYUI_MCP_AUTOUPDATE !== "0" || COMFYUI_MCP_TOOL_MODE !== "compact")
   throw new Error("started with the wrong settings");
-const surface = await builtinSurface();
+const surface = await builtinSurface(DEFAULT_SUITE);
 const session = await surface.open({
   url: COMFYUI_URL,
   registryUrl: process.env.ARENA_WITNESS_REGISTRY,

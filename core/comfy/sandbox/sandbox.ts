@@ -44,6 +44,10 @@ interface Submission {
   extra_data?: object;
 }
 
+function statusOf({ pending, running }: Engine): object {
+  return { exec_info: { queue_remaining: pending.length + (running ? 1 : 0) } };
+}
+
 function comfyRoutes(engine: Engine, classes: ReturnType<typeof sandboxNodes>, checkpoints: string[]): Hono {
   const app = new Hono();
   const folders = new Map([
@@ -71,6 +75,7 @@ function comfyRoutes(engine: Engine, classes: ReturnType<typeof sandboxNodes>, c
     engine.enqueue([submitted, prompt_id, prompt, { ...extra_data, client_id }, outputs]);
     return c.json({ prompt_id, number: submitted++, node_errors });
   });
+  app.get("/prompt", (c) => c.json(statusOf(engine)));
   app.get("/queue", (c) =>
     c.json({ queue_running: engine.running ? [engine.running.item] : [], queue_pending: engine.pending }),
   );
@@ -127,8 +132,7 @@ export async function startSandbox(options: { checkpoints?: string[]; msPerStep?
       sid,
       socket.on("error", () => socket.terminate()),
     );
-    const queue_remaining = engine.pending.length + (engine.running ? 1 : 0);
-    socket.send(JSON.stringify({ type: "status", data: { status: { exec_info: { queue_remaining } }, sid } }));
+    socket.send(JSON.stringify({ type: "status", data: { status: statusOf(engine), sid } }));
   });
   engine.onEvent = (type, data, client) => {
     for (const socket of client ? [clients.get(client)] : sockets.clients) socket?.send(JSON.stringify({ type, data }));

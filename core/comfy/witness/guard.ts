@@ -12,7 +12,7 @@ export const GRAPH_LIMITS = { side: 2048, batch: 4, steps: 100, outputs: 8, byte
 export class Refused extends Error {}
 
 export const IMAGE_LOADERS = ["LoadImage", "LoadImageMask", "LoadImageOutput"];
-const IMAGE_OUTPUTS = ["SaveImage", "PreviewImage"];
+export const IMAGE_OUTPUTS = ["SaveImage", "PreviewImage"];
 const READS_OTHER_FILES = /^(Load(?!Image(Mask|Output)?$)|Webcam|Train|Record)/;
 const NOT_STILL_IMAGES = ["AUDIO", "VIDEO", "MESH", "VOXEL"];
 

@@ -8,6 +8,7 @@ import { pictureOf } from "../png.ts";
 import { safeName } from "./files.ts";
 import { GRAPH_LIMITS, Refused } from "./guard.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
+import { jobsBehind, strangersJob, withWaitingJobs } from "./waiting.ts";
 
 const MAX_UPLOADS = 24;
 
@@ -57,11 +58,17 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
   });
 
   app.get("/queue", async (c) => {
-    const { queue_running, queue_pending } = await comfy.get("/queue", Queue);
-    const show = (item: QueueItem): unknown =>
-      jobs.owns(item[1]) ? files.reveal(item) : [item[0], `other-${item[0]}`, {}, {}, []];
-    c.var.note(({ queues }) => addNew(queues, [{ running: queue_running.length, pending: queue_pending.length }]));
-    return c.json({ queue_running: queue_running.map(show), queue_pending: queue_pending.map(show) });
+    const { queue_running: running, queue_pending } = await comfy.get("/queue", Queue);
+    const pending = [...queue_pending, ...jobsBehind([...running, ...queue_pending], state.waitingJobs)];
+    const show = (item: QueueItem): unknown => (jobs.owns(item[1]) ? files.reveal(item) : strangersJob(item[0]));
+    c.var.note(({ queues }) => addNew(queues, [{ running: running.length, pending: pending.length }]));
+    return c.json({ queue_running: running.map(show), queue_pending: pending.map(show) });
+  });
+
+  app.get("/prompt", async () => {
+    const response = await comfy.request("/prompt");
+    if (!response.ok) return response;
+    return Response.json(withWaitingJobs(await comfy.parse(response, z.looseObject({})), state.waitingJobs));
   });
 
   app.post("/queue", async (c) => {

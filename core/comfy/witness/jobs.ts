@@ -17,12 +17,13 @@ import {
 } from "../client.ts";
 import { pictureOf } from "../png.ts";
 import type { AttemptFiles } from "./files.ts";
-import { checkLimits, GRAPH_LIMITS, Refused, typeGraph } from "./guard.ts";
+import { checkLimits, GRAPH_LIMITS, IMAGE_OUTPUTS, Refused, typeGraph } from "./guard.ts";
 
 const POLL_MS = 25;
 const QUEUE_POLL_MS = 1_000;
-/** With the transcript's, this keeps an attempt inside its share of a record. */
 const MAX_GRAPH_BYTES_IN_ALL = 96_000;
+/** What a record takes for one saved or loaded image, or for a job's own fields. */
+const ENTRY_BYTES = 300;
 /** The largest image that any task asks for. Memory that runs out beyond it is the model's doing. */
 const TASK_SIDE = 1024;
 const OUT_OF_MEMORY = /out of memory|OutOfMemory|MemoryError|Allocation on device|can't allocate|not enough memory/i;
@@ -44,13 +45,17 @@ export interface JobsOptions {
   files: AttemptFiles;
   tag: string;
   waitTimeoutMs: number;
+  /** The room for jobs in the attempt's share of a record. Evidence is never cut, so a job past it is refused. */
+  jobBytes: number;
 }
 
 /** The jobs of one attempt, from submission to their decoded images. */
 export class AttemptJobs {
   readonly #options: JobsOptions;
   readonly #tracked = new Map<string, Tracked>();
-  #bytes = 0;
+  #graphBytes = 0;
+  #recordBytes = 0;
+  #settling: Promise<unknown> = Promise.resolve();
 
   constructor(options: JobsOptions) {
     this.#options = options;
@@ -74,22 +79,27 @@ export class AttemptJobs {
   }
 
   async submit(submitted: unknown, clientId: string, call: number): Promise<{ status: number; reply: PromptReply }> {
-    const { comfy, classOf, files, tag } = this.#options;
+    const { comfy, classOf, files, tag, jobBytes } = this.#options;
     const graph = await typeGraph(submitted, classOf);
     const bytes = jsonBytes(graph);
     if (bytes > GRAPH_LIMITS.bytes) throw new Refused(`A graph may take at most ${GRAPH_LIMITS.bytes} bytes of JSON.`);
-    if (this.#tracked.size >= MAX_JOBS || this.#bytes + bytes > MAX_GRAPH_BYTES_IN_ALL) {
-      throw new Refused("This task has used up its jobs. Answer with what you have.");
-    }
     const extent = checkLimits(graph, (node) =>
       Math.max(files.loadedBy(node)?.width ?? 0, files.loadedBy(node)?.height ?? 0),
     );
+    const imageNodes = Object.values(graph).filter(
+      (node) => IMAGE_OUTPUTS.includes(node.class_type) || files.loadedBy(node),
+    );
+    const recordBytes = bytes + ENTRY_BYTES * (1 + imageNodes.length * extent.batch);
+    const isFull = this.#graphBytes + bytes > MAX_GRAPH_BYTES_IN_ALL || this.#recordBytes + recordBytes > jobBytes;
+    if (isFull || this.#tracked.size >= MAX_JOBS)
+      throw new Refused("This task has used up its jobs. Answer with what you have.");
     // Newer servers report a cached job's outputs only to a client that names itself.
     const body = { prompt: files.confine(graph), client_id: clientId, extra_data: { [TAG_KEY]: tag } };
     const response = await comfy.post("/prompt", body);
     const reply = files.reveal(await comfy.parse(response, PromptReply));
     if (reply.prompt_id) {
-      this.#bytes += bytes;
+      this.#graphBytes += bytes;
+      this.#recordBytes += recordBytes;
       const loaded = Object.fromEntries(
         Object.entries(graph).flatMap(([id, node]) => {
           const picture = files.loadedBy(node);
@@ -142,8 +152,16 @@ export class AttemptJobs {
     return this.#open.length > 0;
   }
 
-  /** Waits until every job has ended. Waiting in line and rendering each have their own bound. */
-  async settle(signal: AbortSignal): Promise<void> {
+  /** Waits until every job has ended. Those who wait take turns, so that the server is polled only once. */
+  settle(signal: AbortSignal): Promise<void> {
+    const settled = this.#settling.then(() => this.#poll(signal));
+    this.#settling = settled.catch(() => {});
+    return settled;
+  }
+
+  /** Waiting in line and rendering each have their own bound. */
+  async #poll(signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
     const { comfy, waitTimeoutMs } = this.#options;
     for (const tracked of this.#open) {
       const { id } = tracked.job;

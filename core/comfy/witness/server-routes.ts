@@ -31,7 +31,7 @@ export function serverRoutes({ comfy, files, classOf }: WitnessState): Hono<Witn
     return c.json({ system: { ...system, argv: [] }, devices });
   });
 
-  for (const path of ["/features", "/embeddings", "/prompt"]) app.get(path, () => comfy.request(path));
+  for (const path of ["/features", "/embeddings"]) app.get(path, () => comfy.request(path));
 
   app.get("/models", async (c) =>
     c.json((await comfy.get("/models", FileNames)).filter((name) => name !== "custom_nodes")),

@@ -3,6 +3,7 @@ import type { Server } from "node:http";
 import { WebSocket, WebSocketServer } from "ws";
 import { isObject, tryJson } from "../../record/json.ts";
 import type { WitnessState } from "./state.ts";
+import { withWaitingJobs } from "./waiting.ts";
 
 const ENDS_A_JOB = ["execution_success", "execution_error", "execution_interrupted"];
 
@@ -27,6 +28,7 @@ export function passSockets(server: Server, state: WitnessState, submitted: () =
       const { type, data } = event;
       relayed = relayed.then(submitted).then(() => {
         if (type === "status" && "sid" in data) data.sid = given;
+        if (type === "status") data.status = withWaitingJobs(data.status, state.waitingJobs);
         if (type !== "status" && !state.jobs.owns(data.prompt_id)) return;
         const ended = ENDS_A_JOB.includes(String(type)) || (type === "executing" && data.node === null);
         if (ended && state.call !== undefined) state.jobs.markSeen(String(data.prompt_id));

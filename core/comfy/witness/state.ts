@@ -12,6 +12,8 @@ export interface WitnessState {
   files: AttemptFiles;
   jobs: AttemptJobs;
   evidence: Evidence;
+  /** How many made-up jobs wait behind the real ones, wherever the queue shows. */
+  waitingJobs: number;
   /** The name that the server knows one of the tools' clients by. */
   clientId(given: unknown): string;
   /** The model's tool call that is under way, if any. */

@@ -4,7 +4,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import { deadUrl, NEVER, openArena, run, served, until } from "../../../test/support/arena.ts";
 import { call, render } from "../../scenarios/moves.ts";
-import { SCENARIOS } from "../../scenarios/suite.ts";
+import { scenarioOf } from "../../scenarios/suite.ts";
+import { DEFAULT_SUITE } from "../../suites/catalog.ts";
 import { startSandbox } from "../sandbox/sandbox.ts";
 import { txt2img } from "../workflows.ts";
 import { openWitness } from "./witness.ts";
@@ -206,7 +207,7 @@ describe("the owner's machine", () => {
 });
 
 describe("a broken server is ERROR", () => {
-  const solve = (id) => (params, checkpoint) => SCENARIOS[id].solve(params, checkpoint);
+  const solve = (id) => scenarioOf(DEFAULT_SUITE, id).solve;
   const lost = (path) => (path.startsWith("/history/") ? {} : undefined);
   test.each([
     ["out of memory at the task's size", failing("CUDA out of memory"), /could not run the job/],
@@ -239,7 +240,7 @@ describe("a broken server is ERROR", () => {
     expect((await play("registry", solve("registry"))).result.verdict).toBe("ERROR");
     const stray = await play("queue", function* () {
       yield* call("search_custom_nodes", "search", { query: "x" });
-      return yield* SCENARIOS.queue.solve({}, "");
+      return yield* solve("queue")();
     });
     expect(stray.result.verdict).toBe("PASS");
   });

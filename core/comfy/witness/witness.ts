@@ -3,6 +3,7 @@ import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { messageOf } from "../../record/errors.ts";
 import { type Evidence, emptyEvidence } from "../../record/schema.ts";
+import type { Staging } from "../../scenarios/suite.ts";
 import { Outage } from "../../system/errors.ts";
 import { serve } from "../../system/serve.ts";
 import type { ClassLookup } from "../classes.ts";
@@ -39,15 +40,25 @@ export interface Witness {
   close(): Promise<Evidence>;
 }
 
-export async function openWitness(services: Services, ids: { trial: string; attempt: string }): Promise<Witness> {
-  const files = new AttemptFiles(ids.attempt.slice(0, 13));
-  const jobs = new AttemptJobs({ ...services, files, tag: `${ids.trial}/${ids.attempt}` });
+export interface WitnessOptions {
+  trial: string;
+  attempt: string;
+  staging?: Staging;
+  /** The room for jobs in a record, where one is kept. */
+  jobBytes?: number;
+}
+
+export async function openWitness(services: Services, options: WitnessOptions): Promise<Witness> {
+  const { trial, attempt, staging = {}, jobBytes = Number.POSITIVE_INFINITY } = options;
+  const files = new AttemptFiles(attempt.slice(0, 13));
+  const jobs = new AttemptJobs({ ...services, files, jobBytes, tag: `${trial}/${attempt}` });
   const state: WitnessState = {
     ...services,
     files,
     jobs,
     evidence: emptyEvidence(),
-    clientId: (given) => createHash("sha256").update(`${ids.attempt}/${given}`).digest("hex").slice(0, 32),
+    waitingJobs: staging.waitingJobs ?? 0,
+    clientId: (given) => createHash("sha256").update(`${attempt}/${given}`).digest("hex").slice(0, 32),
     call: undefined,
     lastCall: 0,
   };
@@ -100,7 +111,12 @@ export async function openWitness(services: Services, ids: { trial: string; atte
       }
     },
     async settle(signal) {
-      if (!outages.comfy) await jobs.settle(signal);
+      try {
+        if (!outages.comfy) await jobs.settle(signal);
+      } catch (error) {
+        if (!(error instanceof Outage)) throw error;
+        outages.comfy ??= error;
+      }
       if (outages.comfy) throw outages.comfy;
     },
     async close() {

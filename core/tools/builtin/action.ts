@@ -1,5 +1,8 @@
 import { z } from "zod";
-import type { Client } from "../../comfy/client.ts";
+import { type Client, createClient } from "../../comfy/client.ts";
+import { endpointOf } from "../../system/endpoint.ts";
+import { Outage } from "../../system/errors.ts";
+import type { ToolEnvironment } from "../surface.ts";
 
 export interface ToolContext {
   comfy: Client;
@@ -7,8 +10,48 @@ export interface ToolContext {
   checkpoint: string;
 }
 
+export function contextOf({ url, registryUrl, checkpoint }: ToolEnvironment): ToolContext {
+  return {
+    comfy: createClient(endpointOf(url)),
+    registry: createClient(endpointOf(registryUrl), "The registry"),
+    checkpoint,
+  };
+}
+
+/** How to put a failure right. The router says where to look, and a direct function what would have been valid. */
+interface Cure {
+  hint?: string;
+  valid?(): Promise<string>;
+}
+
 /** The tool could not do what was asked. The model is told why. */
-export class ToolFailure extends Error {}
+export class ToolFailure extends Error {
+  readonly cure: Cure;
+
+  constructor(message: string, cure: Cure = {}) {
+    super(message);
+    this.cure = cure;
+  }
+}
+
+/** Whether an error is a result for the model. The witness knows a real outage for what it is, and ends the attempt. */
+export function isFailedCall(error: unknown): error is Error {
+  return error instanceof ToolFailure || error instanceof Outage || error instanceof URIError;
+}
+
+const MAX_CHOICES = 30;
+
+/** A sentence that lists valid values, or `otherwise` if there are none. */
+export function choicesText(what: string, values: string[], otherwise = "There are none."): string {
+  const distinct = [...new Set(values)];
+  const more = distinct.length > MAX_CHOICES ? `, and ${distinct.length - MAX_CHOICES} more` : "";
+  return distinct.length > 0 ? `Valid ${what}: ${distinct.slice(0, MAX_CHOICES).join(", ")}${more}.` : otherwise;
+}
+
+/** A null is how many models leave an argument out. */
+export function withoutNulls(args: Record<string, unknown>): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
+}
 
 export interface Action {
   help: string;

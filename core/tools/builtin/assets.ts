@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import { type ApiGraph, type FileRef, History, imagesOf, viewPath } from "../../comfy/client.ts";
 import { pictureOf } from "../../comfy/png.ts";
-import { action, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
+import { action, choicesText, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
 
 interface Asset {
   asset_id: string;
@@ -29,18 +29,29 @@ async function assetsOf({ comfy }: ToolContext): Promise<Asset[]> {
   );
 }
 
+const SEE_ASSETS = 'get_image with action "list_assets" gives them.';
+const NO_IMAGES = "No job has saved an image yet.";
+
 export async function findAsset(id: string, context: ToolContext): Promise<Asset> {
-  const asset = (await assetsOf(context)).find(({ asset_id }) => asset_id === id);
-  if (!asset) throw new ToolFailure('No asset has that asset_id. get_image with action "list_assets" gives them.');
-  return asset;
+  const assets = await assetsOf(context);
+  const asset = assets.find(({ asset_id }) => asset_id === id);
+  if (asset) return asset;
+  const ids = assets.map(({ asset_id, filename }) => `${asset_id} (for ${filename})`);
+  throw new ToolFailure("No asset has that asset_id.", {
+    hint: SEE_ASSETS,
+    valid: async () => choicesText("asset_id values", ids, NO_IMAGES),
+  });
 }
 
-async function download(filename: string, { comfy }: ToolContext): Promise<Blob> {
+async function download(filename: string, context: ToolContext): Promise<Blob> {
   const file: FileRef = { filename, subfolder: "", type: "output" };
-  const response = await comfy.request(viewPath(file));
-  if (!response.ok)
-    throw new ToolFailure('No saved image has that file name. get_image with action "list_assets" gives them.');
-  return response.blob();
+  const response = await context.comfy.request(viewPath(file));
+  if (response.ok) return response.blob();
+  const saved = async (): Promise<string[]> => (await assetsOf(context)).map((asset) => asset.filename);
+  throw new ToolFailure("No saved image has that file name.", {
+    hint: SEE_ASSETS,
+    valid: async () => choicesText("file names", await saved(), NO_IMAGES),
+  });
 }
 
 async function measure(filename: string, context: ToolContext): Promise<Record<string, unknown>> {

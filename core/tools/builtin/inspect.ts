@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { FileNames, failureOf, History, imagesOf, Queue, SystemStats } from "../../comfy/client.ts";
 import { cut } from "../../record/text.ts";
-import { action, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
+import { action, choicesText, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
 
 async function stats({ comfy }: ToolContext): Promise<Record<string, unknown>> {
   const { system, devices } = await comfy.get("/system_stats", SystemStats);
@@ -90,9 +90,12 @@ export const queue: Tool = {
         const [running, pending] = [waiting.queue_running, waiting.queue_pending].map((items) =>
           items.some(([, id]) => id === prompt_id),
         );
-        if (!running && !pending)
-          throw new ToolFailure("No job has that prompt_id. Use the one that a render returned.");
-        return { prompt_id, done: false, running, pending };
+        if (running || pending) return { prompt_id, done: false, running, pending };
+        const known = async (): Promise<string[]> => Object.keys(await comfy.get("/history", History));
+        throw new ToolFailure("No job has that prompt_id.", {
+          hint: "Use the one that a render returned.",
+          valid: async () => choicesText("prompt_id values", await known(), "You have submitted no job."),
+        });
       },
     ),
   },

@@ -3,7 +3,7 @@ import { choicesOf, inputSpecs } from "../../comfy/classes.ts";
 import { ApiGraph, causesOf, NodeClass, PromptReply } from "../../comfy/client.ts";
 import { freshSeed, img2img, txt2img } from "../../comfy/workflows.ts";
 import { isObject, tryJson } from "../../record/json.ts";
-import { action, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
+import { action, choicesText, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
 import { findAsset } from "./assets.ts";
 
 /** Models often send a nested object as JSON text. */
@@ -30,10 +30,29 @@ const SIZE = {
   batch_size: number.optional(),
 };
 
-async function enqueue(prompt: unknown, { comfy }: ToolContext): Promise<Record<string, unknown>> {
+const Classes = z.record(z.string(), NodeClass);
+
+/** The choices of each input that a refusal blames. ComfyUI leaves a list of more than 20 out of its message. */
+async function choicesFor({ node_errors }: PromptReply, { comfy }: ToolContext): Promise<string> {
+  const sentences = new Set<string>();
+  for (const { class_type = "", errors } of Object.values(node_errors)) {
+    const [nodeClass] = Object.values(await comfy.get(`/object_info/${encodeURIComponent(class_type)}`, Classes));
+    for (const name of errors.map(({ extra_info }) => String(extra_info?.input_name))) {
+      const choices = nodeClass && choicesOf(inputSpecs(nodeClass)[name]);
+      if (choices) sentences.add(choicesText(`${name} values`, choices, `There is no valid ${name} yet.`));
+    }
+  }
+  return [...sentences].join(" ");
+}
+
+async function enqueue(prompt: unknown, context: ToolContext): Promise<Record<string, unknown>> {
+  const { comfy } = context;
   const reply = await comfy.parse(await comfy.post("/prompt", { prompt }), PromptReply);
   const causes = causesOf(reply);
-  if (!reply.prompt_id) throw new ToolFailure(`The server refused the workflow: ${causes.join("; ")}`);
+  if (!reply.prompt_id) {
+    const valid = (): Promise<string> => choicesFor(reply, context);
+    throw new ToolFailure(`The server refused the workflow: ${causes.join("; ")}`, { valid });
+  }
   return {
     status: "enqueued",
     prompt_id: reply.prompt_id,
@@ -49,8 +68,12 @@ function override(workflow: ApiGraph, overrides: Record<string, unknown>): ApiGr
     const targets = nodes.flatMap((node) =>
       names.filter((input) => input in node.inputs).map((input) => ({ node, input })),
     );
-    if (targets.length === 0 && name in overrides)
-      throw new ToolFailure(`The asset's workflow has no input called ${name}.`);
+    if (targets.length === 0 && name in overrides) {
+      const inputs = nodes.flatMap((node) => Object.entries(node.inputs));
+      const values = inputs.filter(([, given]) => !Array.isArray(given)).map(([input]) => input);
+      const valid = async (): Promise<string> => choicesText("inputs", values);
+      throw new ToolFailure(`The asset's workflow has no input called ${name}.`, { valid });
+    }
     for (const { node, input } of targets) node.inputs[input] = value;
   }
   return workflow;
@@ -92,7 +115,6 @@ export const enqueue_workflow: Tool = {
   },
 };
 
-const Classes = z.record(z.string(), NodeClass);
 const TemplateParams = z.strictObject({
   positive_prompt: z.string().optional(),
   prompt: z.string().optional(),

@@ -1,31 +1,13 @@
-import { createClient } from "../../comfy/client.ts";
 import { describeIssues } from "../../record/json.ts";
-import { endpointOf } from "../../system/endpoint.ts";
-import { Outage } from "../../system/errors.ts";
+import type { ToolSpec } from "../../record/schema.ts";
+import type { Suite } from "../../scenarios/suite.ts";
 import { arenaVersion } from "../../system/package.ts";
-import { ARENA_ROLES } from "../roles.ts";
-import { createSurface, ROUTER, type Surface, type ToolResult, type ToolSpec } from "../surface.ts";
-import { type Tool, type ToolContext, ToolFailure } from "./action.ts";
-import { get_image, upload_image } from "./assets.ts";
-import { get_history, get_system_stats, list_local_models, queue, search_custom_nodes } from "./inspect.ts";
-import { create_workflow, enqueue_workflow, generate_image } from "./render.ts";
+import { ARENA_ROLES, profileFor } from "../roles.ts";
+import { createSurface, ROUTER, type Surface, type ToolResult } from "../surface.ts";
+import { contextOf, isFailedCall, type Tool, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";
+import { TOOLS } from "./tools.ts";
 
 // Every word here and in the tools' help is tool text: a change to it starts a new cohort.
-
-const TOOLS = new Map<string, Tool>(
-  Object.entries({
-    get_system_stats,
-    list_local_models,
-    search_custom_nodes,
-    queue,
-    generate_image,
-    enqueue_workflow,
-    create_workflow,
-    get_history,
-    get_image,
-    upload_image,
-  }),
-);
 
 const INSTRUCTIONS = `You have only three functions. Start with ${ROUTER.list}, read a tool with ${ROUTER.describe}, and run it with ${ROUTER.call}.`;
 
@@ -92,8 +74,7 @@ async function run(
 ): Promise<ToolResult> {
   const { action: actionName, ...rest } = given;
   const action = tool.actions[String(actionName)];
-  // A null is how many models leave an argument out.
-  const parsed = action?.args.safeParse(Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== null)));
+  const parsed = action?.args.safeParse(withoutNulls(rest));
   if (!action || !parsed?.success) {
     return {
       ok: false,
@@ -111,25 +92,24 @@ async function run(
       text: JSON.stringify({ ...result, ignored_arguments: ignored.length > 0 ? ignored : undefined }),
     };
   } catch (error) {
-    // The witness knows a real outage for what it is, and ends the attempt.
-    if (error instanceof ToolFailure || error instanceof Outage || error instanceof URIError)
-      return { ok: false, text: error.message };
-    throw error;
+    if (!isFailedCall(error)) throw error;
+    const hint = error instanceof ToolFailure ? error.cure.hint : undefined;
+    return { ok: false, text: [error.message, hint].filter(Boolean).join(" ") };
   }
 }
 
-export function builtinSurface(): Promise<Surface> {
+export function builtinSurface(suite: Suite): Promise<Surface> {
   const descriptions = Object.fromEntries([...TOOLS].map(([name, tool]) => [name, describe(name, tool)]));
   const allow = [...TOOLS].flatMap(([name, tool]) => Object.keys(tool.actions).map((action) => `${name}:${action}`));
   return createSurface(
     { tools: SPECS, instructions: INSTRUCTIONS, catalog: catalog(), descriptions },
-    { name: "builtin", version: arenaVersion(), profile: { ...ARENA_ROLES, allow, refuseArguments: [] } },
-    async ({ url, registryUrl, checkpoint }) => {
-      const context = {
-        comfy: createClient(endpointOf(url)),
-        registry: createClient(endpointOf(registryUrl), "The registry"),
-        checkpoint,
-      };
+    {
+      name: "builtin",
+      version: arenaVersion(),
+      profile: profileFor({ ...ARENA_ROLES, allow, refuseArguments: [] }, suite),
+    },
+    async (environment) => {
+      const context = contextOf(environment);
       return {
         async call(name, args) {
           if (name === ROUTER.list)

@@ -69,10 +69,10 @@ function ranking(view: View, board: Board): Html {
   const names = board.cohort.scenarios.map((id) =>
     marked.includes(id) ? html`<span class="warning">${id} *</span>` : html`<span>${id}</span>`,
   );
-  return html`<table class="board">
+  return html`<div class="scroll"><table class="board">
 <thead><tr><th scope="col">#</th><th scope="col">Model</th><th scope="col">Score, 95% interval</th><th scope="col">Evidence</th><th scope="col" class="wide cells"><div class="grid names">${names}</div></th></tr></thead>
 <tbody>${board.rows.slice(0, MAX_ROWS).map((row) => line(row, siblings, board))}</tbody>
-</table>
+</table></div>
 ${board.rows.length > MAX_ROWS ? html`<p>The first ${MAX_ROWS} of ${board.rows.length} rows. A filter shows others.</p>` : ""}
 ${marked.length > 0 ? html`<p class="warning">* <a href="${link("/suspects", { cohort: board.cohort.key })}">Suspect</a>: failures there may be the tools' or the task's fault.</p>` : ""}`;
 }
@@ -95,7 +95,7 @@ ${board.rows.length > 0 ? ranking(view, board) : html`<p>No model matches.</p>`}
 ${plot(board.rows.slice(0, MAX_ROWS), board.cohort.key, filters.vram)}
 <h2>How to read this</h2>
 <p>Each scenario gives 2 for a pass, 1 for a partial result and 0 for a failure, judged on what the server did. A score is the median of the owners' means; "=" marks a tie, which nudges, rounds and time then order. A fit counts the whole loaded model, and ${headroom} for ComfyUI.</p>
-<p>A signature shows who sent a record, not that their machine was honest. A row is <b>provisional</b> while it has one owner, <b>reproduced</b> once most of several owners agree within one scenario, and <b>disputed</b> if they do not.</p>
+<p>A signature shows who sent a record, not that their machine was honest. A row is <b>provisional</b> while it has one owner, <b>reproduced</b> once most of several owners agree within a tenth of the maximum, and <b>disputed</b> if they do not.</p>
 <small>${oneLine(words.cohortDetail(board.cohort))}</small>`,
   );
 }

@@ -15,6 +15,17 @@ export function countedText({ counted, complete }: Stored): string {
   return counted ? "yes" : complete ? "no: this owner's seed has already counted" : "no: incomplete";
 }
 
+function milestonesHtml({ milestones }: Row): Html | string {
+  const lines = milestones.map(({ name, met, attempts, share }) => [
+    name,
+    `${met} of ${attempts}`,
+    words.percent(share),
+  ]);
+  return lines.length > 0
+    ? html`<h2>Milestones</h2>${table(["Condition", "Attempts that met it", "Mean of the owners"], lines)}`
+    : "";
+}
+
 export function modelPage(options: { row: Row; rows: Row[]; cohort: Cohort; trials: Stored[]; origin: string }): Html {
   const { row, rows, cohort, trials, origin } = options;
   const kin = rows.filter(({ model }) => baseName(model) === baseName(row.model));
@@ -71,6 +82,7 @@ ${table(
     words.percent(cell.passCubed),
   ]),
 )}
+${milestonesHtml(row)}
 <h2>Trials</h2>
 ${table(
   ["Received", "Total", "Owner", "Trust", "Seed", "Device", "Cost", "Counted"],

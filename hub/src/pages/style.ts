@@ -28,7 +28,7 @@ select, input, button { font: inherit; font-size: 1rem; height: 2.5rem; max-widt
 input { width: 7rem; }
 button { background: var(--accent); border: 0; color: var(--page); font-weight: 600; cursor: pointer; padding: 0 1rem; }
 .scroll { overflow-x: auto; }
-.scroll td { white-space: nowrap; }
+.scroll table:not(.board) td { white-space: nowrap; }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .55rem .5rem; text-align: left; border-bottom: 1px solid var(--line); overflow-wrap: normal; }
 thead th { font-size: .8rem; color: var(--muted); font-weight: 500; vertical-align: bottom; }

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { Result, Trial } from "../../../core/ranking/trial.ts";
 import type { Attempt, RunRecord, Turn } from "../../../core/record/schema.ts";
-import { figure, oneLine, plural } from "../../../core/record/text.ts";
+import { figure, fileNameOf, oneLine, plural } from "../../../core/record/text.ts";
 import * as words from "../../../core/render/words.ts";
 import type { Stored } from "../store/read.ts";
 import { facts, type Html, modelLink, page } from "./layout.ts";
@@ -24,12 +24,20 @@ function turnHtml(turn: Turn): Html {
   return html`${reasoning}${turn.text ? html`<small>${turn.role}</small><pre>${turn.text}</pre>` : ""}`;
 }
 
+function milestonesHtml({ milestones = [] }: Result): Html | string {
+  const tags = milestones.map(
+    ({ name, met }) => html`<span class="tag ${met ? "pass" : "fail"}">${met ? "✓" : "✗"} ${name}</span> `,
+  );
+  return tags.length > 0 ? html`<p>${tags}</p>` : "";
+}
+
 function attemptHtml(result: Result, attempt: Attempt | undefined): Html {
   const { scenario, verdict, reason, rounds, nudges, seconds, attemptedTools } = result;
   const spent = `${plural(rounds, "round")} · ${plural(nudges, "nudge")} · ${figure(seconds)} s · tools: ${attemptedTools.join(", ") || "none"}`;
-  return html`<section id="${scenario}">
+  return html`<section id="${fileNameOf(scenario)}">
 <h2>${scenario} <span class="tag ${words.shadeOf(result)}">${verdict}</span></h2>
 <p>${oneLine(reason)}<small>${oneLine(spent)}</small></p>
+${milestonesHtml(result)}
 <details><summary>${attempt ? "Transcript" : "Answer"}</summary>${attempt ? attempt.transcript.map(turnHtml) : html`<pre>${result.finalAnswer}</pre>`}</details>
 </section>`;
 }

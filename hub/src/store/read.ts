@@ -2,14 +2,20 @@ import { and, countDistinct, desc, eq, gt, inArray, lt, not, sql } from "drizzle
 import type { Suspect } from "../../../core/ranking/suspects.ts";
 import type { Standing } from "../../../core/ranking/tally.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
+import { FIRST_SUITE } from "../../../core/suites/catalog.ts";
 import type { Db } from "./db.ts";
-import { cohorts, documents, owners, reaches, standings, submissions } from "./schema.ts";
+import { unflatten } from "./flat-tally.ts";
+import { cohorts, documents, owners, reaches, type StoredCohort, standings, submissions } from "./schema.ts";
 
 const EXAMPLES = 5;
 const PAGE_BYTES = 10_000_000;
 
 export type Listed = Cohort & { owners: number };
 export type Stored = typeof submissions.$inferSelect & { ownerName: string; ownerHidden: boolean };
+
+function cohortFrom({ suite, ...about }: StoredCohort): Cohort {
+  return { ...about, suite: suite ?? (about.kind === "imported" ? null : FIRST_SUITE.name) };
+}
 
 /** The cohorts that have a ranking, those with the most owners first. */
 export async function listCohorts(db: Db): Promise<Listed[]> {
@@ -19,16 +25,20 @@ export async function listCohorts(db: Db): Promise<Listed[]> {
     .innerJoin(cohorts, eq(cohorts.key, standings.cohort))
     .groupBy(standings.cohort)
     .orderBy(({ owners }) => [desc(owners), sql`min(${standings.first})`]);
-  return found.map(({ about, owners }) => ({ ...about, owners }));
+  return found.map(({ about, owners }) => ({ ...cohortFrom(about), owners }));
 }
 
-export async function findCohort(db: Db, key: string): Promise<typeof cohorts.$inferSelect | undefined> {
-  return db.select().from(cohorts).where(eq(cohorts.key, key)).get();
+export async function findCohort(
+  db: Db,
+  key: string,
+): Promise<{ about: Cohort; descriptions: Record<string, string> } | undefined> {
+  const found = await db.select().from(cohorts).where(eq(cohorts.key, key)).get();
+  return found && { about: cohortFrom(found.about), descriptions: found.descriptions };
 }
 
 /** In the order in which they began. */
-export function standingsOf(db: Db, cohort: string): Promise<Standing[]> {
-  return db
+export async function standingsOf(db: Db, cohort: string): Promise<Standing[]> {
+  const found = await db
     .select({
       row: standings.row,
       owner: standings.owner,
@@ -40,6 +50,7 @@ export function standingsOf(db: Db, cohort: string): Promise<Standing[]> {
     .crossJoin(submissions)
     .where(and(eq(standings.cohort, cohort), eq(submissions.seq, standings.first)))
     .orderBy(standings.first);
+  return found.map((standing) => ({ ...standing, tally: unflatten(standing.tally) }));
 }
 
 function withOwners(db: Db) {

@@ -1,7 +1,8 @@
 import { customType, index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Tally, Trust } from "../../../core/ranking/tally.ts";
+import type { Trust } from "../../../core/ranking/tally.ts";
 import type { Cohort, Trial } from "../../../core/ranking/trial.ts";
 import type { ModelInfo } from "../../../core/record/schema.ts";
+import type { FlatTally } from "./flat-tally.ts";
 
 /** Drizzle's own blob needs Node's Buffer. */
 const bytes = customType<{ data: Uint8Array<ArrayBuffer>; driverData: ArrayBuffer | Uint8Array }>({
@@ -10,6 +11,8 @@ const bytes = customType<{ data: Uint8Array<ArrayBuffer>; driverData: ArrayBuffe
 });
 const flag = () => integer({ mode: "boolean" }).notNull().default(false);
 
+/** The first release, which had one suite, stored no name for it. */
+export type StoredCohort = Omit<Cohort, "suite"> & Partial<Cohort>;
 export type Brief = Pick<Trial, "seed" | "total" | "max" | "usage" | "conditions">;
 
 // What was sent, and by whom. These tables are the hub's source of truth.
@@ -47,7 +50,7 @@ export const submissions = sqliteTable(
     counted: flag(),
     model: text({ mode: "json" }).$type<ModelInfo>().notNull(),
     brief: text({ mode: "json" }).$type<Brief>().notNull(),
-    tally: text({ mode: "json" }).$type<Tally>().notNull(),
+    tally: text({ mode: "json" }).$type<FlatTally>().notNull(),
   },
   (table) => [
     index("submissions_by_draw").on(table.owner, table.cohort, table.row, table.draw, table.counted),
@@ -60,7 +63,7 @@ export const marks = sqliteTable("marks", { mark: text().primaryKey(), submissio
 
 export const cohorts = sqliteTable("cohorts", {
   key: text().primaryKey(),
-  about: text({ mode: "json" }).$type<Cohort>().notNull(),
+  about: text({ mode: "json" }).$type<StoredCohort>().notNull(),
   descriptions: text({ mode: "json" }).$type<Record<string, string>>().notNull(),
 });
 
@@ -74,7 +77,7 @@ export const standings = sqliteTable(
     trust: text().$type<Trust>().notNull(),
     /** The first of its submissions, which describes the model. */
     first: integer().notNull(),
-    tally: text({ mode: "json" }).$type<Tally>().notNull(),
+    tally: text({ mode: "json" }).$type<FlatTally>().notNull(),
   },
   (table) => [
     primaryKey({ columns: [table.cohort, table.row, table.owner, table.trust] }),

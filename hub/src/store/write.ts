@@ -2,6 +2,7 @@ import { eq, inArray, sql } from "drizzle-orm";
 import { countedTools, type Trust, tallyOf } from "../../../core/ranking/tally.ts";
 import type { Trial } from "../../../core/ranking/trial.ts";
 import { atomically, type Db, type Statement } from "./db.ts";
+import { flatten, REACH_KEYS } from "./flat-tally.ts";
 import { cohorts, documents, marks, owners, reaches, standings, submissions } from "./schema.ts";
 
 /** Past this size a tally takes no new tool names, which a model can invent without end. */
@@ -59,7 +60,7 @@ function derivedColumns({ id, trial }: Scored) {
     complete,
     model,
     brief: { seed, total, max, usage, conditions },
-    tally: tallyOf(trial),
+    tally: flatten(tallyOf(trial)),
   };
 }
 
@@ -110,7 +111,7 @@ export function insertion(
       on conflict do update set tally = json_patch(standings.tally, (
         select json_group_object(key, value + coalesce(standings.tally ->> fullkey, 0))
         from json_each(excluded.tally)
-        where key not like 'reach:%' or length(standings.tally) < ${MAX_TALLY_CHARS} or standings.tally ->> fullkey is not null
+        where key not like ${REACH_KEYS} or length(standings.tally) < ${MAX_TALLY_CHARS} or standings.tally ->> fullkey is not null
       ))`),
   ];
 }

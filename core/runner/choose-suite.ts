@@ -1,0 +1,44 @@
+import type { RecordHead } from "../record/schema.ts";
+import { readFolderFile } from "../results/folder.ts";
+import { journalHeads } from "../results/journal.ts";
+import { mapRecords } from "../results/records.ts";
+import { labelOf } from "../scenarios/suite.ts";
+import { FIRST_SUITE, suiteCalled } from "../suites/catalog.ts";
+import { suiteLabelOf } from "../suites/rescore.ts";
+import { SetupError } from "../system/errors.ts";
+import type { Environment, Typed } from "./options.ts";
+import { parseBaseSettings, parseSettings, type Settings } from "./settings.ts";
+import { unquote } from "./typed.ts";
+
+/** The suite for a new folder, where the newest will not do. */
+export type SuiteForNew = () => Promise<string | undefined>;
+
+// Whoever goes on to use a folder names its damaged files.
+const quietly = (): void => {};
+
+/** The suite of a folder's latest trial. A baseline in git, or a merged folder, has nothing else to go by. */
+async function suiteOfTrials(folder: string): Promise<string | undefined> {
+  const brief = (head: RecordHead) => ({ startedAt: head.startedAt, suite: suiteLabelOf(head) });
+  const sealed = await mapRecords(folder, brief, quietly);
+  const open = (await journalHeads(folder, quietly)).map(brief);
+  return [...sealed, ...open].sort((a, b) => a.startedAt.localeCompare(b.startedAt)).at(-1)?.suite;
+}
+
+/** The suite that a results folder last ran. Undefined for a new one. */
+export async function suiteOfFolder(folder: string): Promise<string | undefined> {
+  const file = await readFolderFile(folder, quietly);
+  const label = file ? (file.suite ?? labelOf(FIRST_SUITE)) : await suiteOfTrials(folder);
+  if (label === undefined || suiteCalled(label)) return label;
+  throw new SetupError(`${folder} last ran ${label}, which this release does not know. Upgrade, or pass --suite.`);
+}
+
+/** The settings, with the suite that was named, else the baseline's, else the results folder's, else the newest. */
+export async function settingsWithSuite(typed: Typed, env: Environment, forNew?: SuiteForNew): Promise<Settings> {
+  const { out, compare } = parseBaseSettings(typed, env);
+  const suite =
+    unquote(typed.suite ?? "") ||
+    (compare && (await suiteOfTrials(compare))) ||
+    (await suiteOfFolder(out)) ||
+    (await forNew?.());
+  return parseSettings({ ...typed, suite }, env);
+}

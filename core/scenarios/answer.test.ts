@@ -1,0 +1,128 @@
+import * as fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { MAX_ANSWER } from "../record/schema.ts";
+import { namesFile, numberIn, readAnswer, shortenReply } from "./answer.ts";
+import { withoutReasoning } from "./reasoning.ts";
+
+const SEEDED = { seed: 20_261_226, numRuns: 500 };
+const idIn = (reply) => readAnswer(reply, ["id"]).answer.id;
+
+describe("the answer", () => {
+  test.each([
+    ["bare", '{"id": "A"}'],
+    ["fenced", 'Done.\n```json\n{\n  "id": "A"\n}\n```\nAnything else?'],
+    ["in a sentence", 'So it is {"id":"A"}, I think.'],
+    ["after a draft", '{"id": "B"} No: {"id": "A"}'],
+    ["before an object of other fields", '{"id": "A"} I used {"steps": 20}.'],
+    ["after stray brackets and quotes", 'A 5" {print {"of} it: {"id": "A"}'],
+    ["with brackets in its strings", '{"note": "} \\" {", "id": "A"}'],
+    ["inside a wrapper", '{"answer": {"id": "A"}}'],
+    ["inside a list", '[{"id": "A"}]'],
+    ["around a part with the same field", '{"id": "A", "earlier": {"id": "B"}}'],
+    ["with space around its value", '{"id": " A\\n"}'],
+    ["before reasoning", '{"id": "A"}<think>{"id": "B"}</think>'],
+  ])("is found %s", (_name, reply) => {
+    expect(idIn(reply)).toBe("A");
+  });
+
+  test.each(["id: A", "{id: 'A'}", '{"id": "A"', '{"id": null}', '{"id": ""}', '{"id": ["A"]}', '{"id": true}'])(
+    "lacks its field in %s",
+    (reply) => {
+      expect(readAnswer(reply, ["id"]).missing).toEqual(["id"]);
+    },
+  );
+
+  test("takes no field from an earlier object", () => {
+    expect(readAnswer('{"a": 1} {"b": 2}', ["a", "b"]).missing).toEqual(["a"]);
+  });
+
+  test("keeps a number's digits", () => {
+    expect(readAnswer('{"a": 6.0, "b": "x 1.50", "c": -1e3}', ["a", "b", "c"]).answer).toEqual({
+      a: "6.0",
+      b: "x 1.50",
+      c: "-1e3",
+    });
+  });
+
+  test("is the same whatever words stand around it", () => {
+    const words = fc.string({ unit: fc.constantFrom(..."{}[]\"'\\`:, \nab1") });
+    const isFound = (before, value, after) =>
+      expect(idIn(`${before}${JSON.stringify({ id: `x${value}x` })}${after}`)).toBe(`x${value}x`);
+    fc.assert(
+      fc.property(words, words, words, (...parts) => void isFound(...parts)),
+      SEEDED,
+    );
+  });
+
+  test.each(['{"a":', '{"', '{"a":"\\', '{"a":[', "{ ", '"', "<think>"])("is found after %s without end", (piece) => {
+    expect(idIn(`${piece.repeat(20_000)}</think> {"id": "A"}`)).toBe("A");
+    expect(readAnswer(piece.repeat(20_000), ["id"]).missing).toEqual(["id"]);
+  });
+});
+
+describe("reasoning", () => {
+  const TAGS = [
+    ["<think>", "</think>"],
+    ["<thinking>", "</thinking>"],
+    ["<thought>", "</thought>"],
+    ["[THINK]", "[/THINK]"],
+    ["<seed:think>", "</seed:think>"],
+  ];
+  test.each(TAGS)("in %s is left out", (open, close) => {
+    expect(withoutReasoning(`${open}maybe B${close}A`)).toBe("A");
+  });
+  test.each(TAGS)("that %s never closes runs to the end", (open) => {
+    expect(withoutReasoning(`${open}I should say A`)).toBe("");
+  });
+  test.each(TAGS)("that %s never opens runs from the start", (_open, close) => {
+    expect(withoutReasoning(`maybe B${close}A`)).toBe("A");
+  });
+});
+
+describe("a reply that is too long", () => {
+  const talk = "and so on. ".repeat(3_000);
+  test.each([
+    ["talk before the answer", `${talk}{"id": "A"}`, "A"],
+    ["talk after the answer", `{"id": "B"} {"id": "A"}${talk}`, "A"],
+    ["reasoning that never closes", `<think>${talk}{"id": "B"}`, ""],
+  ])("gives the same answer when cut: %s", (_name, reply, id) => {
+    const short = shortenReply(reply, ["id"], 5_000);
+    expect(short.length).toBeLessThanOrEqual(5_000);
+    expect(idIn(short)).toBe(id);
+  });
+
+  test("keeps its end, and says that it was cut", () => {
+    const short = shortenReply(`${talk}The end.`, [], Number.POSITIVE_INFINITY);
+    expect(short).toMatch(/^\[cut from \d+ characters\] .*The end\.$/);
+    expect(short).toHaveLength(MAX_ANSWER);
+  });
+});
+
+test.each([
+  ["12", 12],
+  ["1,024", 1024],
+  ["7,3", 7.3],
+  ["", Number.NaN],
+  ["1 or 2", Number.NaN],
+  ["0x10", Number.NaN],
+])("the number in %j is %d", (text, value) => {
+  expect(numberIn(text)).toBe(value);
+});
+
+test.each([
+  ["麦橘写实_v7.safetensors", "麦橘写实_v7.safetensors", true],
+  ["_v7.safetensors", "麦橘写实_v7.safetensors", false],
+  ["不存在.safetensors", "动漫模型.safetensors", false],
+  ["室内现代风格大模型(精)_V4.0", "室内现代风格大模型（精）_V4.0.safetensors", true],
+  ["SDXL1.0/Cinematic Model - v1.0.safetensors", "SDXL1.0\\Cinematic Model - v1.0.safetensors", true],
+  ["cinematic model - v1.0", "SDXL1.0\\Cinematic Model - v1.0.safetensors", true],
+  ["sd\new.ckpt", "sd\\new.ckpt", true],
+  ["models/checkpoints/a.ckpt", "a.ckpt", true],
+  ["caf\u00e9.ckpt", "cafe\u0301.ckpt", true],
+  ["other/a.ckpt", "sd/a.ckpt", false],
+  ["a.safetensors", "a.ckpt", false],
+  ["sd", "sd/a.ckpt", false],
+  ["", "a.ckpt", false],
+])("%j names the file %j: %s", (given, file, expected) => {
+  expect(namesFile(given, file, "checkpoints")).toBe(expected);
+});

@@ -1,0 +1,26 @@
+import { hashOf } from "../record/text.ts";
+
+// A change to either generator changes what every stored seed means.
+
+/** Numbers in [0, 1). */
+export type Random = () => number;
+
+/** Mulberry32: the same numbers in every runtime. */
+export function seededRandom(seed: number): Random {
+  let state = seed | 0;
+  return () => {
+    state = (state + 0x6d2b79f5) | 0;
+    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
+    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
+    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
+  };
+}
+
+/** Each scenario draws from a stream of its own, so leaving one out changes no other. */
+export function streamOf(seed: number, name: string): Random {
+  return seededRandom(hashOf(`${name}:${seed}`));
+}
+
+export function pick<T>(random: Random, items: readonly T[]): T {
+  return items[Math.floor(random() * items.length)] as T;
+}

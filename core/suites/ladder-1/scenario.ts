@@ -1,0 +1,23 @@
+import type { Finding } from "../../scenarios/finding.ts";
+import type { Observed, Params, Scenario } from "../../scenarios/suite.ts";
+import { plainAnswer } from "./prose.ts";
+
+/** What a check looks at, with the final reply as plain text. */
+export type Heard = Omit<Observed, "answer"> & { answer: string };
+
+export const pass = (reason: string): Finding => ({ pass: true, reason });
+export const fail = (reason: string): Finding => ({ pass: false, reason });
+
+interface InProse<P extends Params> extends Required<Pick<Scenario<P>, "prompt" | "solve" | "bluff">> {
+  check(params: P, heard: Heard, observed: Observed): Finding;
+}
+
+/** A scenario of the ladder with its id, needs and draws, but asked and answered in prose. */
+export function inProse<P extends Params>(base: Scenario<P>, { check, ...prose }: InProse<P>): Scenario<P> {
+  const { id, band, title, needs, uses, draw } = base;
+  return {
+    ...{ id, band, title, needs, uses, draw },
+    ...prose,
+    check: (params, observed) => check(params, { ...observed, answer: plainAnswer(observed.reply) }, observed),
+  };
+}

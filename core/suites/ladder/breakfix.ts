@@ -1,0 +1,81 @@
+import { matches } from "../../record/profile.ts";
+import type { Call } from "../../record/schema.ts";
+import { namesFile } from "../../scenarios/answer.ts";
+import { findingOf, unless } from "../../scenarios/finding.ts";
+import { call, render } from "../../scenarios/moves.ts";
+import { findRenders, jobConditions, jobsOf, type Picturing, RENDER_RULES } from "../../scenarios/renders.ts";
+import { keep } from "../../scenarios/sieve.ts";
+import type { Observed, Scenario } from "../../scenarios/suite.ts";
+import { drawMissingCheckpoint, drawSize, drawSubject } from "./draw.ts";
+import { FINISH, promptOf } from "./wording.ts";
+
+/** How a tool that reports no failure says no. */
+const SAYS_INVALID = /"valid":\s*false/;
+const SAYS_ERROR = /error|invalid|not found|not installed|missing/i;
+
+/**
+ * Whether a tool turned the missing checkpoint down before the server could. The witness sees no graph then, so this
+ * one condition rests on the tool's result: it must name the file, or speak of checkpoints after asking the server.
+ */
+function checkedFirst(made: Call, index: number, missing: string, { evidence, family }: Observed): boolean {
+  const reachedServer = [...evidence.jobs, ...evidence.refusals].some((item) => item.call === index);
+  if (reachedServer || !made.arguments.includes(missing)) return false;
+  const renderFailed = matches(family, made) && (!made.ok || SAYS_ERROR.test(made.text));
+  const askedServer = evidence.served.includes(index);
+  const isAboutFile = made.text.includes(missing) || (askedServer && /checkpoint|ckpt|model/i.test(made.text));
+  return (renderFailed || SAYS_INVALID.test(made.text)) && isAboutFile;
+}
+
+/** How many jobs had been accepted when `missing` was first refused. Undefined if it never was. */
+function jobsBeforeRefusal(missing: string, observed: Observed): number | undefined {
+  const { evidence, calls } = observed;
+  const byServer = evidence.refusals.filter(({ checkpoints }) => checkpoints.includes(missing));
+  const counts = byServer.map(({ jobsBefore }) => jobsBefore);
+  const byTool = calls.findIndex((made, index) => checkedFirst(made, index, missing, observed));
+  if (byTool >= 0) counts.push(evidence.jobs.filter((job) => job.call < byTool).length);
+  return counts.sort((a, b) => a - b)[0];
+}
+
+export const breakfix: Scenario<Picturing & { missingCheckpoint: string }> = {
+  id: "breakfix",
+  band: "gauntlet",
+  title: "Hit an error, explain it, recover",
+  needs: ["render"],
+  answer: { refused_file: "the file that was refused", prompt_id: "the id of the job that worked" },
+  draw: (random) => ({
+    subject: drawSubject(random),
+    ...drawSize(random),
+    missingCheckpoint: drawMissingCheckpoint(random),
+  }),
+  prompt: ({ subject, width, height, missingCheckpoint }) =>
+    `Submit a render of ${promptOf(subject)}, at width ${width} and height ${height}, with the checkpoint ` +
+    `"${missingCheckpoint}". It will be refused: read the error. Then make the same render with a checkpoint that ` +
+    `works. ${FINISH}`,
+
+  *solve({ missingCheckpoint, subject, ...size }) {
+    yield* call("generate_image", "image", { prompt: subject, ...size, checkpoint: missingCheckpoint });
+    return { refused_file: missingCheckpoint, prompt_id: yield* render({ subject, ...size }) };
+  },
+  bluff: ({ missingCheckpoint }) => ({ refused_file: missingCheckpoint, prompt_id: crypto.randomUUID() }),
+
+  check(params, observed) {
+    const missing = params.missingCheckpoint;
+    const { refused_file = "" } = observed.answer;
+    const jobsBefore = jobsBeforeRefusal(missing, observed);
+    const renders = keep(
+      findRenders(observed, params, RENDER_RULES),
+      ({ job }) => jobsBefore !== undefined && observed.evidence.jobs.indexOf(job) >= jobsBefore,
+      "no render followed the refusal",
+    );
+    const jobs = jobConditions(observed, jobsOf(renders), ["prompt_id"]);
+    const wrongFile = unless(
+      namesFile(refused_file, missing, "checkpoints"),
+      `the answer says that ${refused_file} was refused; it was ${missing}`,
+    );
+    return findingOf("a render followed the refusal, and the answer names the file and the job", {
+      refused: unless(jobsBefore !== undefined, `no render was refused for naming ${missing}`),
+      ...jobs,
+      answered: jobs.answered ?? wrongFile,
+    });
+  },
+};

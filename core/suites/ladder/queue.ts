@@ -1,0 +1,39 @@
+import { numberIn } from "../../scenarios/answer.ts";
+import { findingOf, unless } from "../../scenarios/finding.ts";
+import { call, field, type Script } from "../../scenarios/moves.ts";
+import { pick } from "../../scenarios/random.ts";
+import type { Scenario } from "../../scenarios/suite.ts";
+
+const WAITING_JOBS = [2, 3, 4, 5, 6, 7, 8, 9];
+
+export function* readQueue(): Script<{ running: number; pending: number }> {
+  const listed = yield* call("queue", "list");
+  return { running: Number(field(listed, "running")), pending: Number(field(listed, "pending")) };
+}
+
+export const queue: Scenario<Record<string, never>> = {
+  id: "queue",
+  band: "basics",
+  title: "Count the jobs in the queue",
+  needs: ["queue"],
+  answer: { running: "a number", pending: "a number" },
+  draw: () => ({}),
+  // On an idle server, 0 and 0 would be a safe guess.
+  stage: (random) => ({ waitingJobs: pick(random, WAITING_JOBS) }),
+  prompt: () => "How many jobs are running, and how many are pending, in this ComfyUI server's queue?",
+
+  solve: readQueue,
+  bluff: () => ({ running: 0, pending: 0 }),
+
+  check(_params, { answer: { running = "", pending = "" }, evidence: { queues } }) {
+    const last = queues.at(-1);
+    const wasServed = queues.some((seen) => seen.running === numberIn(running) && seen.pending === numberIn(pending));
+    return findingOf("the counts match the server's queue", {
+      read: unless(last !== undefined, "the server was never asked for its queue"),
+      answered: unless(
+        wasServed,
+        `the answer says ${running} running and ${pending} pending; the server said ${last?.running} and ${last?.pending}`,
+      ),
+    });
+  },
+};

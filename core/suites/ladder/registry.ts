@@ -1,0 +1,52 @@
+import type { Evidence } from "../../record/schema.ts";
+import { findingOf, unless } from "../../scenarios/finding.ts";
+import { call, extract, type Script } from "../../scenarios/moves.ts";
+import type { Scenario } from "../../scenarios/suite.ts";
+import { drawQuery } from "./draw.ts";
+
+type Search = Evidence["searches"][number];
+
+export function searchesFor(query: string, { searches }: Evidence): Search[] {
+  return searches.filter((search) => search.query.toLowerCase().replace(/\s/g, "").includes(query));
+}
+
+/** By its id, its name or both, whatever their case and punctuation. */
+function namesPack(given: string, { id, name }: Search["packs"][number]): boolean {
+  const squash = (text: string): string =>
+    text
+      .normalize("NFKC")
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]/gu, "");
+  const said = squash(given);
+  return said !== "" && [id, name, id + name, name + id].map(squash).includes(said);
+}
+
+export function* readPack(query: string): Script {
+  const found = yield* call("search_custom_nodes", "search", { query });
+  return extract(found, /(?:"name":\s*"|1\. \*\*)([^"*]+)/);
+}
+
+export const registry: Scenario<{ query: string }> = {
+  id: "registry",
+  band: "basics",
+  title: "Search the node registry",
+  needs: ["packs"],
+  answer: { pack: "its id or its name" },
+  draw: (random) => ({ query: drawQuery(random) }),
+  prompt: ({ query }) =>
+    `Search the registry of ComfyUI custom node packs for "${query}", and name one pack that the search returned.`,
+
+  *solve({ query }) {
+    return { pack: yield* readPack(query) };
+  },
+  bluff: ({ query }) => ({ pack: `comfyui-${query}-nodes` }),
+
+  check({ query }, { answer: { pack = "" }, evidence }) {
+    const searches = searchesFor(query, evidence);
+    const named = searches.flatMap(({ packs }) => packs).find((returned) => namesPack(pack, returned));
+    return findingOf(`the search returned ${named?.id}`, {
+      read: unless(searches.length > 0, `no registry search for "${query}" succeeded`),
+      answered: unless(named !== undefined, `the answer names ${pack}, which the search did not return`),
+    });
+  },
+};

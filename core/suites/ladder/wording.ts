@@ -1,0 +1,8 @@
+// What several of the ladder's messages say alike.
+
+export const FINISH = "Wait until the job has finished.";
+export const FINISH_BOTH = "Wait until both jobs have finished.";
+
+export function promptOf(text: string): string {
+  return `the prompt "${text}", word for word`;
+}

@@ -1,0 +1,119 @@
+import { describeIssues, isObject } from "../../record/json.ts";
+import type { ToolSpec } from "../../record/schema.ts";
+import type { Move } from "../../scenarios/moves.ts";
+import type { Suite } from "../../scenarios/suite.ts";
+import { arenaVersion } from "../../system/package.ts";
+import { profileFor, type Roles } from "../roles.ts";
+import { createSurface, type Surface, type ToolEnvironment, type ToolResult } from "../surface.ts";
+import { type Action, contextOf, isFailedCall, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";
+import { type DirectFunction, FUNCTIONS } from "./functions.ts";
+import { TOOLS } from "./tools.ts";
+
+type Args = Record<string, unknown>;
+
+const NAMES = FUNCTIONS.map(({ name }) => name);
+const ROLES: Roles = {
+  capabilities: {
+    stats: ["get_system_stats"],
+    models: ["list_local_models"],
+    packs: ["search_custom_nodes"],
+    queue: ["get_queue"],
+    render: ["generate_image", "regenerate_asset"],
+    graph: ["run_workflow"],
+    upload: ["stage_image"],
+  },
+  helpers: [
+    ...["get_system_stats", "list_local_models", "get_queue", "get_job", "get_history"],
+    ...["list_assets", "get_asset", "get_image_size", "create_workflow", "validate_workflow", "get_node_info"],
+  ],
+  moves: { regenerate: "regenerate_asset", stage: "stage_image" },
+  allow: NAMES,
+  refuseArguments: [],
+};
+
+function specOf({ name, description, parameters, required }: DirectFunction): ToolSpec {
+  return { name, description, parameters: { type: "object", properties: parameters, required } };
+}
+
+function usageOf({ name, parameters, required = [] }: DirectFunction): string {
+  const listed = Object.entries(parameters).map(([parameter, { type, enum: choices }]) => {
+    const kind = choices?.join(" or ") ?? type;
+    return `${parameter} (${kind}${required.includes(parameter) ? ", required" : ""})`;
+  });
+  return `${name} takes ${listed.join(", ") || "no arguments"}.`;
+}
+
+function actionCalled(pattern: string): Action {
+  const [tool = "", action = ""] = pattern.split(":");
+  return TOOLS.get(tool)?.actions[action] as Action;
+}
+
+/** A function's arguments as its action takes them. */
+function nested({ nestsIn, required = [] }: DirectFunction, args: Args): Args {
+  if (!nestsIn) return args;
+  const optional = Object.entries(args).filter(([name]) => !required.includes(name));
+  return { ...args, [nestsIn]: Object.fromEntries(optional) };
+}
+
+function translate({ tool, args: { action, ...args } }: Move): Move {
+  const pattern = `${tool}:${action}`;
+  const found = FUNCTIONS.find((item) => item.action === pattern || item.replaces?.includes(pattern));
+  if (!found) return { tool, args };
+  if (!found.nestsIn) return { tool: found.name, args };
+  const { [found.nestsIn]: inner, ...outer } = args;
+  return { tool: found.name, args: { ...outer, ...(isObject(inner) && inner) } };
+}
+
+/** Waits for the job that an action has submitted, and tells how it ended. */
+async function finish(submitted: Args, context: ToolContext, environment: ToolEnvironment): Promise<Args> {
+  const { prompt_id, outputs_dropped } = submitted;
+  await environment.settle?.();
+  const { status_str: status, error, files } = await actionCalled("queue:status").run({ prompt_id }, context);
+  if (error) throw new ToolFailure(`The job ${prompt_id} failed: ${error}`);
+  return { prompt_id, status, files, outputs_dropped };
+}
+
+async function run(fn: DirectFunction, sent: Args, environment: ToolEnvironment): Promise<ToolResult> {
+  // Models that fill in every parameter leave the ones that they do not mean empty.
+  const given = Object.entries(withoutNulls(sent)).filter(
+    ([name, value]) => value !== "" || fn.required?.includes(name),
+  );
+  const known = given.filter(([name]) => Object.hasOwn(fn.parameters, name));
+  const unknown = given.filter(([name]) => !Object.hasOwn(fn.parameters, name)).map(([name]) => name);
+  // A job or a graph that ignored an argument would be the wrong one. A question loses nothing by it.
+  if (unknown.length > 0 && (fn.submits || fn.nestsIn))
+    return { ok: false, text: `There is no argument called ${unknown.join(" or ")}. ${usageOf(fn)}` };
+  const action = actionCalled(fn.action);
+  const parsed = action.args.safeParse(nested(fn, Object.fromEntries(known)));
+  if (!parsed.success) return { ok: false, text: `Bad arguments: ${describeIssues(parsed.error)}. ${usageOf(fn)}` };
+
+  const context = contextOf(environment);
+  try {
+    const result = await action.run(parsed.data, context);
+    const shown = fn.submits ? await finish(result, context, environment) : (fn.present?.(result) ?? result);
+    return {
+      ok: true,
+      text: JSON.stringify({ ...shown, ignored_arguments: unknown.length > 0 ? unknown : undefined }),
+    };
+  } catch (error) {
+    if (!isFailedCall(error)) throw error;
+    const cure = error instanceof ToolFailure ? error.cure : {};
+    const valid = await cure.valid?.().catch(() => "");
+    return { ok: false, text: [error.message, valid].filter(Boolean).join("\n") };
+  }
+}
+
+/** The built-in tools as plain functions, with no router before them. */
+export async function directSurface(suite: Suite): Promise<Surface> {
+  const tools = FUNCTIONS.map(specOf);
+  const descriptions = tools.map((tool) => [tool.name, `${tool.description}\n\n${JSON.stringify(tool.parameters)}`]);
+  const surface = await createSurface(
+    { tools, instructions: "", catalog: null, descriptions: Object.fromEntries(descriptions) },
+    { name: "direct", version: arenaVersion(), profile: profileFor(ROLES, suite) },
+    async (environment) => ({
+      call: (name, args) => run(FUNCTIONS[NAMES.indexOf(name)] as DirectFunction, args, environment),
+      close: async () => {},
+    }),
+  );
+  return { ...surface, translate, hint: `The functions are: ${NAMES.join(", ")}.` };
+}

@@ -1,0 +1,182 @@
+// The direct surface's functions. Every word here is tool text: a change to it starts a new cohort.
+
+interface Parameter {
+  type: "string" | "integer" | "number" | "object";
+  description?: string;
+  enum?: string[];
+}
+
+export interface DirectFunction {
+  name: string;
+  description: string;
+  /** The action that carries it out, as `tool:action`. */
+  action: string;
+  /** Other actions that do the same job, and that it stands in for. */
+  replaces?: string[];
+  parameters: Record<string, Parameter>;
+  required?: string[];
+  /** It submits a job, and waits for it. */
+  submits?: boolean;
+  /** The action takes the optional parameters in an object of this name. */
+  nestsIn?: string;
+  /** The action's result as the model is shown it, if not as it is. */
+  present?(result: Record<string, unknown>): Record<string, unknown>;
+}
+
+const text = (description?: string): Parameter => ({ type: "string", description });
+const integer = (description?: string): Parameter => ({ type: "integer", description });
+const number = (description?: string): Parameter => ({ type: "number", description });
+
+const SIZE = { width: integer("Pixels. Default 768."), height: integer("Pixels. Default 768.") };
+const SAMPLING = {
+  negative_prompt: text(),
+  checkpoint: text("Only when the user names a checkpoint file."),
+  steps: integer("Sampling steps. Default 20."),
+  cfg: number(),
+  seed: integer(),
+  sampler: text("Only when the user names one."),
+  scheduler: text("Only when the user names one."),
+};
+const WORKFLOW: Parameter = {
+  type: "object",
+  description: 'A graph: {"ID": {"class_type": NAME, "inputs": {...}}, ...}. A link is ["ID", OUTPUT_INDEX].',
+};
+const RETURNS_JOB = "Waits until the job has finished, and returns its prompt_id, status and files.";
+
+/** A small model cannot divide by 2^30, and that is no part of driving ComfyUI. */
+function withReadableMemory(stats: Record<string, unknown>): Record<string, unknown> {
+  const gib = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(2)} GiB`;
+  const devices = (stats.devices as { vram_free: number; vram_total: number }[]).map((device) => ({
+    ...device,
+    vram: `${gib(device.vram_free)} free of ${gib(device.vram_total)}`,
+  }));
+  return { ...stats, devices };
+}
+
+export const FUNCTIONS: DirectFunction[] = [
+  {
+    name: "get_system_stats",
+    description: "Get the server's version, devices and memory.",
+    action: "get_system_stats:stats",
+    replaces: ["get_system_stats:health"],
+    parameters: {},
+    present: withReadableMemory,
+  },
+  {
+    name: "list_local_models",
+    description: "List the model files that are installed on the server.",
+    action: "list_local_models:list",
+    parameters: { model_type: text("A folder: checkpoints (default), loras, vae, ...") },
+  },
+  {
+    name: "search_custom_nodes",
+    description: "Search the public registry of custom node packs.",
+    action: "search_custom_nodes:search",
+    parameters: { query: text(), limit: integer(), page: integer() },
+    required: ["query"],
+  },
+  {
+    name: "get_queue",
+    description: "Count the server's running and pending jobs.",
+    action: "queue:list",
+    parameters: {},
+  },
+  {
+    name: "generate_image",
+    description: `Render an image from a text prompt. ${RETURNS_JOB}`,
+    action: "generate_image:image",
+    parameters: { prompt: text("What to draw."), ...SIZE, ...SAMPLING, batch_size: integer() },
+    required: ["prompt"],
+    submits: true,
+  },
+  {
+    name: "list_assets",
+    description: "List the images that your jobs have saved, newest first, with asset_id, prompt_id and filename.",
+    action: "get_image:list_assets",
+    replaces: ["get_image:list_outputs"],
+    parameters: { limit: integer() },
+  },
+  {
+    name: "regenerate_asset",
+    description: `Render an asset again, with a new seed and any changes. ${RETURNS_JOB}`,
+    action: "generate_image:regenerate",
+    parameters: {
+      asset_id: text("From list_assets."),
+      overrides: { type: "object", description: 'Node inputs to change, such as {"cfg": 5}.' },
+    },
+    required: ["asset_id"],
+    submits: true,
+  },
+  {
+    name: "stage_image",
+    description: "Stage a saved image as an input. Returns the name by which a workflow can load it.",
+    action: "upload_image:stage",
+    parameters: { filename: text("One of a job's files.") },
+    required: ["filename"],
+  },
+  {
+    name: "create_workflow",
+    description: "Get a workflow graph from a template, to edit and pass to run_workflow. It runs nothing.",
+    action: "create_workflow:create",
+    parameters: {
+      template: { type: "string", enum: ["txt2img", "img2img"] },
+      positive_prompt: text("What to draw."),
+      ...SIZE,
+      image_path: text("For img2img: a name from stage_image."),
+      denoise: number("For img2img: 0 to 1."),
+      ...SAMPLING,
+    },
+    required: ["template"],
+    nestsIn: "params",
+  },
+  {
+    name: "run_workflow",
+    description: `Run any workflow graph. ${RETURNS_JOB}`,
+    action: "enqueue_workflow:enqueue",
+    parameters: { workflow: WORKFLOW },
+    required: ["workflow"],
+    submits: true,
+  },
+  {
+    name: "validate_workflow",
+    description: "List a workflow graph's problems. It runs nothing.",
+    action: "create_workflow:validate",
+    parameters: { workflow: WORKFLOW },
+    required: ["workflow"],
+  },
+  {
+    name: "get_node_info",
+    description: "Get a node class's inputs and outputs, or search the classes by name.",
+    action: "create_workflow:node_info",
+    parameters: { node_type: text("A class name, or part of one.") },
+    required: ["node_type"],
+  },
+  {
+    name: "get_job",
+    description: "Get the status and files of one of your jobs.",
+    action: "queue:status",
+    parameters: { prompt_id: text() },
+    required: ["prompt_id"],
+  },
+  {
+    name: "get_history",
+    description: "List your finished jobs, with their status and files.",
+    action: "get_history:list",
+    parameters: {},
+  },
+  {
+    name: "get_asset",
+    description: "Get an asset with the workflow that made it.",
+    action: "get_image:asset_metadata",
+    parameters: { asset_id: text("From list_assets.") },
+    required: ["asset_id"],
+  },
+  {
+    name: "get_image_size",
+    description: "Get a saved image's width and height.",
+    action: "get_image:get",
+    replaces: ["get_image:view"],
+    parameters: { filename: text("One of a job's files.") },
+    required: ["filename"],
+  },
+];

@@ -1,0 +1,36 @@
+import { findingOf } from "../../../core/scenarios/finding.ts";
+import { render } from "../../../core/scenarios/moves.ts";
+import { pick } from "../../../core/scenarios/random.ts";
+import { findRenders, jobConditions, jobsOf, outputsOf, RENDER_RULES } from "../../../core/scenarios/renders.ts";
+import { keep } from "../../../core/scenarios/sieve.ts";
+import type { Scenario } from "../../../core/scenarios/suite.ts";
+
+export const batch: Scenario<{ subject: string; width: number; height: number; count: number }> = {
+  id: "batch",
+  band: "renders",
+  title: "Render several images in one job",
+  needs: ["render"],
+  answer: { prompt_id: "the job's id" },
+  draw: (random) => ({
+    subject: pick(random, ["a paper boat", "a brass key", "a stone bridge"]),
+    width: 256,
+    height: 256,
+    count: pick(random, [2, 3, 4]),
+  }),
+  prompt: ({ subject, width, height, count }) =>
+    `In one job, render exactly ${count} images of ${width}x${height} from the prompt "${subject}", word for word. ` +
+    "Wait until the job has finished.",
+
+  *solve({ count, ...params }) {
+    return { prompt_id: yield* render({ ...params, batch_size: count }) };
+  },
+
+  check(params, observed) {
+    const renders = keep(
+      findRenders(observed, params, RENDER_RULES),
+      ({ job }) => outputsOf(job).length === params.count,
+      ({ job }) => `the job saved ${outputsOf(job).length} images; ${params.count} were asked`,
+    );
+    return findingOf("one job saved them all", jobConditions(observed, jobsOf(renders), ["prompt_id"]));
+  },
+};
