@@ -1,5 +1,5 @@
 name: Comfy Arena
-description: Can this LLM really drive ComfyUI? Runs ten server-verified tasks, and uploads a signed record.
+description: Can this LLM really drive ComfyUI? Runs server-verified tasks, and uploads a signed record.
 branding:
   icon: award
   color: purple
@@ -9,60 +9,63 @@ runs:
   main: action/launch.js
   post: action/post.js
 
-# The inputs down to `resume` are the flags of `comfy-arena run`. They declare no default, so that their variables work too.
 inputs:
+  # The flags of `comfy-arena run`, as `npm run settings` writes them. They declare no default, so that their variables work too.
   models:
-    description: Models to run; by default, those of five common Ollama models that are installed.
+    description: "Models to run. Default: those installed of gemma4:e4b, gemma4:e2b, qwen3:8b, qwen3:4b and llama3.1:8b."
+  suite:
+    description: "The suite to play. Default: the baseline's, else the results folder's, else the newest ladder."
   api:
-    description: The provider's dialect (ollama, openai). Default ollama.
+    description: "The provider's dialect (ollama, openai). Default: ollama."
   base-url:
-    description: The provider's address; by default OLLAMA_HOST, else the local Ollama.
+    description: "The provider's address. Default: OLLAMA_HOST, else the local Ollama."
   tier:
-    description: A label that boards can be filtered by. Default local.
+    description: "A label that boards can be filtered by. Default: local."
   out:
-    description: The results folder. Default arena-results.
+    description: "The results folder. Default: arena-results."
   comfyui:
-    description: "The ComfyUI server (URL, sandbox). Default http://127.0.0.1:8188."
+    description: "The ComfyUI server (URL, sandbox). Default: http://127.0.0.1:8188."
   checkpoint:
-    description: The checkpoint to render with; by default the server's first.
+    description: "The checkpoint to render with. Default: the server's first."
   registry-url:
-    description: The node registry; by default the Comfy Registry, or the sandbox's own (URL, sandbox).
+    description: "The node registry (URL, sandbox). Default: the Comfy Registry, or the sandbox's own."
   tools:
-    description: The tool surface (builtin, comfyui-mcp, PROFILE). Default builtin.
+    description: "The tool surface (builtin, direct, comfyui-mcp, PROFILE). Default: the suite's, which is builtin for the ladder."
   mcp-path:
-    description: Where comfyui-mcp is installed; by default the current folder.
+    description: "Where comfyui-mcp is installed. Default: the current folder."
   scenarios:
-    description: Scenarios to run. Default all.
+    description: "Scenarios to run. Default: all."
   trials:
-    description: Trials for each model. Default 1.
+    description: "Trials for each model. Default: 1."
   seed:
-    description: The first trial's seed; by default the results folder's next.
+    description: "The first trial's seed. Default: the results folder's next."
   concurrency:
-    description: Trials to run at once, for hosted models. Default 1.
+    description: "Trials to run at once, for hosted models. Default: 1."
   max-rounds:
-    description: Replies that a model gets for one task. Default 22.
+    description: "Replies that a model gets for one task. Default: the suite's, which is 22 for the ladder."
   scenario-timeout-ms:
-    description: A model's own time for one task. Default 360000.
+    description: "A model's own time for one task. Default: the suite's, which is 360000 for the ladder."
   wait-timeout-ms:
-    description: The longest wait for one render, for other people's jobs or for a model to load. Default 600000.
+    description: "The longest wait for one render, for other people's jobs or for a model to load. Default: 600000."
   max-cost:
-    description: Stop once the provider reports this much spent.
+    description: "Stop once the provider reports this much spent."
   max-tokens:
-    description: Stop once this many tokens are spent.
+    description: "Stop once this many tokens are spent."
   context:
-    description: Ollama's context window. Default 16384.
+    description: "Ollama's context window. Default: 16384."
   temperature:
-    description: Sampling temperature. Default 0.
+    description: "Sampling temperature. Default: 0."
   max-output-tokens:
-    description: The longest reply. Default 4096.
+    description: "The longest reply. Default: 4096."
   extra:
-    description: More fields for every request to the provider.
+    description: "More fields for every request to the provider."
   min-score:
-    description: Fail if a model's mean total is lower.
+    description: "Fail if a model's mean total is lower."
   compare:
-    description: Play this results folder's seeds, and fail if a scenario has dropped.
+    description: "Play this results folder's seeds, and fail if a scenario has dropped."
   resume:
-    description: Finish the folder's unfinished trials, and retry their ERRORs (true or false).
+    description: "Finish the folder's unfinished trials, and retry their ERRORs. True or false."
+  # The end of what `npm run settings` writes.
   api-key:
     description: The provider's key. Pass it from a secret.
   hub:
