@@ -15,6 +15,9 @@ import { runArena } from "../core/runner/run.ts";
 import type { Progress } from "../core/runner/schedule.ts";
 import { parseSettings, type Settings } from "../core/runner/settings.ts";
 import { openComfyTarget, openSurface } from "../core/runner/target.ts";
+import { fieldsOf } from "../core/scenarios/suite.ts";
+import { DEFAULT_SUITE } from "../core/suites/catalog.ts";
+import type { Endpoint } from "../core/system/endpoint.ts";
 import { serve } from "../core/system/serve.ts";
 import type { Surface } from "../core/tools/surface.ts";
 import { judge, note, timed } from "./measure.ts";
@@ -51,21 +54,23 @@ function playOracle(typed: Typed): Promise<{ attempts: Attempt[]; ms: number }> 
   });
 }
 
+async function overheadOn(tools: string, comfyui: Endpoint): Promise<void> {
+  const { attempts, ms } = await playOracle({ tools, trials: "3" });
+  const history = await createClient(comfyui).get("/history", History);
+  const executionMs = (id: string): number => {
+    const stamps = history[id]?.status.messages.map(([, { timestamp }]) => Number(timestamp)) ?? [];
+    return Math.max(...stamps) - Math.min(...stamps);
+  };
+  const jobs = attempts.flatMap(({ evidence }) => evidence.jobs);
+  const executing = sum(jobs.map(({ id }) => executionMs(id)));
+  const detail = `${figure(ms / 3000)} s a ladder, ${figure((ms - executing) / attempts.length, 0)} ms of overhead an attempt`;
+  judge(`${tools}: the oracle's time over the server's own`, ms / executing, { atMost: 1.1 }, detail);
+}
+
 export async function overhead(): Promise<void> {
   const { comfyui } = oracleSettings({});
   if (comfyui === "sandbox") return note("skipped: set COMFYUI_URL to a real ComfyUI");
-  const { attempts, ms } = await playOracle({ trials: "3" });
-  const history = await createClient(comfyui).get("/history", History);
-  const executing = sum(
-    attempts
-      .flatMap(({ evidence }) => evidence.jobs)
-      .map(({ id }) => {
-        const stamps = history[id]?.status.messages.map(([, { timestamp }]) => Number(timestamp)) ?? [];
-        return Math.max(...stamps) - Math.min(...stamps);
-      }),
-  );
-  const detail = `${figure(ms / 3000)} s a ladder, ${figure((ms - executing) / attempts.length, 0)} ms of overhead an attempt`;
-  judge("the oracle's time over the server's own", ms / executing, { atMost: 1.1 }, detail);
+  for (const tools of ["builtin", "direct"]) await overheadOn(tools, comfyui);
 }
 
 function messagesOf({ transcript }: Attempt): object[] {
@@ -100,34 +105,48 @@ async function countTokens(messages: object[], { tools }: Surface): Promise<void
   judge(`tokens of the longest reference solution, for ${request.model}`, prompt_eval_count, { atMost: 8_192 });
 }
 
+async function surfaceOf(tools: string): Promise<Surface> {
+  const settings = oracleSettings({ tools });
+  const target = await openComfyTarget(settings);
+  return openSurface(target, settings).finally(target.close);
+}
+
+/** A router's catalog with the descriptions of the arena's ten tools, or plain functions as they are sent. */
+function wholeTextBytes({ catalog, descriptions, tools, info }: Surface): number {
+  if (catalog === null) return jsonBytes(wireTools(tools));
+  const withActions = info.profile.allow.filter((item) => item.includes(":"));
+  const arenaTools = new Set(withActions.map((item) => item.split(":")[0] ?? ""));
+  return Buffer.byteLength([catalog, ...[...arenaTools].map((tool) => descriptions[tool])].join(""));
+}
+
+/** The catalog and descriptions that an attempt read, each with the number of requests that then carried it. */
+function readingsOf({ transcript }: Attempt): { bytes: number; requests: number }[] {
+  const calls = callsOf(transcript);
+  return calls.map((call, index) => ({
+    bytes: call.tool ? 0 : Buffer.byteLength(call.text),
+    requests: calls.length - index,
+  }));
+}
+
+const TEXT_TARGETS: Record<string, number> = { direct: 8_000, builtin: 16_000 };
+
 export async function toolText(): Promise<void> {
-  for (const tools of ["builtin", ...(given["mcp-path"] ? ["comfyui-mcp"] : [])]) {
-    const settings = oracleSettings({ tools });
-    const target = await openComfyTarget(settings);
-    const surface = await openSurface(target, settings).finally(target.close);
+  for (const tools of ["direct", "builtin", ...(given["mcp-path"] ? ["comfyui-mcp"] : [])]) {
+    const surface = await surfaceOf(tools);
     const { attempts } = await playOracle({ tools });
-    const arenaTools = new Set(
-      surface.info.profile.allow.filter((item) => item.includes(":")).map((item) => item.split(":")[0] ?? ""),
-    );
-    const once = Buffer.byteLength(
-      [surface.catalog, ...[...arenaTools].map((tool) => surface.descriptions[tool])].join(""),
-    );
+    const whole = wholeTextBytes(surface);
+    const inEveryRequest = jsonBytes(wireTools(surface.tools)) + Buffer.byteLength(surface.instructions);
+    const readings = attempts.flatMap(readingsOf);
+    const read = sum(readings.map(({ bytes }) => bytes));
     // A provider charges for a text again in every request that follows it.
-    const fixed = jsonBytes(wireTools(surface.tools)) + Buffer.byteLength(surface.instructions);
-    const texts = attempts.flatMap(({ transcript }) =>
-      callsOf(transcript).map((call, index, calls) => ({
-        bytes: call.tool ? 0 : Buffer.byteLength(call.text),
-        later: calls.length - index,
-      })),
-    );
-    const resent =
-      sum(texts.map(({ bytes, later }) => bytes * later)) + fixed * sum(attempts.map(({ rounds }) => rounds));
+    const resent = sum(readings.map(({ bytes, requests }) => bytes * requests));
+    const sent = resent + inEveryRequest * sum(attempts.map(({ rounds }) => rounds));
     const [longest = []] = attempts.map(messagesOf).sort((a, b) => jsonBytes(b) - jsonBytes(a));
-    note(
-      `${tools}: catalog and ten descriptions ${once} bytes; a ladder reads ${sum(texts.map(({ bytes }) => bytes))}, and sends ${resent} over all its requests; longest solution ${jsonBytes(longest) + fixed}`,
-    );
-    if (tools !== "builtin") continue;
-    judge("bytes of built-in tool text", once, { atMost: 16_000 });
+    note(`${tools}: all tool text ${whole} bytes; a ladder reads ${read}, and sends ${sent} over all its requests`);
+    note(`${tools}: the longest solution takes ${jsonBytes(longest) + inEveryRequest} bytes`);
+    const atMost = TEXT_TARGETS[tools];
+    if (atMost === undefined) continue;
+    judge(`bytes of ${tools} tool text`, whole, { atMost });
     await countTokens(longest, surface);
   }
 }
@@ -138,13 +157,17 @@ export async function concurrency(): Promise<void> {
     { name: "generate_image", args: { action: "image", prompt: "a boat", width: 512, height: 512 } },
     { name: "get_history", args: { action: "list" } },
   ];
+  // With every field, so that no reminder follows.
+  const anyAnswer = JSON.stringify(
+    Object.fromEntries(DEFAULT_SUITE.scenarios.flatMap(fieldsOf).map((field) => [field, "1"])),
+  );
   const provider = await serve(async (request) => {
     if (request.method === "GET") return Response.json({ data: [] });
     const call = calls[(await request.json()).messages.length / 2 - 1];
     await sleep(1_000);
     const message = call
       ? { tool_calls: [{ id: call.name, function: { name: "call_tool", arguments: JSON.stringify(call) } }] }
-      : { content: "Done." };
+      : { content: anyAnswer };
     return Response.json({ choices: [{ message }] });
   });
   const play = (count: number): Promise<number> =>

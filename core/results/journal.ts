@@ -5,8 +5,9 @@ import { z } from "zod";
 import { conform } from "../record/json.ts";
 import { Attempt, RecordHead, type RunRecord, type ScenarioId } from "../record/schema.ts";
 import { fileNameOf } from "../record/text.ts";
+import { CHECKS_VERSION } from "../scenarios/score.ts";
 import type { Scenario } from "../scenarios/suite.ts";
-import { suiteOf } from "../suites/rescore.ts";
+import { rescore, suiteOf } from "../suites/rescore.ts";
 import { hasCode } from "../system/errors.ts";
 import { hold, pathsIn, type Release, readJson, STALE_MS, save, type Warn } from "./files.ts";
 import { saveRecord } from "./records.ts";
@@ -135,7 +136,10 @@ export class Journal {
   async seal(): Promise<void> {
     const attempts = suiteOf(this.head).scenarios.flatMap(({ id }) => this.#attempts.get(id) ?? []);
     if (attempts.length === 0 || this.isTakenOver) return;
-    if (this.#unsealed) await saveRecord(this.#out, { ...this.head, attempts });
+    const record = { ...this.head, checksVersion: CHECKS_VERSION, attempts };
+    // A trial that another release began must not mix two releases' verdicts: a hub would refuse it.
+    const isMixed = this.head.checksVersion !== CHECKS_VERSION;
+    if (this.#unsealed) await saveRecord(this.#out, isMixed ? rescore(record) : record);
     await this.discard();
   }
 

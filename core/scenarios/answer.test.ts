@@ -20,6 +20,9 @@ describe("the answer", () => {
     ["inside a list", '[{"id": "A"}]'],
     ["around a part with the same field", '{"id": "A", "earlier": {"id": "B"}}'],
     ["with space around its value", '{"id": " A\\n"}'],
+    ["between the form's angle brackets", '{"id": "<A>"}'],
+    ["under headings in square brackets", '[Reasoning] I looked.\n[Answer] {"id": "A"}'],
+    ["after reasoning that another tag closes", '<think>{"id": "B"}</thinking>{"id": "A"}'],
     ["before reasoning", '{"id": "A"}<think>{"id": "B"}</think>'],
   ])("is found %s", (_name, reply) => {
     expect(idIn(reply)).toBe("A");
@@ -31,6 +34,18 @@ describe("the answer", () => {
       expect(readAnswer(reply, ["id"]).missing).toEqual(["id"]);
     },
   );
+
+  test("keeps the single backslash of a Windows path", () => {
+    expect(idIn(String.raw`{"id": "SDXL1.0\Cinematic \"A\".ckpt"}`)).toBe(String.raw`SDXL1.0\Cinematic "A".ckpt`);
+  });
+
+  test.each([
+    '[TOOL_CALLS]get_job[ARGS]{"id": "A"}',
+    'get_job({"id": "A"})',
+    '{"name": "get_job", "arguments": {"id": "A"}',
+  ])("does not stand alone as the arguments in %s", (reply) => {
+    expect(readAnswer(reply, ["id"]).standsAlone).toBe(false);
+  });
 
   test("takes no field from an earlier object", () => {
     expect(readAnswer('{"a": 1} {"b": 2}', ["a", "b"]).missing).toEqual(["a"]);
@@ -67,6 +82,8 @@ describe("reasoning", () => {
     ["<thought>", "</thought>"],
     ["[THINK]", "[/THINK]"],
     ["<seed:think>", "</seed:think>"],
+    ["<|channel>thought\n", "<channel|>"],
+    ["<|START_THINKING|>", "<|END_THINKING|>"],
   ];
   test.each(TAGS)("in %s is left out", (open, close) => {
     expect(withoutReasoning(`${open}maybe B${close}A`)).toBe("A");

@@ -9,6 +9,9 @@ export type Answer = Record<string, string>;
 
 const MIN_ANSWER = 500;
 const OBJECT_START = /\{\s*"/g;
+const BACKSLASH = /\\(["\\/bfnrt]|u[0-9a-fA-F]{4})?/g;
+/** What stands before the arguments of a tool call that is written as text. */
+const BEFORE_ARGUMENTS = /(\[ARGS\]|\w\(|<function[^>]*>|["']:)\s*$/;
 const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
 
 /** Where the brackets that open at `start` close. The limit on nesting keeps a scan of all starts linear. */
@@ -29,7 +32,9 @@ function endOfObject(text: string, start: number): number | undefined {
 }
 
 /** Parses JSON with its numbers as text: 6.0 claims a digit that 6 does not. */
-function parseKeepingDigits(json: string): unknown {
+function parseKeepingDigits(written: string): unknown {
+  // A Windows path is often copied with its single backslashes.
+  const json = written.replace(BACKSLASH, (all, escaped) => (escaped ? all : "\\\\"));
   if (tryJson(json) === undefined) return undefined;
   return JSON.parse(json.replace(STRING_OR_NUMBER, (token) => (token.startsWith('"') ? token : `"${token}"`)));
 }
@@ -37,8 +42,8 @@ function parseKeepingDigits(json: string): unknown {
 interface Found {
   object: Record<string, unknown>;
   end: number;
-  /** It stands inside another object, as the arguments of a tool call do. */
-  isNested: boolean;
+  /** It stands inside another object, or after a function's name, as the arguments of a tool call do. */
+  isPart: boolean;
 }
 
 /** The last JSON object in `text` that has one of the fields. One inside such an object is only a part of it. */
@@ -50,7 +55,10 @@ function findLast(text: string, fields: string[]): Found | undefined {
     const end = endOfObject(text, start);
     const object = end === undefined ? undefined : parseKeepingDigits(text.slice(start, end));
     if (end === undefined || !isObject(object)) continue;
-    if (fields.some((field) => Object.hasOwn(object, field))) found = { object, end, isNested: start < outerEnd };
+    if (fields.some((field) => Object.hasOwn(object, field))) {
+      const isPart = start < outerEnd || BEFORE_ARGUMENTS.test(text.slice(Math.max(0, start - 100), start));
+      found = { object, end, isPart };
+    }
     outerEnd = Math.max(outerEnd, end);
   }
   return found;
@@ -60,7 +68,7 @@ export interface ReadAnswer {
   answer: Answer;
   /** The fields that are absent, empty, or neither text nor a number. */
   missing: string[];
-  /** The reply has an object with one of the fields, and not merely inside another. */
+  /** The reply has an object with one of the fields, and not as a part of something else. */
   standsAlone: boolean;
 }
 
@@ -68,12 +76,13 @@ export function readAnswer(reply: string, fields: string[]): ReadAnswer {
   const found = fields.length > 0 ? findLast(withoutReasoning(reply), fields) : undefined;
   const textOf = (field: string): string => {
     const value = found?.object[field];
-    return typeof value === "string" ? value.trim() : "";
+    // A value may be written between the form's angle brackets.
+    return typeof value === "string" ? value.trim().replace(/^<(.*)>$/s, "$1") : "";
   };
   return {
     answer: Object.fromEntries(fields.map((field) => [field, textOf(field)])),
     missing: fields.filter((field) => !textOf(field)),
-    standsAlone: found !== undefined && !found.isNested,
+    standsAlone: found !== undefined && !found.isPart,
   };
 }
 

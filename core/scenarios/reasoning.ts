@@ -1,6 +1,8 @@
 const NAME = "(?:[a-z]{1,12}:)?(?:think|thinking|thoughts?|reasoning)";
-/** `<think>`, `<seed:think>`, `[THINK]` or `◁think▷`, and each with a slash. */
-const TAG = new RegExp(`[<[◁](/?)(${NAME})[>\\]▷]`, "gi");
+// In square brackets only this one word is a tag: "[Reasoning]" is a heading.
+const OPENING = String.raw`[<◁]${NAME}[>▷]|\[THINK\]|<\|START_THINKING\|>|<\|channel>thought`;
+const CLOSING = String.raw`[<◁]/${NAME}[>▷]|\[/THINK\]|<\|END_THINKING\|>|<channel\|>`;
+const TAG = new RegExp(`(${OPENING})|${CLOSING}`, "gi");
 
 /**
  * A reply without its reasoning. A block that is never closed runs to the end. One that is only closed runs from the
@@ -9,14 +11,11 @@ const TAG = new RegExp(`[<[◁](/?)(${NAME})[>\\]▷]`, "gi");
 export function withoutReasoning(reply: string): string {
   let kept = "";
   let from = 0;
-  let open: string | undefined;
-  for (const { 0: tag, 1: slash, 2: spelling = "", index } of reply.matchAll(TAG)) {
-    const name = spelling.toLowerCase();
-    if (open === undefined) {
-      kept = slash ? "" : `${kept}${reply.slice(from, index)}\n`;
-      open = slash ? undefined : name;
-    } else if (slash && name === open) open = undefined;
+  let isOpen = false;
+  for (const { 0: tag, 1: opening, index } of reply.matchAll(TAG)) {
+    if (!isOpen) kept = opening ? `${kept}${reply.slice(from, index)}\n` : "";
+    isOpen = opening !== undefined;
     from = index + tag.length;
   }
-  return (open === undefined ? kept + reply.slice(from) : kept).trim();
+  return (isOpen ? kept : kept + reply.slice(from)).trim();
 }

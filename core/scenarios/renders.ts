@@ -1,6 +1,6 @@
-import { nodeAt } from "../graph/graph.ts";
+import { nodeAt, numberOf, sourceOf } from "../graph/graph.ts";
 import { isSampler, lineage, positiveTexts, scheduleOf } from "../graph/sampling.ts";
-import type { Evidence, GraphNode, Job, SavedImage } from "../record/schema.ts";
+import type { Evidence, Graph, GraphNode, Job, SavedImage } from "../record/schema.ts";
 import type { Conditions, Problem } from "./finding.ts";
 import { expand, keep, problemOf, type Sieve } from "./sieve.ts";
 import type { Observed } from "./suite.ts";
@@ -27,6 +27,8 @@ export interface RenderRules {
   /** The jobs that had ended before the model answered. */
   ended(observed: Observed): Sieve<Job>;
   hasPrompt(text: string, prompt: string): boolean;
+  /** Whether a sampler's positive text has any effect on what it paints. */
+  isSteered(graph: Graph, sampler: GraphNode): boolean;
   /** Whether samplers with other prompts have painted over the work of those that `own` lists. */
   isRepainted(output: Output, own: GraphNode[]): boolean;
 }
@@ -59,6 +61,9 @@ export const RENDER_RULES: RenderRules = {
     for (const word of wordsOf(text.replace(SWITCHED_OFF, " "))) if (word === wanted[found]) found++;
     return found === wanted.length;
   },
+
+  // At a cfg of 0, ComfyUI follows the negative prompt alone.
+  isSteered: (graph, sampler) => numberOf(graph, sourceOf(graph, sampler.inputs.guider) ?? sampler, "cfg") !== 0,
 
   isRepainted({ job: { graph }, samplers }, own) {
     const paintsOver = (sampler: GraphNode): boolean =>
@@ -114,6 +119,11 @@ export function findRenders(observed: Observed, wanted: Picturing, rules: Render
     outputs,
     (output) => own(output).length > 0,
     `the sampler's positive text does not contain "${wanted.subject}"`,
+  );
+  outputs = keep(
+    outputs,
+    (output) => own(output).some((sampler) => rules.isSteered(output.job.graph, sampler)),
+    "the sampler's cfg is 0, so the prompt has no effect",
   );
   outputs = keep(
     outputs,

@@ -19,6 +19,7 @@ export const RULES: RenderRules = {
   ended: ({ evidence }) =>
     keep(submittedJobs(evidence), (job) => job.seen, "the model never checked that its job had finished"),
   hasPrompt: (text, prompt) => squash(text).includes(squash(prompt.replace(/^(an?|the)\s+/i, ""))),
+  isSteered: () => true,
   isRepainted: () => false,
 };
 

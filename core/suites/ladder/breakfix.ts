@@ -12,17 +12,23 @@ import { FINISH, promptOf } from "./wording.ts";
 /** How a tool that reports no failure says no. */
 const SAYS_INVALID = /"valid":\s*false/;
 const SAYS_ERROR = /error|invalid|not found|not installed|missing/i;
+const SAYS_NO_SUCH_MODEL = [
+  /checkpoint|ckpt|model/i,
+  /unknown|no such|not (found|installed|in\b|available|exist)|must be one of/i,
+];
 
 /**
  * Whether a tool turned the missing checkpoint down before the server could. The witness sees no graph then, so this
- * one condition rests on the tool's result: it must name the file, or speak of checkpoints after asking the server.
+ * one condition rests on the tool's result: it must name the file, or ask the server and then say
+ * that there is no such checkpoint.
  */
 function checkedFirst(made: Call, index: number, missing: string, { evidence, family }: Observed): boolean {
   const reachedServer = [...evidence.jobs, ...evidence.refusals].some((item) => item.call === index);
   if (reachedServer || !made.arguments.includes(missing)) return false;
   const renderFailed = matches(family, made) && (!made.ok || SAYS_ERROR.test(made.text));
   const askedServer = evidence.served.includes(index);
-  const isAboutFile = made.text.includes(missing) || (askedServer && /checkpoint|ckpt|model/i.test(made.text));
+  const isAboutFile =
+    made.text.includes(missing) || (askedServer && SAYS_NO_SUCH_MODEL.every((words) => words.test(made.text)));
   return (renderFailed || SAYS_INVALID.test(made.text)) && isAboutFile;
 }
 

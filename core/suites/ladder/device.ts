@@ -3,6 +3,9 @@
 const MAKERS = [["nvidia", "geforce"], ["amd", "radeon"], ["intel"], ["apple", "mps", "metal"]];
 /** Words that tell no device from another. */
 const GENERIC = ["gpu", "graphics", "card", "device", "series", "generation"];
+/** The first of these in an answer tells which kind of device it means. */
+const CPU_WORDS = ["cpu", "processor"];
+const GPU_WORDS = ["gpu", "graphics", "cuda", "mps", "nvidia", "geforce", "rtx", "radeon"];
 /** Words that make another card of the same number. */
 const VARIANTS = ["ti", "super", "xt", "xtx", "gre"];
 
@@ -16,7 +19,7 @@ function wordsOf(name: string): string[] {
     .replace(/[®™]|\((?:r|tm)\)/gi, " ")
     .normalize("NFKC")
     .toLowerCase()
-    .replace(/\b\d{1,4}(?:\.\d{1,4})? ?[gm]i?b\b/g, " ")
+    .replace(/\b(?:\d{1,6}(?:\.\d{1,4})? ?[gm]i?b|cu\d{3})\b/g, " ")
     .replace(/\b(rtx|gtx|rx)(?=a?\d)/g, "$1 ")
     .replace(new RegExp(`(?<=\\d)(?=(?:${VARIANTS.join("|")}))`, "g"), " ");
   return spaced.match(/[\p{L}\p{N}]+/gu) ?? [];
@@ -33,7 +36,9 @@ export function namesDevice(given: string, deviceName: string): boolean {
 
   const offersAnother = said.some((word) => word === "or" || (/\d{3}/.test(word) && !own.includes(word)));
   if (offersAnother) return false;
-  if (own.includes("cpu")) return said.includes("cpu") || said.includes("processor");
+  const kind = said.find((word) => CPU_WORDS.includes(word) || GPU_WORDS.includes(word));
+  const saysCpu = kind !== undefined && CPU_WORDS.includes(kind);
+  if (own.includes("cpu") || saysCpu) return own.includes("cpu") && saysCpu;
 
   const [maker] = makersIn(own);
   if (maker && makersIn(said).some((named) => named !== maker)) return false;

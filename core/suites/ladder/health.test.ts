@@ -10,6 +10,7 @@ const NAMES = {
     right: [
       "RTX 4090",
       "rtx4090",
+      "RTX 4090 (24564 MiB, cu128)",
       "4090",
       "NVIDIA GeForce RTX™ 4090 (cuda:0, 24 GB)",
       "cuda:0 NVIDIA GeForce RTX 4090 : cudaMallocAsync",
@@ -23,12 +24,15 @@ const NAMES = {
   "cuda:0 AMD Radeon RX 9070 XT : native": { right: ["a Radeon 9070 XT", "RX9070XT"], wrong: ["Radeon", "RX 9070"] },
   "cuda:0 AMD Radeon Graphics : hipMallocAsync": {
     right: ["an AMD Radeon GPU", "AMD", "Radeon Graphics"],
-    wrong: ["Intel UHD Graphics", "the graphics card", "Radeon RX 7900"],
+    wrong: ["Intel UHD Graphics", "the graphics card", "AMD Ryzen CPU", "Radeon RX 7900"],
   },
   "xpu:0 Intel(R) Arc(TM) A770 Graphics": { right: ["Intel Arc A770"], wrong: ["Intel Graphics"] },
   "npu:0 Ascend910B": { right: ["Ascend 910B"], wrong: ["npu"] },
   mps: { right: ["mps", "Apple Silicon (Metal)", "MPS (unified memory)"], wrong: ["cpu", "NVIDIA", "GPU"] },
-  cpu: { right: ["CPU", "cpu (no NVIDIA GPU)"], wrong: ["GPU", "cuda", "cpu or gpu", ""] },
+  cpu: {
+    right: ["CPU", "cpu (no NVIDIA GPU)"],
+    wrong: ["GPU", "cuda", "cpu or gpu", "NVIDIA graphics processor", "T4 GPU, not the CPU", ""],
+  },
 };
 
 describe.each(Object.entries(NAMES))("the device %s", (device, { right, wrong }) => {
@@ -52,6 +56,7 @@ test.each([
   ["the total, within 3%", 23.6, 23.99, "23.99", false],
   ["the total, as the card is sold", 23.6, 23.99, "24", false],
   ["the total, with zeros", 23.6, 23.99, "24.00", false],
+  ["the total as it is sold, which is also the free figure in GB", 22.4, 23.65, "24", false],
   ["the total in GB", 23.6, 23.99, "25.76", false],
   ["a rounding that is nearer the free figure", 23.2, 23.65, "23", true],
   ["the total, when all of it is free", 24, 24, "24", true],

@@ -10,8 +10,6 @@ type Device = Stats["devices"][number];
 const GIB = 2 ** 30;
 const UNITS = [1e9, GIB];
 const TOLERANCE = 0.03;
-/** A card is sold as 24 GB, and reports 23.99. */
-const NOMINAL_TOLERANCE = 0.0025;
 /** Figures this close are the same at two decimals. */
 const SAME_BYTES = 0.005 * GIB;
 
@@ -32,10 +30,12 @@ function gap({ value }: Figure, bytes: number): number {
   return Math.min(...UNITS.map((unit) => Math.abs(value - bytes / unit)));
 }
 
+/** The total as it is reported, or as the card is sold: 24 GB for 23.65. */
 function isTotal(figure: Figure, { free, total }: Device): boolean {
+  const isNominal = figure.value === Math.ceil((total - SAME_BYTES) / GIB);
   const fromTotal = gap(figure, total);
-  const isNear = fromTotal < Math.max(figure.step, NOMINAL_TOLERANCE * figure.value);
-  return total - free > SAME_BYTES && isNear && fromTotal <= gap(figure, free);
+  const isReported = fromTotal < figure.step && fromTotal <= gap(figure, free);
+  return total - free > SAME_BYTES && (isNominal || isReported);
 }
 
 function isFree(figure: Figure, device: Device): boolean {

@@ -158,6 +158,7 @@ describe("a tool that checks the checkpoint before the server can", () => {
     ["lists the others", () => ({ ok: false, text: "Unknown checkpoint. There is: a.ckpt" }), true, "PASS"],
     ["reports its error as a result", (file) => ({ ok: true, text: `{"error": "no ${file}"}` }), true, "PASS"],
     ["fails for another reason", () => ({ ok: false, text: "width must be a number" }), false, "PARTIAL"],
+    ["knows no such argument", () => ({ ok: false, text: "It has no input called checkpoint." }), true, "PARTIAL"],
     ["only echoes the file", (file) => ({ ok: true, text: `Set to ${file}.` }), false, "PARTIAL"],
   ])("%s", async (_name, result, askedServer, verdict) => {
     expect(await verdictWith(result, askedServer)).toBe(verdict);

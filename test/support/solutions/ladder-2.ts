@@ -104,6 +104,7 @@ export const RIGHT = {
     ["a weight inside the prompt", prompted((subject) => subject.replace(/^a (\w+ \w+)/, "a ($1:1.2),"))],
     ["words added inside the prompt", prompted((subject) => subject.replace(/(\w+)$/, "quiet $1"))],
     ["a second pass with the same prompt", paintedOver(undefined, 0.6)],
+    ["a cfg of 1", rendered(job, { cfg: 1 })],
     ["a light finishing pass", paintedOver("sharp focus, fine detail", 0.2)],
     ["fields that look like a tool call", rendered((id) => ({ tool: "call_tool", parameters: {}, prompt_id: id }))],
     [
@@ -236,6 +237,7 @@ export const WRONG = {
     ],
     ["a word of the prompt left out", prompted((subject) => subject.replace(/^a \w+/, "a")), /positive text/],
     ["the prompt at a weight of zero", prompted((subject) => `a cat, (${subject}:0)`), /positive text/],
+    ["a cfg that ignores the prompt", rendered(job, { cfg: 0 }), /cfg is 0/],
     ["another prompt painted over it", paintedOver("a cat", 0.99), /paints another prompt/],
     ["another prompt painted half over it", paintedOver("a cat", 0.5), /paints another prompt/],
   ],
