@@ -27,10 +27,10 @@ export function sayBoards(boards: LocalBoard[]): void {
   for (const { cohort, rows, trials, repeats } of boards) {
     say();
     say(cohortLabel(cohort));
-    for (const row of rows)
-      say(
-        `  ${rankText(row)} ${row.model.name}: ${scoreText(row)} (${[...modelFacts(row), plural(row.trials, "trial")].join(", ")})`,
-      );
+    for (const row of rows) {
+      const facts = [...modelFacts(row), plural(row.trials, "trial")].join(", ");
+      say(`  ${rankText(row)} ${row.model.name}: ${scoreText(row)} (${facts})`);
+    }
     for (const { model, total, max } of trials.filter(({ complete }) => !complete).slice(-MAX_INCOMPLETE)) {
       say(`  - ${model.name}: ${total}/${max} (incomplete, so not ranked)`);
     }

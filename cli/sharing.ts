@@ -27,9 +27,8 @@ export async function verify(files: string[]): Promise<void> {
     try {
       const { record, trial } = await verifyEnvelope(await readBytes(file));
       say(`${file}: intact, and its scores follow from its evidence.`);
-      say(
-        `  ${trial.model.name}: ${trial.total}/${trial.max}${trial.complete ? "" : " (incomplete)"}, seed ${trial.seed}. ${cohortLabel(trial.cohort)}.`,
-      );
+      const score = `${trial.total}/${trial.max}${trial.complete ? "" : " (incomplete)"}`;
+      say(`  ${trial.model.name}: ${score}, seed ${trial.seed}. ${cohortLabel(trial.cohort)}.`);
       if (record.checksVersion !== CHECKS_VERSION)
         say(`  It was scored with checks version ${record.checksVersion}; this total is version ${CHECKS_VERSION}'s.`);
     } catch (error) {

@@ -16,8 +16,9 @@ const ADVISED_TRIALS = 5;
  * ten scenarios; more trials use more of their level, so it falls to the 0.5% that ten scenarios can each be given.
  */
 function levelFor(trials: number, scenarios: number): number {
-  const level = trials <= 5 ? 0.025 : trials <= 7 ? 0.011 : 0.005;
-  return level * Math.min(1, SCENARIOS_A_LEVEL / scenarios);
+  const share = Math.min(1, SCENARIOS_A_LEVEL / scenarios);
+  if (trials <= 5) return 0.025 * share;
+  return (trials <= 7 ? 0.011 : 0.005) * share;
 }
 
 /** With too few trials, not even a fall from always to never is beyond chance. */
@@ -50,13 +51,12 @@ export function seedsToReuse(before: Trial[], model: ModelInfo, suite: Suite): n
 
 /** By seed, the latest verdict on a scenario. One that is no longer offered has been lost, not left out. */
 function passesBySeed(trials: Trial[], id: ScenarioId): Map<number | null, boolean> {
-  return new Map(
-    trials.flatMap(({ seed, results }) =>
-      results
-        .filter(({ scenario, verdict }) => scenario === id && verdict !== "ERROR")
-        .map(({ verdict }) => [seed, verdict === "PASS"] as const),
-    ),
-  );
+  const passes = new Map<number | null, boolean>();
+  for (const { seed, results } of trials) {
+    const verdict = results.find(({ scenario }) => scenario === id)?.verdict;
+    if (verdict && verdict !== "ERROR") passes.set(seed, verdict === "PASS");
+  }
+  return passes;
 }
 
 interface Change {
@@ -127,9 +127,8 @@ function judgeModel(name: string, all: Trial[], after: Trial[]): Gate {
     (key) => canonical(then.cohort[key]) !== canonical(now.cohort[key]),
   );
   if (differing) {
-    return doubt(
-      `the runs differ in ${differing} (${canonical(then.cohort[differing])}, now ${canonical(now.cohort[differing])}), so they do not compare.`,
-    );
+    const [was, is] = [then, now].map(({ cohort }) => canonical(cohort[differing]));
+    return doubt(`the runs differ in ${differing} (${was}, now ${is}), so they do not compare.`);
   }
   const changes = then.cohort.scenarios.map((id) => ({ id, change: changeIn(id, before, after) }));
   const gate = combineGates([
@@ -140,8 +139,8 @@ function judgeModel(name: string, all: Trial[], after: Trial[]): Gate {
     ...changes.map(({ id, change }) => judgeScenario(name, id, change, changes.length)),
     ...(after.some(({ owed }) => owed > 0) ? [doubt("some of its attempts were not scored.")] : []),
   ]);
-  const shared = new Set(after.map(({ seed }) => seed).filter((seed) => before.some((trial) => trial.seed === seed)))
-    .size;
+  const earlierSeeds = new Set(before.map(({ seed }) => seed));
+  const shared = new Set(after.map(({ seed }) => seed).filter((seed) => earlierSeeds.has(seed))).size;
   const summary =
     gate.verdict === "pass" ? [`${name}: no scenario dropped beyond chance over ${plural(shared, "seed")}.`] : [];
   const settings = then.row === now.row ? [] : [`${name}: its weights or sampling settings changed.`];

@@ -7,12 +7,13 @@ export interface Gate {
   findings: string[];
 }
 
+const WORST_FIRST = ["fail", "inconclusive"] as const;
+
 /** A failure that was seen stands, whatever else could not be. */
 export function combineGates(gates: Gate[]): Gate {
-  const has = (verdict: Gate["verdict"]): boolean => gates.some((gate) => gate.verdict === verdict);
   if (gates.length === 0) return { verdict: "inconclusive", findings: ["No trial was played."] };
   return {
-    verdict: has("fail") ? "fail" : has("inconclusive") ? "inconclusive" : "pass",
+    verdict: WORST_FIRST.find((verdict) => gates.some((gate) => gate.verdict === verdict)) ?? "pass",
     findings: [...new Set(gates.flatMap((gate) => gate.findings))],
   };
 }

@@ -5,6 +5,13 @@ import { oneLine } from "../record/text.ts";
 import { scoreText } from "./words.ts";
 
 const MAX_LABEL = 60;
+/** By the share of the maximum. */
+const COLOURS = [
+  { from: 0.85, colour: "#15803d" },
+  { from: 0.6, colour: "#4d7c0f" },
+  { from: 0.35, colour: "#b45309" },
+  { from: 0, colour: "#b91c1c" },
+];
 
 /** A badge that only says something, such as that a model is unknown. */
 export function noticeBadge(message: string): string {
@@ -21,6 +28,6 @@ export function scoreBadge(row: Row, cohort: Cohort): string {
   return makeBadge({
     label: `Comfy Arena · ${[...oneLine(row.model.name)].slice(0, MAX_LABEL).join("")}`,
     message: `${scoreText(row)} ${caveats.join(", ")}`,
-    color: share >= 0.85 ? "#15803d" : share >= 0.6 ? "#4d7c0f" : share >= 0.35 ? "#b45309" : "#b91c1c",
+    color: COLOURS.find(({ from }) => share >= from)?.colour,
   });
 }

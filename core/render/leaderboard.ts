@@ -60,7 +60,7 @@ function box(style: Style, ...children: Child[]): Box {
 }
 
 function swatch(theme: Theme, shade: Shade, text: string, size: number): Box {
-  const color = shade === "pass" ? theme.onPass : shade === "partial" ? theme.onPartial : theme.muted;
+  const color = { pass: theme.onPass, partial: theme.onPartial, fail: theme.muted, blank: theme.muted }[shade];
   const centred = { alignItems: "center", justifyContent: "center" };
   return box(
     {

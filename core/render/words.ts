@@ -94,7 +94,9 @@ export function milestoneText({ met, attempts }: RowMilestone): string {
 export type Shade = "pass" | "partial" | "fail" | "blank";
 
 export function shadeOf({ score }: Pick<Cell, "score">): Shade {
-  return score === null ? "blank" : score > 1.5 ? "pass" : score >= 0.5 ? "partial" : "fail";
+  if (score === null) return "blank";
+  if (score > 1.5) return "pass";
+  return score >= 0.5 ? "partial" : "fail";
 }
 
 function verdictOn([low, high]: [number, number]): string {

@@ -117,36 +117,25 @@ export function planTrials(models: Model[], planning: Planning): Promise<Assignm
     const folderSeed = await noteRun(out, run, known[0]?.seed ?? settings.seed, warn);
 
     const plans = new Set<string>();
+    const reopen = async ({ head, recordPath, seed, name }: Known): Promise<Journal | undefined> => {
+      if (!head) return undefined;
+      const sealed = recordPath ? await readRecord(recordPath, warn) : undefined;
+      const journal = await Journal.open(out, head, sealed, warn);
+      if (!journal) warn(`Another invocation is playing seed ${seed} of ${name}.`);
+      journal?.moveTo(planning.server);
+      return journal;
+    };
     const assign = async (model: Model): Promise<Assignment> => {
       const head = await headFor(model, planning);
+      plans.add(head.plan);
       const own = known.filter((trial) => trial.plan === head.plan);
       const resumed = settings.resume ? own : [];
-      plans.add(head.plan);
-      const opening = [
-        ...resumed.map(async ({ head: open, recordPath, seed }) => {
-          if (!open) return undefined;
-          const journal = await Journal.open(
-            out,
-            open,
-            recordPath ? await readRecord(recordPath, warn) : undefined,
-            warn,
-          );
-          if (!journal) warn(`Another invocation is playing seed ${seed} of ${head.model.name}.`);
-          journal?.moveTo(planning.server);
-          return journal;
-        }),
-        ...newSeeds(planning, planning.seedsFor(model), own, folderSeed).map((seed) =>
-          Journal.open(out, { ...head, id: randomUUID(), seed }, undefined, warn),
-        ),
-      ];
-      const journals = (await Promise.all(opening))
-        .filter((journal) => journal !== undefined)
-        .sort((a, b) => a.head.seed - b.head.seed);
-      return {
-        model,
-        journals,
-        trialIds: [...new Set([...resumed, ...journals.map((journal) => journal.head)].map(({ id }) => id))],
-      };
+      const seeds = newSeeds(planning, planning.seedsFor(model), own, folderSeed);
+      const begin = (seed: number) => Journal.open(out, { ...head, id: randomUUID(), seed }, undefined, warn);
+      const opened = await Promise.all([...resumed.map(reopen), ...seeds.map(begin)]);
+      const journals = opened.filter((journal) => journal !== undefined).sort((a, b) => a.head.seed - b.head.seed);
+      const trialIds = new Set([...resumed.map(({ id }) => id), ...journals.map((journal) => journal.head.id)]);
+      return { model, journals, trialIds: [...trialIds] };
     };
     const assignments = await Promise.all(models.map(assign));
     for (const { name } of settings.resume ? known.filter(({ head, plan }) => head && !plans.has(plan)) : []) {

@@ -91,6 +91,7 @@ export async function openComfyTarget(
     const fallback = kind === "sandbox" ? comfy.endpoint : endpointOf(COMFY_REGISTRY);
     const registryAt = registry ? locate(registry) : fallback;
     const isStandIn = registry === "sandbox" || (!registry && kind === "sandbox");
+    const realRegistry = registryAt.url === COMFY_REGISTRY ? "comfy" : "custom";
     const [device] = stats.devices;
     return {
       services: {
@@ -106,7 +107,7 @@ export async function openComfyTarget(
         // On a CPU, ComfyUI calls the machine's RAM its VRAM.
         vramBytes: device && device.type !== "cpu" ? device.vram_total : null,
         checkpoint: chooseCheckpoint(settings.checkpoint, checkpoints),
-        registry: isStandIn ? "sandbox" : registryAt.url === COMFY_REGISTRY ? "comfy" : "custom",
+        registry: isStandIn ? "sandbox" : realRegistry,
       },
       checkpoints,
       close,

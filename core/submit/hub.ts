@@ -58,6 +58,12 @@ export interface Hub {
   importOriginal(bytes: Uint8Array, token: string): Promise<{ added: number; url: string }>;
 }
 
+function detailOf(answer: unknown, headers: Headers): string {
+  if (isObject(answer) && answer.detail) return cut(String(answer.detail), 600);
+  const moved = headers.get("location");
+  return moved === null ? "that is no hub's answer" : `that is no hub's answer; try ${moved}`;
+}
+
 export function connectHub(address: string): Hub {
   const { url } = addressOf(address, "The hub's URL", { strip: /\/v1(\/submissions)?$/ });
 
@@ -80,11 +86,7 @@ export function connectHub(address: string): Hub {
         const answer = tryJson(await response.text());
         const parsed = schema.safeParse(answer);
         if (response.ok && parsed.success) return { status, body: parsed.data };
-        const detail =
-          isObject(answer) && answer.detail
-            ? cut(String(answer.detail), 600)
-            : `that is no hub's answer${headers.has("location") ? `; try ${headers.get("location")}` : ""}`;
-        failure = new HubError(`The hub answered HTTP ${status}: ${detail}`, status);
+        failure = new HubError(`The hub answered HTTP ${status}: ${detailOf(answer, headers)}`, status);
         const asked = Number(headers.get("retry-after")) * 1000 || 0;
         if ((status < 500 && status !== 429) || asked > MAX_RETRY_AFTER_MS) pause = undefined;
         else pause &&= Math.max(pause, asked);

@@ -16,7 +16,8 @@ export async function serve(
 ): Promise<Listening> {
   const server = createServer(getRequestListener(handler));
   await once(server.listen(port, host), "listening");
-  const shown = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host.includes(":") ? `[${host}]` : host;
+  const dialled = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
+  const shown = dialled.includes(":") ? `[${dialled}]` : dialled;
   return {
     url: `http://${shown}:${(server.address() as AddressInfo).port}`,
     server,

@@ -14,6 +14,8 @@ import { atomically } from "./store/db.ts";
 import { pictures } from "./store/schema.ts";
 import { type Filters, filtersOf, findRow, viewOf } from "./views.ts";
 
+/** What a badge says in place of an error, by HTTP status. */
+const NOTICES: Record<number, string> = { 400: "bad query", 404: "unknown cohort" };
 const KEPT_PICTURES = 500;
 /** In memory, a full leaderboard takes the room of many badges: about 700 KB. */
 const LEADERBOARD_WEIGHT = 40;
@@ -101,7 +103,7 @@ export function badgeRoute(hub: Hub): Handler {
   const handler = route(hub, badge);
   const excuse = (c: Context, error: unknown): Response => {
     const { status } = problemOf(error);
-    const notice = status === 404 ? "unknown cohort" : status === 400 ? "bad query" : "unavailable";
+    const notice = NOTICES[status] ?? "unavailable";
     return respond(c, pictureOf(utf8(noticeBadge(notice)), notice.replace(" ", "-"), "no-store"));
   };
   return (c, next) => {

@@ -133,23 +133,27 @@ function describeInput(spec: unknown[]): unknown {
 function problemsOf(graph: ApiGraph, classes: Record<string, NodeClass>): string[] {
   const classOf = (id: unknown): NodeClass | undefined =>
     new Map(Object.entries(classes)).get(graph[String(id)]?.class_type ?? "");
-  const problems = Object.entries(graph).flatMap(([id, { class_type, inputs }]) => {
+  const problemWith = (className: string, name: string, spec: unknown[], value: unknown): string | undefined => {
+    if (value === undefined) return `${name} is missing`;
+    if (Array.isArray(value)) {
+      const isLinked = typeof value[0] === "string" && classOf(value[0])?.output[value[1]] === spec[0];
+      return isLinked ? undefined : `${name} needs a link to an output of type ${spec[0]}`;
+    }
+    const choices = className === "LoadImage" ? undefined : choicesOf(spec);
+    return choices && !choices.includes(String(value)) ? `${name} must be one of ${choices.slice(0, 30)}` : undefined;
+  };
+
+  const problems: string[] = [];
+  for (const [id, { class_type, inputs }] of Object.entries(graph)) {
     const nodeClass = classOf(id);
-    if (!nodeClass) return [`node ${id}: there is no class ${class_type}`];
-    return Object.entries(nodeClass.input.required ?? {}).flatMap(([name, spec]) => {
-      const value = inputs[name];
-      const choices = class_type === "LoadImage" ? undefined : choicesOf(spec);
-      if (value === undefined) return [`node ${id}: ${name} is missing`];
-      if (Array.isArray(value)) {
-        const linked = typeof value[0] === "string" && classOf(value[0])?.output[value[1]] === spec[0];
-        return linked ? [] : [`node ${id}: ${name} needs a link to an output of type ${spec[0]}`];
-      }
-      return choices && !choices.includes(String(value))
-        ? [`node ${id}: ${name} must be one of ${choices.slice(0, 30)}`]
-        : [];
-    });
-  });
-  return Object.keys(graph).some((id) => classOf(id)?.output_node) ? problems : [...problems, "no node saves an image"];
+    if (!nodeClass) problems.push(`node ${id}: there is no class ${class_type}`);
+    for (const [name, spec] of Object.entries(nodeClass?.input.required ?? {})) {
+      const problem = problemWith(class_type, name, spec, inputs[name]);
+      if (problem) problems.push(`node ${id}: ${problem}`);
+    }
+  }
+  const savesAnImage = Object.keys(graph).some((id) => classOf(id)?.output_node);
+  return savesAnImage ? problems : [...problems, "no node saves an image"];
 }
 
 export const create_workflow: Tool = {
