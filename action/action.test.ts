@@ -29,12 +29,15 @@ test("a run is attested on the hub, with outputs, a summary, and one comment tha
     { ...ORACLE, models: "baseline:idle, baseline:oracle", hub: `${hub.url}/` },
     options,
   );
-  expect([code, outputs]).toMatchObject([
-    0,
-    { "top-model": "baseline:oracle", "top-score": "20", "results-folder": expect.stringContaining("arena-results") },
-  ]);
+  expect(code).toBe(0);
+  expect(outputs).toMatchObject({
+    "top-model": "baseline:oracle",
+    "top-score": "20",
+    "results-folder": expect.stringContaining("arena-results"),
+  });
   expect(Object.keys(outputs).every((name) => name in MANIFEST.outputs)).toBe(true);
-  expect([JSON.parse(outputs["submission-urls"]).length, new Set(hub.issuer.audiences).size]).toEqual([2, 2]);
+  expect(JSON.parse(outputs["submission-urls"])).toHaveLength(2);
+  expect(new Set(hub.issuer.audiences).size).toBe(2);
   expect(await (await fetch(outputs["badge-markdown"].match(/\((.+?)\)/)[1])).text()).toContain("20/20");
   expect((await hub.json("/v1/leaderboard")).rows).toMatchObject([{ score: 20, trust: ["attested"] }, { score: 0 }]);
   expect(summary).toContain("**20/20**");
@@ -56,7 +59,8 @@ test("secrets are masked first, and a model's text is no workflow command", asyn
     scenarios: "queue",
     "api-key": "sk-planted",
   });
-  expect([code, log.split(/\r?\n/)[0]]).toEqual([1, "::add-mask::sk-planted"]);
+  expect(code).toBe(1);
+  expect(log.split(/\r?\n/)[0]).toBe("::add-mask::sk-planted");
   expect(log.replaceAll("::add-mask::sk-planted", "")).not.toMatch(/planted|^::error::forged|##\[/m);
 });
 
@@ -64,17 +68,13 @@ describe("uploads", () => {
   test("with no token or no hub, the records stay, and a later step sends them", async () => {
     const hub = await openHub();
     const first = await step({ ...IDLE, hub: hub.url });
-    expect([first.code, first.log]).toEqual([
-      0,
-      expect.stringMatching(/::warning::There is no OIDC token.*id-token: write.*mode: submit/),
-    ]);
+    expect(first.code).toBe(0);
+    expect(first.log).toMatch(/::warning::There is no OIDC token.*id-token: write.*mode: submit/);
     const options = { cwd: first.cwd, env: hub.issuer.env };
     const down = await step({ mode: "submit", hub: await deadUrl() }, options);
-    expect([down.code, down.log, filesIn(first.cwd, "arena-results", "signed").length]).toEqual([
-      1,
-      expect.stringContaining("Cannot reach the hub"),
-      1,
-    ]);
+    expect(down.code).toBe(1);
+    expect(down.log).toContain("Cannot reach the hub");
+    expect(filesIn(first.cwd, "arena-results", "signed")).toHaveLength(1);
     expect((await step({ mode: "submit", hub: hub.url }, options)).code).toBe(0);
     expect((await hub.json("/v1/leaderboard")).rows).toHaveLength(1);
   });
@@ -86,10 +86,8 @@ describe("uploads", () => {
       method === "GET" ? Response.json({ recordVersions: [7], suiteVersions: [1] }) : answers.shift()(),
     );
     const { log } = await step({ ...IDLE, hub: url }, { env: issuer.env });
-    expect([log, issuer.audiences.length]).toEqual([
-      expect.stringMatching(/::warning::The hub takes record versions 7[\s\S]*\[1\/10\][\s\S]*On the hub/),
-      2,
-    ]);
+    expect(log).toMatch(/::warning::The hub takes record versions 7[\s\S]*\[1\/10\][\s\S]*On the hub/);
+    expect(issuer.audiences).toHaveLength(2);
   });
 });
 
@@ -117,9 +115,8 @@ test("a killed job leaves nothing running in ComfyUI", async () => {
   );
   job.child.kill("SIGKILL");
   await step(inputs, { script: MANIFEST.runs.post, env: { STATE_tags: (await job.done).state.tags } });
-  expect([await running(), (await (await fetch(`${sandbox.url}/history/${id}`)).json())[id].status.status_str]).toEqual(
-    [[], "error"],
-  );
+  expect(await running()).toEqual([]);
+  expect((await (await fetch(`${sandbox.url}/history/${id}`)).json())[id].status.status_str).toBe("error");
 });
 
 test("a last job merges a matrix's folders into one report", async () => {
@@ -128,10 +125,10 @@ test("a last job merges a matrix's folders into one report", async () => {
     [ORACLE, IDLE].map((inputs, index) => run({ ...inputs, out: join(cwd, "parts", `results-${index}`) })),
   );
   const { code, outputs } = await step({ mode: "merge", from: "parts" }, { cwd });
-  expect([
-    code,
-    readJson(outputs["results-folder"], "arena-results.json").leaderboard.map(({ total }) => total),
-  ]).toEqual([0, [20, 0]]);
+  expect(code).toBe(0);
+  expect(readJson(outputs["results-folder"], "arena-results.json").leaderboard.map(({ total }) => total)).toEqual([
+    20, 0,
+  ]);
 });
 
 test("a matrix job that stopped early makes the merged gate inconclusive", async () => {
@@ -153,7 +150,8 @@ test("the panel smoke test runs as a step", async () => {
     comfyui: "sandbox",
     "mcp-path": fakeInstall("orchestrator.ts").folder,
   });
-  expect([code, summary]).toEqual([1, expect.stringMatching(/good \| PASS[\s\S]*lies \| CHOKED/)]);
+  expect(code).toBe(1);
+  expect(summary).toMatch(/good \| PASS[\s\S]*lies \| CHOKED/);
 });
 
 describe("the gate", () => {
@@ -173,11 +171,9 @@ describe("the gate", () => {
     const gate = (change) => step({ ...typed, compare, "api-key": "the-key", ...change });
 
     const same = await gate();
-    expect([same.code, same.outputs.gate, recordsIn(same.outputs["results-folder"]).map(({ seed }) => seed)]).toEqual([
-      0,
-      "pass",
-      [40, 41, 42, 43, 44],
-    ]);
+    expect(same.code).toBe(0);
+    expect(same.outputs.gate).toBe("pass");
+    expect(recordsIn(same.outputs["results-folder"]).map(({ seed }) => seed)).toEqual([40, 41, 42, 43, 44]);
     for (const change of [{ "api-key": "" }, { "max-tokens": "300" }, { comfyui: await deadUrl() }])
       expect(await gate(change)).toMatchObject({ code: 0, outputs: { gate: "inconclusive" } });
     reply = failure(500, "down", { "retry-after": "0" });
@@ -219,10 +215,8 @@ describe("the manifest and the workflows", () => {
     const steps = jobsOf(workflows("examples"))
       .flatMap((job) => job.steps)
       .filter(({ uses }) => uses?.includes("comfy-arena"));
-    expect([
-      steps.length,
-      steps.flatMap((item) => Object.keys(item.with)).filter((name) => !(name in MANIFEST.inputs)),
-    ]).toEqual([5, []]);
+    expect(steps).toHaveLength(5);
+    expect(steps.flatMap((item) => Object.keys(item.with)).filter((name) => !(name in MANIFEST.inputs))).toEqual([]);
   });
 
   test("no pull request reaches a self-hosted runner, a secret or a token that can write", () => {

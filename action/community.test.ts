@@ -48,10 +48,8 @@ test("from submit --pr, through check, comment and merge, to the board", async (
   const submit = (token) =>
     cli(["submit", "--pr", "--repo", UPSTREAM, "--out", out], { env: { ...github.env, GITHUB_TOKEN: token } });
 
-  expect([(await submit("")).stdout, github.pulls]).toEqual([
-    expect.stringMatching(/will become public[\s\S]*Fork arena-org[\s\S]*submissions\/YOUR/),
-    [],
-  ]);
+  expect((await submit("")).stdout).toMatch(/will become public[\s\S]*Fork arena-org[\s\S]*submissions\/YOUR/);
+  expect(github.pulls).toEqual([]);
   expect((await submit("visitor-token")).stdout).toMatch(/will become public[\s\S]*Opened https/);
   expect((await submit("visitor-token")).stdout).toContain("open already");
   const [pull] = github.pulls;
@@ -116,10 +114,8 @@ test("each way in which a submission can be wrong is named", async () => {
     ...cases.map(([name, content, , status]) => [name, content, status]),
   ]);
   const { code, log } = await check(pull);
-  expect([code, log.match(/^::error::.*/gm)]).toEqual([
-    1,
-    cases.map(([name, , why]) => expect.stringContaining(`${name}: ${why}`)),
-  ]);
+  expect(code).toBe(1);
+  expect(log.match(/^::error::.*/gm)).toEqual(cases.map(([name, , why]) => expect.stringContaining(`${name}: ${why}`)));
   await comment(pull);
   expect(github.comments[0].body).toContain("cannot be merged yet");
   expect(github.comments[0].body).not.toContain("@everyone");

@@ -10,10 +10,8 @@ import { TOTALS } from "../test/support/original.ts";
 test("npm start plays the baselines on the sandbox, says so, and serves the board", async () => {
   const env = { ARENA_OUT: scratch(), PORT: "0" };
   const once = await exec(process.execPath, ["cli/start.ts", "--once"], { env });
-  expect([once.code, once.stdout]).toEqual([
-    0,
-    expect.stringMatching(/scripted baselines[\s\S]*the sandbox[\s\S]*Next, try/),
-  ]);
+  expect(once.code).toBe(0);
+  expect(once.stdout).toMatch(/scripted baselines[\s\S]*the sandbox[\s\S]*Next, try/);
   expect(once.stdout).toBe(stripVTControlCharacters(once.stdout));
   const { leaderboard } = readJson(env.ARENA_OUT, "arena-results.json");
   expect(leaderboard.map(({ model, total, max }) => `${model} ${total}/${max}`)).toEqual([
@@ -109,12 +107,11 @@ test("checkpoint writes the same safetensors file every time, and over no other"
   const bytes = readFileSync(file);
   const size = Number(bytes.readBigUInt64LE());
   const tensors = Object.values(JSON.parse(bytes.subarray(8, 8 + size))).filter(({ dtype }) => dtype === "F16");
-  expect([tensors.length, Math.max(...tensors.map(({ data_offsets }) => data_offsets[1]))]).toEqual([
-    168,
-    bytes.length - 8 - size,
-  ]);
+  expect(tensors).toHaveLength(168);
+  expect(Math.max(...tensors.map(({ data_offsets }) => data_offsets[1]))).toEqual(bytes.length - 8 - size);
   writeFileSync(file, "a real model");
-  expect([(await cli(["checkpoint", file])).code, readFileSync(file, "utf8")]).toEqual([2, "a real model"]);
+  expect((await cli(["checkpoint", file])).code).toBe(2);
+  expect(readFileSync(file, "utf8")).toBe("a real model");
 });
 
 test.each([
@@ -128,7 +125,9 @@ test.each([
   ["hub --port x", /--port must be/],
 ])("bad usage is exit status 2, with no stack trace: %s", async (line, message) => {
   const { code, stderr } = await cli(line.split(" "), { cwd: scratch() });
-  expect([code, stderr, stderr.includes("    at ")]).toEqual([2, expect.stringMatching(message), false]);
+  expect(code).toBe(2);
+  expect(stderr).toMatch(message);
+  expect(stderr.includes("    at ")).toBe(false);
 });
 
 test("a terminal gets a live line, which a finished attempt's replaces", () => {

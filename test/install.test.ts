@@ -38,10 +38,8 @@ test.each([
   const options = { cwd, env: { ARENA_HUB_TOKEN: "token" } };
   const arena = (...args) => must("npx", ["--no-install", "comfy-arena", ...args], options);
   await arena("run", "--models", "baseline:oracle", "--comfyui", "sandbox");
-  expect([
-    readJson(cwd, "arena-results", "arena-results.json").leaderboard[0].total,
-    existsSync(join(cwd, "arena-results", "leaderboard-dark.svg")),
-  ]).toEqual([20, true]);
+  expect(readJson(cwd, "arena-results", "arena-results.json").leaderboard[0].total).toBe(20);
+  expect(existsSync(join(cwd, "arena-results", "leaderboard-dark.svg"))).toBe(true);
 
   const [url] = await background(["node_modules/comfy-arena/dist/cli.js", "hub", "--port", "0"], options).waitFor(
     /http:\S+/,

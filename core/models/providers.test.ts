@@ -66,18 +66,25 @@ describe("the model's own doing ends the attempt, unretried, and is scored", () 
       dialect === "ollama" ? ollamaCall() : openAiCall(),
       reply,
     ]);
-    expect([ending.cause, result.verdict, chats.length, finalAnswer]).toEqual([cause, "PARTIAL", 2, ""]);
+    expect(ending.cause).toEqual(cause);
+    expect(result.verdict).toBe("PARTIAL");
+    expect(chats).toHaveLength(2);
+    expect(finalAnswer).toBe("");
   });
 
   test("a call written as text is nudged twice, recorded, and never executed", async () => {
     const { ending, nudges, evidence, transcript } = await play("ollama", [text(JSON.stringify(QUEUE_CALL))]);
-    expect([ending.cause, nudges, evidence.served]).toEqual(["call_as_text", 2, []]);
+    expect(ending.cause).toBe("call_as_text");
+    expect(nudges).toBe(2);
+    expect(evidence.served).toEqual([]);
     expect(transcript.at(-1).text).toContain("call_tool");
   });
 
   test("the round limit", async () => {
     const { ending, rounds, result } = await play("ollama", [ollamaCall()], { "max-rounds": "3" });
-    expect([ending.cause, rounds, result.verdict]).toEqual(["round_limit", 3, "PARTIAL"]);
+    expect(ending.cause).toBe("round_limit");
+    expect(rounds).toBe(3);
+    expect(result.verdict).toBe("PARTIAL");
   });
 
   test("the time limit, with any partial offload beside it", async () => {
@@ -117,14 +124,17 @@ describe("an outage is never the model's", () => {
   test.each(OUTAGES)("%s: one that clears costs no round, and repeats no tool call (%#)", async (dialect, outage) => {
     const [first, last] = dialect === "ollama" ? [ollamaCall(), OLLAMA_ANSWER] : [openAiCall(), ANSWER];
     const { result, rounds, transcript, chats } = await play(dialect, [first, outage, last]);
-    expect([result.verdict, rounds]).toEqual(["PASS", 2]);
+    expect(result.verdict).toBe("PASS");
+    expect(rounds).toBe(2);
     expect(transcript.slice(2).map(({ role }) => role)).toEqual(["assistant", "tool", "retry", "assistant"]);
     expect(chats[2]).toEqual(chats[1]);
   });
 
   test.each(OUTAGES)("%s: one that lasts is ERROR, after a few tries (%#)", async (dialect, outage) => {
     const { result, chats, shortfall } = await play(dialect, [outage]);
-    expect([result.verdict, result.score, shortfall]).toEqual(["ERROR", null, "1 attempt ended in ERROR."]);
+    expect(result.verdict).toBe("ERROR");
+    expect(result.score).toBe(null);
+    expect(shortfall).toBe("1 attempt ended in ERROR.");
     expect([4, 6]).toContain(chats.length);
   });
 
@@ -137,7 +147,8 @@ describe("an outage is never the model's", () => {
     const { result, transcript } = await play("openai", [busy, openAiCall(), ANSWER], {
       "scenario-timeout-ms": "2900",
     });
-    expect([result.verdict, transcript[2].text]).toEqual(["PASS", expect.stringContaining("The pool is busy.")]);
+    expect(result.verdict).toBe("PASS");
+    expect(transcript[2].text).toContain("The pool is busy.");
   });
 
   test.each([
@@ -146,7 +157,8 @@ describe("an outage is never the model's", () => {
     failure(429, { error: { message: "daily quota" } }, { "retry-after": "86400" }),
   ])("a refusal that no retry would mend is ERROR at once (%#)", async (refusal) => {
     const { result, chats } = await play("openai", [refusal]);
-    expect([result.verdict, chats.length]).toEqual(["ERROR", 1]);
+    expect(result.verdict).toBe("ERROR");
+    expect(chats).toHaveLength(1);
   });
 
   test("a timeout on a server that has gone is ERROR", async () => {
@@ -157,7 +169,8 @@ describe("an outage is never the model's", () => {
 
   test("after three ERRORs in a row a model is left for later", async () => {
     const { record, trials } = await play("openai", [failure(500, "down")], { scenarios: "all" });
-    expect([record.attempts.length, trials[0].complete]).toEqual([3, false]);
+    expect(record.attempts).toHaveLength(3);
+    expect(trials[0].complete).toBe(false);
   });
 
   test.each(["ollama", "openai"])("%s: Node's header timeout does not cut off a slow model", async (dialect) => {
@@ -166,7 +179,8 @@ describe("an outage is never the model's", () => {
     onTestFinished(() => setGlobalDispatcher(usual));
     const reader = queueReader();
     const { result, transcript } = await play(dialect, [(...request) => sleep(3_500, reader(...request)), reader]);
-    expect([result.verdict, transcript.some(({ role }) => role === "retry")]).toEqual(["PASS", false]);
+    expect(result.verdict).toBe("PASS");
+    expect(transcript.some(({ role }) => role === "retry")).toBe(false);
   });
 });
 
@@ -208,7 +222,8 @@ describe("what is sent", () => {
       tool_calls: [{ ...wireCall(), extra_content: { google: { thought_signature: "c2ln" } } }],
     };
     const { chats, result } = await play("openai", [openAiReply(message), ANSWER]);
-    expect([chats[1].messages[2], result.verdict]).toEqual([{ role: "assistant", ...message }, "PASS"]);
+    expect(chats[1].messages[2]).toEqual({ role: "assistant", ...message });
+    expect(result.verdict).toBe("PASS");
   });
 
   test("refused parameters are changed for the rest of the run, and recorded as sent", async () => {
@@ -220,10 +235,8 @@ describe("what is sent", () => {
       ANSWER,
     ]);
     expect(Object.keys(chats[3]).sort()).toEqual(["max_completion_tokens", "messages", "model", "stream", "tools"]);
-    expect([rounds, record.model.sampling]).toMatchObject([
-      2,
-      { temperature: null, maxOutputField: "max_completion_tokens" },
-    ]);
+    expect(rounds).toBe(2);
+    expect(record.model.sampling).toMatchObject({ temperature: null, maxOutputField: "max_completion_tokens" });
   });
 
   test("odd argument shapes and unusable ids are mended, and noted", async () => {
@@ -243,7 +256,8 @@ describe("what is sent", () => {
       "object",
       "object",
     ]);
-    expect([result.verdict, transcript.filter((turn) => turn.repairs?.length).length]).toEqual(["PASS", 3]);
+    expect(result.verdict).toBe("PASS");
+    expect(transcript.filter((turn) => turn.repairs?.length)).toHaveLength(3);
   });
 
   test("hosts and costs are recorded; an absent cost is unknown, not zero", async () => {
@@ -254,11 +268,9 @@ describe("what is sent", () => {
       [openAiCall(QUEUE_CALL, at("North", 0.25)), openAiReply({ content: QUEUE_ANSWER }, at("South", 0.5))],
       { extra },
     );
-    expect([mixed.servedBy, mixed.usage, mixed.chats[0].provider]).toEqual([
-      ["North", "South"],
-      { inputTokens: 10, outputTokens: 2, cost: 0.75 },
-      { order: ["North"] },
-    ]);
+    expect(mixed.servedBy).toEqual(["North", "South"]);
+    expect(mixed.usage).toEqual({ inputTokens: 10, outputTokens: 2, cost: 0.75 });
+    expect(mixed.chats[0].provider).toEqual({ order: ["North"] });
     expect((await play("openai", queueReader())).usage.cost).toBeNull();
   });
 });
@@ -278,11 +290,9 @@ describe("a run", () => {
       scenarios: "queue",
       concurrency: "4",
     });
-    expect([skipped.map(({ model }) => model), trials.map(({ model }) => model.name), shortfall]).toEqual([
-      ["a:1b", "b:1b"],
-      ["c:1b"],
-      undefined,
-    ]);
+    expect(skipped.map(({ model }) => model)).toEqual(["a:1b", "b:1b"]);
+    expect(trials.map(({ model }) => model.name)).toEqual(["c:1b"]);
+    expect(shortfall).toBeUndefined();
     expect(provider.events).toEqual(["load b:1b", "unload b:1b", "load c:1b", "unload c:1b"]);
     expect(lines.join()).toContain("cannot take tools");
   });
@@ -308,12 +318,10 @@ describe("a run", () => {
     ["--max-cost is spent", queueReader({ usage: { cost: 0.5 } }), { "max-cost": "$1" }, /--max-cost 1 is spent/],
   ])("stops when %s, and scores nothing that it did not play", async (_name, replies, typed, why) => {
     const { record, shortfall, trials } = await play("openai", replies, { scenarios: "all", ...typed });
-    expect([record.attempts.length, trials[0].max, trials[0].complete, shortfall]).toEqual([
-      1,
-      2,
-      false,
-      expect.stringMatching(why),
-    ]);
+    expect(record.attempts).toHaveLength(1);
+    expect(trials[0].max).toBe(2);
+    expect(trials[0].complete).toBe(false);
+    expect(shortfall).toMatch(why);
   });
 
   test.each([

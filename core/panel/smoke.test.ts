@@ -45,7 +45,8 @@ test("PASS needs a streamed, true answer and a call that reached ComfyUI", async
       reason: expect.stringMatching(reason),
     })),
   );
-  expect([code, results[0].tools]).toEqual([1, ["call_tool"]]);
+  expect(code).toBe(1);
+  expect(results[0].tools).toEqual(["call_tool"]);
   expect(readFileSync(join(out, "arena-report.md"), "utf8")).toContain("| good | PASS |");
   expect(output + everythingIn(out) + JSON.stringify(logged())).not.toContain("planted");
   expect(logged().filter(({ pid }) => isAlive(pid))).toEqual([]);

@@ -24,7 +24,9 @@ test("the statistics match their textbook values", () => {
   // 10, 14 and 18: s = 4, and t(2) = 4.303.
   expect(margin(32 / 3, 3)).toBeCloseTo((4.303 * 4) / Math.sqrt(3), 6);
   expect(margin(30, 31)).toBeCloseTo(2.042, 2);
-  expect([passCubed(4, 5), passCubed(2, 5), passCubed(3, 3)]).toEqual([0.4, 0, 1]);
+  expect(passCubed(4, 5)).toBe(0.4);
+  expect(passCubed(2, 5)).toBe(0);
+  expect(passCubed(3, 3)).toBe(1);
 });
 
 describe("rows", () => {
@@ -87,7 +89,8 @@ describe("rows", () => {
       { ...base, sampling: { ...base.sampling, extra: { think: false } } },
     ];
     const count = async (models) => new Set(await Promise.all(models.map(rowKey))).size;
-    expect([await count(same), await count(apart)]).toEqual([1, 4]);
+    expect(await count(same)).toBe(1);
+    expect(await count(apart)).toBe(4);
   });
 
   test.each([
@@ -202,10 +205,8 @@ describe("gates", () => {
 
   test("a fall that is spread over the whole ladder fails too", () => {
     const { verdict, findings } = compareTrials(five(20), scoring("a", [20, 20, 0, 0, 0]));
-    expect([verdict, findings[0]]).toEqual([
-      "fail",
-      "a dropped over the whole suite: its attempts passed 20 of 50, down from 50 of 50.",
-    ]);
+    expect(verdict).toBe("fail");
+    expect(findings[0]).toBe("a dropped over the whole suite: its attempts passed 20 of 50, down from 50 of 50.");
   });
 
   test("more scenarios share the level of ten, so a large suite raises no more false alarms", () => {
@@ -233,10 +234,8 @@ describe("gates", () => {
   });
 
   test("the earlier seeds are reused", () => {
-    expect([
-      seedsToReuse(five(20), { name: "A:latest" }, DEFAULT_SUITE),
-      seedsToReuse(five(20), { name: "b" }, DEFAULT_SUITE),
-    ]).toEqual([[0, 1, 2, 3, 4], undefined]);
+    expect(seedsToReuse(five(20), { name: "A:latest" }, DEFAULT_SUITE)).toEqual([0, 1, 2, 3, 4]);
+    expect(seedsToReuse(five(20), { name: "b" }, DEFAULT_SUITE)).toBeUndefined();
   });
 
   test("min-score goes by the mean, and holds no outage against a model", () => {

@@ -66,8 +66,6 @@ test("a record fits the hub's limit however much a model writes, and says where 
   const provider = await fakeProvider([openAiReply({ content: huge, reasoning: huge, tool_calls: calls })]);
   const [record] = recordsIn((await run({ ...provider.openai, "max-rounds": "2" })).out);
   expect((await envelopeOf(record)).length).toBeLessThan(MAX_ENVELOPE_BYTES);
-  expect([(await check(record)).trial.complete, record.attempts[0].transcript[2].text]).toEqual([
-    true,
-    expect.stringContaining("[cut from 40000 characters]"),
-  ]);
+  expect((await check(record)).trial.complete).toBe(true);
+  expect(record.attempts[0].transcript[2].text).toContain("[cut from 40000 characters]");
 });

@@ -76,11 +76,10 @@ describe("the folder", () => {
     const damaged = [filesIn(out, "runs")[0], join(out, "arena-results.json"), join(out, "folder.json")];
     for (const path of damaged) writeFileSync(path, '{"cut sho');
     const { lines } = await run({ ...ORACLE, out });
-    for (const path of damaged)
-      expect([readFileSync(path, "utf8"), lines.join()]).toEqual([
-        '{"cut sho',
-        expect.stringContaining(`${path} cannot be read`),
-      ]);
+    for (const path of damaged) {
+      expect(readFileSync(path, "utf8")).toEqual('{"cut sho');
+      expect(lines.join()).toContain(`${path} cannot be read`);
+    }
     expect(readJson(out, "arena-results.new.json").leaderboard[0].runs.incomplete).toBe(2);
   });
 
@@ -167,10 +166,8 @@ describe("--resume", () => {
     const [sealed] = recordsIn(out);
     isDown = false;
     const resumed = await run({ out, resume: "true" });
-    expect([trials, resumed.trials]).toMatchObject([
-      [{ complete: false, max: 18 }],
-      [{ complete: true, max: 20, id: sealed.id }],
-    ]);
+    expect(trials).toMatchObject([{ complete: false, max: 18 }]);
+    expect(resumed.trials).toMatchObject([{ complete: true, max: 20, id: sealed.id }]);
     expect(starts(provider)).toEqual([1, 1, 2, 1, 1, 1, 1, 1, 1, 1]);
     expect(recordsIn(out)).toContainEqual(sealed);
     expect(await signFolder(out, () => {})).toMatchObject([{ path: expect.stringContaining("-r2.json") }]);
@@ -228,10 +225,8 @@ describe("--resume", () => {
       return fetch(sandbox.url + path, init).catch(() => new Response("", { status: 502 }));
     });
     const { out, results, shortfall } = await run({ models: "baseline:oracle", comfyui: url });
-    expect([results.map(({ verdict }) => verdict).slice(4), shortfall]).toEqual([
-      ["PASS", "ERROR"],
-      expect.stringContaining("ComfyUI"),
-    ]);
+    expect(results.map(({ verdict }) => verdict).slice(4)).toEqual(["PASS", "ERROR"]);
+    expect(shortfall).toContain("ComfyUI");
     sandbox = await startSandbox();
     expect((await run({ out, comfyui: url, resume: "true" })).trials).toMatchObject([{ total: 20 }]);
   });

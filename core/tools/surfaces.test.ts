@@ -110,7 +110,8 @@ describe("comfyui-mcp", () => {
       "mcp-path": fakeInstall("router-server.ts").folder,
       out,
     });
-    expect([trials, boards.length]).toMatchObject([[{ total: 20, conditions: { surface: "0.0.7" } }], 2]);
+    expect(trials).toMatchObject([{ total: 20, conditions: { surface: "0.0.7" } }]);
+    expect(boards).toHaveLength(2);
   });
 
   test("a call that would download, delete or touch local paths is refused, and recorded", async () => {

@@ -27,10 +27,8 @@ async function database(file) {
 describe("who may upload", () => {
   test("the operator and a GitHub workflow, each labelled", async () => {
     const hub = await openHub();
-    expect([await hub.upload(record()), await hub.upload(record(), 7)]).toMatchObject([
-      { status: 201, trust: "token", total: 20 },
-      { status: 201, trust: "attested" },
-    ]);
+    expect(await hub.upload(record())).toMatchObject({ status: 201, trust: "token", total: 20 });
+    expect(await hub.upload(record(), 7)).toMatchObject({ status: 201, trust: "attested" });
     expect(await rows(hub)).toMatchObject([{ owners: 2, trust: ["attested", "token"], status: "reproduced" }]);
   });
 
@@ -57,7 +55,8 @@ describe("who may upload", () => {
     ];
     for (const token of tokens) {
       const response = await hub.post(envelope, token);
-      expect([response.status, response.headers.get("content-type")]).toEqual([401, "application/problem+json"]);
+      expect(response.status).toBe(401);
+      expect(response.headers.get("content-type")).toBe("application/problem+json");
     }
     for (const path of ["/v1/admin/rebuild", "/v1/imports"])
       expect((await hub.post("{}", good, { path })).status).toBe(401);
@@ -69,7 +68,8 @@ describe("who may upload", () => {
     const renamed = await envelopeOf(record({}, 2));
     await hub.upload(record(), 1);
     await hub.post(renamed, await hub.tokenFor(renamed, { ...claimsOf(1), repository_owner: "new-name" }));
-    expect([(await hub.upload(record(), 3)).status, await rows(hub)]).toMatchObject([403, [{ owners: 1, trials: 2 }]]);
+    expect((await hub.upload(record(), 3)).status).toBe(403);
+    expect(await rows(hub)).toMatchObject([{ owners: 1, trials: 2 }]);
   });
 
   test("only the configured repository, workflow and branch may name an author", async () => {
@@ -175,7 +175,8 @@ describe("what is taken", () => {
     );
     const trial = record();
     const answer = await hub.upload(trial);
-    expect([answer.status, JSON.stringify(answer)]).toEqual([503, expect.not.stringMatching(/inner|sql|standings/i)]);
+    expect(answer.status).toBe(503);
+    expect(JSON.stringify(answer)).toEqual(expect.not.stringMatching(/inner|sql|standings/i));
     for (const table of ["submissions", "documents", "marks", "cohorts"])
       expect((await client.execute(`select * from ${table}`)).rows).toEqual([]);
     await client.execute("drop trigger broken");
@@ -219,9 +220,11 @@ describe("the operator", () => {
     const scores = async () => (await rows(hub)).map(({ score }) => score);
     await hub.admin("PUT", `/submissions/${id}/hidden`);
     // The same seed's second upload takes its place.
-    expect([await scores(), (await hub.json(`/v1/submissions/${id}/envelope`)).status]).toEqual([[18], 404]);
+    expect(await scores()).toEqual([18]);
+    expect((await hub.json(`/v1/submissions/${id}/envelope`)).status).toBe(404);
     await hub.admin("PUT", "/owners/github:1/hidden");
-    expect([await scores(), (await hub.upload(record(), 1)).status]).toEqual([[], 403]);
+    expect(await scores()).toEqual([]);
+    expect((await hub.upload(record(), 1)).status).toBe(403);
     await hub.admin("DELETE", "/owners/github:1/hidden");
     await hub.admin("DELETE", `/submissions/${id}/hidden`);
     expect(await scores()).toEqual([20]);
@@ -232,10 +235,8 @@ describe("the operator", () => {
     const added = [];
     for (const file of [COMPACT, FULL, TOTALS, FULL])
       added.push((await (await hub.post(JSON.stringify(file), TOKEN, { path: "/v1/imports" })).json()).added);
-    expect([added, await rows(hub)]).toMatchObject([
-      [3, 2, 1, 0],
-      [{ model: "slate:8b", score: 18, trust: ["imported"] }],
-    ]);
+    expect(added).toMatchObject([3, 2, 1, 0]);
+    expect(await rows(hub)).toMatchObject([{ model: "slate:8b", score: 18, trust: ["imported"] }]);
     await hub.upload(record());
     expect((await hub.json("/v1/leaderboard")).cohort.kind).toBe("sandbox");
   });
@@ -261,7 +262,8 @@ describe("the operator", () => {
     expect(await views()).toEqual(before);
 
     const page = await hub.admin("GET", "/export");
-    expect([page.submissions.length, (await hub.admin("GET", `/export?cursor=${page.next}`)).next]).toEqual([33, null]);
+    expect(page.submissions).toHaveLength(33);
+    expect((await hub.admin("GET", `/export?cursor=${page.next}`)).next).toBe(null);
     const [{ id, document }] = page.submissions;
     for (const text of [JSON.stringify(document), await hub.text(`/v1/submissions/${id}/envelope`)])
       expect((await verifyEnvelope(Buffer.from(text))).digest).toBe(id);

@@ -91,10 +91,8 @@ test("a suspect comes with its evidence, and is marked on the board and the pict
     },
   ]);
   expect(suspects[0].transcripts).toContainEqual({ model: "a", url: `/submissions/${id}#queue` });
-  expect([await hub.text("/"), await hub.text("/leaderboard.svg")]).toEqual([
-    expect.stringContaining("queue *"),
-    expect.stringContaining("Suspect scenario: queue"),
-  ]);
+  expect(await hub.text("/")).toContain("queue *");
+  expect(await hub.text("/leaderboard.svg")).toContain("Suspect scenario: queue");
 });
 
 test("a badge says how far it can be trusted, and is readable whatever is asked", async () => {
@@ -109,7 +107,8 @@ test("a badge says how far it can be trusted, and is readable whatever is asked"
     ["model=a&cohort=b", "unknown cohort"],
   ]) {
     const response = await fetch(`${hub.url}/badge.svg?${query}`);
-    expect([response.status, await response.text()]).toEqual([200, expect.stringContaining(text)]);
+    expect(response.status).toBe(200);
+    expect(await response.text()).toContain(text);
   }
 });
 
@@ -131,7 +130,8 @@ test("satori runs once for each change of data and view, over all instances, whi
     ["", "", "?theme=light", "?junk=1"].map((query) => app.request(`/leaderboard.svg${query}`)),
   );
   await instance().request("/leaderboard.svg");
-  expect([satori.mock.calls.length, headers.get("cache-control")]).toEqual([1, "public, max-age=30"]);
+  expect(satori.mock.calls).toHaveLength(1);
+  expect(headers.get("cache-control")).toBe("public, max-age=30");
   const revalidate = async () =>
     (await app.request("/leaderboard.svg", { headers: { "if-none-match": `W/${headers.get("etag")}` } })).status;
   expect(await revalidate()).toBe(304);
@@ -139,7 +139,9 @@ test("satori runs once for each change of data and view, over all instances, whi
   await hub.upload(record({ model: { name: "newcomer" } }));
   vi.setSystemTime(Date.now() + 30_000);
   onTestFinished(vi.useRealTimers);
-  expect([await revalidate(), await revalidate(), satori.mock.calls.length]).toEqual([200, 200, 2]);
+  expect(await revalidate()).toBe(200);
+  expect(await revalidate()).toBe(200);
+  expect(satori.mock.calls).toHaveLength(2);
 });
 
 test("a bad variable is named", () => {

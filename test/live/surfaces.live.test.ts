@@ -16,7 +16,8 @@ describe.skipIf(!MCP)("the real comfyui-mcp (ARENA_MCP_PATH)", () => {
   test("the oracle scores 20 through it, in the same cohort each time", async () => {
     const { out } = await run({ ...MCP, models: "baseline:idle", scenarios: "queue" });
     const { trials, boards } = await run({ ...MCP, models: "baseline:oracle", out });
-    expect([trials, boards.length]).toMatchObject([[{ total: 20, conditions: { surface: "0.52.203" } }], 1]);
+    expect(trials).toMatchObject([{ total: 20, conditions: { surface: "0.52.203" } }]);
+    expect(boards).toHaveLength(1);
   });
 
   test("its whole catalog is shown, and what is dangerous is refused", async () => {

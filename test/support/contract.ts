@@ -60,7 +60,9 @@ export function testContract(urlOf) {
       ...(await graph({ steps: "2" })),
       9: { class_type: "PrimitiveInt", inputs: { value: 1 } },
     });
-    expect([prompt[2][5].inputs.steps, Object.keys(prompt[2]).includes("9"), prompt[4]]).toEqual([2, true, ["7"]]);
+    expect(prompt[2][5].inputs.steps).toBe(2);
+    expect(Object.keys(prompt[2]).includes("9")).toBe(true);
+    expect(prompt[4]).toEqual(["7"]);
   });
 
   test.each([

@@ -104,7 +104,8 @@ describe("the owner's machine", () => {
     await post(`${url}/interrupt`, { prompt_id: theirs[0] });
     await post(`${url}/queue`, { clear: true, delete: theirs });
     const queue = await get(`${url}/queue`);
-    expect([queue.queue_running.length, queue.queue_pending.length]).toEqual([1, 1]);
+    expect(queue.queue_running).toHaveLength(1);
+    expect(queue.queue_pending).toHaveLength(1);
     expect(JSON.stringify(queue)).not.toMatch(new RegExp(`private|${theirs.join("|")}`));
   });
 
@@ -125,9 +126,11 @@ describe("the owner's machine", () => {
     await post(`${ours.url}/prompt`, { prompt });
     await ours.settle(NEVER);
     const [{ filename, subfolder }] = Object.values(await get(`${direct}/history`))[0].outputs[7].images;
-    expect([filename, subfolder]).toEqual(["escape_00001_.png", expect.stringMatching(/^comfy-arena\/[\w-]+$/)]);
+    expect(filename).toBe("escape_00001_.png");
+    expect(subfolder).toMatch(/^comfy-arena\/[\w-]+$/);
     const view = async ({ url }) => (await fetch(`${url}/view?${new URLSearchParams({ filename, subfolder })}`)).status;
-    expect([await view(ours), await view(theirs)]).toEqual([200, 404]);
+    expect(await view(ours)).toBe(200);
+    expect(await view(theirs)).toBe(404);
     const load = {
       1: { class_type: "LoadImage", inputs: { image: `${subfolder}/${filename} [output]` } },
       2: { class_type: "PreviewImage", inputs: { images: ["1", 0] } },
@@ -184,7 +187,8 @@ describe("the owner's machine", () => {
       return name in CLASSES && { [name]: { input: {}, output: [], ...CLASSES[name] } };
     });
     const response = await post(`${(await witnessAt(server.url)).url}/prompt`, { prompt });
-    expect([response.status, (await response.json()).error.message]).toEqual([400, expect.stringMatching(message)]);
+    expect(response.status).toBe(400);
+    expect((await response.json()).error.message).toMatch(message);
     expect(server.paths).not.toContain("/prompt");
   });
 
@@ -250,7 +254,8 @@ describe("a broken server is ERROR", () => {
       "scenario-timeout-ms": "1500",
     });
     const { result, rounds } = await play("generate", solve("generate"));
-    expect([result.verdict, rounds]).toEqual(["PASS", 6]);
+    expect(result.verdict).toBe("PASS");
+    expect(rounds).toBe(6);
   });
 });
 

@@ -47,10 +47,8 @@ test.skipIf(!executablePath).each(["light", "dark"])(
     expect(await page.locator(".plot circle").count()).toBe(3);
     await page.getByLabel("My card").fill("8");
     const board = await follow(page.getByRole("button", { name: "Show" }));
-    expect([board.includes("slate:8b-q8_0"), board]).toEqual([
-      false,
-      expect.stringContaining("Against Q8_0: -2, too few trials to tell"),
-    ]);
+    expect(board.includes("slate:8b-q8_0")).toBe(false);
+    expect(board).toContain("Against Q8_0: -2, too few trials to tell");
     expect(await follow(page.locator(".board tbody a").last())).toContain(HOSTILE);
     expect(await follow(page.locator('a[href^="/submissions/"]'))).toContain("the server accepted no job");
     await page.locator("#pipeline summary").click();
