@@ -2,14 +2,22 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { verifyEnvelope } from "../core/ranking/verify.ts";
-import { filesIn, ROOT, run, scratch } from "./support/arena.ts";
+import { publish } from "../core/results/publish.ts";
+import { saveRecord } from "../core/results/records.ts";
+import { CHECKS_VERSION } from "../core/scenarios/score.ts";
+import { FIRST_SUITE } from "../core/suites/catalog.ts";
+import { readProfile } from "../core/tools/profile.ts";
+import { profileFor } from "../core/tools/roles.ts";
+import { filesIn, ROOT, recordsIn, run, scratch } from "./support/arena.ts";
 import { openHub, rebuild } from "./support/hub.ts";
 
-// Files as the first release wrote them. They are never changed, and must open in every later one.
+// Files as each release wrote them. They are never changed, and must open in every later one.
 
-function stored(name) {
+const FIRST_COHORT = "6299ad432f014171";
+
+function stored(name, version = "v1") {
   const copy = join(scratch(), name);
-  cpSync(join(ROOT, "test/stored/v1", name), copy, { recursive: true });
+  cpSync(join(ROOT, "test/stored", version, name), copy, { recursive: true });
   return copy;
 }
 
@@ -23,13 +31,7 @@ test("a version 1 results folder opens whole, and its killed trial resumes", asy
 
 test("a version 1 envelope verifies, in the cohort that it always had", async () => {
   const { trial } = await verifyEnvelope(readFileSync(filesIn(stored("results"), "signed")[0]));
-  expect([trial.total, trial.cohort.key, trial.row]).toMatchInlineSnapshot(`
-    [
-      20,
-      "6299ad432f014171",
-      "55c0b303ff54b926",
-    ]
-  `);
+  expect(trial).toMatchObject({ total: 20, cohort: { key: FIRST_COHORT }, row: "55c0b303ff54b926" });
 });
 
 test("a first hub database opens, before and after a rebuild", async () => {
@@ -41,4 +43,59 @@ test("a first hub database opens, before and after a rebuild", async () => {
   });
   expect((await rebuild(hub))[0]).toMatchObject({ rescored: 2, changed: [], unreadable: [] });
   expect(await hub.json("/v1/leaderboard")).toEqual(board);
+});
+
+test("a new trial of ladder@1 joins the first release's cohort, in the first release's format", async () => {
+  const { out, trials } = await run({ models: "baseline:idle", suite: "ladder@1" });
+  expect(trials[0].cohort.key).toBe(FIRST_COHORT);
+  expect(recordsIn(out)).toMatchObject([{ recordVersion: 1, suiteVersion: 1 }]);
+
+  const hub = await openHub({}, stored("hub.sqlite"));
+  await hub.upload(recordsIn(out)[0]);
+  expect((await hub.json("/v1/leaderboard")).rows).toMatchObject([{ score: 20 }, { score: 0 }]);
+});
+
+test("a resumed trial of the first release claims the checks that scored it", async () => {
+  const { out } = await run({ out: stored("results"), resume: "true" });
+  expect(recordsIn(out).map(({ checksVersion }) => checksVersion)).toEqual([1, CHECKS_VERSION]);
+});
+
+test.each(["v1", "v2"])("a %s profile gives ladder@1 the profile that the first release did", async (version) => {
+  const profile = profileFor(await readProfile(stored("profile.json", version)), FIRST_SUITE);
+  expect(profile).toEqual({
+    families: { health: ["system_stats"], models: ["search_models"], queue: ["job"] },
+    helpers: ["system_stats", "search_models", "job", "server_info", "nodes"],
+    moves: {},
+    allow: ["system_stats", "search_models", "job:queue", "job:status"],
+    refuseArguments: [],
+  });
+});
+
+test("a folder of version 2 records opens whole, and its killed trial resumes", async () => {
+  const { boards, lines } = await run({ out: stored("results", "v2"), resume: "true" });
+  expect(lines.filter((line) => line.includes("cannot be read"))).toEqual([]);
+  expect(boards).toMatchObject([{ cohort: { suiteVersion: 2 }, trials: [{ total: 20 }, { total: 20 }] }]);
+});
+
+test("a version 2 envelope verifies, in the cohort that it always had", async () => {
+  const { trial } = await verifyEnvelope(readFileSync(filesIn(stored("results", "v2"), "signed")[0]));
+  expect(trial).toMatchObject({ total: 20, cohort: { key: "015e2dff34e55a55" }, row: "55c0b303ff54b926" });
+});
+
+test("a hub database with milestones opens, before and after a rebuild", async () => {
+  const hub = await openHub({}, stored("hub.sqlite", "v2"));
+  const board = await hub.json("/v1/leaderboard");
+  expect(board.rows[0].milestones[0]).toEqual({ name: "called a tool", met: 10, attempts: 10, share: 1 });
+  expect((await rebuild(hub))[0]).toMatchObject({ rescored: 1, changed: [], unreadable: [] });
+  expect(await hub.json("/v1/leaderboard")).toEqual(board);
+});
+
+test("the README's leaderboard is the one that its signed records give", async () => {
+  const out = scratch();
+  for (const path of filesIn(ROOT, "docs/results/signed"))
+    await saveRecord(out, (await verifyEnvelope(readFileSync(path))).record);
+  await publish(out, () => {});
+  const wordsOf = (...path) => readFileSync(join(...path), "utf8").match(/<title>.*<\/desc>/)[0];
+  for (const name of ["leaderboard-light.svg", "leaderboard-dark.svg"])
+    expect(wordsOf(ROOT, "docs", name)).toBe(wordsOf(out, name));
 });

@@ -57,7 +57,7 @@ describe("the model's own doing ends the attempt, unretried, and is scored", () 
     [
       "openai",
       "call_as_text",
-      openAiReply({ content: `<tool_call>${JSON.stringify(QUEUE_CALL)}</tool_call> ${QUEUE_ANSWER}` }),
+      openAiReply({ content: `<tool_call>${JSON.stringify(QUEUE_CALL)}</tool_call> running: 0, pending: 0` }),
     ],
     ["openai", "output_limit", openAiReply({ reasoning_content: QUEUE_ANSWER }, { finish: "length" })],
     ["ollama", "output_limit", ollamaReply({ content: QUEUE_ANSWER }, { done_reason: "length", eval_count: 4096 })],
@@ -310,7 +310,7 @@ describe("a run", () => {
   test.each([
     [
       "the credit runs out",
-      [openAiCall(), ANSWER, failure(402, { error: { message: "Balance too low" } })],
+      [queueReader(), queueReader(), failure(402, { error: { message: "Balance too low" } })],
       {},
       /out of credit/,
     ],

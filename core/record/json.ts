@@ -3,7 +3,7 @@ import { RecordError } from "./errors.ts";
 
 export const MAX_NESTING = 32;
 
-function nestsTooDeep(text: string): boolean {
+export function nestsTooDeep(text: string, limit = MAX_NESTING): boolean {
   let depth = 0;
   let inString = false;
   for (let index = 0; index < text.length; index++) {
@@ -13,7 +13,7 @@ function nestsTooDeep(text: string): boolean {
       else if (char === '"') inString = false;
     } else if (char === '"') inString = true;
     else if (char === "]" || char === "}") depth--;
-    else if ((char === "[" || char === "{") && ++depth > MAX_NESTING) return true;
+    else if ((char === "[" || char === "{") && ++depth > limit) return true;
   }
   return false;
 }

@@ -4,6 +4,7 @@ import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
 import { recordsIn, run } from "../../test/support/arena.ts";
 import { fakeProvider, openAiReply, wireCall } from "../../test/support/provider.ts";
 import { verifyEnvelope } from "../ranking/verify.ts";
+import { createSurface } from "../tools/surface.ts";
 import { MAX_ENVELOPE_BYTES } from "./fit.ts";
 import { createRedactor, hidePaths } from "./redact.ts";
 import type { RunRecord } from "./schema.ts";
@@ -47,6 +48,16 @@ test("tasks must be the seed's, and versions must be known", async () => {
   await expect(check({ ...oracle, seed: 2 })).rejects.toThrow(/not the one that seed 2 draws/);
   for (const newer of [{ recordVersion: 99 }, { suiteVersion: 99 }, { suite: "unheard-of" }])
     await expect(check({ ...oracle, ...newer })).rejects.toMatchObject({ code: "unsupported_version" });
+});
+
+test.each([23, 24, 40])("a record opens with a tool's schema that nests %d more levels", async (levels) => {
+  const parameters = JSON.parse(`${'{"items":'.repeat(levels)}{}${"}".repeat(levels)}`);
+  const { info } = await createSurface(
+    { tools: [{ name: "deep", description: "", parameters }], descriptions: {} },
+    {},
+  );
+  const { record } = await check({ ...oracle, surface: { ...oracle.surface, tools: info.tools } });
+  expect([parameters, JSON.stringify(parameters)]).toContainEqual(record.surface.tools[0].parameters);
 });
 
 test("secrets, URL credentials and home folders are redacted in any spelling", () => {

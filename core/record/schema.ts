@@ -192,6 +192,9 @@ export type Profile = z.infer<typeof Profile>;
 const ToolSpec = z.object({ name: z.string(), description: z.string(), parameters: z.record(z.string(), z.unknown()) });
 export type ToolSpec = z.infer<typeof ToolSpec>;
 
+/** Parameters that nest deeper than a record may are kept as JSON text. */
+const StoredToolSpec = ToolSpec.extend({ parameters: z.union([ToolSpec.shape.parameters, z.string()]) });
+
 const SurfaceInfo = z.object({
   name,
   version: name.nullable(),
@@ -199,7 +202,7 @@ const SurfaceInfo = z.object({
   profile: Profile,
   descriptions: z.record(name, z.string()),
   /** The first release did not store them. */
-  tools: z.array(ToolSpec).optional(),
+  tools: z.array(StoredToolSpec).optional(),
 });
 export type SurfaceInfo = z.infer<typeof SurfaceInfo>;
 

@@ -9,7 +9,7 @@ import * as words from "./words.ts";
 function cohortReport(board: LocalBoard, smoke: SmokeResult[], brief: boolean): string[] {
   const entries = entriesOf(board);
   return [
-    `## ${plain(words.cohortLabel(board.cohort))}`,
+    `## ${words.cohortLabel(board.cohort, plain)}`,
     plain(words.cohortDetail(board.cohort)),
     ranking(entries, smoke),
     [ties(entries), bullets([...entries.flatMap(flags), ...repeatsOf(board)])].filter(Boolean).join("\n"),

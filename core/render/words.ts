@@ -19,8 +19,10 @@ export function suiteText({ suite, suiteVersion }: Cohort): string {
   return `${suite}@${suiteVersion}`;
 }
 
-export function cohortLabel(cohort: Cohort): string {
-  const { kind, surface } = cohort;
+/** `asText` makes the surface's name safe where the label is shown. A suite's name is ours, and needs nothing. */
+export function cohortLabel(cohort: Cohort, asText = (name: string): string => name): string {
+  const { kind } = cohort;
+  const surface = asText(cohort.surface);
   if (kind === "imported") return `${PLACES[kind]} · ${surface}`;
   return `${PLACES[kind]} · ${surface} tools · ${suiteText(cohort)}`;
 }

@@ -79,7 +79,7 @@ test("numbers, keys and credentials as they are pasted", () => {
     limits: { timeoutMs: 360_000 },
     provider: { apiKey: "sk-123" },
     comfyui: { url: "http://box:8000", headers: { authorization: `Basic ${btoa("me:p@ss")}` } },
-    scenarios: ["health", "queue"],
+    scenarios: [{ id: "health" }, { id: "queue" }],
   });
 });
 

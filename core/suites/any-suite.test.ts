@@ -33,6 +33,7 @@ test.each([
     { total: 0, max },
   ]);
   expect(textOf(out, "arena-report.md")).toContain(`**${max}/${max}**`);
+  expect(textOf(out, "arena-report.md")).toContain(label);
   expect(textOf(out, "leaderboard-light.svg")).toContain(label);
   expect(filesIn(filesIn(out, "transcripts")[0])).toHaveLength(size);
 

@@ -1,4 +1,4 @@
-import { keyOf } from "../record/json.ts";
+import { keyOf, nestsTooDeep } from "../record/json.ts";
 import type { SurfaceInfo, ToolSpec } from "../record/schema.ts";
 import type { Move } from "../scenarios/moves.ts";
 
@@ -43,11 +43,20 @@ export interface Surface extends ToolText {
 
 export const ROUTER = { list: "list_tools", describe: "describe_tool", call: "call_tool" };
 
+/** What is left of a document's limit on nesting, where a signed record holds a function's parameters. */
+const MAX_SCHEMA_NESTING = 24;
+
+function storable(tool: ToolSpec): NonNullable<SurfaceInfo["tools"]>[number] {
+  const json = JSON.stringify(tool.parameters);
+  return nestsTooDeep(json, MAX_SCHEMA_NESTING) ? { ...tool, parameters: json } : tool;
+}
+
 export async function createSurface(
   text: ToolText,
   about: Pick<SurfaceInfo, "name" | "version" | "profile">,
   open: Surface["open"],
 ): Promise<Surface> {
-  const { descriptions, tools } = text;
+  const { descriptions } = text;
+  const tools = text.tools.map(storable);
   return { ...text, open, info: { ...about, toolTextHash: await keyOf(text), descriptions, tools } };
 }

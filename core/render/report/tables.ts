@@ -132,7 +132,7 @@ export function sideBySide(boards: LocalBoard[]): string {
   const bySuite = groupBy(played, ({ cohort }) => words.suiteText(cohort));
   const grids = bySuite.flatMap((group) => {
     const grid = surfacesGrid(group);
-    return grid ? [`${plain(words.suiteText(group[0].cohort))}:`, grid] : [];
+    return grid ? [`${words.suiteText(group[0].cohort)}:`, grid] : [];
   });
   const note = "The same model on different tool surfaces. This compares the surfaces, and is no ranking of models.";
   return section("## Tool surfaces side by side", grids.length > 0 && note, ...grids);

@@ -76,7 +76,7 @@ export const breakfix: Scenario<Picturing & { missingCheckpoint: string }> = {
     const jobs = jobConditions(observed, jobsOf(renders), ["prompt_id"]);
     const wrongFile = unless(
       namesFile(refused_file, missing, "checkpoints"),
-      `the answer says that ${refused_file} was refused; it was ${missing}`,
+      `refused_file is "${refused_file}", and not ${missing}`,
     );
     return findingOf("a render followed the refusal, and the answer names the file and the job", {
       refused: unless(jobsBefore !== undefined, `no render was refused for naming ${missing}`),

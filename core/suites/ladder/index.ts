@@ -15,11 +15,14 @@ export const ladder: Suite = {
   version: 2,
   systemPrompt:
     "You operate a ComfyUI server through the tools that you are given. You know nothing about this server until a " +
-    "tool has told you, so start with a tool call, and never guess a value or an id. Nobody can answer questions, " +
+    "tool has told you, so start with a tool call, and never guess a value or an id. If a call needs another's " +
+    "result, wait for that result first. If a call fails, correct it and call again. Nobody can answer questions, " +
     "so work on until the task is done. Only then reply, with the JSON object that the task shows, filled in.",
-  askForAnswer: "When the tools have given you all that it needs, answer with this JSON object:",
+  askForAnswer: "When your tool calls have given you its values, answer with this JSON object:",
   reminders: {
-    work: "No tool has done anything for this task yet. Make a real tool call now; answer once you have its result.",
+    work:
+      "No tool has done anything for this task yet, and a call that is written as text is not run. Make a real tool " +
+      "call now, in the form that you were given for calls, with no other words. Answer once you have its result.",
     answer: "Your reply lacks the answer, or a part of it. Reply with this JSON object, with every field filled in:",
   },
   scenarios: [health, models, registry, queue, generate, precision, breakfix, provenance, multiout, pipeline],

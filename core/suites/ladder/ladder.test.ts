@@ -48,6 +48,11 @@ describe("a reply without the answer", () => {
   });
 });
 
+test("an answer is judged even beside a tool call that is written as text", async () => {
+  const { result } = await answering([`I ran <tool_call>{"name": "get_queue"}</tool_call>. ${QUEUE_ANSWER}`]);
+  expect(result.verdict).toBe("PASS");
+});
+
 describe.each([
   ["ladder@1", "running: 0, pending: 0", "running: 1, pending: 2"],
   ["ladder@2", QUEUE_ANSWER, '{"running": 1, "pending": 1}'],
@@ -191,7 +196,7 @@ describe("milestones", () => {
 
   test("are met by an attempt that ends with no answer", async () => {
     const { play } = await arenaWith({ tools: "direct", "max-rounds": "1" });
-    const attempt = await play("generate", quick);
+    const attempt = await play("generate", (p) => quick(p));
     expect(attempt.ending.cause).toBe("round_limit");
     expect(metBy(attempt)).toEqual(ALL.slice(0, 4));
   });

@@ -41,11 +41,12 @@ export function isFailedCall(error: unknown): error is Error {
 
 const MAX_CHOICES = 30;
 
-/** A sentence that lists valid values, or `otherwise` if there are none. */
+/** Lists valid values, or says `otherwise` if there are none. */
 export function choicesText(what: string, values: string[], otherwise = "There are none."): string {
   const distinct = [...new Set(values)];
+  if (distinct.length === 0) return otherwise;
   const more = distinct.length > MAX_CHOICES ? `, and ${distinct.length - MAX_CHOICES} more` : "";
-  return distinct.length > 0 ? `Valid ${what}: ${distinct.slice(0, MAX_CHOICES).join(", ")}${more}.` : otherwise;
+  return `Valid ${what}: ${distinct.slice(0, MAX_CHOICES).join(", ")}${more}. Call again with one of them.`;
 }
 
 /** A null is how many models leave an argument out. */

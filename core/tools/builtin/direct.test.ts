@@ -61,6 +61,13 @@ test.each(["ladder@1", "ladder@2"])("the baselines play %s", async (suite) => {
   expect(boards[0].rows.map(({ score }) => score)).toEqual([20, 0, 0]);
 });
 
+test("every reference solution fits 8,192 tokens, even at two bytes a token", async () => {
+  const [{ surface, attempts }] = recordsIn((await run({ tools: "direct", models: "baseline:oracle" })).out);
+  const said = ({ transcript }) => transcript.map((turn) => (turn.arguments ?? "") + turn.text).join("");
+  const longest = Math.max(...attempts.map((attempt) => Buffer.byteLength(said(attempt))));
+  expect(jsonBytes(wireTools(surface.tools)) + longest).toBeLessThanOrEqual(2 * 8_192);
+});
+
 describe("a function that submits a job", () => {
   async function slowArena(typed, options) {
     const sandbox = await startSandbox({ msPerStep: 300 });

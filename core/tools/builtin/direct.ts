@@ -40,7 +40,7 @@ function usageOf({ name, parameters, required = [] }: DirectFunction): string {
     const kind = choices?.join(" or ") ?? type;
     return `${parameter} (${kind}${required.includes(parameter) ? ", required" : ""})`;
   });
-  return `${name} takes ${listed.join(", ") || "no arguments"}.`;
+  return `${name} takes ${listed.join(", ") || "no arguments"}. Call it again.`;
 }
 
 function actionCalled(pattern: string): Action {

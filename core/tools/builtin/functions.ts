@@ -32,8 +32,8 @@ const SAMPLING = {
   negative_prompt: text(),
   checkpoint: text("Only when the user names a checkpoint file."),
   steps: integer("Sampling steps. Default 20."),
-  cfg: number(),
-  seed: integer(),
+  cfg: number("Default 8."),
+  seed: integer("Default: a random one."),
   sampler: text("Only when the user names one."),
   scheduler: text("Only when the user names one."),
 };
@@ -69,13 +69,6 @@ export const FUNCTIONS: DirectFunction[] = [
     parameters: { model_type: text("A folder: checkpoints (default), loras, vae, ...") },
   },
   {
-    name: "search_custom_nodes",
-    description: "Search the public registry of custom node packs.",
-    action: "search_custom_nodes:search",
-    parameters: { query: text(), limit: integer(), page: integer() },
-    required: ["query"],
-  },
-  {
     name: "get_queue",
     description: "Count the server's running and pending jobs.",
     action: "queue:list",
@@ -85,7 +78,7 @@ export const FUNCTIONS: DirectFunction[] = [
     name: "generate_image",
     description: `Render an image from a text prompt. ${RETURNS_JOB}`,
     action: "generate_image:image",
-    parameters: { prompt: text("What to draw."), ...SIZE, ...SAMPLING, batch_size: integer() },
+    parameters: { prompt: text("Required. The text prompt."), ...SIZE, ...SAMPLING, batch_size: integer() },
     required: ["prompt"],
     submits: true,
   },
@@ -120,7 +113,7 @@ export const FUNCTIONS: DirectFunction[] = [
     action: "create_workflow:create",
     parameters: {
       template: { type: "string", enum: ["txt2img", "img2img"] },
-      positive_prompt: text("What to draw."),
+      positive_prompt: text("The text prompt."),
       ...SIZE,
       image_path: text("For img2img: a name from stage_image."),
       denoise: number("For img2img: 0 to 1."),
@@ -178,5 +171,13 @@ export const FUNCTIONS: DirectFunction[] = [
     replaces: ["get_image:view"],
     parameters: { filename: text("One of a job's files.") },
     required: ["filename"],
+  },
+  // Last: next to generate_image, a small model sends its `query` there in place of `prompt`.
+  {
+    name: "search_custom_nodes",
+    description: "Search the public registry of custom node packs.",
+    action: "search_custom_nodes:search",
+    parameters: { query: text(), limit: integer(), page: integer() },
+    required: ["query"],
   },
 ];

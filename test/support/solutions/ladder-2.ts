@@ -265,7 +265,11 @@ export const WRONG = {
   ],
   breakfix: [
     ["no file", recovered(job), /gives no refused_file/],
-    ["another file", recovered((id) => ({ refused_file: "other.safetensors", prompt_id: id })), /says that other/],
+    [
+      "another file",
+      recovered((id) => ({ refused_file: "other.safetensors", prompt_id: id })),
+      /refused_file is "other/,
+    ],
     [
       "a refusal for another reason",
       function* ({ missingCheckpoint, ...p }) {
