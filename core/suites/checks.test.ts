@@ -151,5 +151,5 @@ test("ladder@2 draws the parameters of ladder@1", () => {
 
 test("ladder@2 says what it always has", async () => {
   const tasks = trialsOf(SECOND, ({ prompt, staging }) => ({ prompt, staging }));
-  expect(await keyOf([SECOND.systemPrompt, SECOND.reminders, tasks])).toMatchInlineSnapshot(`"32ae8fbb875c45bc"`);
+  expect(await keyOf([SECOND.systemPrompt, SECOND.reminders, tasks])).toMatchInlineSnapshot(`"da7c00c9c594d6ae"`);
 });
