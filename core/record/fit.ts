@@ -1,6 +1,6 @@
 import { utf8 } from "./json.ts";
 import type { Attempt, Evidence, SurfaceInfo, Turn } from "./schema.ts";
-import { cut, cutStart } from "./text.ts";
+import { cut, cutStart, squash } from "./text.ts";
 
 /** The hub's limit on an envelope, which holds the record in base64. */
 export const MAX_ENVELOPE_BYTES = 5_000_000;
@@ -36,11 +36,6 @@ export function shareOf(surface: SurfaceInfo, scenarios: number): Share {
 
 /** Long listings keep their first names and any that the answer could be naming, so no verdict changes. */
 function trimListings(evidence: Evidence, answer: string): Evidence {
-  const squash = (text: string): string =>
-    text
-      .normalize("NFKC")
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]/gu, "");
   const said = squash(answer);
   const named = (name: string): boolean => said.includes(squash(name.replace(/^.*[\\/]|\.\w+$/g, "")));
   const trim = (names: string[]): string[] => names.filter((name, index) => index < KEPT_NAMES || named(name));

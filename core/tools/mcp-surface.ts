@@ -5,7 +5,7 @@ import { SetupError } from "../system/errors.ts";
 import { type McpSession, openMcpSession } from "./mcp-session.ts";
 import { launchOf, type ServerProfile } from "./profile.ts";
 import { profileFor } from "./roles.ts";
-import { createSurface, ROUTER, type Surface, type ToolEnvironment, type ToolText } from "./surface.ts";
+import { createSurface, plainToolText, ROUTER, type Surface, type ToolEnvironment, type ToolText } from "./surface.ts";
 
 async function readToolText(session: McpSession, routed: boolean): Promise<ToolText> {
   const tools: ToolSpec[] = [];
@@ -18,10 +18,7 @@ async function readToolText(session: McpSession, routed: boolean): Promise<ToolT
     cursor = page.nextCursor;
   } while (cursor && jsonBytes(tools) <= MAX_TOOL_TEXT_BYTES);
   const instructions = session.client.getInstructions() ?? "";
-  if (!routed) {
-    const descriptions = tools.map((tool) => [tool.name, `${tool.description}\n\n${JSON.stringify(tool.parameters)}`]);
-    return { tools, instructions, catalog: null, descriptions: Object.fromEntries(descriptions) };
-  }
+  if (!routed) return plainToolText(tools, instructions);
 
   const routerNames = Object.values(ROUTER);
   if (tools.length !== routerNames.length || !tools.every((tool) => routerNames.includes(tool.name))) {

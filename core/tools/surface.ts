@@ -43,6 +43,12 @@ export interface Surface extends ToolText {
 
 export const ROUTER = { list: "list_tools", describe: "describe_tool", call: "call_tool" };
 
+/** The text of tools that are shown as plain functions, with no router before them. */
+export function plainToolText(tools: ToolSpec[], instructions = ""): ToolText {
+  const descriptions = tools.map((tool) => [tool.name, `${tool.description}\n\n${JSON.stringify(tool.parameters)}`]);
+  return { tools, instructions, catalog: null, descriptions: Object.fromEntries(descriptions) };
+}
+
 /** What is left of a document's limit on nesting, where a signed record holds a function's parameters. */
 const MAX_SCHEMA_NESTING = 24;
 

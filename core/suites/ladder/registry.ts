@@ -1,4 +1,5 @@
 import type { Evidence } from "../../record/schema.ts";
+import { squash } from "../../record/text.ts";
 import { findingOf, unless } from "../../scenarios/finding.ts";
 import { call, extract, type Script } from "../../scenarios/moves.ts";
 import type { Scenario } from "../../scenarios/suite.ts";
@@ -12,11 +13,6 @@ export function searchesFor(query: string, { searches }: Evidence): Search[] {
 
 /** By its id, its name or both, whatever their case and punctuation. */
 function namesPack(given: string, { id, name }: Search["packs"][number]): boolean {
-  const squash = (text: string): string =>
-    text
-      .normalize("NFKC")
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]/gu, "");
   const said = squash(given);
   return said !== "" && [id, name, id + name, name + id].map(squash).includes(said);
 }

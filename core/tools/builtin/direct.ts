@@ -4,7 +4,7 @@ import type { Move } from "../../scenarios/moves.ts";
 import type { Suite } from "../../scenarios/suite.ts";
 import { arenaVersion } from "../../system/package.ts";
 import { profileFor, type Roles } from "../roles.ts";
-import { createSurface, type Surface, type ToolEnvironment, type ToolResult } from "../surface.ts";
+import { createSurface, plainToolText, type Surface, type ToolEnvironment, type ToolResult } from "../surface.ts";
 import { type Action, contextOf, isFailedCall, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";
 import { type DirectFunction, FUNCTIONS } from "./functions.ts";
 import { TOOLS } from "./tools.ts";
@@ -105,10 +105,8 @@ async function run(fn: DirectFunction, sent: Args, environment: ToolEnvironment)
 
 /** The built-in tools as plain functions, with no router before them. */
 export async function directSurface(suite: Suite): Promise<Surface> {
-  const tools = FUNCTIONS.map(specOf);
-  const descriptions = tools.map((tool) => [tool.name, `${tool.description}\n\n${JSON.stringify(tool.parameters)}`]);
   const surface = await createSurface(
-    { tools, instructions: "", catalog: null, descriptions: Object.fromEntries(descriptions) },
+    plainToolText(FUNCTIONS.map(specOf)),
     { name: "direct", version: arenaVersion(), profile: profileFor(ROLES, suite) },
     async (environment) => ({
       call: (name, args) => run(FUNCTIONS[NAMES.indexOf(name)] as DirectFunction, args, environment),
