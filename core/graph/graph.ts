@@ -41,7 +41,7 @@ const MAX_VALUE_LENGTH = 20_000;
 
 /** An input's value, through Primitive and simple string nodes. Undefined where only running the graph would tell. */
 export function resolve(graph: Graph, input: Input | undefined, depth = 0): string | number | boolean | undefined {
-  if (!isLink(input)) return input ?? undefined;
+  if (!isLink(input)) return typeof input === "object" ? undefined : input;
   const node = sourceOf(graph, input);
   if (!node || depth > MAX_VALUE_DEPTH) return undefined;
   const read = (name: string): ReturnType<typeof resolve> => resolve(graph, node.inputs[name], depth + 1);

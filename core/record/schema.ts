@@ -28,7 +28,8 @@ const amount = z.number().min(0).max(1e15);
 
 export const Link = z.tuple([z.string(), count]);
 export type Link = z.infer<typeof Link>;
-export const Input = z.union([z.string(), z.number(), z.boolean(), z.null(), Link]);
+/** An object is the value of a compound widget, such as a crop's box. */
+export const Input = z.union([z.string(), z.number(), z.boolean(), z.null(), Link, z.record(z.string(), z.json())]);
 export type Input = z.infer<typeof Input>;
 
 /** A node as the server ran it. `outputs` are the types of its slots, which say what each link carries. */

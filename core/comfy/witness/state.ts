@@ -9,6 +9,7 @@ export interface WitnessState {
   comfy: Client;
   registry: Client;
   classOf: ClassLookup;
+  allowNodes?: string[];
   files: AttemptFiles;
   jobs: AttemptJobs;
   evidence: Evidence;

@@ -23,6 +23,8 @@ export interface Services {
   comfy: Client;
   registry: Client;
   classOf: ClassLookup;
+  /** Classes that the machine's owner lets run beside the known ones. */
+  allowNodes?: string[];
   waitTimeoutMs: number;
 }
 
