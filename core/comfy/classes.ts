@@ -1,26 +1,71 @@
 import { z } from "zod";
+import { Outage } from "../system/errors.ts";
 import { type Client, NodeClass } from "./client.ts";
 
 /** Looks up a node class; undefined if the server has none of that name. */
 export type ClassLookup = (name: string) => Promise<NodeClass | undefined>;
 
-/** Asks the server about each class once: the whole of /object_info is megabytes on a machine with custom nodes. */
+/** The server is up, but cannot describe this one class. */
+export class UnreadableClass extends Outage {}
+
+export const MAX_CLASS_NAME = 100;
+
+/** Whether a text can stand as a class's name in a URL. */
+export function mayNameClass(name: string): boolean {
+  return /[\p{L}\p{N}]/u.test(name) && !/\p{Surrogate}/u.test(name) && name.length <= MAX_CLASS_NAME;
+}
+
+const Described = z.record(z.string(), z.unknown());
+/** A JSON string, or one of the bare words that Python writes for a number that JSON lacks. */
+const STRING_OR_BARE_WORD = /"(?:[^"\\]|\\.)*"|-?Infinity|NaN/g;
+
+async function askAbout(comfy: Client, name: string): Promise<NodeClass | undefined> {
+  const response = await comfy.request(`/object_info/${encodeURIComponent(name)}`);
+  const text = (await response.text()).replace(STRING_OR_BARE_WORD, (word) => (word.startsWith('"') ? word : "null"));
+  const found = await comfy.parse(new Response(text || null, { status: response.status }), Described);
+  if (!Object.hasOwn(found, name)) return undefined;
+  const nodeClass = NodeClass.safeParse(found[name]).data;
+  if (!nodeClass) throw new Outage(`ComfyUI's description of ${name} is not that of a node class`);
+  return nodeClass;
+}
+
+/**
+ * Asks the server about each class once. The whole of /object_info is megabytes on a machine with custom nodes, and
+ * one broken class breaks all of it.
+ */
 export function createClassLookup(comfy: Client): ClassLookup {
-  const known = new Map<string, NodeClass>();
-  return async (name) => {
-    if (!known.has(name) && /\w/.test(name)) {
-      const found = await comfy.get(`/object_info/${encodeURIComponent(name)}`, z.record(z.string(), z.unknown()));
-      if (Object.hasOwn(found, name)) {
-        // A class that does not describe itself as core nodes do is no core node.
-        known.set(name, NodeClass.catch({ input: {}, output: [], python_module: "custom_nodes" }).parse(found[name]));
-      }
+  const known = new Map<string, Promise<NodeClass | undefined>>();
+  const ask = async (name: string): Promise<NodeClass | undefined> => {
+    try {
+      return await askAbout(comfy, name);
+    } catch (error) {
+      known.delete(name);
+      if (!(error instanceof Outage)) throw error;
+      // Every ComfyUI has this class: if it fails too, the fault is the server's.
+      await askAbout(comfy, "KSampler");
+      throw new UnreadableClass(error.message);
     }
+  };
+  return async (name) => {
+    if (mayNameClass(name) && !known.has(name)) known.set(name, ask(name));
     return known.get(name);
   };
 }
 
-export function inputSpecs(nodeClass: NodeClass): Record<string, unknown[]> {
-  return { ...nodeClass.input.required, ...nodeClass.input.optional };
+const LOOKUPS_AT_ONCE = 8;
+
+/** Those of `names` that the server has and can describe, in their order. */
+export async function readableClasses(names: string[], classOf: ClassLookup): Promise<Map<string, NodeClass>> {
+  const classes = new Map<string, NodeClass>();
+  const skipUnreadable = (error: unknown): undefined => {
+    if (!(error instanceof UnreadableClass)) throw error;
+  };
+  for (let start = 0; start < names.length; start += LOOKUPS_AT_ONCE) {
+    const group = names.slice(start, start + LOOKUPS_AT_ONCE);
+    const found = await Promise.all(group.map((name) => classOf(name).catch(skipUnreadable)));
+    for (const [index, name] of group.entries()) if (found[index]) classes.set(name, found[index]);
+  }
+  return classes;
 }
 
 /** The choices of a combo input, in either of the two forms that ComfyUI uses. */

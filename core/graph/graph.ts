@@ -8,9 +8,29 @@ export function nodeAt(graph: Graph, id: string): GraphNode | undefined {
   return Object.hasOwn(graph, id) ? graph[id] : undefined;
 }
 
-/** The node that a link comes from. */
+export const SWITCH = "ComfySwitchNode";
+
+/** The input that a switch passes on. Undefined for any other node, and where only running the graph would tell. */
+function chosenBranch(graph: Graph, node: GraphNode | undefined): Input | undefined {
+  const isOn = node?.class_type === SWITCH ? resolve(graph, node.inputs.switch) : undefined;
+  return isOn === undefined ? undefined : node?.inputs[isOn ? "on_true" : "on_false"];
+}
+
+/** What an input really gets: a switch is a piece of wire to its chosen branch. */
+export function pastSwitches(graph: Graph, input: Input | undefined): Input | undefined {
+  const passed = new Set<string>();
+  let current = input;
+  while (isLink(current) && !passed.has(current[0])) {
+    passed.add(current[0]);
+    current = chosenBranch(graph, nodeAt(graph, current[0])) ?? current;
+  }
+  return current;
+}
+
+/** The node that a link comes from, past any switches. */
 export function sourceOf(graph: Graph, input: Input | undefined): GraphNode | undefined {
-  return isLink(input) ? nodeAt(graph, input[0]) : undefined;
+  const link = pastSwitches(graph, input);
+  return isLink(link) ? nodeAt(graph, link[0]) : undefined;
 }
 
 /** A node's incoming links that carry one of `types`. */
@@ -25,7 +45,8 @@ export function trace(graph: Graph, start: Input | undefined, next: Follow): Gra
   const pending: (Input | undefined)[] = [start];
   const visited = new Set<string>();
   const nodes = new Set<GraphNode>();
-  for (const link of pending) {
+  for (const input of pending) {
+    const link = pastSwitches(graph, input);
     const node = sourceOf(graph, link);
     if (!node || !isLink(link) || visited.has(String(link))) continue;
     visited.add(String(link));
@@ -36,25 +57,49 @@ export function trace(graph: Graph, start: Input | undefined, next: Follow): Gra
 }
 type Follow = (node: GraphNode, slot: number) => (Input | undefined)[];
 
-const MAX_VALUE_DEPTH = 8;
+/** Ends a cycle, and a value that doubles at every node. */
+const MAX_VALUE_LINKS = 200;
 const MAX_VALUE_LENGTH = 20_000;
 
-/** An input's value, through Primitive and simple string nodes. Undefined where only running the graph would tell. */
-export function resolve(graph: Graph, input: Input | undefined, depth = 0): string | number | boolean | undefined {
-  if (!isLink(input)) return typeof input === "object" ? undefined : input;
-  const node = sourceOf(graph, input);
-  if (!node || depth > MAX_VALUE_DEPTH) return undefined;
-  const read = (name: string): ReturnType<typeof resolve> => resolve(graph, node.inputs[name], depth + 1);
-  if (node.class_type.startsWith("Primitive")) return read("value");
-  if (node.class_type === "StringTrim") return read("string");
-  if (node.class_type !== "StringConcatenate") return undefined;
-  const parts: ReturnType<typeof resolve>[] = [];
-  for (const name of ["string_a", "delimiter", "string_b"]) {
-    parts.push(read(name));
-    if (parts.at(-1) === undefined) return undefined;
-  }
-  const text = parts.join("");
-  return text.length > MAX_VALUE_LENGTH ? undefined : text;
+export type Value = string | number | boolean;
+
+/** The nodes that hand on one input, and its name. */
+const CARRIERS = new Map([
+  ["PrimitiveInt", "value"],
+  ["PrimitiveFloat", "value"],
+  ["PrimitiveString", "value"],
+  ["PrimitiveStringMultiline", "value"],
+  ["SeedNode", "seed"],
+  ["StringTrim", "string"],
+]);
+
+/**
+ * An input's value, through primitives, switches and simple string nodes. Undefined where only running the graph would
+ * tell.
+ */
+export function resolve(graph: Graph, start: Input | undefined): Value | undefined {
+  let linksLeft = MAX_VALUE_LINKS;
+  const read = (input: Input | undefined): Value | undefined => {
+    if (!isLink(input)) return typeof input === "object" ? undefined : input;
+    const node = nodeAt(graph, input[0]);
+    if (!node || linksLeft-- <= 0) return undefined;
+    const { class_type, inputs } = node;
+    const carried = CARRIERS.get(class_type);
+    if (carried) return read(inputs[carried]);
+    if (class_type === "PrimitiveBoolean") {
+      const value = read(inputs.value);
+      return value === undefined ? undefined : Boolean(value);
+    }
+    if (class_type === SWITCH) {
+      const isOn = read(inputs.switch);
+      return isOn === undefined ? undefined : read(isOn ? inputs.on_true : inputs.on_false);
+    }
+    if (class_type !== "StringConcatenate") return undefined;
+    const parts = [inputs.string_a, inputs.delimiter, inputs.string_b].map(read);
+    const text = parts.join("");
+    return parts.includes(undefined) || text.length > MAX_VALUE_LENGTH ? undefined : text;
+  };
+  return read(start);
 }
 
 /** NaN where the input is absent or unknown, so that every comparison with it is false. */
@@ -77,7 +122,7 @@ export function createIdentifier(ignored: string[] = []): (graph: Graph, node: G
       .filter((name) => !ignored.includes(name))
       .sort()
       .map((name) => {
-        const input = node.inputs[name];
+        const input = pastSwitches(graph, node.inputs[name]);
         const source = sourceOf(graph, input);
         return [name, resolve(graph, input) ?? (source && isLink(input) ? [identify(graph, source), input[1]] : null)];
       });

@@ -1,5 +1,5 @@
 import type { Graph, GraphNode, Input } from "../record/schema.ts";
-import { linksOf, numberOf, resolve, sourceOf, trace } from "./graph.ts";
+import { linksOf, numberOf, pastSwitches, resolve, sourceOf, trace } from "./graph.ts";
 
 export const PIXEL_TYPES = ["IMAGE", "LATENT"];
 
@@ -29,7 +29,8 @@ function ownSchedule(graph: Graph, node: GraphNode): Schedule {
     : { steps, denoise };
 }
 
-function sigmasSchedule(graph: Graph, input: Input | undefined, depth: number): Schedule {
+function sigmasSchedule(graph: Graph, given: Input | undefined, depth: number): Schedule {
+  const input = pastSwitches(graph, given);
   const node = sourceOf(graph, input);
   if (!node || !Array.isArray(input) || depth > 8) return { steps: Number.NaN, denoise: Number.NaN };
   if (!("sigmas" in node.inputs)) return ownSchedule(graph, node);
@@ -63,6 +64,8 @@ function pixelInputs(graph: Graph, node: GraphNode): (Input | undefined)[] {
     if (weight === 0 || weight === 1) return [weight === 1 ? inputs.samples1 : inputs.samples2];
   }
   if (node.class_type === "LatentMultiply" && number("multiplier") === 0) return [];
+  // A picture that is matched lends its size alone.
+  if (node.class_type === "ResizeImageMaskNode") return [inputs.input];
   return linksOf(graph, node, PIXEL_TYPES);
 }
 

@@ -6,7 +6,8 @@ import { choicesOf } from "../classes.ts";
 import { type HistoryEntry, type PromptReply, Queue, type QueueItem, viewPath } from "../client.ts";
 import { pictureOf } from "../png.ts";
 import { safeName } from "./files.ts";
-import { GRAPH_LIMITS, Refused } from "./guard.ts";
+import { Refused } from "./guard.ts";
+import { GRAPH_LIMITS } from "./limits.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 import { jobsBehind, strangersJob, withWaitingJobs } from "./waiting.ts";
 

@@ -17,7 +17,8 @@ import {
 } from "../client.ts";
 import { pictureOf } from "../png.ts";
 import type { AttemptFiles } from "./files.ts";
-import { checkLimits, GRAPH_LIMITS, IMAGE_OUTPUTS, Refused, typeGraph } from "./guard.ts";
+import { IMAGE_OUTPUTS, Refused, typeGraph } from "./guard.ts";
+import { checkLimits, GRAPH_LIMITS } from "./limits.ts";
 
 const POLL_MS = 25;
 const QUEUE_POLL_MS = 1_000;
@@ -83,9 +84,7 @@ export class AttemptJobs {
     const graph = await typeGraph(submitted, classOf);
     const bytes = jsonBytes(graph);
     if (bytes > GRAPH_LIMITS.bytes) throw new Refused(`A graph may take at most ${GRAPH_LIMITS.bytes} bytes of JSON.`);
-    const extent = checkLimits(graph, (node) =>
-      Math.max(files.loadedBy(node)?.width ?? 0, files.loadedBy(node)?.height ?? 0),
-    );
+    const extent = checkLimits(graph, (node) => files.loadedBy(node));
     const imageNodes = Object.values(graph).filter(
       (node) => IMAGE_OUTPUTS.includes(node.class_type) || files.loadedBy(node),
     );

@@ -2,16 +2,17 @@ import { Hono } from "hono";
 import { z } from "zod";
 import { cut } from "../../record/text.ts";
 import { Outage } from "../../system/errors.ts";
-import { choicesOf } from "../classes.ts";
-import { FileNames, NodeClass, SystemStats } from "../client.ts";
-import { IMAGE_LOADERS, objectionTo } from "./guard.ts";
+import { choicesOf, readableClasses } from "../classes.ts";
+import { FileNames, type NodeClass, SystemStats } from "../client.ts";
+import { allowedNames, mayRun } from "../nodes/table.ts";
+import { IMAGE_LOADERS, refusalOf } from "./guard.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 
 const MAX_STATS = 32;
 const MAX_SEARCHES = 20;
 
 /** Read-only facts about the server. */
-export function serverRoutes({ comfy, files, classOf }: WitnessState): Hono<WitnessEnv> {
+export function serverRoutes({ comfy, files, classOf, allowNodes = [] }: WitnessState): Hono<WitnessEnv> {
   const app = new Hono<WitnessEnv>();
 
   app.get("/system_stats", async (c) => {
@@ -46,15 +47,24 @@ export function serverRoutes({ comfy, files, classOf }: WitnessState): Hono<Witn
     return c.json(names);
   });
 
+  // Not ComfyUI's: it lets a tool say why a class is not listed.
+  app.get("/object_info/:name/refusal", async (c) => {
+    const name = c.req.param("name");
+    if (mayRun(name, allowNodes) && (await classOf(name))) return c.body(null, 404);
+    const { message, missing } = await refusalOf(name, classOf, allowNodes);
+    return c.json({ message, exists: missing === undefined });
+  });
+
+  const classesShown = async (only: string | undefined): Promise<Iterable<[string, NodeClass]>> => {
+    if (only === undefined) return readableClasses(allowedNames(allowNodes), classOf);
+    const nodeClass = mayRun(only, allowNodes) ? await classOf(only) : undefined;
+    return nodeClass ? [[only, nodeClass]] : [];
+  };
+
   app.get("/object_info/:name?", async (c) => {
-    const only = c.req.param("name");
-    const all = only
-      ? { [only]: await classOf(only) }
-      : await comfy.get("/object_info", z.record(z.string(), z.unknown()));
     const offered: Record<string, NodeClass> = {};
-    for (const [name, described] of Object.entries(all)) {
-      const nodeClass = NodeClass.safeParse(described).data;
-      if (!nodeClass || objectionTo(name, nodeClass)) continue;
+    for (const [name, described] of await classesShown(c.req.param("name"))) {
+      const nodeClass = { ...described };
       if (IMAGE_LOADERS.includes(name)) {
         // The server's own list is of its owner's pictures.
         const required = { ...nodeClass.input.required, image: [files.names("input"), { image_upload: true }] };

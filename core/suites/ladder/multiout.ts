@@ -21,7 +21,17 @@ import type { Observed, Scenario } from "../../scenarios/suite.ts";
 import { drawSubject } from "./draw.ts";
 import { FINISH, promptOf } from "./wording.ts";
 
-const RESIZING = ["width", "scale_by", "megapixels", "largest_size", "target_width"];
+const RESIZING = [
+  "width",
+  "scale_by",
+  "megapixels",
+  "largest_size",
+  "target_width",
+  "resize_type",
+  "shorter_edge",
+  "longer_edge",
+  "crop_region",
+];
 export const LARGE = { width: 1024, height: 1024 };
 
 function largeOutputs(render: Output): Output[] {
@@ -35,6 +45,7 @@ function formsOf({ job, lineage, samplers, image }: Output): GraphNode[] {
     hasSize(image, { width: numberOf(job.graph, node, "width"), height: numberOf(job.graph, node, "height") });
   const changesNothing = (node: GraphNode): boolean =>
     numberOf(job.graph, node, "scale_by") === 1 ||
+    numberOf(job.graph, node, "resize_type.multiplier") === 1 ||
     (/^(ImageScale|LatentUpscale)$/.test(node.class_type) &&
       isSized(node) &&
       isSized(sourceOf(job.graph, samplers[0]?.inputs.latent_image)));

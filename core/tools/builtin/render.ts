@@ -1,10 +1,12 @@
 import { z } from "zod";
-import { choicesOf, inputSpecs } from "../../comfy/classes.ts";
-import { ApiGraph, causesOf, NodeClass, PromptReply } from "../../comfy/client.ts";
+import { type ApiGraph, causesOf, PromptReply } from "../../comfy/client.ts";
+import { slotsOf } from "../../comfy/inputs.ts";
 import { freshSeed, img2img, txt2img } from "../../comfy/workflows.ts";
-import { isObject, tryJson } from "../../record/json.ts";
+import { tryJson } from "../../record/json.ts";
 import { action, choicesText, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
 import { findAsset } from "./assets.ts";
+import { nodeInfo, offeredClass } from "./nodes.ts";
+import { validate } from "./validate.ts";
 
 /** Models often send a nested object as JSON text. */
 function object<T extends z.ZodType>(schema: T): z.ZodType<z.output<T>> {
@@ -30,24 +32,35 @@ const SIZE = {
   batch_size: number.optional(),
 };
 
-const Classes = z.record(z.string(), NodeClass);
-
 /** The choices of each input that a refusal blames. ComfyUI leaves a list of more than 20 out of its message. */
 async function choicesFor({ node_errors }: PromptReply, { comfy }: ToolContext): Promise<string> {
   const sentences = new Set<string>();
   for (const { class_type = "", errors } of Object.values(node_errors)) {
-    const [nodeClass] = Object.values(await comfy.get(`/object_info/${encodeURIComponent(class_type)}`, Classes));
+    const nodeClass = await offeredClass(class_type, comfy);
     for (const name of errors.map(({ extra_info }) => String(extra_info?.input_name))) {
-      const choices = nodeClass && choicesOf(inputSpecs(nodeClass)[name]);
+      const choices =
+        nodeClass &&
+        slotsOf(nodeClass)
+          .find((slot) => slot.name === name)
+          ?.choices?.map(String);
       if (choices) sentences.add(choicesText(`${name} values`, choices, `There is no valid ${name} yet.`));
     }
   }
   return [...sentences].join(" ");
 }
 
+/** ComfyUI reports a missing dynamic input by the last part of its name, which is not the name to send. */
+function nameInFull({ node_errors }: PromptReply): void {
+  for (const error of Object.values(node_errors).flatMap(({ errors }) => errors)) {
+    const name = String(error.extra_info?.input_name);
+    if (name.endsWith(`.${error.details}`)) error.details = name;
+  }
+}
+
 async function enqueue(prompt: unknown, context: ToolContext): Promise<Record<string, unknown>> {
   const { comfy } = context;
   const reply = await comfy.parse(await comfy.post("/prompt", { prompt }), PromptReply);
+  nameInFull(reply);
   const causes = causesOf(reply);
   if (!reply.prompt_id) {
     const valid = (): Promise<string> => choicesFor(reply, context);
@@ -124,36 +137,14 @@ const TemplateParams = z.strictObject({
   ...SAMPLING,
 });
 
-function describeInput(spec: unknown[]): unknown {
-  const choices = choicesOf(spec);
-  if (choices) return choices.slice(0, 30);
-  return isObject(spec[1]) && "default" in spec[1] ? `${spec[0]}, e.g. ${spec[1].default}` : spec[0];
-}
-
-function problemsOf(graph: ApiGraph, classes: Record<string, NodeClass>): string[] {
-  const classOf = (id: unknown): NodeClass | undefined =>
-    new Map(Object.entries(classes)).get(graph[String(id)]?.class_type ?? "");
-  const problemWith = (className: string, name: string, spec: unknown[], value: unknown): string | undefined => {
-    if (value === undefined) return `${name} is missing`;
-    if (Array.isArray(value)) {
-      const isLinked = typeof value[0] === "string" && classOf(value[0])?.output[value[1]] === spec[0];
-      return isLinked ? undefined : `${name} needs a link to an output of type ${spec[0]}`;
-    }
-    const choices = className === "LoadImage" ? undefined : choicesOf(spec);
-    return choices && !choices.includes(String(value)) ? `${name} must be one of ${choices.slice(0, 30)}` : undefined;
-  };
-
-  const problems: string[] = [];
-  for (const [id, { class_type, inputs }] of Object.entries(graph)) {
-    const nodeClass = classOf(id);
-    if (!nodeClass) problems.push(`node ${id}: there is no class ${class_type}`);
-    for (const [name, spec] of Object.entries(nodeClass?.input.required ?? {})) {
-      const problem = problemWith(class_type, name, spec, inputs[name]);
-      if (problem) problems.push(`node ${id}: ${problem}`);
-    }
-  }
-  const savesAnImage = Object.keys(graph).some((id) => classOf(id)?.output_node);
-  return savesAnImage ? problems : [...problems, "no node saves an image"];
+/** A note goes where ComfyUI's own format keeps a node's title, so the graph can still be sent as it is. */
+function withSizeNote(graph: ApiGraph): Record<string, unknown> {
+  const note = "img2img ignores width and height: the result has this image's size. To change it, add an ImageScale.";
+  const noted = Object.entries(graph).map(([id, node]) => [
+    id,
+    node.class_type === "LoadImage" ? { ...node, _meta: { note } } : node,
+  ]);
+  return Object.fromEntries(noted);
 }
 
 export const create_workflow: Tool = {
@@ -175,34 +166,18 @@ export const create_workflow: Tool = {
           checkpoint: params.checkpoint || context.checkpoint,
           prompt: params.positive_prompt ?? params.prompt ?? "",
         };
-        return template === "txt2img" ? txt2img(settings) : img2img({ ...settings, image: params.image_path ?? "" });
+        if (template === "txt2img") return txt2img(settings);
+        const graph = img2img({ ...settings, image: params.image_path ?? "" });
+        return params.width || params.height ? withSizeNote(graph) : graph;
       },
     ),
-    validate: action("Gives the graph's problems.", { workflow: WORKFLOW }, async ({ workflow }, { comfy }) => {
-      const graph = ApiGraph.safeParse(workflow).data;
-      const problems = graph
-        ? problemsOf(graph, await comfy.get("/object_info", Classes))
-        : ["every node needs class_type and inputs"];
-      return { valid: problems.length === 0, problems };
-    }),
+    validate: action("Gives the graph's problems.", { workflow: WORKFLOW }, ({ workflow }, { comfy }) =>
+      validate(workflow, comfy),
+    ),
     node_info: action(
       "Gives a node class's inputs and outputs, or the classes whose names contain the text.",
       { node_type: z.string().min(1).describe("a class name, or part of one") },
-      async ({ node_type }, { comfy }) => {
-        const [found] = Object.values(await comfy.get(`/object_info/${encodeURIComponent(node_type)}`, Classes));
-        if (found) {
-          const inputs = Object.entries(inputSpecs(found)).map(([name, spec]) => [name, describeInput(spec)]);
-          return { class_type: node_type, inputs: Object.fromEntries(inputs), outputs: found.output };
-        }
-        const wanted = node_type.toLowerCase().replace(/[^a-z0-9]/g, "");
-        const names = Object.entries(await comfy.get("/object_info", Classes))
-          .filter(([name, { display_name }]) =>
-            `${name}|${display_name}`.toLowerCase().replaceAll(" ", "").includes(wanted),
-          )
-          .map(([name]) => name);
-        if (names.length === 0) throw new ToolFailure("No node class has that in its name. Try a shorter part of it.");
-        return { classes: names.slice(0, 30) };
-      },
+      ({ node_type }, { comfy }) => nodeInfo(node_type, comfy),
     ),
   },
 };
