@@ -162,7 +162,9 @@ export const IMAGE_RULES: Rules = {
   // It previews its result, though it is no output node.
   ImageCropV2: { ...sized(cropToRegion), shows: true },
   PrimitiveBoundingBox: valued(boxOf),
-  CenterCropImages: sized((node) => cropped(node.extent("images"), { ...boxOf(node), x: 0, y: 0 })),
+  CenterCropImages: sized((node) =>
+    cropped(node.extent("images"), { x: 0, y: 0, width: node.int("width"), height: node.int("height") }),
+  ),
   CropMask: sized((node) => cropped(node.extent("mask"), boxOf(node))),
   ImagePadForOutpaint: {
     makes(node) {
