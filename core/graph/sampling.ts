@@ -57,7 +57,7 @@ function pixelInputs(graph: Graph, node: GraphNode): (Input | undefined)[] {
   }
   if (node.class_type === "ImageBlend") {
     if (number("blend_factor") === 0) return [inputs.image1];
-    if (number("blend_factor") === 1 && inputs.blend_mode === "normal") return [inputs.image2];
+    if (number("blend_factor") === 1 && resolve(graph, inputs.blend_mode) === "normal") return [inputs.image2];
   }
   if (node.class_type === "LatentBlend" || node.class_type === "LatentInterpolate") {
     const weight = number(node.class_type === "LatentBlend" ? "blend_factor" : "ratio");

@@ -57,6 +57,10 @@ const CLASSES = {
   ComfySwitchNode: core({ switch: ["BOOLEAN", {}], on_false: matching("*"), on_true: matching("*") }, [MATCH]),
   ImageCropV2: core({ image: ["IMAGE"], crop_region: ["BOUNDING_BOX", {}] }, ["IMAGE"]),
   SolidMask: core({ value: ["FLOAT"], width: SIDE, height: SIDE }, ["MASK"]),
+  ImageBlend: core(
+    { image1: ["IMAGE"], image2: ["IMAGE"], blend_factor: ["FLOAT"], blend_mode: [["normal", "screen"]] },
+    ["IMAGE"],
+  ),
   SeedNode: core({ seed: ["INT"] }, ["INT"]),
   KSamplerSelect: core({ sampler_name: [Array.from({ length: 45 }, (_, index) => `s${index}`)] }, ["SAMPLER"]),
   VAELoader: core({ vae_name: [Array.from({ length: 150 }, (_, index) => `v${index}`)] }, ["VAE"]),
@@ -182,6 +186,16 @@ describe("a check that reads a graph", () => {
     ["a resize", resize(painted(), "scale width", { width: 8 }), 1],
     ["a batch", n("BatchImagesNode", { "images.image0": small, "images.image1": painted() }), 1],
     ["the chosen branch of a switch", choose(true, painted(), small), 1],
+    [
+      "a blend that covers them, with its mode by link",
+      n("ImageBlend", {
+        image1: painted(),
+        image2: small,
+        blend_factor: 1,
+        blend_mode: choose(true, "normal", "screen"),
+      }),
+      0,
+    ],
     ["the other branch", choose(false, painted(), small), 0],
     ["a picture that lends only its size", resize(small, "match size", { match: painted() }), 0],
   ])("counts the samplers behind %s", async (_name, root, count) => {
