@@ -1,4 +1,4 @@
-import { numberOf } from "../../graph/graph.ts";
+import { numberOf, resolve } from "../../graph/graph.ts";
 import { lineage, scheduleOf } from "../../graph/sampling.ts";
 import { matches } from "../../record/profile.ts";
 import type { GraphNode } from "../../record/schema.ts";
@@ -47,7 +47,9 @@ export function restyledPairs(params: Restyling, observed: Observed, rules: Rend
     samplersOf(second, params.restyle, rules).filter((sampler) => startsFrom(first, second, sampler));
   const denoises = (pair: Pair): number[] =>
     starters(pair).map((sampler) =>
-      sampler.inputs.add_noise === "disable" ? 0 : scheduleOf(pair[1].job.graph, sampler).denoise,
+      resolve(pair[1].job.graph, sampler.inputs.add_noise) === "disable"
+        ? 0
+        : scheduleOf(pair[1].job.graph, sampler).denoise,
     );
 
   const restyled = findRenders(observed, { ...params, subject: params.restyle }, rules);
