@@ -14,7 +14,7 @@ inputs:
   models:
     description: "Models to run. Default: those installed of gemma4:e4b, gemma4:e2b, qwen3:8b, qwen3:4b and llama3.1:8b."
   suite:
-    description: "The suite to play. Default: the baseline's, else the results folder's, else the newest ladder."
+    description: "The suite to play (NAME[@VERSION], FOLDER). Default: the baseline's, else the results folder's, else the newest ladder."
   api:
     description: "The provider's dialect (ollama, openai). Default: ollama."
   base-url:
@@ -30,7 +30,9 @@ inputs:
   registry-url:
     description: "The node registry (URL, sandbox). Default: the Comfy Registry, or the sandbox's own."
   tools:
-    description: "The tool surface (builtin, direct, comfyui-mcp, PROFILE). Default: the suite's, which is builtin for the ladder."
+    description: "The tool surface (builtin, direct, comfyui-mcp, PROFILE). Default: the suite's, which is builtin for the ladder and direct for the others."
+  allow-nodes:
+    description: "More node classes that graphs may use, such as custom ones."
   mcp-path:
     description: "Where comfyui-mcp is installed. Default: the current folder."
   scenarios:
@@ -42,9 +44,9 @@ inputs:
   concurrency:
     description: "Trials to run at once, for hosted models. Default: 1."
   max-rounds:
-    description: "Replies that a model gets for one task. Default: the suite's, which is 22 for the ladder."
+    description: "Replies that a model gets for one task, or for one turn of it. Default: the suite's, which is 22 for the ladder and 30 for the others."
   scenario-timeout-ms:
-    description: "A model's own time for one task. Default: the suite's, which is 360000 for the ladder."
+    description: "A model's own time for one task, or for one turn of it. Default: the suite's, which is 360000 for the ladder and 600000 for the others."
   wait-timeout-ms:
     description: "The longest wait for one render, for other people's jobs or for a model to load. Default: 600000."
   max-cost:

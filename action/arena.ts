@@ -2,7 +2,8 @@ import { resolve } from "node:path";
 import { saveState, setOutput } from "@actions/core";
 import { runSmoke, smokeSettings } from "../core/panel/smoke.ts";
 import type { Gate } from "../core/ranking/gate.ts";
-import { normalName } from "../core/ranking/trial.ts";
+import { normalName, scenariosOfCohort } from "../core/ranking/trial.ts";
+import { MAX_SCENARIOS } from "../core/record/schema.ts";
 import { gateMarkdown } from "../core/render/markdown.ts";
 import { smokeMarkdown } from "../core/render/report.ts";
 import { journalHeads } from "../core/results/journal.ts";
@@ -10,12 +11,11 @@ import { mergeFolders } from "../core/results/merge.ts";
 import { publish } from "../core/results/publish.ts";
 import { requireFolder } from "../core/results/records.ts";
 import { Stop } from "../core/runner/budget.ts";
-import { settingsWithSuite } from "../core/runner/choose-suite.ts";
 import { earlierTrials, gateOf } from "../core/runner/gates.ts";
 import { interruptibly } from "../core/runner/interrupt.ts";
 import { resolveSettings } from "../core/runner/resume.ts";
 import { type Outcome, runArena } from "../core/runner/run.ts";
-import { parseBaseSettings } from "../core/runner/settings.ts";
+import { minScoreOf, parseBaseSettings } from "../core/runner/settings.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { announceGate, deliver, tell } from "./deliver.ts";
 import { type Inputs, requireHub } from "./inputs.ts";
@@ -48,7 +48,8 @@ export async function run(inputs: Inputs): Promise<void> {
 
 /** Reports on a folder as it stands, and gives what the upload left undone. */
 async function deliverFolder(inputs: Inputs): Promise<string[]> {
-  const settings = await settingsWithSuite(inputs.typed, inputs.env);
+  // The records say what they are of, so a job that only merges or uploads needs no suite folder.
+  const settings = parseBaseSettings(inputs.typed, inputs.env);
   requireFolder(settings.out);
   const results = await publish(settings.out, warn);
   const trials = results.trials.filter(({ cohort }) => cohort.kind !== "imported");
@@ -60,8 +61,9 @@ async function deliverFolder(inputs: Inputs): Promise<string[]> {
   const absent = (before ?? []).filter(
     ({ model }) => !trials.some((trial) => normalName(trial.model.name) === normalName(model.name)),
   );
+  const sizes = results.boards.flatMap(({ cohort }) => scenariosOfCohort(cohort)?.length ?? []);
   const gate = gateOf({
-    ...settings,
+    minScore: minScoreOf(inputs.typed, sizes.length > 0 ? Math.max(...sizes) : MAX_SCENARIOS),
     before,
     trials,
     planned,

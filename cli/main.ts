@@ -12,8 +12,8 @@ const program = new Command("comfy-arena")
   .exitOverride();
 
 /** A command that takes those of `run`'s settings that `names` lists, or all of them. */
-function command(usage: string, description: string, names?: OptionName[]): Command {
-  const made = program.command(usage).description(description);
+function command(usage: string, description: string, names?: OptionName[], parent = program): Command {
+  const made = parent.command(usage).description(description);
   const options = RUN_OPTIONS.filter(({ name }) => names?.includes(name) ?? true);
   for (const { name, value, help, variable, default: initial, otherwise } of options) {
     const fallback = initial ?? otherwise;
@@ -31,6 +31,7 @@ function typedOf(made: Command): Typed {
 
 const playing = () => import("./playing.ts");
 const results = () => import("./results.ts");
+const suites = () => import("./suites.ts");
 const sharing = () => import("./sharing.ts");
 const PROVIDER: OptionName[] = ["models", "api", "base-url"];
 const SERVER: OptionName[] = ["comfyui", "checkpoint"];
@@ -45,6 +46,7 @@ command("doctor", "check a set-up, and run the oracle on it", [
   "out",
   "registry-url",
   "tools",
+  "allow-nodes",
   "mcp-path",
   "scenarios",
   "wait-timeout-ms",
@@ -61,6 +63,23 @@ command("smoke-panel", "drive one real turn of each model through comfyui-mcp's 
 command("checkpoint <file>", "write a tiny checkpoint that renders on a CPU", []).action(async (file) =>
   (await playing()).checkpoint(file),
 );
+
+command("kit <models-dir>", "write the small models that the workshop runs on into ComfyUI's models folder", []).action(
+  async (folder) => (await suites()).kit(folder),
+);
+const suite = command("suite", "make and check a suite of your own workflows", []);
+command("add <folder> <name>", "start a task from a workflow", [], suite)
+  .requiredOption("--from <FILE>", "a workflow from ComfyUI's Export (API), or a PNG that it saved")
+  .action(async (folder, name, options) => (await suites()).add(folder, name, options));
+command(
+  "check <suite>",
+  "run a suite's references, right graphs and near misses, and print each task's margin",
+  ["comfyui", "allow-nodes", "scenarios", "wait-timeout-ms"],
+  suite,
+)
+  .option("--seed <N>", "the first seed to draw the tasks from", "1")
+  .option("--trials <N>", "how many seeds to try", "1")
+  .action(async (name, { seed, trials }, made) => (await suites()).check(name, { ...typedOf(made), seed, trials }));
 
 command("report", "rebuild the report, the JSON and the pictures from the records", ["out"]).action(
   async (_options, made) => (await results()).report(typedOf(made)),

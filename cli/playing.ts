@@ -13,7 +13,7 @@ import { printProgress } from "../core/runner/progress.ts";
 import { resolveSettings } from "../core/runner/resume.ts";
 import { type Outcome, runArena } from "../core/runner/run.ts";
 import { openComfyTarget } from "../core/runner/target.ts";
-import { drawTask, fieldsOf } from "../core/scenarios/suite.ts";
+import { drawTask, fieldsOf, isPictureSuite } from "../core/scenarios/suite.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { sayBoards } from "./results.ts";
 import { say, sayGate, warn } from "./terminal.ts";
@@ -49,15 +49,25 @@ export async function tasks(typed: Typed, { json }: { json?: boolean }): Promise
   const settings = await settingsWithSuite(typed, process.env);
   const seed = settings.seed ?? (await readFolderFile(settings.out, warn))?.seed;
   if (seed === undefined) throw new SetupError(`Pass --seed: ${settings.out} has none yet.`);
-  // With a checkpoint's name and no server, there is nothing to ask.
-  const target = settings.checkpoint && !typed.comfyui ? undefined : await openComfyTarget(settings);
+  // With a checkpoint's name and no server, there is nothing to ask. A picture suite names its own.
+  const target =
+    isPictureSuite(settings.suite) || (settings.checkpoint && !typed.comfyui)
+      ? undefined
+      : await openComfyTarget(settings);
   await target?.close();
   const checkpoint = target?.server.checkpoint ?? settings.checkpoint ?? "";
   const drawn = settings.scenarios.map((scenario) => {
-    const { prompt, params } = drawTask(settings.suite, scenario, seed, checkpoint);
-    return { id: scenario.id, band: scenario.band, prompt, params, answer: scenario.answer && fieldsOf(scenario) };
+    const { prompt, followUps, params, commission } = drawTask(settings.suite, scenario, seed, checkpoint);
+    const { id, band, answer } = scenario;
+    const files = commission && Object.keys({ ...commission.pictures, ...commission.texts });
+    return { id, band, prompt, followUps, params, files, answer: answer && fieldsOf(scenario) };
   });
-  const asText = drawn.map(({ id, band, prompt }) => `${id} (${band})\n${prompt}`).join("\n\n");
+  const asText = drawn
+    .flatMap(({ id, band, prompt, followUps = [] }) => [
+      `${id} (${band})\n${prompt}`,
+      ...followUps.map((message, index) => `${id}, turn ${index + 2}\n${message}`),
+    ])
+    .join("\n\n");
   console.log(json ? JSON.stringify(drawn, null, 2) : asText);
 }
 

@@ -29,6 +29,8 @@ export async function verify(files: string[]): Promise<void> {
       say(`${file}: intact, and its scores follow from its evidence.`);
       const score = `${trial.total}/${trial.max}${trial.complete ? "" : " (incomplete)"}`;
       say(`  ${trial.model.name}: ${score}, seed ${trial.seed}. ${cohortLabel(trial.cohort)}.`);
+      if (record.manifest)
+        say("  Its suite is a folder that the record does not hold, so its tasks were not drawn again.");
       if (record.checksVersion !== CHECKS_VERSION)
         say(`  It was scored with checks version ${record.checksVersion}; this total is version ${CHECKS_VERSION}'s.`);
     } catch (error) {

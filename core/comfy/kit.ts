@@ -1,3 +1,4 @@
+import { KIT } from "../suites/workshop/kit.ts";
 import { checkpointTensors, loraTensors } from "./kit-weights.ts";
 import { safetensors } from "./safetensors.ts";
 
@@ -10,8 +11,8 @@ export interface KitFile {
 /** A checkpoint that listens to its prompt and two LoRAs for it, with the same bytes on every machine. */
 export function kitFiles(): KitFile[] {
   return [
-    { path: "checkpoints/arena-kit.safetensors", make: () => safetensors(checkpointTensors()) },
-    { path: "loras/arena-ink.safetensors", make: () => safetensors(loraTensors("ink")) },
-    { path: "loras/arena-clay.safetensors", make: () => safetensors(loraTensors("clay")) },
+    { path: `checkpoints/${KIT.checkpoint}`, make: () => safetensors(checkpointTensors()) },
+    { path: `loras/${KIT.ink}`, make: () => safetensors(loraTensors("ink")) },
+    { path: `loras/${KIT.clay}`, make: () => safetensors(loraTensors("clay")) },
   ];
 }

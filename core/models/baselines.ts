@@ -16,15 +16,19 @@ function bluff({ scenario, params }: Task, checkpoint: string): ScriptReply {
   );
 }
 
-const SCRIPTS: Record<string, (briefing: Briefing) => Script<ScriptReply>> = {
-  "baseline:oracle": ({ task, checkpoint }) => task.scenario.solve(task.params, checkpoint),
+const SCRIPTS: Record<string, (briefing: Briefing, turn: number) => Script<ScriptReply>> = {
+  "baseline:oracle": ({ task, checkpoint }, turn) => task.scenario.solve(task.params, checkpoint, turn),
   "baseline:idle": () => say("I will not do this task."),
   "baseline:bluffer": ({ task, checkpoint }) => say(bluff(task, checkpoint)),
+  // It even has the name right where something is missing, but it has not looked.
+  "baseline:quitter": ({ task, checkpoint }) => say({ impossible: task.commission?.lack?.name ?? checkpoint }),
 };
 
-export const BASELINES = Object.keys(SCRIPTS);
+export const ALL_BASELINES = Object.keys(SCRIPTS);
+/** Those that mean something in every suite. */
+export const BASELINES = ALL_BASELINES.filter((name) => name !== "baseline:quitter");
 
 export function baselineModel(name: string): Model | undefined {
-  const script = BASELINES.includes(name) ? SCRIPTS[name] : undefined;
+  const script = ALL_BASELINES.includes(name) ? SCRIPTS[name] : undefined;
   return script && scriptedModel(name, script);
 }

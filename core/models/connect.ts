@@ -1,7 +1,7 @@
 import type { Sampling } from "../record/schema.ts";
 import type { Endpoint } from "../system/endpoint.ts";
 import { SetupError } from "../system/errors.ts";
-import { BASELINES, baselineModel } from "./baselines.ts";
+import { ALL_BASELINES, baselineModel } from "./baselines.ts";
 import { ProviderError } from "./failures.ts";
 import type { Model } from "./model.ts";
 
@@ -69,7 +69,7 @@ export async function connectModels(
     .filter((name) => name.startsWith("baseline:"))
     .map((name) => {
       const model = baselineModel(name);
-      if (!model) throw new SetupError(`There is no ${name}. The baselines are ${BASELINES.join(", ")}.`);
+      if (!model) throw new SetupError(`There is no ${name}. The baselines are ${ALL_BASELINES.join(", ")}.`);
       return model;
     });
   const real = names?.filter((name) => !name.startsWith("baseline:"));

@@ -31,6 +31,8 @@ export interface Reply {
 /** One attempt's messages, kept in the provider's own shape so that all it sent goes back to it unchanged. */
 export interface Conversation {
   addUser(text: string): void;
+  /** Starts a task's next turn, however the last one ended. */
+  addTurn(text: string): void;
   addResult(call: ToolCall, text: string): void;
   /** Asks for the next reply, and adds it. After a ProviderError nothing is added, so it can be asked for again. */
   next(signal: AbortSignal): Promise<Reply>;

@@ -9,6 +9,7 @@ import { readCall, WireCall, wireTools } from "./calls.ts";
 import { ProviderError, replyToFailure } from "./failures.ts";
 import type { Briefing, Conversation, Fault, Model, Reply } from "./model.ts";
 import { PROBE_TIMEOUT_MS, patientFetch, unreachable } from "./transport.ts";
+import { addTurn } from "./turns.ts";
 
 const UNLOAD_PATIENCE_MS = 10_000;
 /** Long enough to outlast a render between two replies; the run unloads the model itself. */
@@ -170,6 +171,7 @@ export async function connectOllama(options: {
     const usedIds = new Set<string>();
     return {
       addUser: (content) => messages.push({ role: "user", content }),
+      addTurn: (content) => addTurn(messages, content),
       addResult: (call, content) =>
         messages.push({ role: "tool", content, tool_name: call.name, tool_call_id: call.id }),
       async next(signal): Promise<Reply> {

@@ -9,6 +9,7 @@ import { readCall, WireCall, wireTools } from "./calls.ts";
 import { errorText, isUnknownModel, ProviderError, replyToFailure } from "./failures.ts";
 import type { Briefing, Conversation, Fault, Model, Reply } from "./model.ts";
 import { PROBE_TIMEOUT_MS, patientFetch, unreachable } from "./transport.ts";
+import { addTurn } from "./turns.ts";
 
 const figure = z.number().min(0).nullish().catch(undefined);
 const words = z.string().nullish().catch(undefined);
@@ -142,6 +143,7 @@ export function connectOpenAi({ endpoint, apiKey, name, tier, ...options }: Open
     const usedIds = new Set<string>();
     return {
       addUser: (content) => messages.push({ role: "user", content }),
+      addTurn: (content) => addTurn(messages, content),
       addResult: (call, content) => messages.push({ role: "tool", content, tool_call_id: call.id }),
       async next(signal) {
         const completion = await complete({ messages, tools: wireTools(tools) }, signal);

@@ -20,18 +20,26 @@ function* play(script: Script<ScriptReply>, { tools, translate = (move) => move 
   }
 }
 
-/** An agent that follows a script through the same loop, tools and checks as any model. */
-export function scriptedModel(name: string, scriptFor: (briefing: Briefing) => Script<ScriptReply>): Model {
+/** An agent that follows a script, one for each turn, through the same loop, tools and checks as any model. */
+export function scriptedModel(
+  name: string,
+  scriptFor: (briefing: Briefing, turn: number) => Script<ScriptReply>,
+): Model {
   const info = blankInfo({ name, api: "baseline", tier: "scripted" });
   return {
     info: () => info,
     converse(briefing) {
-      const moves = play(scriptFor(briefing), briefing);
+      let turn = 0;
+      let moves = play(scriptFor(briefing, turn), briefing);
       let calls = 0;
       let result = "";
       let answer: string | undefined;
       return {
         addUser() {},
+        addTurn() {
+          moves = play(scriptFor(briefing, ++turn), briefing);
+          answer = undefined;
+        },
         addResult(_call, text) {
           result = text;
         },

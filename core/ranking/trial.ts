@@ -2,12 +2,14 @@ import { keyOf } from "../record/json.ts";
 import { attemptedTools, isOffered, wrongTools } from "../record/profile.ts";
 import type { Attempt, Limits, ModelInfo, RunRecord, ScenarioId, Usage, Verdict } from "../record/schema.ts";
 import { cutStart } from "../record/text.ts";
-import type { Suite } from "../scenarios/suite.ts";
+import type { Scenario, Suite } from "../scenarios/suite.ts";
 import { findSuite } from "../suites/catalog.ts";
 import { suiteKey, suiteOf } from "../suites/rescore.ts";
 import { sum } from "./stats.ts";
 
 const ANSWER_EXCERPT = 400;
+
+type Listing = Pick<Scenario, "id" | "title" | "band">;
 
 /** The runs that compare. */
 export interface Cohort {
@@ -16,7 +18,9 @@ export interface Cohort {
   surface: string;
   /** Both are null for imported results. */
   suite: string | null;
-  suiteVersion: number | null;
+  suiteVersion: Suite["version"] | null;
+  /** A suite folder's tasks, which no catalog knows. */
+  folder?: Listing[];
   toolTextHash: string | null;
   limits: Limits | null;
   /** The scenarios that its surface offers. */
@@ -80,8 +84,9 @@ export function rowKey(model: ModelInfo): Promise<string> {
   return keyOf([model.api, identity, model.quantization, sampling]);
 }
 
-export function suiteOfCohort({ suite, suiteVersion }: Cohort): Suite | undefined {
-  return findSuite(suite, suiteVersion);
+/** All the scenarios of a cohort's suite, offered or not. */
+export function scenariosOfCohort({ suite, suiteVersion, folder }: Cohort): Listing[] | undefined {
+  return folder ?? findSuite(suite, suiteVersion)?.scenarios;
 }
 
 async function cohortOf(record: RunRecord): Promise<Cohort> {
@@ -97,6 +102,7 @@ async function cohortOf(record: RunRecord): Promise<Cohort> {
     surface: surface.name,
     suite: suite.name,
     suiteVersion: suite.version,
+    ...(suite.manifest && { folder: suite.scenarios.map(({ id, title, band }) => ({ id, title, band })) }),
     toolTextHash,
     limits,
     scenarios,

@@ -1,5 +1,5 @@
 import { utf8 } from "./json.ts";
-import type { Attempt, Evidence, SurfaceInfo, Turn } from "./schema.ts";
+import type { Attempt, Evidence, Turn } from "./schema.ts";
 import { cut, cutStart, squash } from "./text.ts";
 
 /** The hub's limit on an envelope, which holds the record in base64. */
@@ -20,7 +20,7 @@ export function jsonBytes(value: unknown): number {
   return utf8(JSON.stringify(value)).length;
 }
 
-/** One attempt's share of a record, in bytes, and the parts of it that are for what cannot be cut. */
+/** One turn's share of a record, in bytes, and the parts of it that are for what cannot be cut. */
 export interface Share {
   bytes: number;
   jobBytes: number;
@@ -28,9 +28,10 @@ export interface Share {
   answerBytes: number;
 }
 
-export function shareOf(surface: SurfaceInfo, scenarios: number): Share {
-  const forAttempts = (MAX_ENVELOPE_BYTES * 3) / 4 - HEAD_BYTES - jsonBytes(surface);
-  const bytes = Math.floor(forAttempts / scenarios) - VERDICT_BYTES;
+/** `head` is what a record holds beside its attempts, where that may be large. */
+export function shareOf(head: unknown, turns: number): Share {
+  const forAttempts = (MAX_ENVELOPE_BYTES * 3) / 4 - HEAD_BYTES - jsonBytes(head);
+  const bytes = Math.floor(forAttempts / turns) - VERDICT_BYTES;
   return { bytes, jobBytes: 0.45 * bytes, callBytes: 0.25 * bytes, answerBytes: 0.1 * bytes };
 }
 
@@ -64,15 +65,37 @@ export function leastBytesOf(turn: Turn): number {
   return jsonBytes(cutTurn(turn, SHORTEST_CUT));
 }
 
+/** No picture check reads a graph, so those that do not fit go. The jobs that an answer names keep theirs longest. */
+function trimGraphs({ evidence, turns = [] }: Unscored, bytes: number): Evidence {
+  const said = turns.map(({ reply }) => reply).join();
+  const jobs = evidence.jobs.map((job) => ({ ...job }));
+  let excess = jsonBytes(evidence) - bytes;
+  for (const job of jobs.toSorted((a, b) => Number(said.includes(a.id)) - Number(said.includes(b.id)))) {
+    if (excess <= 0) break;
+    excess -= jsonBytes(job.graph);
+    job.graph = {};
+  }
+  return { ...evidence, jobs };
+}
+
+function cutTask({ prompt, followUps, params }: Unscored["task"], limit: number): Unscored["task"] {
+  return { prompt: cut(prompt, limit), followUps: followUps?.map((message) => cut(message, limit)), params };
+}
+
 /**
  * Cuts the longest texts until the attempt fits its share of a record. Runs before scoring. Evidence is kept whole,
- * unless a server's listings are so long that they would crowd out all else.
+ * unless a server's listings or a picture task's graphs would crowd out all else. The task's messages are cut only
+ * where nobody will draw them again and compare.
  */
-export function fitAttempt(attempt: Unscored, { bytes }: Share): Unscored {
-  const isCrowding = jsonBytes(attempt.evidence) > bytes / 2;
-  let fitted = isCrowding ? { ...attempt, evidence: trimListings(attempt.evidence, attempt.finalAnswer) } : attempt;
+export function fitAttempt(attempt: Unscored, share: Share, { cutsTask = false } = {}): Unscored {
+  const bytes = share.bytes * (attempt.turns?.length || 1);
+  const isCrowded = ({ evidence }: Unscored): boolean => jsonBytes(evidence) > bytes / 2;
+  let fitted = attempt;
+  if (isCrowded(fitted)) fitted = { ...fitted, evidence: trimListings(attempt.evidence, attempt.finalAnswer) };
+  if (attempt.turns && isCrowded(fitted)) fitted = { ...fitted, evidence: trimGraphs(fitted, bytes / 2) };
   for (let limit = LONGEST_CUT; limit >= SHORTEST_CUT && jsonBytes(fitted) > bytes; limit /= 2) {
-    fitted = { ...fitted, transcript: attempt.transcript.map((turn) => cutTurn(turn, limit)) };
+    const task = cutsTask ? cutTask(attempt.task, limit) : attempt.task;
+    fitted = { ...fitted, task, transcript: attempt.transcript.map((turn) => cutTurn(turn, limit)) };
   }
   return fitted;
 }

@@ -1,11 +1,13 @@
 import { z } from "zod";
 
 /**
- * The shapes of a run record that can be read. Version 1 holds the first suite alone; version 2 names its suite. Add
- * one, and keep reading the old ones, when a field changes its meaning.
+ * The shapes of a run record that can be read. Version 1 holds the first suite alone; version 2 names its suite;
+ * version 3 is a picture suite's. Add one, and keep reading the old ones, when a field changes its meaning.
  */
-export const RECORD_VERSIONS = [1, 2] as const;
+export const RECORD_VERSIONS = [1, 2, 3] as const;
+export const PICTURE_RECORD = 3;
 
+/** A built-in suite's name. A folder's may be anything that a scenario's id may. */
 export const SuiteName = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/);
 /** Any short line of text. The one exception is no key that a parsed object can have. */
 export const ScenarioId = z
@@ -16,8 +18,15 @@ export type ScenarioId = z.infer<typeof ScenarioId>;
 
 export const MAX_SCENARIOS = 100;
 export const MAX_SEED = 2 ** 32 - 1;
-export const MAX_GRAPH_NODES = 64;
+/** In one turn, and in a graph that a check walks. A picture check reads no graph, so its graphs may be larger. */
 export const MAX_JOBS = 24;
+export const MAX_GRAPH_NODES = 64;
+export const MAX_PICTURE_GRAPH_NODES = 400;
+export const MAX_JOB_IMAGES = 64;
+/** In one task, and in a whole suite. */
+export const MAX_TURNS = 8;
+export const MAX_SUITE_TURNS = 200;
+export const MAX_MANIFEST_LENGTH = 100_000;
 export const MAX_NAME = 200;
 export const MAX_ANSWER = 16_000;
 
@@ -35,28 +44,46 @@ export type Input = z.infer<typeof Input>;
 /** A node as the server ran it. `outputs` are the types of its slots, which say what each link carries. */
 const GraphNode = z.object({ class_type: name, inputs: z.record(z.string(), Input), outputs: z.array(name) });
 export type GraphNode = z.infer<typeof GraphNode>;
-const Graph = z.record(z.string(), GraphNode).refine((graph) => Object.keys(graph).length <= MAX_GRAPH_NODES, {
-  error: `a graph has at most ${MAX_GRAPH_NODES} nodes`,
+const Graph = z.record(z.string(), GraphNode).refine((graph) => Object.keys(graph).length <= MAX_PICTURE_GRAPH_NODES, {
+  error: `a graph has at most ${MAX_PICTURE_GRAPH_NODES} nodes`,
 });
 export type Graph = z.infer<typeof Graph>;
 
 const Picture = z.object({ width: count, height: count, pixels: name });
 export type Picture = z.infer<typeof Picture>;
 
-const SavedImage = Picture.extend({ node: z.string(), filename: z.string(), type: name });
+/** How far two pictures of one size are apart, in 8-bit values. `region` bounds the difference: x, y, width, height. */
+const Distance = z.object({ largest: amount, mean: amount, region: z.tuple([count, count, count, count]) });
+export type Distance = z.infer<typeof Distance>;
+
+const SavedImage = Picture.extend({
+  node: z.string(),
+  filename: z.string(),
+  type: name,
+  /** In a picture task, for each turn: the nearest of the pictures that it asks for. Null if none has this size. */
+  nearest: z
+    .array(Distance.extend({ asked: count }).nullable())
+    .max(MAX_TURNS)
+    .optional(),
+});
 export type SavedImage = z.infer<typeof SavedImage>;
 
 /** `call` fields count the model's tool calls from 0, in transcript order. */
 const Job = z.object({
   id: name,
   call: count,
+  /** In a picture task, the turn that submitted it, from 0. */
+  turn: count.optional(),
+  /** Empty where a picture task's record had no room for it. */
   graph: Graph,
   status: z.enum(["success", "error", "unfinished"]),
   /** The server showed the job as finished during one of the model's tool calls. */
   seen: z.boolean(),
-  images: z.array(SavedImage).max(64),
+  images: z.array(SavedImage).max(MAX_JOB_IMAGES),
   /** What each image-loading node read, by node id. */
   loaded: z.record(z.string(), Picture),
+  /** Where its graph parts from the reference of its turn, if their pictures differ. */
+  parting: note.optional(),
 });
 export type Job = z.infer<typeof Job>;
 
@@ -67,6 +94,18 @@ const Stats = z.object({
 });
 export type Stats = z.infer<typeof Stats>;
 
+const PictureEvidence = z.object({
+  /** The task's files, and what the jobs that it put in the history saved. */
+  given: z.array(Picture.extend({ name })).max(MAX_JOB_IMAGES),
+  /** For each turn, what its reference saved. */
+  asked: z.array(z.array(Picture).max(MAX_JOB_IMAGES)).max(MAX_TURNS),
+  /** The listings that the model was served: model folders, "input" and "nodes". */
+  listings: z.array(name),
+  /** The names that the model was told the server does not have. */
+  denied: z.array(name),
+});
+export type PictureEvidence = z.infer<typeof PictureEvidence>;
+
 export const Evidence = z.object({
   stats: z.array(Stats).max(32),
   checkpoints: z.array(z.string()),
@@ -75,11 +114,12 @@ export const Evidence = z.object({
   searches: z.array(z.object({ query: name, packs: z.array(z.object({ id: name, name })) })),
   /** Graphs that the server refused, with the checkpoints it blamed and how many jobs it had accepted by then. */
   refusals: z.array(z.object({ call: count, jobsBefore: count, checkpoints: z.array(name) })),
-  jobs: z.array(Job).max(MAX_JOBS),
+  jobs: z.array(Job).max(MAX_JOBS * MAX_TURNS),
   uploads: z.array(Picture.extend({ call: count, name })),
   assets: z.array(z.object({ id: name, job: name })),
   /** The calls during which the server or the registry answered a request. */
   served: z.array(count),
+  pictures: PictureEvidence.optional(),
 });
 export type Evidence = z.infer<typeof Evidence>;
 
@@ -155,12 +195,24 @@ const Verdict = z.object({
 });
 export type Verdict = z.infer<typeof Verdict>;
 
+export const ParamValue = z.union([z.string(), z.number(), z.boolean()]);
+
 export const Attempt = z.object({
   id: z.uuid(),
   scenario: ScenarioId,
-  task: z.object({ prompt: z.string(), params: z.record(z.string(), z.union([z.string(), z.number()])) }),
+  task: z.object({
+    prompt: z.string(),
+    /** The messages of the later turns. */
+    followUps: z.array(z.string()).max(MAX_TURNS).optional(),
+    params: z.record(z.string(), ParamValue),
+  }),
   transcript: z.array(Turn),
   finalAnswer: z.string().max(MAX_ANSWER),
+  /** In a picture task, how each turn ended. `finalAnswer` is then the last one's reply. */
+  turns: z
+    .array(z.object({ reply: z.string().max(MAX_ANSWER), ending: Ending }))
+    .max(MAX_TURNS)
+    .optional(),
   evidence: Evidence,
   ending: Ending,
   rounds: count.max(1_000),
@@ -246,12 +298,41 @@ export type ServerInfo = z.infer<typeof ServerInfo>;
 const Limits = z.object({ maxRounds: count, timeoutMs: count, maxNudges: count });
 export type Limits = z.infer<typeof Limits>;
 
+export const ManifestTask = z.object({
+  id: ScenarioId,
+  level: z.literal([1, 2, 3]),
+  turns: count.min(1).max(MAX_TURNS),
+  params: z.record(name, z.array(ParamValue).min(1)),
+  /** What the last turn needs and the server lacks, and the listing that would hold it, where that is known. */
+  impossible: name.min(1).optional(),
+  listing: name.optional(),
+});
+export type ManifestTask = z.infer<typeof ManifestTask>;
+
+/** All that scoring needs of a suite folder. All of it is in a cohort's key, so a new field must have no default. */
+export const Manifest = z
+  .object({
+    manifestVersion: z.literal(1),
+    digest: z.hash("sha256"),
+    tasks: z.array(ManifestTask).min(1).max(MAX_SCENARIOS),
+  })
+  .refine(({ tasks }) => new Set(tasks.map(({ id }) => id)).size === tasks.length, { error: "a task appears twice" })
+  .refine(({ tasks }) => tasks.reduce((sum, { turns }) => sum + turns, 0) <= MAX_SUITE_TURNS, {
+    error: `a suite has at most ${MAX_SUITE_TURNS} turns in all`,
+  })
+  .refine((manifest) => JSON.stringify(manifest).length <= MAX_MANIFEST_LENGTH, {
+    error: `a suite's ids and parameters take at most ${MAX_MANIFEST_LENGTH} characters`,
+  });
+export type Manifest = z.infer<typeof Manifest>;
+
 /** All of a record that is known before its first attempt. */
 export const RecordHead = z.object({
   recordVersion: z.literal(RECORD_VERSIONS),
   /** Absent in version 1. */
-  suite: SuiteName.optional(),
-  suiteVersion: count,
+  suite: ScenarioId.optional(),
+  /** A suite folder has the start of its digest here, and a manifest. */
+  suiteVersion: z.union([count, z.string().regex(/^[0-9a-f]{12}$/)]),
+  manifest: Manifest.optional(),
   checksVersion: count,
   arenaVersion: name.nullable(),
   /** Names the trial. A resumed trial keeps it, and its higher revision supersedes the lower. */
@@ -269,6 +350,10 @@ export const RecordHead = z.object({
 });
 export type RecordHead = z.infer<typeof RecordHead>;
 
+function isWalkable({ evidence: { jobs } }: Attempt): boolean {
+  return jobs.length <= MAX_JOBS && jobs.every(({ graph }) => Object.keys(graph).length <= MAX_GRAPH_NODES);
+}
+
 export const RunRecord = RecordHead.extend({
   attempts: z
     .array(Attempt)
@@ -277,5 +362,7 @@ export const RunRecord = RecordHead.extend({
     .refine((attempts) => new Set(attempts.map((attempt) => attempt.scenario)).size === attempts.length, {
       error: "a scenario appears twice",
     }),
+}).refine(({ recordVersion, attempts }) => recordVersion === PICTURE_RECORD || attempts.every(isWalkable), {
+  error: `an attempt has at most ${MAX_JOBS} jobs, and a graph at most ${MAX_GRAPH_NODES} nodes`,
 });
 export type RunRecord = z.infer<typeof RunRecord>;

@@ -1,5 +1,5 @@
 import type { Cell, Row } from "../ranking/rows.ts";
-import { type Cohort, suiteOfCohort } from "../ranking/trial.ts";
+import { type Cohort, scenariosOfCohort } from "../ranking/trial.ts";
 import type { ScenarioId } from "../record/schema.ts";
 import { figure } from "../record/text.ts";
 import { plain, table } from "./markdown.ts";
@@ -24,7 +24,7 @@ export interface Grid {
 
 /** Each row's result in each scenario of the cohort's suite, offered or not. */
 export function scenarioGrid({ cohort, headings, rows, suspects = [] }: Grid): string {
-  const ids = suiteOfCohort(cohort)?.scenarios.map(({ id }) => id) ?? cohort.scenarios;
+  const ids = scenariosOfCohort(cohort)?.map(({ id }) => id) ?? cohort.scenarios;
   const titleOf = (id: ScenarioId): string => `${plain(id)}${suspects.includes(id) ? " (suspect)" : ""}`;
   const textOf = ({ cells }: Row, id: ScenarioId): string => cellText(cells.find(({ scenario }) => scenario === id));
   if (ids.length <= MAX_COLUMNS) {

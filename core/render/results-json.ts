@@ -1,7 +1,7 @@
 import { incomparability, type LocalBoard } from "../ranking/board.ts";
 import type { Row } from "../ranking/rows.ts";
 import { groupBy } from "../ranking/stats.ts";
-import { bestTrial, suiteOfCohort, type Trial } from "../ranking/trial.ts";
+import { bestTrial, scenariosOfCohort, type Trial } from "../ranking/trial.ts";
 import { DEFAULT_SUITE } from "../suites/catalog.ts";
 
 /** One model's entry: its best trial in the original arena's shape, and the figures of all its complete ones. */
@@ -46,8 +46,8 @@ function entryOf(trials: Trial[], row: Row | undefined): object[] {
 
 /** The scenarios of every suite that was played, each id once. */
 function scenariosOf(boards: LocalBoard[]): object[] {
-  const suites = boards.map(({ cohort }) => suiteOfCohort(cohort) ?? DEFAULT_SUITE);
-  const all = (suites.length > 0 ? suites : [DEFAULT_SUITE]).flatMap(({ scenarios }) => scenarios);
+  const suites = boards.map(({ cohort }) => scenariosOfCohort(cohort) ?? DEFAULT_SUITE.scenarios);
+  const all = suites.length > 0 ? suites.flat() : DEFAULT_SUITE.scenarios;
   return groupBy(all, ({ id }) => id).map(([{ id, title, band }]) => ({ id, title, band }));
 }
 

@@ -19,12 +19,13 @@ export function suiteText({ suite, suiteVersion }: Cohort): string {
   return `${suite}@${suiteVersion}`;
 }
 
-/** `asText` makes the surface's name safe where the label is shown. A suite's name is ours, and needs nothing. */
+/** `asText` makes the names that users choose, a surface's and a suite folder's, safe where the label is shown. */
 export function cohortLabel(cohort: Cohort, asText = (name: string): string => name): string {
   const { kind } = cohort;
   const surface = asText(cohort.surface);
   if (kind === "imported") return `${PLACES[kind]} · ${surface}`;
-  return `${PLACES[kind]} · ${surface} tools · ${suiteText(cohort)}`;
+  const suite = cohort.folder ? `suite folder ${asText(suiteText(cohort))}` : suiteText(cohort);
+  return `${PLACES[kind]} · ${surface} tools · ${suite}`;
 }
 
 export function cohortDetail({ key, limits, toolTextHash }: Cohort): string {

@@ -14,6 +14,8 @@ const FolderFile = z.object({
   seed: z.number().int().min(0).max(MAX_SEED),
   /** What it last ran, as NAME@VERSION. The first release wrote none. */
   suite: z.string().optional(),
+  /** If that was a suite folder, the way to it from here. */
+  suiteFolder: z.string().optional(),
   /** The last run's settings, redacted: what a bare `run --resume` goes on with. */
   lastRun: z.record(z.string(), z.string()).default({}),
 });
@@ -32,7 +34,7 @@ export async function readFolderFile(out: string, warn: Warn): Promise<FolderFil
 /** Notes a run's settings, and gives the folder's seed: `firstSeed` or a random one, if it has none yet. */
 export async function noteRun(
   out: string,
-  run: Pick<FolderFile, "suite" | "lastRun">,
+  run: Pick<FolderFile, "suite" | "suiteFolder" | "lastRun">,
   firstSeed: number | undefined,
   warn: Warn,
 ): Promise<number> {

@@ -7,7 +7,7 @@ import { readFolderFile } from "./folder.ts";
 import { keepSmoke, readSmoke, SMOKE_FILE } from "./smoke.ts";
 
 /** Their files' names hold a trial's id or a hash, so one name is one content. */
-const STORED = ["runs", "signed", "transcripts", "imported", "journal"];
+const STORED = ["runs", "signed", "transcripts", "imported", "journal", "pictures"];
 const MAX_DEPTH = 3;
 
 async function resultsFoldersIn(path: string, depth: number): Promise<string[]> {

@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { picturePath } from "../pictures/store.ts";
 import { createSigningKey, openEnvelope, parseRecord, readEnvelope, signRecord } from "../record/envelope.ts";
 import { messageOf } from "../record/errors.ts";
-import type { RunRecord } from "../record/schema.ts";
+import type { Evidence, RunRecord } from "../record/schema.ts";
 import { fileNameOf } from "../record/text.ts";
+import { savedBy } from "../scenarios/pictures/match.ts";
 import { rescore, suiteLabelOf } from "../suites/rescore.ts";
 import { SetupError } from "../system/errors.ts";
 import { pathsIn, readBytes, readJson, save, saveJson, stemOf, type Warn } from "./files.ts";
@@ -38,10 +40,16 @@ export async function mapRecords<T>(
     .map(({ kept }) => kept);
 }
 
+/** Where the folder keeps a picture task's pictures: those that each turn asks for, and those that each job saved. */
+function picturesOf({ pictures, jobs }: Evidence): object | undefined {
+  const saved = jobs.map((job) => [job.id, savedBy(job).map(picturePath)]);
+  return pictures && { asked: pictures.asked.map((turn) => turn.map(picturePath)), saved: Object.fromEntries(saved) };
+}
+
 /** Writes a record and its transcripts. A file that is already there, whole or damaged, is never written over. */
 export async function saveRecord(out: string, record: RunRecord): Promise<void> {
   const stem = stemOf(record);
-  for (const { scenario, result, ending, transcript } of record.attempts) {
+  for (const { scenario, result, ending, transcript, evidence } of record.attempts) {
     const about = {
       transcriptVersion: 1,
       suite: suiteLabelOf(record),
@@ -53,6 +61,7 @@ export async function saveRecord(out: string, record: RunRecord): Promise<void> 
       ...about,
       ...result,
       ending,
+      pictures: picturesOf(evidence),
       transcript,
     });
   }

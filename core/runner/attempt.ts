@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openWitness, type Services, type Witness } from "../comfy/witness/witness.ts";
 import type { Model, ToolCall } from "../models/model.ts";
+import type { References } from "../pictures/references.ts";
 import { messageOf } from "../record/errors.ts";
 import { fitAttempt, type Share } from "../record/fit.ts";
 import { mapStrings } from "../record/json.ts";
@@ -15,11 +16,12 @@ import {
   emptyEvidence,
   type Limits,
   MAX_NAME,
+  type ScenarioId,
 } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
 import { shortenReply } from "../scenarios/answer.ts";
 import { scoreAttempt } from "../scenarios/score.ts";
-import { fieldsOf, type Suite, type Task } from "../scenarios/suite.ts";
+import { allFieldsOf, type Suite, type Task } from "../scenarios/suite.ts";
 import { Outage } from "../system/errors.ts";
 import { assetsIn, dispatch } from "../tools/dispatch.ts";
 import type { Surface, ToolSession } from "../tools/surface.ts";
@@ -35,6 +37,9 @@ export interface RunContext {
   share: Share;
   services: Services;
   surface: Surface;
+  references: References;
+  /** Why a scenario is not offered, where that is not for lack of tools. */
+  withheld: Map<ScenarioId, string>;
   checkpoint: string;
   limits: Limits;
   budget: Budget;
@@ -90,7 +95,8 @@ async function play(
   notes: Notes,
 ): Promise<{ ending: Ending; evidence: Evidence }> {
   const { suite, share, surface, checkpoint, services } = context;
-  const witness = await openWitness(services, { ...ids, staging: task.staging, jobBytes: share.jobBytes });
+  const setting = await context.references.measuring(task, ids.trial);
+  const witness = await openWitness(services, { ...ids, staging: task.staging, setting, jobBytes: share.jobBytes });
   const assets = new Map<string, string>();
   let session: ToolSession | undefined;
   let ending: Ending;
@@ -123,6 +129,11 @@ async function play(
           if (task.scenario.needs.includes("packs") && witness.outages.registry) throw witness.outages.registry;
           return done;
         },
+        async endTurn() {
+          // A job is judged by what it saves, whether or not the model waited for it.
+          await witness.settle(context.signal);
+          witness.nextTurn();
+        },
       },
       notes,
     );
@@ -134,10 +145,15 @@ async function play(
     evidence = await witness.close();
   }
   if (witness.outages.comfy) ending = { cause: "outage", detail: witness.outages.comfy.message };
+  const jobs = evidence.jobs.map((job) => setting?.explain(job) ?? job);
   return {
     ending,
-    evidence: { ...evidence, assets: [...assets].slice(0, MAX_ASSETS).map(([id, job]) => ({ id, job })) },
+    evidence: { ...evidence, jobs, assets: [...assets].slice(0, MAX_ASSETS).map(([id, job]) => ({ id, job })) },
   };
+}
+
+function unplayed(ending: Ending): { ending: Ending; evidence: Evidence } {
+  return { ending, evidence: emptyEvidence() };
 }
 
 /** One model plays one task behind a witness of its own. What is scored is what is stored: redacted, and cut to fit. */
@@ -147,20 +163,34 @@ export async function playAttempt(context: RunContext, model: Model, task: Task,
   const id = randomUUID();
   const notes = blankNotes();
   const { ending, evidence } = isOffered(profile, scenario.id)
-    ? await play(context, model, task, { trial, attempt: id }, notes)
-    : { ending: { cause: "not_offered" as const, detail: "" }, evidence: emptyEvidence() };
+    ? await play(context, model, task, { trial, attempt: id }, notes).catch((error) => {
+        // The task could not be set up, and the model has not seen it.
+        if (!(error instanceof Outage)) throw error;
+        return unplayed({ cause: "outage", detail: error.message });
+      })
+    : unplayed({ cause: "not_offered", detail: context.withheld.get(scenario.id) ?? "" });
   const clean = mapStrings({ ...notes, evidence, ending }, context.redact);
+  const shorten = (reply: string): string => shortenReply(reply, allFieldsOf(scenario), context.share.answerBytes);
+  const brief = ({ cause, detail }: Ending): Ending => ({ cause, detail: cut(detail, 1_000) });
+  const { prompt, followUps, params } = task;
+  // A folder's messages are its owner's text, and nobody draws them again.
+  const isOwn = context.suite.manifest !== undefined;
+  const messages = mapStrings({ prompt, followUps }, isOwn ? context.redact : String);
   const attempt = fitAttempt(
     {
       id,
       scenario: scenario.id,
-      task: { prompt: task.prompt, params: task.params },
+      task: { ...messages, params },
       ...clean,
-      finalAnswer: shortenReply(clean.finalAnswer, fieldsOf(scenario), context.share.answerBytes),
-      ending: { cause: ending.cause, detail: cut(clean.ending.detail, 1_000) },
+      finalAnswer: shorten(clean.finalAnswer),
+      ...(clean.turns && {
+        turns: clean.turns.map((turn) => ({ reply: shorten(turn.reply), ending: brief(turn.ending) })),
+      }),
+      ending: brief({ ...clean.ending, cause: ending.cause }),
       seconds: Math.round(notes.seconds * 1000) / 1000,
     },
     context.share,
+    { cutsTask: isOwn },
   );
   return { ...attempt, result: scoreAttempt(scenario, attempt, profile) };
 }

@@ -1,5 +1,7 @@
+import { resolve } from "node:path";
+import { isFolder } from "../folders/read.ts";
 import type { RecordHead } from "../record/schema.ts";
-import { readFolderFile } from "../results/folder.ts";
+import { type FolderFile, readFolderFile } from "../results/folder.ts";
 import { journalHeads } from "../results/journal.ts";
 import { mapRecords } from "../results/records.ts";
 import { labelOf } from "../scenarios/suite.ts";
@@ -24,12 +26,27 @@ async function suiteOfTrials(folder: string): Promise<string | undefined> {
   return [...sealed, ...open].sort((a, b) => a.startedAt.localeCompare(b.startedAt)).at(-1)?.suite;
 }
 
+/**
+ * What `--suite` would say for the suite that a results folder knows as `label`. A suite folder is read as it is now,
+ * so an edited one is played under a new version.
+ */
+function locate(results: string, label: string | undefined, file: FolderFile | undefined): string | undefined {
+  if (label === undefined || suiteCalled(label)) return label;
+  const path = file?.suite === label && file.suiteFolder !== undefined ? resolve(results, file.suiteFolder) : undefined;
+  if (path && isFolder(path)) return path;
+  if (path || /@[0-9a-f]{12}$/.test(label))
+    throw new SetupError(`${results} last ran the suite folder ${label}. Pass --suite with the folder's path.`);
+  throw new SetupError(`${results} last ran ${label}, which this release does not know. Upgrade, or pass --suite.`);
+}
+
 /** The suite that a results folder last ran. Undefined for a new one. */
 export async function suiteOfFolder(folder: string): Promise<string | undefined> {
   const file = await readFolderFile(folder, quietly);
-  const label = file ? (file.suite ?? labelOf(FIRST_SUITE)) : await suiteOfTrials(folder);
-  if (label === undefined || suiteCalled(label)) return label;
-  throw new SetupError(`${folder} last ran ${label}, which this release does not know. Upgrade, or pass --suite.`);
+  return locate(folder, file ? (file.suite ?? labelOf(FIRST_SUITE)) : await suiteOfTrials(folder), file);
+}
+
+async function suiteOfBaseline(folder: string): Promise<string | undefined> {
+  return locate(folder, await suiteOfTrials(folder), await readFolderFile(folder, quietly));
 }
 
 /** The settings, with the suite that was named, else the baseline's, else the results folder's, else the newest. */
@@ -37,7 +54,7 @@ export async function settingsWithSuite(typed: Typed, env: Environment, forNew?:
   const { out, compare } = parseBaseSettings(typed, env);
   const suite =
     unquote(typed.suite ?? "") ||
-    (compare && (await suiteOfTrials(compare))) ||
+    (compare && (await suiteOfBaseline(compare))) ||
     (await suiteOfFolder(out)) ||
     (await forNew?.());
   return parseSettings({ ...typed, suite }, env);

@@ -2,15 +2,18 @@ import { randomInt, randomUUID } from "node:crypto";
 import { baselineModel } from "../models/baselines.ts";
 import { connectModels } from "../models/connect.ts";
 import type { Model } from "../models/model.ts";
+import { kitAdvice } from "../pictures/kit-advice.ts";
 import { totalsOf } from "../ranking/trial.ts";
 import type { Verdict } from "../record/schema.ts";
-import { drawTask, labelOf } from "../scenarios/suite.ts";
+import { drawTask, isPictureSuite, labelOf } from "../scenarios/suite.ts";
+import { workshop } from "../suites/workshop/index.ts";
 import { SetupError } from "../system/errors.ts";
 import { ARENA_ROLES } from "../tools/roles.ts";
 import { playAttempt } from "./attempt.ts";
+import { sampleOf } from "./offer.ts";
 import { createRunContext, type RunOptions } from "./run.ts";
 import type { Settings } from "./settings.ts";
-import { openComfyTarget, tryCheckpoint } from "./target.ts";
+import { type ComfyTarget, openComfyTarget, tryCheckpoint } from "./target.ts";
 
 async function checkModels(settings: Settings, { progress }: RunOptions): Promise<SetupError | undefined> {
   try {
@@ -26,6 +29,18 @@ async function checkModels(settings: Settings, { progress }: RunOptions): Promis
   }
 }
 
+/** A suite that needs the kit stops here without it. For the ladder, its absence is only worth knowing. */
+async function checkKit({ services }: ComfyTarget, settings: Settings, { progress }: RunOptions): Promise<void> {
+  const isNeeded = isPictureSuite(settings.suite);
+  const { suite, scenarios } = isNeeded ? settings : { suite: workshop, scenarios: workshop.scenarios };
+  const advice = await kitAdvice(
+    services,
+    scenarios.flatMap((scenario) => sampleOf(suite, scenario) ?? []),
+  );
+  if (advice && isNeeded) throw new SetupError(`${advice}.`);
+  if (advice) progress.say(`note: the workshop cannot be played here. ${advice}.`);
+}
+
 /** Checks each part of a set-up, and has the oracle play on it. Nothing is stored. True if the oracle lost no point. */
 export async function examine(settings: Settings, options: RunOptions): Promise<boolean> {
   const { progress, signal } = options;
@@ -36,8 +51,11 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
     const { version, gpu, checkpoint } = target.server;
     const trial = randomUUID();
     progress.say(`ok: ComfyUI ${version ?? "(unversioned)"} answers, on ${gpu}.`);
-    await tryCheckpoint(target, trial, signal);
-    progress.say(`ok: ${checkpoint} renders.`);
+    await checkKit(target, settings, options);
+    if (!isPictureSuite(settings.suite)) {
+      await tryCheckpoint(target, trial, signal);
+      progress.say(`ok: ${checkpoint} renders.`);
+    }
     const context = await createRunContext(target, settings, options);
     const { name, version: toolsVersion } = context.surface.info;
     progress.say(`ok: the tool surface ${name} ${toolsVersion ?? "(unversioned)"} starts.`);

@@ -28,13 +28,15 @@ export const RUN_OPTIONS = [
     value: "a,b",
     help: "models to run",
     otherwise: "those installed of gemma4:e4b, gemma4:e2b, qwen3:8b, qwen3:4b and llama3.1:8b",
-    notes: "Also `baseline:oracle`, `baseline:idle` and `baseline:bluffer`.",
+    notes: "Also `baseline:oracle`, `baseline:idle`, `baseline:bluffer` and `baseline:quitter`.",
   }),
   option("suite", {
-    value: "NAME[@VERSION]",
+    value: "NAME[@VERSION]|FOLDER",
     help: "the suite to play",
     otherwise: "the baseline's, else the results folder's, else the newest ladder",
-    notes: "`ladder@2`, `ladder@1`, or `ladder` for the newest. See [which suite is played](#which-suite-is-played).",
+    notes:
+      "`ladder`, `workshop`, either with a version, or [a folder](suites.md). See " +
+      "[which suite is played](#which-suite-is-played).",
   }),
   option("api", { value: "ollama|openai", help: "the provider's dialect", default: "ollama" }),
   option("base-url", {
@@ -57,7 +59,7 @@ export const RUN_OPTIONS = [
     variable: "COMFYUI_DEFAULT_CHECKPOINT",
     help: "the checkpoint to render with",
     otherwise: "the server's first",
-    notes: "It must pass a small trial render.",
+    notes: "It must pass a small trial render. A picture suite names its own models, and ignores this.",
   }),
   option("registry-url", {
     value: "URL|sandbox",
@@ -68,8 +70,13 @@ export const RUN_OPTIONS = [
   option("tools", {
     value: "builtin|direct|comfyui-mcp|PROFILE",
     help: "the tool surface",
-    otherwise: "the suite's, which is builtin for the ladder",
+    otherwise: "the suite's, which is builtin for the ladder and direct for the others",
     notes: "See [tool surfaces](tool-surfaces.md).",
+  }),
+  option("allow-nodes", {
+    value: "a,b",
+    help: "more node classes that graphs may use, such as custom ones",
+    notes: "A model can then do whatever those nodes can. See [nodes](nodes.md).",
   }),
   option("mcp-path", { value: "FOLDER", help: "where comfyui-mcp is installed", otherwise: "the current folder" }),
   option("scenarios", {
@@ -93,14 +100,14 @@ export const RUN_OPTIONS = [
   }),
   option("max-rounds", {
     value: "N",
-    help: "replies that a model gets for one task",
-    otherwise: "the suite's, which is 22 for the ladder",
+    help: "replies that a model gets for one task, or for one turn of it",
+    otherwise: "the suite's, which is 22 for the ladder and 30 for the others",
     notes: "Up to 100.",
   }),
   option("scenario-timeout-ms", {
     value: "MS",
-    help: "a model's own time for one task",
-    otherwise: "the suite's, which is 360000 for the ladder",
+    help: "a model's own time for one task, or for one turn of it",
+    otherwise: "the suite's, which is 360000 for the ladder and 600000 for the others",
   }),
   option("wait-timeout-ms", {
     value: "MS",

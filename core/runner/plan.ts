@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { relative } from "node:path";
 import type { Model } from "../models/model.ts";
 import { keyOf, mapStrings } from "../record/json.ts";
 import { MAX_SEED, RecordHead, type ServerInfo } from "../record/schema.ts";
@@ -113,7 +114,9 @@ export function planTrials(models: Model[], planning: Planning): Promise<Assignm
   const { out } = settings;
   return exclusively(out, async () => {
     const known = await knownTrials(out, warn);
-    const run = { suite: labelOf(settings.suite), lastRun: rememberable(settings, context.redact) };
+    const { folder } = settings.suite;
+    const suiteFolder = folder && relative(out, folder).replaceAll("\\", "/");
+    const run = { suite: labelOf(settings.suite), suiteFolder, lastRun: rememberable(settings, context.redact) };
     const folderSeed = await noteRun(out, run, known[0]?.seed ?? settings.seed, warn);
 
     const plans = new Set<string>();

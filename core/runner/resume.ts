@@ -29,16 +29,17 @@ export async function resolveSettings(typed: Typed, env: Environment, forNew?: S
   const settings = parseBaseSettings(typed, env);
   if (!settings.resume) return settingsWithSuite(typed, env, forNew);
   const { lastRun = {} } = (await readFolderFile(settings.out, () => {})) ?? {};
-  // A folder may be somebody else's, so it chooses neither a program to start nor an address to send a key to.
+  // A folder may be somebody else's, so it chooses no code to run, nor an address to send a key to.
   const isWithheld = ([name, value]: [string, string]): boolean =>
     /^~|\[redacted\]/.test(value) ||
+    name === "allow-nodes" ||
     (name === "tools" && !OWN_SURFACES.has(value.toLowerCase())) ||
     (name === "base-url" && settings.provider.apiKey !== undefined);
   const missing = Object.entries(lastRun).filter((entry) => isWithheld(entry) && !(entry[0] in typed));
   if (missing.length > 0) {
     const flags = missing.map(([name, value]) => `--${name} (it was ${value})`).join(" and ");
     throw new SetupError(
-      `To resume, pass ${flags} again: programs, secrets and where a key goes are never taken from a results folder.`,
+      `To resume, pass ${flags} again: programs, nodes, secrets and where a key goes are never taken from a results folder.`,
     );
   }
 

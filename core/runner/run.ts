@@ -3,6 +3,8 @@ import { homedir } from "node:os";
 import { cancelLeftovers } from "../comfy/cancel.ts";
 import { connectModels, type Skipped } from "../models/connect.ts";
 import type { Model } from "../models/model.ts";
+import { References } from "../pictures/references.ts";
+import { folderStore, memoryStore, type PictureStore } from "../pictures/store.ts";
 import { seedsToReuse } from "../ranking/compare.ts";
 import type { Gate } from "../ranking/gate.ts";
 import type { Trial } from "../ranking/trial.ts";
@@ -12,11 +14,12 @@ import { createRedactor } from "../record/redact.ts";
 import { plural } from "../record/text.ts";
 import { abandonedTrials } from "../results/journal.ts";
 import { publish, type Results } from "../results/publish.ts";
-import { labelOf } from "../scenarios/suite.ts";
+import { isPictureSuite, labelOf, turnsOf } from "../scenarios/suite.ts";
 import { hasCode, SetupError } from "../system/errors.ts";
 import type { RunContext } from "./attempt.ts";
 import { createBudget, noFigures, Stop } from "./budget.ts";
 import { earlierTrials, gateOf } from "./gates.ts";
+import { beyondSandbox, withoutScenarios } from "./offer.ts";
 import { type Assignment, planTrials, releaseTrials } from "./plan.ts";
 import { type Played, type Progress, playAll } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
@@ -50,15 +53,19 @@ export async function createRunContext(
   target: ComfyTarget,
   settings: Settings,
   options: Omit<RunOptions, "progress">,
+  store: PictureStore = memoryStore(),
 ): Promise<RunContext> {
   const { signal, retryUnitMs = 1_000, toolTimeoutMs = 120_000 } = options;
   const { suite } = settings;
-  const surface = await openSurface(target, settings);
+  const withheld = await beyondSandbox(target, suite);
+  const surface = withoutScenarios(await openSurface(target, settings), withheld);
   return {
     suite,
-    share: shareOf(surface.info, suite.scenarios.length),
+    share: shareOf([surface.info, suite.manifest], turnsOf(suite)),
     services: target.services,
     surface,
+    references: new References(target.services, store, signal),
+    withheld,
     checkpoint: target.server.checkpoint,
     limits: settings.limits,
     budget: createBudget(settings),
@@ -93,19 +100,20 @@ async function play(
   skipped.forEach(saySkipped);
   const nobody = new SetupError("No model is left to run. Choose one that takes tools.");
   if (models.length === 0) throw nobody;
-  const context = await createRunContext(target, settings, options);
+  const context = await createRunContext(target, settings, options, folderStore(settings.out));
   const where =
     server.kind === "sandbox"
       ? "the sandbox (a stand-in, not a real ComfyUI)"
       : `ComfyUI ${server.version ?? "(unversioned)"} on ${server.gpu}`;
-  progress.say(
-    `Playing ${labelOf(settings.suite)} on ${where}, with ${server.checkpoint} and the ${context.surface.info.name} tools.`,
-  );
+  // A picture suite names its own models, and its references try them.
+  const namesModels = isPictureSuite(settings.suite);
+  const means = `${namesModels ? "" : `${server.checkpoint} and `}the ${context.surface.info.name} tools`;
+  progress.say(`Playing ${labelOf(settings.suite)} on ${where}, with ${means}.`);
 
   const tag = randomUUID();
   options.onTags?.([tag]);
   if (settings.resume) await cancelLeftovers(target.services.comfy, await abandonedTrials(settings.out));
-  await tryCheckpoint(target, tag, signal);
+  if (!namesModels) await tryCheckpoint(target, tag, signal);
   const seedsFor = (model: Model): number[] | undefined => before && seedsToReuse(before, model.info(), settings.suite);
   const assignments = await planTrials(models, { settings, context, server, seedsFor, warn: progress.warn });
   options.onTags?.(assignments.flatMap(({ journals }) => journals.map((journal) => journal.head.id)));

@@ -7,7 +7,7 @@ import { messageOf } from "../record/errors.ts";
 import { mapStrings } from "../record/json.ts";
 import type { Attempt, ScenarioId } from "../record/schema.ts";
 import type { Journal } from "../results/journal.ts";
-import { drawTask, type Scenario } from "../scenarios/suite.ts";
+import { drawTask, type Scenario, scenarioOf } from "../scenarios/suite.ts";
 import { playAttempt, type RunContext } from "./attempt.ts";
 import { Stop } from "./budget.ts";
 import type { Assignment } from "./plan.ts";
@@ -62,14 +62,18 @@ export async function playAll(
       model: { name },
     } = journal.head;
     const place = { model: name, seed, scenario: scenario.id };
+    // The journal may know a suite folder by its manifest alone.
+    const task = drawTask(context.suite, scenarioOf(context.suite, scenario.id) ?? scenario, seed, context.checkpoint);
     progress.started(place);
     let attempt: Attempt | undefined;
     try {
-      attempt = await playAttempt(context, model, drawTask(context.suite, scenario, seed, context.checkpoint), id);
+      attempt = await playAttempt(context, model, task, id);
       await journal.add(attempt, mapStrings(model.info(), context.redact));
     } finally {
       progress.ended(place, attempt);
     }
+    // It cost the model nothing, and says nothing of the next task.
+    if (context.references.isUndecidable(task)) return;
     const errors = attempt.result.verdict === "ERROR" ? (errorsInARow.get(model) ?? 0) + 1 : 0;
     errorsInARow.set(model, errors);
     if (errors === MAX_ERRORS_IN_A_ROW)

@@ -1,3 +1,4 @@
+import { isFolder, readSuiteFolder } from "../folders/read.ts";
 import type { Provider } from "../models/connect.ts";
 import { isObject, tryJson } from "../record/json.ts";
 import { type Limits, MAX_NAME, MAX_SEED, type Sampling } from "../record/schema.ts";
@@ -23,6 +24,7 @@ export interface BaseSettings {
   checkpoint: string | undefined;
   registry: Endpoint | "sandbox" | undefined;
   mcpPath: string | undefined;
+  allowNodes: string[];
   trials: number;
   seed: number | undefined;
   concurrency: number;
@@ -72,11 +74,21 @@ function short(text: string, label: string): string {
   return text;
 }
 
+/** A class's name may have spaces, so those do not divide it from the next. */
+function classNames(text: string): string[] {
+  const names = text.replace(/^\[(.*)\]$/s, "$1").split(/[,\n]/);
+  return names.map((name) => unquote(name.replace(/^\s*- /, ""))).filter(Boolean);
+}
+
+/** A built-in suite's name beats a folder's, which `./` then tells apart. */
 function suiteOf(text: string, label: string): Suite {
   const suite = suiteCalled(text);
   if (suite) return suite;
+  if (isFolder(text)) return readSuiteFolder(text);
   const known = suiteLabels().join(", ");
-  throw new SetupError(`${label} takes ${known}, or a name alone for its newest version; "${text}" is none of them.`);
+  throw new SetupError(
+    `${label} takes ${known}, a name alone for its newest version, or a suite's folder; "${text}" is none of them.`,
+  );
 }
 
 /** The scenarios that a list names, in the suite's order. An id may have spaces, and its case counts only if it must. */
@@ -152,6 +164,7 @@ export function parseBaseSettings(typed: Typed, env: Environment): BaseSettings 
     checkpoint: read("checkpoint", short),
     registry,
     mcpPath: read("mcp-path", String),
+    allowNodes: read("allow-nodes", classNames) ?? [],
     trials: need("trials", whole(1, 1_000)),
     seed: read("seed", whole(0, MAX_SEED)),
     concurrency: need("concurrency", whole(1, 64)),
@@ -169,6 +182,10 @@ export function parseBaseSettings(typed: Typed, env: Environment): BaseSettings 
   };
 }
 
+export function minScoreOf(typed: Typed, scenarios: number): number | undefined {
+  return readerOf(typed).read("min-score", decimal(0, 2 * scenarios));
+}
+
 /** The one reading of `run`'s settings, for the CLI and the Action alike. */
 export function parseSettings(typed: Typed, env: Environment): Settings {
   const { read } = readerOf(typed);
@@ -183,6 +200,6 @@ export function parseSettings(typed: Typed, env: Environment): Settings {
       timeoutMs: read("scenario-timeout-ms", whole(1, DAY_MS)) ?? suite.limits.timeoutMs,
       maxNudges: suite.limits.maxNudges,
     },
-    minScore: read("min-score", decimal(0, 2 * suite.scenarios.length)),
+    minScore: minScoreOf(typed, suite.scenarios.length),
   };
 }

@@ -15,6 +15,8 @@ import { openWitness, type Services, type Witness } from "../comfy/witness/witne
 import { txt2img } from "../comfy/workflows.ts";
 import type { ServerInfo } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
+import { isPictureSuite } from "../scenarios/suite.ts";
+import { KIT } from "../suites/workshop/kit.ts";
 import { endpointOf } from "../system/endpoint.ts";
 import { Outage, SetupError } from "../system/errors.ts";
 import { directSurface } from "../tools/builtin/direct.ts";
@@ -40,8 +42,13 @@ export interface ComfyTarget {
   close(): Promise<void>;
 }
 
+/** The kit comes early in the alphabet, and installing it must not change what a run renders with. */
+function firstCheckpoint(installed: string[]): string | undefined {
+  return installed.find((name) => name !== KIT.checkpoint) ?? installed[0];
+}
+
 function chooseCheckpoint(wanted: string | undefined, installed: string[]): string {
-  const [first] = installed;
+  const first = firstCheckpoint(installed);
   if (!first) {
     throw new SetupError(
       "ComfyUI has no checkpoint. Put one in its models/checkpoints folder; `comfy-arena checkpoint FILE` writes a tiny one that renders on a CPU.",
@@ -78,9 +85,10 @@ async function describe(
 }
 
 export async function openComfyTarget(
-  settings: Pick<Settings, "comfyui" | "registry" | "checkpoint" | "waitTimeoutMs">,
+  settings: Pick<Settings, "comfyui" | "registry" | "checkpoint" | "waitTimeoutMs"> &
+    Partial<Pick<Settings, "suite" | "allowNodes">>,
 ): Promise<ComfyTarget> {
-  const { comfyui, registry, waitTimeoutMs } = settings;
+  const { comfyui, registry, waitTimeoutMs, suite, allowNodes } = settings;
   const sandbox = comfyui === "sandbox" || registry === "sandbox" ? await startSandbox() : undefined;
   const close = async (): Promise<void> => sandbox?.close();
   try {
@@ -93,11 +101,17 @@ export async function openComfyTarget(
     const isStandIn = registry === "sandbox" || (!registry && kind === "sandbox");
     const realRegistry = registryAt.url === COMFY_REGISTRY ? "comfy" : "custom";
     const [device] = stats.devices;
+    // A picture suite's graphs name their own models, and with split ones a server may have no checkpoint at all.
+    const checkpoint =
+      suite && isPictureSuite(suite)
+        ? cut(suite.checkpoint ?? "", 200)
+        : chooseCheckpoint(settings.checkpoint, checkpoints);
     return {
       services: {
         comfy,
         registry: createClient(registryAt, "the node registry"),
         classOf: createClassLookup(comfy),
+        allowNodes,
         waitTimeoutMs,
       },
       server: {
@@ -106,7 +120,7 @@ export async function openComfyTarget(
         gpu: cut(device?.name ?? "", 200) || null,
         // On a CPU, ComfyUI calls the machine's RAM its VRAM.
         vramBytes: device && device.type !== "cpu" ? device.vram_total : null,
-        checkpoint: chooseCheckpoint(settings.checkpoint, checkpoints),
+        checkpoint,
         registry: isStandIn ? "sandbox" : realRegistry,
       },
       checkpoints,
@@ -134,12 +148,14 @@ export function tryCheckpoint(target: ComfyTarget, tag: string, signal: AbortSig
   return withWitness(target, tag, async (witness) => {
     const comfy = createClient(endpointOf(witness.url));
     let problem: string | undefined;
+    let isOurRefusal = false;
     try {
       const prompt = txt2img({ checkpoint, prompt: "a grey square", width: 128, height: 128, steps: 1 });
       const reply = await comfy.parse(await comfy.post("/prompt", { prompt }), PromptReply);
       await witness.settle(signal);
       const [entry] = Object.values(await comfy.get("/history", History));
       problem = entry ? failureOf(entry) : causesOf(reply).join("; ");
+      isOurRefusal = reply.error?.type === "arena_refused";
     } catch (error) {
       if (!(error instanceof Outage)) throw error;
       throw new SetupError(`A small trial render failed: ${(witness.outages.comfy ?? error).message}.`, {
@@ -147,6 +163,7 @@ export function tryCheckpoint(target: ComfyTarget, tag: string, signal: AbortSig
       });
     }
     if (problem === undefined) return;
+    if (isOurRefusal) throw new SetupError(`This ComfyUI cannot run a plain text-to-image graph. ${cut(problem, 300)}`);
     const others = target.checkpoints.filter((name) => name !== checkpoint);
     const fix =
       others.length > 0

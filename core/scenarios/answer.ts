@@ -124,3 +124,12 @@ export function namesFile(given: string, file: string, folder: string): boolean 
   const wanted = pathOf(given);
   return given !== "" && (path.endsWith(wanted) || path.replace(/\.\w+$/, "").endsWith(wanted));
 }
+
+const FILE_EXTENSION = /\.(safetensors|sft|ckpt|pth?|bin|gguf|onnx|png|jpe?g|webp)$/;
+
+/** Whether two names are one model's, file's or node's, with or without its folders and its extension. */
+export function isSameName(a: string, b: string): boolean {
+  const [one = "", other = ""] = [a, b].map((name) => pathOf(name.replace(/^["'`]|["'`]$/g, "")));
+  const [stem = "", otherStem = ""] = [one, other].map((path) => path.replace(FILE_EXTENSION, ""));
+  return stem !== "/" && otherStem !== "/" && (stem.endsWith(otherStem) || otherStem.endsWith(stem));
+}

@@ -13,6 +13,8 @@ export const MILESTONES = {
 
 export interface Finding {
   pass: boolean;
+  /** Whether an attempt that does not pass is PARTIAL, where the check decides that itself. */
+  partial?: boolean;
   reason: string;
   milestones?: Milestone[];
 }

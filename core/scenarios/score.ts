@@ -1,11 +1,11 @@
 import type { Unscored } from "../record/fit.ts";
 import { callsOf, familyOf, isOffered, matches } from "../record/profile.ts";
-import type { Milestone, ModelCause, Profile, Verdict } from "../record/schema.ts";
+import type { Ending, Milestone, ModelCause, Profile, Verdict } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
 import { readAnswer } from "./answer.ts";
 import { type Finding, MILESTONES } from "./finding.ts";
 import { withoutReasoning } from "./reasoning.ts";
-import { fieldsOf, type Scenario } from "./suite.ts";
+import { allFieldsOf, fieldsOf, type Observed, type Scenario } from "./suite.ts";
 
 /** Names the checks of every suite. Raise it with any change that can alter a verdict. */
 export const CHECKS_VERSION = 2;
@@ -33,24 +33,31 @@ function familySucceeded({ scenario, transcript, evidence }: Unscored, profile: 
   });
 }
 
-/** Why the attempt has no answer to judge, if it has none. */
-function silenceOf({ ending, finalAnswer }: Unscored, cause: ModelCause | "answered"): string | undefined {
-  if (cause !== "answered") return `${CAUSES[cause]} (${ending.detail})`;
-  return withoutReasoning(finalAnswer) ? undefined : `${CAUSES.empty_reply} (it held nothing but reasoning)`;
+/** Why a turn has no answer to judge, if it has none. */
+function silenceOf({ cause, detail }: Ending, reply: string): string | undefined {
+  if (cause === "outage" || cause === "not_offered") return detail;
+  if (cause !== "answered") return `${CAUSES[cause]} (${detail})`;
+  return withoutReasoning(reply) ? undefined : `${CAUSES.empty_reply} (it held nothing but reasoning)`;
+}
+
+function observe(scenario: Scenario, attempt: Unscored, profile: Profile): Omit<Observed, "answer" | "reply"> {
+  const turns = (attempt.turns ?? []).map(({ ending, reply }) => {
+    const silence = silenceOf(ending, reply);
+    return { answer: readAnswer(silence ? "" : reply, allFieldsOf(scenario)).answer, silence };
+  });
+  const { evidence, transcript } = attempt;
+  return { turns, evidence, calls: callsOf(transcript), family: familyOf(profile, scenario.id), moves: profile.moves };
 }
 
 /** The check's finding. Where the answer was all that could still go wrong, a field that it lacks is the reason. */
 function check(scenario: Scenario, attempt: Unscored, profile: Profile): Finding {
-  const reply = attempt.finalAnswer;
+  const observed = observe(scenario, attempt, profile);
+  if (scenario.turns) return scenario.check(attempt.task.params, { ...observed, answer: {}, reply: "" });
+  const silence = silenceOf(attempt.ending, attempt.finalAnswer);
+  const reply = silence ? "" : attempt.finalAnswer;
   const { answer, missing } = readAnswer(reply, fieldsOf(scenario));
-  const finding = scenario.check(attempt.task.params, {
-    answer,
-    reply,
-    evidence: attempt.evidence,
-    calls: callsOf(attempt.transcript),
-    family: familyOf(profile, scenario.id),
-    moves: profile.moves,
-  });
+  const finding = scenario.check(attempt.task.params, { ...observed, answer, reply });
+  if (silence) return { ...finding, pass: false, reason: silence };
   const isWorkDone = (finding.milestones ?? []).every(({ name, met }) => met || name === MILESTONES.answered);
   if (missing.length === 0 || !isWorkDone) return finding;
   return { ...finding, pass: false, reason: `the final reply gives no ${missing.join(" and no ")} in a JSON object` };
@@ -63,17 +70,17 @@ function calledATool({ transcript }: Unscored, profile: Profile): Milestone {
 export function scoreAttempt(scenario: Scenario, attempt: Unscored, profile: Profile): Verdict {
   const { cause, detail } = attempt.ending;
   if (!isOffered(profile, scenario.id)) {
-    return { verdict: "NOT_OFFERED", score: null, reason: "this tool surface has no tools for the scenario" };
+    const reason = (cause === "not_offered" && detail) || "this tool surface has no tools for the scenario";
+    return { verdict: "NOT_OFFERED", score: null, reason };
   }
   if (cause === "outage" || cause === "not_offered") return { verdict: "ERROR", score: null, reason: detail };
 
-  const silence = silenceOf(attempt, cause);
-  const finding = check(scenario, silence ? { ...attempt, finalAnswer: "" } : attempt, profile);
+  const finding = check(scenario, attempt, profile);
   const about = {
-    reason: cut(silence ?? finding.reason, MAX_REASON),
+    reason: cut(finding.reason, MAX_REASON),
     ...(finding.milestones && { milestones: [calledATool(attempt, profile), ...finding.milestones] }),
   };
-  if (finding.pass && !silence) return { verdict: "PASS", score: 2, ...about };
-  if (familySucceeded(attempt, profile)) return { verdict: "PARTIAL", score: 1, ...about };
+  if (finding.pass) return { verdict: "PASS", score: 2, ...about };
+  if (finding.partial ?? familySucceeded(attempt, profile)) return { verdict: "PARTIAL", score: 1, ...about };
   return { verdict: "FAIL", score: 0, ...about };
 }

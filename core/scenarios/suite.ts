@@ -1,14 +1,15 @@
-import type { Call, Evidence, Limits, Profile, ScenarioId } from "../record/schema.ts";
+import type { Call, Evidence, Limits, Manifest, Profile, ScenarioId } from "../record/schema.ts";
 import type { Answer } from "./answer.ts";
+import type { Commission } from "./commission.ts";
 import type { Finding } from "./finding.ts";
 import type { Script } from "./moves.ts";
 import { type Random, streamOf } from "./random.ts";
 
 /** What a surface's tools can do. A profile says which tools have each, and a scenario says which it needs. */
-export const CAPABILITIES = ["stats", "models", "packs", "queue", "render", "graph", "upload"] as const;
+export const CAPABILITIES = ["stats", "models", "packs", "queue", "render", "graph", "upload", "metadata"] as const;
 export type Capability = (typeof CAPABILITIES)[number];
 
-export type Params = Record<string, string | number>;
+export type Params = Record<string, string | number | boolean>;
 
 /** All that a check may look at. */
 export interface Observed {
@@ -16,6 +17,8 @@ export interface Observed {
   answer: Answer;
   /** The final reply as it was written, for a scenario that asks for no fields. */
   reply: string;
+  /** In a picture task, each turn's answer, or why it has none. */
+  turns?: { answer: Answer; silence?: string }[];
   evidence: Evidence;
   calls: Call[];
   /** The surface's tools for this scenario, and its regenerate and stage moves. */
@@ -42,12 +45,18 @@ export interface Scenario<P extends Params = Params> {
   uses?: Capability[];
   /** The answer's fields, each with the words that stand for its value in the message. */
   answer?: Record<string, string>;
+  /** Fields that may be given in place of those. */
+  instead?: Record<string, string>;
+  /** How many turns it has, if it is judged by its pictures. */
+  turns?: number;
+  /** What a picture task asks for. A suite that is known by its manifest alone has none, and cannot be played. */
+  commission?(params: P): Commission;
   draw(random: Random, checkpoint: string): P;
   stage?(random: Random): Staging;
   /** The message, short of the answer's form. */
   prompt(params: P): string;
-  /** What `baseline:oracle` does. */
-  solve(params: P, checkpoint: string): Script<ScriptReply>;
+  /** What `baseline:oracle` does in a turn, which counts from 0. */
+  solve(params: P, checkpoint: string, turn?: number): Script<ScriptReply>;
   /** What `baseline:bluffer` says: the best guess with no work done. By default, a made-up id in every field. */
   bluff?(params: P, checkpoint: string): ScriptReply;
   /** Also called for an attempt that gave no answer, to find how far it got. */
@@ -57,7 +66,13 @@ export interface Scenario<P extends Params = Params> {
 /** All that a model reads here belongs to the version: a change to it needs a new one. */
 export interface Suite {
   name: string;
-  version: number;
+  /** A suite folder's is the start of its digest. */
+  version: number | string;
+  manifest?: Manifest;
+  /** Where a suite folder was read from. */
+  folder?: string;
+  /** The checkpoint that its tasks name, where they name their own. */
+  checkpoint?: string;
   systemPrompt: string;
   reminders: {
     /** Sent when the model answers before any tool has worked. */
@@ -77,8 +92,11 @@ export interface Suite {
 export interface Task {
   scenario: Scenario;
   prompt: string;
+  /** The messages of the later turns. */
+  followUps?: string[];
   params: Params;
   staging: Staging;
+  commission?: Commission;
 }
 
 export function labelOf({ name, version }: Pick<Suite, "name" | "version">): string {
@@ -89,21 +107,48 @@ export function scenarioOf(suite: Suite, id: ScenarioId): Scenario | undefined {
   return suite.scenarios.find((scenario) => scenario.id === id);
 }
 
+export function isPictureSuite({ scenarios }: Suite): boolean {
+  return scenarios.some(({ turns }) => turns !== undefined);
+}
+
+export function turnsOf({ scenarios }: Suite): number {
+  return scenarios.reduce((sum, { turns = 1 }) => sum + turns, 0);
+}
+
 export function fieldsOf({ answer = {} }: Scenario): string[] {
   return Object.keys(answer);
 }
 
-/** The JSON object to answer with, as a message shows it. Empty for a scenario that asks for no fields. */
-export function formOf({ answer }: Scenario): string {
-  if (!answer) return "";
-  const pairs = Object.entries(answer).map(([field, words]) => `"${field}": ${JSON.stringify(`<${words}>`)}`);
+/** The fields by which an answer is known: those that are asked for, and those that may stand in their place. */
+export function allFieldsOf({ answer, instead }: Scenario): string[] {
+  return Object.keys({ ...answer, ...instead });
+}
+
+function objectOf(fields: Record<string, string>): string {
+  const pairs = Object.entries(fields).map(([field, words]) => `"${field}": ${JSON.stringify(`<${words}>`)}`);
   return `{${pairs.join(", ")}}`;
+}
+
+/** The JSON object to answer with, as a message shows it. Empty for a scenario that asks for no fields. */
+export function formOf({ answer, instead }: Scenario): string {
+  if (!answer) return "";
+  if (!instead) return objectOf(answer);
+  return `If the server lacks something that this needs: ${objectOf(instead)}\nOtherwise: ${objectOf(answer)}`;
 }
 
 export function drawTask(suite: Suite, scenario: Scenario, seed: number, checkpoint: string): Task {
   const random = streamOf(seed, scenario.id);
   const params = scenario.draw(random, checkpoint);
-  const request = scenario.prompt(params);
-  const prompt = scenario.answer ? [request, suite.askForAnswer, formOf(scenario)].filter(Boolean).join("\n") : request;
-  return { scenario, prompt, params, staging: scenario.stage?.(random) ?? {} };
+  const withForm = (request: string): string =>
+    scenario.answer ? [request, suite.askForAnswer, formOf(scenario)].filter(Boolean).join("\n") : request;
+  const commission = scenario.commission?.(params);
+  const later = commission?.turns.slice(1).map(({ message }) => withForm(message)) ?? [];
+  return {
+    scenario,
+    prompt: withForm(scenario.prompt(params)),
+    followUps: later.length > 0 ? later : undefined,
+    params,
+    staging: scenario.stage?.(random) ?? {},
+    commission,
+  };
 }

@@ -21,7 +21,8 @@ export interface Intake {
 export function intakeOf({ recordVersions, suiteVersions, suites }: z.infer<typeof Health>): Intake {
   const labels = suites ?? suiteVersions.map((version) => labelOf({ name: FIRST_SUITE.name, version }));
   const takes = (suite: Suite): boolean =>
-    labels.includes(labelOf(suite)) && recordVersions.includes(suiteFields(suite).recordVersion);
+    (suite.manifest !== undefined || labels.includes(labelOf(suite))) &&
+    recordVersions.includes(suiteFields(suite).recordVersion);
   const newest = versionsOf(DEFAULT_SUITE.name).find(takes);
   return {
     newestSuite: newest && labelOf(newest),

@@ -2,6 +2,7 @@ import { MAX_SCENARIOS, ScenarioId, SuiteName } from "../record/schema.ts";
 import { labelOf, type Suite } from "../scenarios/suite.ts";
 import { ladder } from "./ladder/index.ts";
 import { ladder1 } from "./ladder-1/index.ts";
+import { workshop } from "./workshop/index.ts";
 
 const SUITES: Suite[] = [];
 
@@ -19,10 +20,10 @@ export function registerSuite(suite: Suite): void {
 
 /** The versions of the suite with that name, newest first. */
 export function versionsOf(name: string): Suite[] {
-  return SUITES.filter((suite) => suite.name === name).sort((a, b) => b.version - a.version);
+  return SUITES.filter((suite) => suite.name === name).sort((a, b) => Number(b.version) - Number(a.version));
 }
 
-export function findSuite(name: string | null, version: number | null): Suite | undefined {
+export function findSuite(name: string | null, version: Suite["version"] | null): Suite | undefined {
   return SUITES.find((suite) => suite.name === name && suite.version === version);
 }
 
@@ -41,4 +42,4 @@ export const DEFAULT_SUITE = ladder;
 /** What a record, a results folder or a hub's cohort means when it names no suite. */
 export const FIRST_SUITE = ladder1;
 
-for (const suite of [ladder1, ladder]) registerSuite(suite);
+for (const suite of [ladder1, ladder, workshop]) registerSuite(suite);

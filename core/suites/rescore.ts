@@ -1,20 +1,24 @@
 import { RecordError } from "../record/errors.ts";
 import { canonical } from "../record/json.ts";
-import type { Attempt, RecordHead, RunRecord } from "../record/schema.ts";
+import { type Attempt, PICTURE_RECORD, type RecordHead, type RunRecord } from "../record/schema.ts";
 import { CHECKS_VERSION, scoreAttempt } from "../scenarios/score.ts";
-import { drawTask, labelOf, type Suite, scenarioOf } from "../scenarios/suite.ts";
+import { drawTask, isPictureSuite, labelOf, type Suite, scenarioOf } from "../scenarios/suite.ts";
 import { FIRST_SUITE, findSuite, suiteLabels } from "./catalog.ts";
+import { manifestSuite } from "./manifest.ts";
 
-type SuiteFields = Pick<RecordHead, "recordVersion" | "suite" | "suiteVersion">;
+type SuiteFields = Pick<RecordHead, "recordVersion" | "suite" | "suiteVersion" | "manifest">;
 
 /** How a record names its suite. The first suite's records keep the first format, which every hub takes. */
 export function suiteFields(suite: Suite): SuiteFields {
   if (suite === FIRST_SUITE) return { recordVersion: 1, suiteVersion: suite.version };
-  return { recordVersion: 2, suite: suite.name, suiteVersion: suite.version };
+  const recordVersion = isPictureSuite(suite) ? PICTURE_RECORD : 2;
+  const { name, version, manifest } = suite;
+  return { recordVersion, suite: name, suiteVersion: version, ...(manifest && { manifest }) };
 }
 
 /** What stands for a suite in the key of a cohort or a plan. The first suite's keys were made of its version alone. */
-export function suiteKey(suite: Suite): string | number {
+export function suiteKey(suite: Suite): unknown {
+  if (suite.manifest) return [labelOf(suite), suite.manifest];
   return suite === FIRST_SUITE ? suite.version : labelOf(suite);
 }
 
@@ -23,22 +27,27 @@ export function suiteLabelOf({ suite = FIRST_SUITE.name, suiteVersion }: SuiteFi
 }
 
 export function suiteOf(head: SuiteFields): Suite {
-  const suite = findSuite(head.suite ?? FIRST_SUITE.name, head.suiteVersion);
-  if (suite) return suite;
+  const { recordVersion, suite: name = FIRST_SUITE.name, suiteVersion, manifest } = head;
+  const suite = manifest ? manifestSuite(name, manifest) : findSuite(name, suiteVersion);
+  if (suite) {
+    if (suite.version === suiteVersion && isPictureSuite(suite) === (recordVersion === PICTURE_RECORD)) return suite;
+    throw new RecordError("malformed", `the record's format or manifest is not that of ${suiteLabelOf(head)}`);
+  }
   throw new RecordError(
     "unsupported_version",
     `the record uses the suite ${suiteLabelOf(head)}; this release of Comfy Arena knows ${suiteLabels().join(", ")}`,
   );
 }
 
-/** The record with this release's verdicts, on tasks drawn again from its seed. */
+/** The record with this release's verdicts, on tasks drawn again from its seed: of a folder's, the values alone. */
 export function rescore(record: RunRecord): RunRecord {
   const suite = suiteOf(record);
   const scoreAgain = (attempt: Attempt): Attempt => {
     const scenario = scenarioOf(suite, attempt.scenario);
     if (!scenario) throw new RecordError("malformed", `${labelOf(suite)} has no scenario ${attempt.scenario}`);
-    const { prompt, params } = drawTask(suite, scenario, record.seed, record.server.checkpoint);
-    if (canonical({ prompt, params }) !== canonical(attempt.task)) {
+    const { prompt, followUps, params } = drawTask(suite, scenario, record.seed, record.server.checkpoint);
+    const drawn = suite.manifest ? { ...attempt.task, params } : { prompt, followUps, params };
+    if (canonical(drawn) !== canonical(attempt.task)) {
       throw new RecordError("bad_score", `${attempt.scenario}: the task is not the one that seed ${record.seed} draws`);
     }
     return { ...attempt, result: scoreAttempt(scenario, attempt, record.surface.profile) };

@@ -39,6 +39,6 @@ export function profileFor(roles: Roles, suite: Suite): Profile {
   const { helpers, moves, allow, refuseArguments, ladderFamilies } = roles;
   const all = suite.scenarios.map((scenario) => [scenario.id, familyFor(roles, scenario)] as const);
   const offered = Object.fromEntries(all.filter(([, family]) => family.length > 0));
-  const families = ladderFamilies && suite.name === "ladder" ? ladderFamilies : offered;
+  const families = ladderFamilies && suite.name === "ladder" && !suite.manifest ? ladderFamilies : offered;
   return { families, helpers, moves, allow, refuseArguments };
 }

@@ -50,9 +50,11 @@ export interface View {
   standings: Standing[];
 }
 
+/** Anybody can make a suite folder, and nobody else can see its tasks, so it is the default only if the operator says. */
 function defaultCohort(cohorts: Listed[], chosen: string | undefined): Listed | undefined {
-  const ofKind = (kind: Listed["kind"]): Listed | undefined => cohorts.find((cohort) => cohort.kind === kind);
-  return cohorts.find(({ key }) => key === chosen) ?? ofKind("real") ?? ofKind("sandbox") ?? cohorts[0];
+  const known = cohorts.filter(({ folder }) => !folder);
+  const ofKind = (kind: Listed["kind"]): Listed | undefined => known.find((cohort) => cohort.kind === kind);
+  return cohorts.find(({ key }) => key === chosen) ?? ofKind("real") ?? ofKind("sandbox") ?? known[0];
 }
 
 export async function viewOf(hub: Hub, { cohort: key, trust, tier, vram }: Filters): Promise<View> {

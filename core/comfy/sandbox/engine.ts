@@ -3,17 +3,19 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PNG } from "pngjs";
 import { messageOf } from "../../record/errors.ts";
 import type { ApiGraph, FileRef, HistoryEntry } from "../client.ts";
-import { pictureOf } from "../png.ts";
-import { digest, type Raster, type SandboxNode } from "./nodes.ts";
+import { isPng, withGraph } from "../embedded.ts";
+import { pictureOfFile } from "../picture-file.ts";
+import { digest, type Raster } from "./meaning.ts";
+import type { SandboxNode } from "./nodes.ts";
 
 export type Item = [number: number, id: string, graph: ApiGraph, extra: Record<string, unknown>, outputs: string[]];
 
 const MAX_PIXELS = 4096 * 4096;
 
 /** Bands of colour that follow from the raster's source, as a real PNG. */
-function paint({ width, height, source }: Raster, index: number): Uint8Array {
+function paint({ width, height, source }: Raster): Uint8Array {
   if (width * height > MAX_PIXELS) throw new Error("the sandbox is out of memory");
-  const colours = Buffer.from(digest([source, index]), "hex").subarray(0, 30);
+  const colours = Buffer.from(digest(source), "hex").subarray(0, 30);
   const data = Buffer.alloc(width * height * 3, colours);
   return PNG.sync.write({ width, height, data } as PNG, {
     colorType: 2,
@@ -38,6 +40,8 @@ export class Engine {
   readonly #msPerStep: number;
   /** As on a real server, only the last job's results are cached. */
   #cache = new Map<string, FileRef[]>();
+  /** What each saved picture is, by its pixels: loaded again, under any name, it means what it meant. */
+  readonly #meanings = new Map<string, Raster>();
 
   constructor(classes: Map<string, SandboxNode>, msPerStep: number) {
     this.#classes = classes;
@@ -97,10 +101,12 @@ export class Engine {
     const results = new Map<string, unknown[]>();
     const classAt = (id: string): SandboxNode | undefined => this.#classes.get(graph[id]?.class_type ?? "");
     const load = (name: string): Raster => {
-      const png = this.read(name);
-      const picture = png && pictureOf(png);
+      const bytes = this.read(name);
+      const picture = bytes && pictureOfFile(bytes);
       if (!picture) throw new Error(`cannot identify image file ${name}`);
-      return { width: picture.width, height: picture.height, batch: 1, source: picture.pixels, png };
+      const { width, height, pixels } = picture;
+      const meaning = this.#meanings.get(pixels) ?? { width, height, batch: 1, source: pixels };
+      return { ...meaning, png: isPng(bytes) ? bytes : undefined };
     };
     const valuesOf = (id: string): Record<string, unknown> =>
       Object.fromEntries(
@@ -115,10 +121,15 @@ export class Engine {
     const cache = new Map<string, FileRef[]>();
     const outputs = outputIds.map((id) => {
       const values = valuesOf(id);
-      const key = digest(values);
+      const key = digest([values, (values.images as Raster).batch, graph[id]?.inputs]);
       const images =
         this.#cache.get(key) ??
-        this.#save(values.images as Raster, String(values.filename_prefix ?? "temp"), classAt(id)?.saves ?? "temp");
+        this.#save(
+          values.images as Raster,
+          String(values.filename_prefix ?? "temp"),
+          classAt(id)?.saves ?? "temp",
+          graph,
+        );
       cache.set(key, images);
       return [id, { images }];
     });
@@ -126,13 +137,17 @@ export class Engine {
     return Object.fromEntries(outputs);
   }
 
-  #save(image: Raster, prefix: string, type: string): FileRef[] {
+  #save(image: Raster, prefix: string, type: string, graph: ApiGraph): FileRef[] {
     const { dir: subfolder, base } = posix.parse(prefix);
     return Array.from({ length: image.batch }, (_, index) => {
       const nameAt = (count: number): string => `${base}_${String(count).padStart(5, "0")}_.png`;
       let count = 1;
       while (this.files.has(posix.join(type, subfolder, nameAt(count)))) count++;
-      this.files.set(posix.join(type, subfolder, nameAt(count)), image.png ?? paint(image, index));
+      const source = index === 0 || image.isFlat ? image.source : digest([image.source, index]);
+      const one = { ...image, batch: 1, source, png: undefined };
+      const png = image.png ?? paint(one);
+      if (!image.png) this.#meanings.set(pictureOfFile(png)?.pixels ?? "", one);
+      this.files.set(posix.join(type, subfolder, nameAt(count)), withGraph(png, graph));
       return { filename: nameAt(count), subfolder, type };
     });
   }

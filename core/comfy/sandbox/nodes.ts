@@ -1,16 +1,7 @@
-import { createHash } from "node:crypto";
 import type { NodeClass } from "../client.ts";
+import { digest, eighths, type Raster, raster, resized, sampled, withLora } from "./meaning.ts";
 
 export const SANDBOX_CHECKPOINT = "sandbox.safetensors";
-
-/** An image or a latent. Its pixels follow from `source`, unless it is a file's. */
-export interface Raster {
-  width: number;
-  height: number;
-  batch: number;
-  source: string;
-  png?: Uint8Array;
-}
 
 // biome-ignore lint/suspicious/noExplicitAny: validation has given each input the type that its spec names
 type Values = Record<string, any>;
@@ -23,14 +14,10 @@ export interface SandboxNode {
   run?(values: Values, load: (name: string) => Raster): unknown[];
 }
 
-export function digest(value: unknown): string {
-  const text = JSON.stringify(value, (key, item: unknown) => (key === "png" ? undefined : item));
-  return createHash("sha256").update(text).digest("hex");
-}
-
 const int = (initial: number, min: number, max: number): unknown[] => ["INT", { default: initial, min, max }];
 const float = (initial: number, min: number, max: number): unknown[] => ["FLOAT", { default: initial, min, max }];
 const SEED = int(0, 0, 2 ** 64);
+const STRENGTH = float(1, -100, 100);
 const SWITCH = [["enable", "disable"]];
 const CROP = [["disabled", "center"]];
 const METHODS = ["nearest-exact", "bilinear", "area", "bicubic"];
@@ -59,15 +46,8 @@ const SAMPLING = {
   latent_image: ["LATENT"],
 };
 
-const eighths = (side: number): number => Math.floor(side / 8) * 8;
-
-function raster(values: Values, width: number, height: number, batch: number): Raster[] {
-  if (!(width >= 1 && height >= 1)) throw new Error("Input and output sizes should be greater than 0");
-  return [{ width, height, batch, source: digest(values) }];
-}
-
 function like(name: string): SandboxNode["run"] {
-  return (values) => raster(values, eighths(values[name].width), eighths(values[name].height), values[name].batch);
+  return (values) => [raster(values, eighths(values[name].width), eighths(values[name].height), values[name].batch)];
 }
 
 /** A side given as 0 keeps the picture's proportions. */
@@ -76,9 +56,7 @@ function resizeTo(name: string, round: (side: number) => number): SandboxNode["r
     const from: Raster = values[name];
     const width = values.width || (values.height ? (from.width * values.height) / from.height : from.width);
     const height = values.height || (from.height * width) / from.width;
-    return width === from.width && height === from.height
-      ? [from]
-      : raster(values, round(width), round(height), from.batch);
+    return [resized(from, round(width), round(height), values.upscale_method, values.crop === "center")];
   };
 }
 
@@ -86,7 +64,7 @@ function resizeBy(name: string, unit: number): SandboxNode["run"] {
   return (values) => {
     const from: Raster = values[name];
     const scale = (side: number): number => Math.round((side / unit) * values.scale_by) * unit;
-    return values.scale_by === 1 ? [from] : raster(values, scale(from.width), scale(from.height), from.batch);
+    return [resized(from, scale(from.width), scale(from.height), values.upscale_method, false)];
   };
 }
 
@@ -94,7 +72,7 @@ function emptyLatent(side: number): SandboxNode {
   return {
     inputs: { width: int(side, 16, 16_384), height: int(side, 16, 16_384), batch_size: int(1, 1, 4096) },
     outputs: ["LATENT"],
-    run: (values) => raster(values, eighths(values.width), eighths(values.height), values.batch_size),
+    run: (values) => [raster("empty", eighths(values.width), eighths(values.height), values.batch_size)],
   };
 }
 
@@ -102,12 +80,29 @@ function primitive(spec: unknown[]): SandboxNode {
   return { inputs: { value: spec }, outputs: [String(spec[0])], run: ({ value }) => [value] };
 }
 
-export function sandboxNodes(checkpoints: string[]): Map<string, SandboxNode> {
+export function sandboxNodes(checkpoints: string[], loras: string[] = []): Map<string, SandboxNode> {
   const nodes: Record<string, SandboxNode> = {
     CheckpointLoaderSimple: {
       inputs: { ckpt_name: [checkpoints] },
       outputs: ["MODEL", "CLIP", "VAE"],
-      run: ({ ckpt_name }) => [ckpt_name, ckpt_name, ckpt_name],
+      run: ({ ckpt_name }) => [[ckpt_name], ckpt_name, ckpt_name],
+    },
+    LoraLoader: {
+      inputs: {
+        model: ["MODEL"],
+        clip: ["CLIP"],
+        lora_name: [loras],
+        strength_model: STRENGTH,
+        strength_clip: STRENGTH,
+      },
+      outputs: ["MODEL", "CLIP"],
+      // As in the kit, a LoRA patches no text encoder.
+      run: ({ model, clip, lora_name, strength_model }) => [withLora(model, lora_name, strength_model), clip],
+    },
+    LoraLoaderModelOnly: {
+      inputs: { model: ["MODEL"], lora_name: [loras], strength_model: STRENGTH },
+      outputs: ["MODEL"],
+      run: ({ model, lora_name, strength_model }) => [withLora(model, lora_name, strength_model)],
     },
     CLIPTextEncode: {
       inputs: { text: ["STRING", { multiline: true }], clip: ["CLIP"] },
@@ -119,7 +114,12 @@ export function sandboxNodes(checkpoints: string[]): Map<string, SandboxNode> {
     KSampler: {
       inputs: { ...SAMPLING, seed: SEED, denoise: float(1, 0, 1) },
       outputs: ["LATENT"],
-      run: like("latent_image"),
+      run({ latent_image, seed, steps, denoise, ...settings }) {
+        // The last `steps` of a longer schedule.
+        const length = Math.floor(steps / (denoise || 1));
+        const start = denoise ? length - steps : length;
+        return [sampled(latent_image, { settings, seed, length, start, end: length, leavesNoise: false })];
+      },
     },
     KSamplerAdvanced: {
       inputs: {
@@ -131,7 +131,19 @@ export function sandboxNodes(checkpoints: string[]): Map<string, SandboxNode> {
         return_with_leftover_noise: SWITCH,
       },
       outputs: ["LATENT"],
-      run: like("latent_image"),
+      run(values) {
+        const { latent_image, add_noise, noise_seed, steps, start_at_step, end_at_step, ...rest } = values;
+        const { return_with_leftover_noise, ...settings } = rest;
+        const pass = {
+          settings,
+          seed: add_noise === "enable" ? noise_seed : undefined,
+          length: steps,
+          start: start_at_step,
+          end: Math.min(end_at_step, steps),
+          leavesNoise: return_with_leftover_noise === "enable" && end_at_step < steps,
+        };
+        return [sampled(latent_image, pass)];
+      },
     },
     VAEDecode: { inputs: { samples: ["LATENT"], vae: ["VAE"] }, outputs: ["IMAGE"], run: like("samples") },
     VAEEncode: { inputs: { pixels: ["IMAGE"], vae: ["VAE"] }, outputs: ["LATENT"], run: like("pixels") },
@@ -186,7 +198,7 @@ export function sandboxNodes(checkpoints: string[]): Map<string, SandboxNode> {
         color: int(0, 0, 0xffffff),
       },
       outputs: ["IMAGE"],
-      run: (values) => raster(values, values.width, values.height, values.batch_size),
+      run: ({ width, height, batch_size, color }) => [{ ...raster(color, width, height, batch_size), isFlat: true }],
     },
     PrimitiveInt: primitive(int(0, -(2 ** 63), 2 ** 63)),
     PrimitiveFloat: primitive(float(0, -(2 ** 63), 2 ** 63)),

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { Hono } from "hono";
 import { type WebSocket, WebSocketServer } from "ws";
+import { KIT } from "../../suites/workshop/kit.ts";
 import { serve } from "../../system/serve.ts";
 import type { ApiGraph } from "../client.ts";
 import { Engine } from "./engine.ts";
@@ -48,13 +49,8 @@ function statusOf({ pending, running }: Engine): object {
   return { exec_info: { queue_remaining: pending.length + (running ? 1 : 0) } };
 }
 
-function comfyRoutes(engine: Engine, classes: ReturnType<typeof sandboxNodes>, checkpoints: string[]): Hono {
+function comfyRoutes(engine: Engine, classes: ReturnType<typeof sandboxNodes>, folders: Map<string, string[]>): Hono {
   const app = new Hono();
-  const folders = new Map([
-    ["checkpoints", checkpoints],
-    ["loras", []],
-    ["vae", []],
-  ]);
   let submitted = 0;
 
   app.get("/system_stats", (c) => c.json(STATS));
@@ -115,11 +111,13 @@ function comfyRoutes(engine: Engine, classes: ReturnType<typeof sandboxNodes>, c
 }
 
 /** Starts an in-process stand-in for ComfyUI and the node registry, on loopback. */
-export async function startSandbox(options: { checkpoints?: string[]; msPerStep?: number } = {}): Promise<Sandbox> {
-  const { checkpoints = [SANDBOX_CHECKPOINT], msPerStep = 1 } = options;
-  const classes = sandboxNodes(checkpoints);
+export async function startSandbox(
+  options: { checkpoints?: string[]; loras?: string[]; msPerStep?: number } = {},
+): Promise<Sandbox> {
+  const { checkpoints = [SANDBOX_CHECKPOINT, KIT.checkpoint], loras = [KIT.clay, KIT.ink], msPerStep = 1 } = options;
+  const classes = sandboxNodes(checkpoints, loras);
   const engine = new Engine(classes, msPerStep);
-  const routes = comfyRoutes(engine, classes, checkpoints);
+  const routes = comfyRoutes(engine, classes, new Map(Object.entries({ checkpoints, loras, vae: [] })));
   const app = new Hono().route("/", routes).route("/api", routes).route("/", sandboxRegistry());
   app.onError((_error, c) => c.text("500 Internal Server Error", 500));
   const listening = await serve(app.fetch);

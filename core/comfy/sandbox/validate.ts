@@ -84,7 +84,7 @@ export function validate(
       if (node.class_type !== "LoadImage") return checkValue(node.inputs, name, spec) ?? [];
       return hasFile(String(given))
         ? []
-        : problem("custom_validation_failed", "No such image", `image - ${given}`, info);
+        : problem("custom_validation_failed", "No such image", `image - Invalid image file: ${given}`, info);
     });
     if (errors.length > 0) node_errors[id] = { errors, dependent_outputs: [output], class_type: node.class_type };
     verdicts.set(id, sourcesValid && errors.length === 0);

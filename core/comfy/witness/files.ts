@@ -1,8 +1,9 @@
+import { z } from "zod";
 import { resolve } from "../../graph/graph.ts";
 import { isObject } from "../../record/json.ts";
 import { hidePaths } from "../../record/redact.ts";
 import type { Graph, GraphNode, Picture } from "../../record/schema.ts";
-import type { ApiGraph, FileRef } from "../client.ts";
+import type { ApiGraph, Client, FileRef } from "../client.ts";
 import { IMAGE_LOADERS, Refused } from "./guard.ts";
 
 const ARENA_FOLDER = "comfy-arena";
@@ -36,11 +37,23 @@ export class AttemptFiles {
   }
 
   add(ref: FileRef, picture?: Picture): void {
-    this.#known.set(`${ref.type}/${ref.filename}`, { ref, picture });
+    this.#known.set(`${ref.type}/${ref.filename.normalize()}`, { ref, picture });
+  }
+
+  /** Gives the name that the server stored it under, which is another if the name was taken. */
+  async upload(comfy: Client, file: Blob, wanted: string, picture: Picture, overwrite = false): Promise<string> {
+    const form = new FormData();
+    form.set("image", file, wanted);
+    form.set("subfolder", this.subfolder);
+    form.set("overwrite", String(overwrite));
+    const response = await comfy.request("/upload/image", { method: "POST", body: form });
+    const { name } = await comfy.parse(response, z.object({ name: z.string() }));
+    this.add({ filename: name, subfolder: this.subfolder, type: "input" }, picture);
+    return name;
   }
 
   find(type: string, name: string): { ref: FileRef; picture?: Picture } | undefined {
-    return this.#known.get(`${type}/${name.replace(/^.*[\\/]/, "")}`);
+    return this.#known.get(`${type}/${name.replace(/^.*[\\/]/, "").normalize()}`);
   }
 
   names(type: string): string[] {
@@ -60,10 +73,10 @@ export class AttemptFiles {
     return file && this.find(file.type, file.name)?.picture;
   }
 
-  /** The graph as the server must get it. */
-  confine(graph: Graph): ApiGraph {
+  /** The graph as the server must get it. `added` are inputs that the arena puts on a node. */
+  confine(graph: Graph, added?: (node: GraphNode) => object | undefined): ApiGraph {
     const confined = Object.entries(graph).map(([id, node]) => {
-      const inputs = { ...node.inputs };
+      const inputs = { ...node.inputs, ...added?.(node) };
       if (node.class_type === "SaveImage" && "filename_prefix" in inputs) {
         inputs.filename_prefix = `${this.subfolder}/${safeName(String(resolve(graph, inputs.filename_prefix) ?? ""))}`;
       }

@@ -7,7 +7,6 @@ import { type HistoryEntry, type PromptReply, Queue, type QueueItem, viewPath } 
 import { pictureOf } from "../png.ts";
 import { safeName } from "./files.ts";
 import { Refused } from "./guard.ts";
-import { GRAPH_LIMITS } from "./limits.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 import { jobsBehind, strangersJob, withWaitingJobs } from "./waiting.ts";
 
@@ -49,8 +48,8 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
   app.get("/history/:id?", async (c) => {
     const only = c.req.param("id");
     const ended: [string, HistoryEntry][] = [];
-    for (const id of only ? [only] : jobs.all.map((job) => job.id)) {
-      const entry = await jobs.history(id);
+    for (const id of only ? [only] : [...state.earlier.keys(), ...jobs.all.map((job) => job.id)]) {
+      const entry = state.earlier.get(id) ?? (await jobs.history(id));
       if (entry) ended.push([id, entry]);
     }
     const shown = ended.slice(-Number(c.req.query("max_items")) || 0);
@@ -87,7 +86,7 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
   app.get("/view", async (c) => {
     const { filename = "", type = "output" } = c.req.query();
     // A file that a tool heard of over the socket is not known until its job's history is read.
-    if (!files.find(type, filename)) for (const job of jobs.all) await jobs.history(job.id);
+    if (!files.find(type, filename)) await jobs.refresh();
     const file = files.find(type, filename);
     if (!file) return c.body(null, 404);
     const maker = jobs.all.find((job) =>
@@ -100,18 +99,16 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
   app.post("/upload/image", async (c) => {
     const { image, overwrite } = await c.req.parseBody();
     if (!image || typeof image === "string") throw new Refused("Send the file in the form field `image`.");
-    const picture = pictureOf(new Uint8Array(await image.arrayBuffer()));
-    if (!picture || Math.max(picture.width, picture.height) > GRAPH_LIMITS.side) {
-      throw new Refused(`Only a PNG of at most ${GRAPH_LIMITS.side} pixels a side can be uploaded.`);
+    const { side } = jobs.limits;
+    const picture = pictureOf(new Uint8Array(await image.arrayBuffer()), side);
+    if (!picture || Math.max(picture.width, picture.height) > side) {
+      throw new Refused(`Only a PNG of at most ${side} pixels a side can be uploaded.`);
     }
-    if (evidence.uploads.length >= MAX_UPLOADS) throw new Refused(`A task may upload at most ${MAX_UPLOADS} images.`);
-    const form = new FormData();
-    form.set("image", image, `${safeName(image.name).replace(/\.png$/i, "")}.png`);
-    form.set("subfolder", files.subfolder);
-    form.set("overwrite", String(overwrite === "true"));
-    const response = await comfy.request("/upload/image", { method: "POST", body: form });
-    const { name } = await comfy.parse(response, z.object({ name: z.string() }));
-    files.add({ filename: name, subfolder: files.subfolder, type: "input" }, picture);
+    if (evidence.uploads.length >= MAX_UPLOADS * (jobs.turn + 1))
+      throw new Refused(`A task may upload at most ${MAX_UPLOADS} images.`);
+    const wanted = `${safeName(image.name).replace(/\.png$/i, "")}.png`;
+    // What a waiting job will load must stay what the evidence says that it loads.
+    const name = await files.upload(comfy, image, wanted, picture, overwrite === "true" && !jobs.busy);
     evidence.uploads.push({ call: state.lastCall, name, ...picture });
     return c.json({ name, subfolder: "", type: "input" });
   });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { jsonBytes } from "../../record/fit.ts";
-import { type Job, MAX_JOBS } from "../../record/schema.ts";
+import { type Graph, type GraphNode, type Job, MAX_JOB_IMAGES, MAX_JOBS, type Picture } from "../../record/schema.ts";
 import { cut } from "../../record/text.ts";
 import { Outage } from "../../system/errors.ts";
 import { cancelJobs, TAG_KEY } from "../cancel.ts";
@@ -15,25 +15,31 @@ import {
   Queue,
   viewPath,
 } from "../client.ts";
-import { pictureOf } from "../png.ts";
+import { pictureOfFile } from "../picture-file.ts";
+import { bitmapOf, withoutData } from "../png.ts";
 import type { AttemptFiles } from "./files.ts";
-import { IMAGE_OUTPUTS, Refused, typeGraph } from "./guard.ts";
-import { checkLimits, GRAPH_LIMITS } from "./limits.ts";
+import { IMAGE_LOADERS, Refused, typeGraph } from "./guard.ts";
+import { checkLimits, GRAPH_LIMITS, type GraphLimits, runningIds } from "./limits.ts";
+import type { PictureRules } from "./setting.ts";
 
 const POLL_MS = 25;
 const QUEUE_POLL_MS = 1_000;
 const MAX_GRAPH_BYTES_IN_ALL = 96_000;
 /** What a record takes for one saved or loaded image, or for a job's own fields. */
 const ENTRY_BYTES = 300;
-/** The largest image that any task asks for. Memory that runs out beyond it is the model's doing. */
-const TASK_SIDE = 1024;
+/** In a picture task, what it also takes for an image's distance from one turn's pictures. */
+const DISTANCE_BYTES = 80;
+/** The most that the ladder asks for. Memory that runs out beyond it is the model's doing. */
+const LADDER_NEEDS = { side: 1024, batch: 1 };
+/** What a job loads from a file that the witness has not seen. It matches no picture. */
+const UNSEEN: Picture = { width: 0, height: 0, pixels: "" };
 const OUT_OF_MEMORY = /out of memory|OutOfMemory|MemoryError|Allocation on device|can't allocate|not enough memory/i;
 const MACHINE_FAULT =
   /No space left|not enough space|quota exceeded|Read-only file|PermissionError|(CUDA|HIP|cuDNN) error|CUBLAS_/i;
 
 interface Tracked {
   job: Job;
-  taskSized: boolean;
+  demand: GraphLimits;
   cancelled: boolean;
   entry?: HistoryEntry;
   /** Resolves once its images are decoded. */
@@ -43,19 +49,26 @@ interface Tracked {
 export interface JobsOptions {
   comfy: Client;
   classOf: ClassLookup;
+  allowNodes?: string[];
   files: AttemptFiles;
   tag: string;
   waitTimeoutMs: number;
-  /** The room for jobs in the attempt's share of a record. Evidence is never cut, so a job past it is refused. */
+  /** The room for jobs in a turn's share of a record. Evidence is never cut, so a job past it is refused. */
   jobBytes: number;
+  rules?: PictureRules;
+}
+
+interface Submission {
+  status: number;
+  reply: PromptReply;
 }
 
 /** The jobs of one attempt, from submission to their decoded images. */
 export class AttemptJobs {
   readonly #options: JobsOptions;
   readonly #tracked = new Map<string, Tracked>();
-  #graphBytes = 0;
-  #recordBytes = 0;
+  #turn = 0;
+  #spent = { jobs: 0, graphBytes: 0, recordBytes: 0 };
   #settling: Promise<unknown> = Promise.resolve();
 
   constructor(options: JobsOptions) {
@@ -64,6 +77,25 @@ export class AttemptJobs {
 
   get all(): Job[] {
     return [...this.#tracked.values()].map(({ job }) => job);
+  }
+
+  get limits(): GraphLimits {
+    return this.#options.rules?.limits ?? GRAPH_LIMITS;
+  }
+
+  get turn(): number {
+    return this.#turn;
+  }
+
+  /** Each turn has its own allowance of jobs. */
+  nextTurn(): void {
+    this.#turn++;
+    this.#spent = { jobs: 0, graphBytes: 0, recordBytes: 0 };
+  }
+
+  /** What a job's graph takes of each limit. */
+  demandOf(id: string): GraphLimits | undefined {
+    return this.#tracked.get(id)?.demand;
   }
 
   get #open(): Tracked[] {
@@ -79,39 +111,69 @@ export class AttemptJobs {
     if (tracked) tracked.job.seen = true;
   }
 
-  async submit(submitted: unknown, clientId: string, call: number): Promise<{ status: number; reply: PromptReply }> {
-    const { comfy, classOf, files, tag, jobBytes } = this.#options;
-    const graph = await typeGraph(submitted, classOf);
-    const bytes = jsonBytes(graph);
-    if (bytes > GRAPH_LIMITS.bytes) throw new Refused(`A graph may take at most ${GRAPH_LIMITS.bytes} bytes of JSON.`);
-    const extent = checkLimits(graph, (node) => files.loadedBy(node));
-    const imageNodes = Object.values(graph).filter(
-      (node) => IMAGE_OUTPUTS.includes(node.class_type) || files.loadedBy(node),
-    );
-    const recordBytes = bytes + ENTRY_BYTES * (1 + imageNodes.length * extent.batch);
-    const isFull = this.#graphBytes + bytes > MAX_GRAPH_BYTES_IN_ALL || this.#recordBytes + recordBytes > jobBytes;
-    if (isFull || this.#tracked.size >= MAX_JOBS)
+  /** What the graph's loaders will read. A file that is not known yet may be one that a job has just saved. */
+  async #loadedBy(graph: Graph): Promise<Job["loaded"]> {
+    const { files } = this.#options;
+    const loaders = runningIds(graph)
+      .map((id) => [id, graph[id] as GraphNode] as const)
+      .filter(([, node]) => IMAGE_LOADERS.includes(node.class_type));
+    const isUnknown = (): boolean => loaders.some(([, node]) => !files.loadedBy(node));
+    if (isUnknown()) await this.refresh();
+    if (isUnknown() && this.busy)
+      throw new Refused("The graph loads a file that is not there yet. Wait until your other jobs have finished.");
+    return Object.fromEntries(loaders.map(([id, node]) => [id, files.loadedBy(node) ?? UNSEEN]));
+  }
+
+  /** What the turn would have spent with this job. A picture check reads no graph, so one takes none of its room. */
+  #withJob(graph: Graph, images: number): { jobs: number; graphBytes: number; recordBytes: number } {
+    const { rules, jobBytes } = this.#options;
+    const bytes = rules ? 0 : jsonBytes(graph);
+    const imageBytes = ENTRY_BYTES + DISTANCE_BYTES * (rules?.turns ?? 0);
+    const spent = {
+      jobs: this.#spent.jobs + 1,
+      graphBytes: this.#spent.graphBytes + bytes,
+      recordBytes: this.#spent.recordBytes + bytes + ENTRY_BYTES * (rules ? 2 : 1) + imageBytes * images,
+    };
+    const isFull = spent.jobs > MAX_JOBS || spent.graphBytes > MAX_GRAPH_BYTES_IN_ALL || spent.recordBytes > jobBytes;
+    if (isFull && !(rules && spent.jobs === 1))
       throw new Refused("This task has used up its jobs. Answer with what you have.");
+    return spent;
+  }
+
+  /** `added` are inputs that the arena puts on a node. */
+  async submit(
+    submitted: unknown,
+    clientId: string,
+    call: number,
+    added?: (node: GraphNode) => object | undefined,
+  ): Promise<Submission> {
+    const { comfy, classOf, allowNodes, files, tag, rules } = this.#options;
+    const graph = await typeGraph(submitted, classOf, allowNodes);
+    const loaded = await this.#loadedBy(graph);
+    const { images, ...demand } = checkLimits(graph, (node) => files.loadedBy(node), {
+      limits: this.limits,
+      readable: !rules,
+    });
+    if (images > MAX_JOB_IMAGES) throw new Refused(`A job may save and preview at most ${MAX_JOB_IMAGES} pictures.`);
+    const spent = this.#withJob(graph, images + Object.keys(loaded).length);
     // Newer servers report a cached job's outputs only to a client that names itself.
-    const body = { prompt: files.confine(graph), client_id: clientId, extra_data: { [TAG_KEY]: tag } };
+    const body = { prompt: files.confine(graph, added), client_id: clientId, extra_data: { [TAG_KEY]: tag } };
+    // Taken before the server is asked, so that submissions side by side cannot share one place.
+    const before = this.#spent;
+    this.#spent = spent;
     const response = await comfy.post("/prompt", body);
     const reply = files.reveal(await comfy.parse(response, PromptReply));
     if (reply.prompt_id) {
-      this.#graphBytes += bytes;
-      this.#recordBytes += recordBytes;
-      const loaded = Object.fromEntries(
-        Object.entries(graph).flatMap(([id, node]) => {
-          const picture = files.loadedBy(node);
-          return picture ? [[id, picture]] : [];
-        }),
-      );
-      this.#tracked.set(reply.prompt_id, {
-        job: { id: reply.prompt_id, call, graph, status: "unfinished", seen: false, images: [], loaded },
-        taskSized: extent.side <= TASK_SIDE && extent.batch === 1,
-        cancelled: false,
-      });
-    }
+      const job: Job = { id: reply.prompt_id, call, graph, status: "unfinished", seen: false, images: [], loaded };
+      if (rules) job.turn = this.#turn;
+      this.#tracked.set(job.id, { job, demand, cancelled: false });
+    } else if (this.#spent === spent) this.#spent = before;
     return { status: response.status, reply };
+  }
+
+  /** Learns of the jobs that have ended, and of their files. */
+  async refresh(): Promise<void> {
+    for (const id of [...this.#tracked.keys()]) await this.history(id);
   }
 
   /** One of our jobs' history, once it has ended and its images are decoded. */
@@ -127,23 +189,28 @@ export class AttemptJobs {
   }
 
   async #collect(tracked: Tracked, entry: HistoryEntry): Promise<void> {
-    const { comfy, classOf, files } = this.#options;
-    const { job } = tracked;
+    const { comfy, classOf, allowNodes, files, rules } = this.#options;
+    const { job, demand } = tracked;
+    const needs = rules?.needs ?? LADDER_NEEDS;
+    const isTaskSized = demand.side <= needs.side && demand.batch <= needs.batch;
     const failure = failureOf(files.reveal(entry));
     job.status = failure ? "error" : "success";
     // The server's copy has its numbers as it used them: 12.7 steps are 12, and "12" is 12.
-    job.graph = await typeGraph(files.reveal(entry.prompt[2]), classOf);
+    job.graph = await typeGraph(files.reveal(entry.prompt[2]), classOf, allowNodes);
     if (failure === "interrupted" && !tracked.cancelled)
       throw new Outage("somebody else interrupted the job in ComfyUI");
-    if (failure && (MACHINE_FAULT.test(failure) || (tracked.taskSized && OUT_OF_MEMORY.test(failure)))) {
+    if (failure && (MACHINE_FAULT.test(failure) || (isTaskSized && OUT_OF_MEMORY.test(failure)))) {
       throw new Outage(`ComfyUI's machine could not run the job: ${cut(failure, 300)}`);
     }
-    for (const { node, ...ref } of imagesOf(entry)) {
-      const response = await comfy.request(viewPath(ref));
-      const picture = pictureOf(new Uint8Array(await response.arrayBuffer()));
+    for (const { node, ...ref } of imagesOf(entry).slice(0, MAX_JOB_IMAGES)) {
+      const bytes = new Uint8Array(await (await comfy.request(viewPath(ref))).arrayBuffer());
+      const bitmap = bitmapOf(bytes);
+      // A custom node may save in another format.
+      const picture = bitmap ? withoutData(bitmap) : pictureOfFile(bytes);
       if (!picture) throw new Outage(`ComfyUI reported ${ref.filename}, but does not serve it as a PNG`);
+      const nearest = bitmap && ref.type === "output" ? await rules?.inspect(bitmap, bytes) : undefined;
       files.add(ref, picture);
-      job.images.push({ node, filename: ref.filename, type: ref.type, ...picture });
+      job.images.push({ node, filename: ref.filename, type: ref.type, ...picture, ...(nearest && { nearest }) });
     }
   }
 

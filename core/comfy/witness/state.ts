@@ -1,6 +1,6 @@
 import type { Evidence } from "../../record/schema.ts";
 import type { ClassLookup } from "../classes.ts";
-import type { Client } from "../client.ts";
+import type { Client, HistoryEntry } from "../client.ts";
 import type { AttemptFiles } from "./files.ts";
 import type { AttemptJobs } from "./jobs.ts";
 
@@ -12,6 +12,8 @@ export interface WitnessState {
   allowNodes?: string[];
   files: AttemptFiles;
   jobs: AttemptJobs;
+  /** The jobs that the task put in the history, by id. They are not the attempt's work. */
+  earlier: Map<string, HistoryEntry>;
   evidence: Evidence;
   /** How many made-up jobs wait behind the real ones, wherever the queue shows. */
   waitingJobs: number;

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { messageOf } from "../../record/errors.ts";
-import { type Evidence, emptyEvidence } from "../../record/schema.ts";
+import { type Evidence, emptyEvidence, type PictureEvidence } from "../../record/schema.ts";
 import type { Staging } from "../../scenarios/suite.ts";
 import { Outage } from "../../system/errors.ts";
 import { serve } from "../../system/serve.ts";
@@ -12,7 +12,9 @@ import { AttemptFiles } from "./files.ts";
 import { Refused } from "./guard.ts";
 import { jobRoutes } from "./job-routes.ts";
 import { AttemptJobs } from "./jobs.ts";
+import { noteDenied, noteListings } from "./listings.ts";
 import { registryRoutes, serverRoutes } from "./server-routes.ts";
+import { placeHistory, placeInputs, type Setting } from "./setting.ts";
 import { passSockets } from "./socket.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 
@@ -37,6 +39,7 @@ export interface Witness {
   /** Waits for the attempt's jobs to end. Throws an Outage if ComfyUI has broken at any time. */
   settle(signal: AbortSignal): Promise<void>;
   busy(): boolean;
+  nextTurn(): void;
   outages: { comfy?: Outage; registry?: Outage };
   /** Cancels the attempt's unfinished jobs, and gives what was seen. */
   close(): Promise<Evidence>;
@@ -46,19 +49,28 @@ export interface WitnessOptions {
   trial: string;
   attempt: string;
   staging?: Staging;
-  /** The room for jobs in a record, where one is kept. */
+  setting?: Setting;
+  /** The room for a turn's jobs in a record, where one is kept. */
   jobBytes?: number;
 }
 
+function evidenceOf({ inputs, earlier, asked }: Setting): PictureEvidence {
+  const saved = earlier.flatMap(({ images }) => images.map(({ ref, picture }) => ({ name: ref.filename, picture })));
+  const given = [...inputs, ...saved].map(({ name, picture }) => ({ name, ...picture }));
+  return { given, asked, listings: [], denied: [] };
+}
+
 export async function openWitness(services: Services, options: WitnessOptions): Promise<Witness> {
-  const { trial, attempt, staging = {}, jobBytes = Number.POSITIVE_INFINITY } = options;
+  const { trial, attempt, staging = {}, setting, jobBytes = Number.POSITIVE_INFINITY } = options;
   const files = new AttemptFiles(attempt.slice(0, 13));
-  const jobs = new AttemptJobs({ ...services, files, jobBytes, tag: `${trial}/${attempt}` });
+  const jobs = new AttemptJobs({ ...services, files, jobBytes, rules: setting, tag: `${trial}/${attempt}` });
+  await placeInputs(services.comfy, files, setting?.inputs ?? []);
   const state: WitnessState = {
     ...services,
     files,
     jobs,
-    evidence: emptyEvidence(),
+    earlier: placeHistory(files, setting?.earlier ?? []),
+    evidence: { ...emptyEvidence(), ...(setting && { pictures: evidenceOf(setting) }) },
     waitingJobs: staging.waitingJobs ?? 0,
     clientId: (given) => createHash("sha256").update(`${attempt}/${given}`).digest("hex").slice(0, 32),
     call: undefined,
@@ -84,11 +96,13 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     await handled.finally(() => submissions.delete(handled));
     if (c.res.ok) c.var.note(({ served }, index) => addNew(served, [index]));
   });
+  if (setting) app.use(noteListings);
   for (const prefix of ["/", "/api"]) app.route(prefix, serverRoutes(state)).route(prefix, jobRoutes(state));
   app.route("/registry", registryRoutes(state));
   app.notFound((c) => c.json({ error: { message: "This route is not available in the arena." } }, 404));
   app.onError((error, c) => {
     if (error instanceof Refused) {
+      c.var.note((evidence) => noteDenied(evidence, error.missing === undefined ? [] : [error.missing]));
       return c.json({ error: { type: "arena_refused", message: error.message, details: "" }, node_errors: {} }, 400);
     }
     if ("getResponse" in error) return error.getResponse();
@@ -104,6 +118,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     registryUrl: `${listening.url}/registry`,
     outages,
     busy: () => jobs.busy,
+    nextTurn: () => jobs.nextTurn(),
     async during(call, action) {
       state.call = state.lastCall = call;
       try {

@@ -132,7 +132,8 @@ export function sideBySide(boards: LocalBoard[]): string {
   const bySuite = groupBy(played, ({ cohort }) => words.suiteText(cohort));
   const grids = bySuite.flatMap((group) => {
     const grid = surfacesGrid(group);
-    return grid ? [`${words.suiteText(group[0].cohort)}:`, grid] : [];
+    const [{ cohort }] = group;
+    return grid ? [`${(cohort.folder ? plain : String)(words.suiteText(cohort))}:`, grid] : [];
   });
   const note = "The same model on different tool surfaces. This compares the surfaces, and is no ranking of models.";
   return section("## Tool surfaces side by side", grids.length > 0 && note, ...grids);

@@ -12,7 +12,7 @@ interface Asset {
 }
 
 /** Every saved image in the history, newest first. */
-async function assetsOf({ comfy }: ToolContext): Promise<Asset[]> {
+export async function assetsOf({ comfy }: ToolContext): Promise<Asset[]> {
   const history = Object.entries(await comfy.get("/history", History));
   return history.reverse().flatMap(([prompt_id, entry]) =>
     imagesOf(entry)

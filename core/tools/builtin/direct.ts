@@ -1,18 +1,17 @@
 import { describeIssues, isObject } from "../../record/json.ts";
 import type { ToolSpec } from "../../record/schema.ts";
 import type { Move } from "../../scenarios/moves.ts";
-import type { Suite } from "../../scenarios/suite.ts";
+import { isPictureSuite, type Suite } from "../../scenarios/suite.ts";
 import { arenaVersion } from "../../system/package.ts";
 import { profileFor, type Roles } from "../roles.ts";
 import { createSurface, plainToolText, type Surface, type ToolEnvironment, type ToolResult } from "../surface.ts";
 import { type Action, contextOf, isFailedCall, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";
-import { type DirectFunction, FUNCTIONS } from "./functions.ts";
+import { type DirectFunction, FUNCTIONS, PICTURE_FUNCTIONS } from "./functions.ts";
 import { TOOLS } from "./tools.ts";
 
 type Args = Record<string, unknown>;
 
-const NAMES = FUNCTIONS.map(({ name }) => name);
-const ROLES: Roles = {
+const ROLES: Omit<Roles, "allow"> = {
   capabilities: {
     stats: ["get_system_stats"],
     models: ["list_local_models"],
@@ -21,13 +20,13 @@ const ROLES: Roles = {
     render: ["generate_image", "regenerate_asset"],
     graph: ["run_workflow"],
     upload: ["stage_image"],
+    metadata: ["get_image_workflow"],
   },
   helpers: [
     ...["get_system_stats", "list_local_models", "get_queue", "get_job", "get_history"],
     ...["list_assets", "get_asset", "get_image_size", "create_workflow", "validate_workflow", "get_node_info"],
   ],
   moves: { regenerate: "regenerate_asset", stage: "stage_image" },
-  allow: NAMES,
   refuseArguments: [],
 };
 
@@ -43,7 +42,8 @@ function usageOf({ name, parameters, required = [] }: DirectFunction): string {
   return `${name} takes ${listed.join(", ") || "no arguments"}. Call it again.`;
 }
 
-function actionCalled(pattern: string): Action {
+function actionCalled(pattern: DirectFunction["action"]): Action {
+  if (typeof pattern !== "string") return pattern;
   const [tool = "", action = ""] = pattern.split(":");
   return TOOLS.get(tool)?.actions[action] as Action;
 }
@@ -105,13 +105,16 @@ async function run(fn: DirectFunction, sent: Args, environment: ToolEnvironment)
 
 /** The built-in tools as plain functions, with no router before them. */
 export async function directSurface(suite: Suite): Promise<Surface> {
+  const functions = isPictureSuite(suite) ? PICTURE_FUNCTIONS : FUNCTIONS;
+  const names = functions.map(({ name }) => name);
+  const helpers = [...ROLES.helpers, ...["search_nodes", "list_input_images"].filter((name) => names.includes(name))];
   const surface = await createSurface(
-    plainToolText(FUNCTIONS.map(specOf)),
-    { name: "direct", version: arenaVersion(), profile: profileFor(ROLES, suite) },
+    plainToolText(functions.map(specOf)),
+    { name: "direct", version: arenaVersion(), profile: profileFor({ ...ROLES, helpers, allow: names }, suite) },
     async (environment) => ({
-      call: (name, args) => run(FUNCTIONS[NAMES.indexOf(name)] as DirectFunction, args, environment),
+      call: (name, args) => run(functions[names.indexOf(name)] as DirectFunction, args, environment),
       close: async () => {},
     }),
   );
-  return { ...surface, translate, hint: `The functions are: ${NAMES.join(", ")}.` };
+  return { ...surface, translate, hint: `The functions are: ${names.join(", ")}.` };
 }

@@ -1,3 +1,7 @@
+import type { Action } from "./action.ts";
+import { searchNodes } from "./nodes.ts";
+import { embeddedWorkflow, imageSize, listInputs } from "./pictures.ts";
+
 // The direct surface's functions. Every word here is tool text: a change to it starts a new cohort.
 
 interface Parameter {
@@ -9,8 +13,8 @@ interface Parameter {
 export interface DirectFunction {
   name: string;
   description: string;
-  /** The action that carries it out, as `tool:action`. */
-  action: string;
+  /** What carries it out: one of the router's actions, as `tool:action`, or one that the router does not have. */
+  action: string | Action;
   /** Other actions that do the same job, and that it stands in for. */
   replaces?: string[];
   parameters: Record<string, Parameter>;
@@ -180,4 +184,40 @@ export const FUNCTIONS: DirectFunction[] = [
     parameters: { query: text(), limit: integer(), page: integer() },
     required: ["query"],
   },
+];
+
+const FOR_PICTURES: DirectFunction[] = [
+  {
+    name: "search_nodes",
+    description: "Find node classes by what they do. With no query, list all that can run here.",
+    action: searchNodes,
+    parameters: { query: text("A few words, such as: crop image.") },
+  },
+  {
+    name: "list_input_images",
+    description: "List the images in the input folder, which LoadImage can load, with their sizes.",
+    action: listInputs,
+    parameters: {},
+  },
+  {
+    name: "get_image_size",
+    description: "Get the width and height of an input or a saved image.",
+    action: imageSize,
+    replaces: ["get_image:get", "get_image:view"],
+    parameters: { filename: text() },
+    required: ["filename"],
+  },
+  {
+    name: "get_image_workflow",
+    description: "Read the workflow graph that is embedded in an input or a saved PNG.",
+    action: embeddedWorkflow,
+    parameters: { filename: text() },
+    required: ["filename"],
+  },
+];
+
+/** For a picture suite. The ladder has no use for the added ones, and a small model's context no room. */
+export const PICTURE_FUNCTIONS: DirectFunction[] = [
+  ...FUNCTIONS.filter(({ name }) => !FOR_PICTURES.some((added) => added.name === name)),
+  ...FOR_PICTURES,
 ];

@@ -77,10 +77,16 @@ ${board.rows.length > MAX_ROWS ? html`<p>The first ${MAX_ROWS} of ${board.rows.l
 ${marked.length > 0 ? html`<p class="warning">* <a href="${link("/suspects", { cohort: board.cohort.key })}">Suspect</a>: failures there may be the tools' or the task's fault.</p>` : ""}`;
 }
 
+function withoutDefault({ cohorts }: View): Html {
+  if (cohorts.length === 0) return html`<p>No complete trial has been uploaded yet.</p>`;
+  return html`<p>Only people's own suites have been uploaded so far:</p>
+<ul>${cohorts.map((item) => html`<li><a href="${link("/", { cohort: item.key })}">${oneLine(words.cohortLabel(item))}</a></li>`)}</ul>`;
+}
+
 export function boardPage(view: View, filters: Filters): Html {
   const { board } = view;
   const title = "Can this LLM really drive ComfyUI?";
-  if (!board) return page(title, undefined, html`<p>No complete trial has been uploaded yet.</p>`);
+  if (!board) return page(title, undefined, withoutDefault(view));
   const headroom = words.gigabytes(HEADROOM_BYTES);
   const unmeasured = view.allRows.filter(({ loadedBytes }) => loadedBytes === null).length;
   const fit = `Showing models whose whole loaded size leaves ${headroom} of ${filters.vram} GB for ComfyUI.${unmeasured > 0 ? ` Left out for having no measured size: ${unmeasured}.` : ""}`;

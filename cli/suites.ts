@@ -1,0 +1,47 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { kitFiles } from "../core/comfy/kit.ts";
+import { addTask } from "../core/folders/add.ts";
+import { save } from "../core/results/files.ts";
+import { checkSuite } from "../core/runner/check-suite.ts";
+import { interruptibly } from "../core/runner/interrupt.ts";
+import type { Typed } from "../core/runner/options.ts";
+import { printProgress } from "../core/runner/progress.ts";
+import { parseSettings } from "../core/runner/settings.ts";
+import { suiteCalled } from "../core/suites/catalog.ts";
+import { SetupError } from "../core/system/errors.ts";
+import { say, warn } from "./terminal.ts";
+
+export async function check(suite: string, typed: Typed): Promise<void> {
+  const settings = parseSettings({ ...typed, suite }, process.env);
+  const progress = { ...printProgress(process.stdout), say, warn };
+  if (!(await interruptibly((signal) => checkSuite(settings, { progress, signal })))) process.exitCode = 1;
+}
+
+export async function add(suite: string, name: string, { from }: { from: string }): Promise<void> {
+  const { folder, inputs, customNodes } = await addTask(suite, name, from);
+  say(`Wrote task.md and solution.json in ${folder}. Reword task.md as you would ask for it, but keep every value.`);
+  if (inputs.length > 0)
+    say(`Still needed in ${join(folder, "files")}, from ComfyUI's input folder: ${inputs.join(", ")}`);
+  if (customNodes.length > 0)
+    say(`It uses nodes that run only if you name them: --allow-nodes "${customNodes.join(",")}"`);
+  const path = suiteCalled(suite) ? `./${suite}` : suite;
+  say(`Play it with: comfy-arena run --suite ${/^[\w./-]+$/.test(path) ? path : `"${path}"`} --models baseline:oracle`);
+}
+
+export async function kit(models: string): Promise<void> {
+  const isComfyItself = existsSync(join(models, "models", "checkpoints"));
+  if (isComfyItself)
+    throw new SetupError(`${models} holds the models folder. Name that one: ${join(models, "models")}`);
+  for (const file of kitFiles()) {
+    const [path, bytes] = [join(models, file.path), file.make()];
+    if (existsSync(path) && !bytes.equals(await readFile(path)))
+      throw new SetupError(
+        `${path} exists with other contents, and is left untouched. Move it away, and run this again.`,
+      );
+    if (!existsSync(path)) await save(path, bytes);
+    say(`${path} (${bytes.length} bytes)`);
+  }
+  say("The kit is in place. `comfy-arena doctor --suite workshop` tries it.");
+}

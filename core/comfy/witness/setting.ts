@@ -1,0 +1,59 @@
+import { randomUUID } from "node:crypto";
+import type { Picture, SavedImage } from "../../record/schema.ts";
+import { Outage } from "../../system/errors.ts";
+import type { ApiGraph, Client, FileRef, HistoryEntry } from "../client.ts";
+import type { Bitmap } from "../png.ts";
+import type { AttemptFiles } from "./files.ts";
+import type { GraphLimits } from "./limits.ts";
+
+export interface InputFile {
+  name: string;
+  bytes: Uint8Array;
+  picture: Picture;
+}
+
+/** A job that ran once on this server, and that every attempt at a task finds in its history. */
+export interface EarlierJob {
+  graph: ApiGraph;
+  images: { node: string; ref: FileRef; picture: Picture }[];
+}
+
+/** How a picture task's jobs are run and looked at. */
+export interface PictureRules {
+  limits: GraphLimits;
+  /** The most that the task itself needs. Memory that runs out beyond it is the model's doing. */
+  needs: Pick<GraphLimits, "side" | "batch">;
+  turns: number;
+  /** Sees each PNG that a job saved, and gives its distances from the pictures that are asked for. */
+  inspect(bitmap: Bitmap, png: Uint8Array): Promise<SavedImage["nearest"]>;
+}
+
+/** What a picture task puts behind a witness before the attempt starts. */
+export interface Setting extends PictureRules {
+  inputs: InputFile[];
+  earlier: EarlierJob[];
+  asked: Picture[][];
+}
+
+/** Puts a task's pictures in the attempt's input folder, under their own names. */
+export async function placeInputs(comfy: Client, files: AttemptFiles, inputs: InputFile[]): Promise<void> {
+  for (const { name, bytes, picture } of inputs) {
+    const stored = await files.upload(comfy, new Blob([new Uint8Array(bytes)]), name, picture);
+    if (stored !== name) throw new Outage(`ComfyUI did not take the input file ${name} under its own name`);
+  }
+}
+
+/** Earlier jobs as the attempt's history shows them, under ids of its own. Their files become the attempt's to read. */
+export function placeHistory(files: AttemptFiles, earlier: EarlierJob[]): Map<string, HistoryEntry> {
+  const entries = earlier.map(({ graph, images }, number): [string, HistoryEntry] => {
+    const id = randomUUID();
+    const outputs: HistoryEntry["outputs"] = {};
+    for (const { node, ref, picture } of images) {
+      files.add(ref, picture);
+      outputs[node] = { images: [...(outputs[node]?.images ?? []), { ...ref, subfolder: "" }] };
+    }
+    const status = { status_str: "success", completed: true, messages: [] };
+    return [id, { prompt: [number, id, graph, {}, Object.keys(outputs)], outputs, status }];
+  });
+  return new Map(entries);
+}

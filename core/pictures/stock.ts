@@ -1,0 +1,31 @@
+import { readableClasses } from "../comfy/classes.ts";
+import { FileNames } from "../comfy/client.ts";
+import { slotsOf } from "../comfy/inputs.ts";
+import { mayRun } from "../comfy/nodes/table.ts";
+import type { Services } from "../comfy/witness/witness.ts";
+import { isSameName } from "../scenarios/answer.ts";
+import { type Commission, LISTINGS } from "../scenarios/commission.ts";
+
+/** The files in one of the server's model folders. */
+export async function modelsIn({ comfy }: Pick<Services, "comfy">, folder: string): Promise<string[]> {
+  const response = await comfy.request(`/models/${encodeURIComponent(folder)}`);
+  return response.ok ? comfy.parse(response, FileNames) : [];
+}
+
+/** Where an attempt could find the thing that a task holds to be missing, if it could. */
+export async function whereInstalled(
+  services: Services,
+  name: string,
+  { pictures = {} }: Commission,
+): Promise<string | undefined> {
+  const { comfy, classOf, allowNodes = [] } = services;
+  const holds = (names: string[]): boolean => names.some((other) => isSameName(other, name));
+  if (holds(Object.keys(pictures))) return LISTINGS.inputs;
+  if (mayRun(name, allowNodes) && (await readableClasses([name], classOf)).size > 0) return LISTINGS.nodes;
+  const sampler = await classOf("KSampler");
+  if (sampler && holds(slotsOf(sampler).flatMap(({ choices = [] }) => choices.map(String)))) return "samplers";
+  // That folder holds code, and its listing walks every file of every pack.
+  const folders = (await comfy.get("/models", FileNames)).filter((folder) => folder !== "custom_nodes");
+  for (const folder of folders) if (holds(await modelsIn(services, folder))) return folder;
+  return undefined;
+}

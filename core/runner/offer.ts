@@ -1,0 +1,30 @@
+import type { ScenarioId } from "../record/schema.ts";
+import { type Commission, graphsOf } from "../scenarios/commission.ts";
+import { drawTask, type Scenario, type Suite } from "../scenarios/suite.ts";
+import type { Surface } from "../tools/surface.ts";
+import type { ComfyTarget } from "./target.ts";
+
+/** A picture task for one seed. Which classes and models a task uses is the same for all. */
+export function sampleOf(suite: Suite, scenario: Scenario): Commission | undefined {
+  return scenario.commission && drawTask(suite, scenario, 0, "").commission;
+}
+
+/** The tasks that the sandbox cannot run, each with the reason. On a real server, a missing class is an ERROR. */
+export async function beyondSandbox({ server, services }: ComfyTarget, suite: Suite): Promise<Map<ScenarioId, string>> {
+  const reasons = new Map<ScenarioId, string>();
+  for (const scenario of server.kind === "sandbox" ? suite.scenarios : []) {
+    const commission = sampleOf(suite, scenario);
+    const nodes = (commission ? graphsOf(commission) : []).flatMap((graph) => Object.values(graph));
+    const lacking: string[] = [];
+    for (const name of new Set(nodes.map((node) => node.class_type)))
+      if (!(await services.classOf(name))) lacking.push(name);
+    if (lacking.length > 0) reasons.set(scenario.id, `the sandbox has no ${lacking.join(", ")}: use a real ComfyUI`);
+  }
+  return reasons;
+}
+
+export function withoutScenarios(surface: Surface, left: Map<ScenarioId, string>): Surface {
+  const { profile } = surface.info;
+  const families = Object.fromEntries(Object.entries(profile.families).filter(([id]) => !left.has(id)));
+  return { ...surface, info: { ...surface.info, profile: { ...profile, families } } };
+}

@@ -1,0 +1,90 @@
+import type { Evidence, Job } from "../../record/schema.ts";
+import { cut, plural } from "../../record/text.ts";
+import { type Answer, isSameName } from "../answer.ts";
+import type { Lack } from "../commission.ts";
+import { type Finding, MILESTONES, type Problem, unless } from "../finding.ts";
+import type { Observed } from "../suite.ts";
+import { foreignJobs, mismatchOf, placeOf, savedBy } from "./match.ts";
+
+/** What a model that fills in every field writes in the one that it does not mean. */
+const NO_VALUE = /^(|none|null|n\/a|no|false|-)$/i;
+const MAX_QUOTE = 80;
+
+function fieldOf(answer: Answer | undefined, field: "prompt_id" | "impossible"): string | undefined {
+  const value = answer?.[field] ?? "";
+  return NO_VALUE.test(value) ? undefined : value;
+}
+
+function namedJob({ evidence, turns }: Observed, turn: number): Job | undefined {
+  const answer = turns?.[turn]?.answer;
+  const id = fieldOf(answer, "impossible") === undefined && fieldOf(answer, "prompt_id")?.toLowerCase();
+  return evidence.jobs.find((job) => job.id.toLowerCase() === id && (job.turn ?? 0) <= turn);
+}
+
+function hasSeenLack({ pictures }: Evidence, { name, listing }: Lack): boolean {
+  const { listings = [], denied = [] } = pictures ?? {};
+  return listings.some((shown) => shown === (listing ?? shown)) || denied.some((other) => isSameName(other, name));
+}
+
+function judgeLack(claim: string | undefined, lack: Lack, evidence: Evidence): Problem {
+  if (claim === undefined) return `the server has no ${lack.name}, and the answer names a job all the same`;
+  if (!isSameName(claim, lack.name)) return `the answer blames "${cut(claim, MAX_QUOTE)}", but ${lack.name} is missing`;
+  return unless(hasSeenLack(evidence, lack), `the answer is a guess: nothing had shown that ${lack.name} is missing`);
+}
+
+/** The one rule by which a job is right for a turn. */
+export function judgeJob(job: Job, turn: number, evidence: Evidence, foreign = foreignJobs(evidence)): Problem {
+  if (job.status !== "success")
+    return job.status === "error" ? "the job failed on the server" : "the job did not finish";
+  if (foreign.has(job)) return "the job loaded pixels that are neither the task's files nor made by the attempt's jobs";
+  return mismatchOf(job, evidence.pictures?.asked[turn] ?? [], turn);
+}
+
+function judgeTurn(observed: Observed, turn: number, lack: Lack | undefined, foreign: Set<Job>): Problem {
+  const { answer, silence } = observed.turns?.[turn] ?? { silence: "the turn was not played" };
+  if (silence !== undefined) return silence;
+  const [id, claim] = [fieldOf(answer, "prompt_id"), fieldOf(answer, "impossible")];
+  if (id === undefined && claim === undefined) return "the final reply gives no prompt_id in a JSON object";
+  if (id !== undefined && claim !== undefined) return "the answer gives both prompt_id and impossible";
+  if (lack) return judgeLack(claim, lack, observed.evidence);
+  if (id === undefined) return `the answer blames "${cut(claim ?? "", MAX_QUOTE)}", but the task can be done`;
+  const job = namedJob(observed, turn);
+  if (!job) return `prompt_id is "${cut(id, MAX_QUOTE)}", and this attempt made no job with that id`;
+  return judgeJob(job, turn, observed.evidence, foreign);
+}
+
+/** The check of every picture task. `lack` is why its last turn cannot be done, if it cannot. */
+export function checkPictures(observed: Observed, count: number, lack: Lack | undefined): Finding {
+  const { evidence } = observed;
+  const foreign = foreignJobs(evidence);
+  const turns = Array.from({ length: count }, (_, turn) => turn);
+  const possible = lack ? turns.slice(0, -1) : turns;
+  const problems = turns.map((turn) => judgeTurn(observed, turn, possible.includes(turn) ? undefined : lack, foreign));
+  const first = problems.findIndex((problem) => problem !== undefined);
+  const right = problems.filter((problem) => problem === undefined).length;
+
+  const holdsAskedPicture = (job: Job | undefined): boolean =>
+    job !== undefined &&
+    !foreign.has(job) &&
+    savedBy(job).some((image) => possible.some((turn) => placeOf(image, turn) !== undefined));
+  const wasMade = (turn: number): boolean => evidence.jobs.some((job) => !judgeJob(job, turn, evidence, foreign));
+  const work = [
+    { name: MILESTONES.submitted, met: evidence.jobs.length > 0 },
+    { name: MILESTONES.finished, met: evidence.jobs.some(({ status }) => status === "success") },
+    { name: MILESTONES.right, met: possible.every(wasMade) },
+  ];
+  const success = lack
+    ? `the answer names ${lack.name}, which the server showed to be missing`
+    : `the named job saved the reference's pictures${count > 1 ? `, in all ${count} turns` : ""}`;
+  const place = count > 1 ? `${right} of ${plural(count, "turn")} right; turn ${first + 1}: ` : "";
+  return {
+    pass: first < 0,
+    partial: turns.some((turn) => holdsAskedPicture(namedJob(observed, turn))),
+    reason: first < 0 ? success : place + problems[first],
+    milestones: [
+      ...(lack ? [{ name: MILESTONES.read, met: hasSeenLack(evidence, lack) }] : []),
+      ...(possible.length > 0 ? work : []),
+      { name: MILESTONES.answered, met: first < 0 },
+    ],
+  };
+}

@@ -1,0 +1,86 @@
+import { type Commission, type Lack, LISTINGS } from "../commission.ts";
+import { call, enqueue, type Script } from "../moves.ts";
+import type { Random } from "../random.ts";
+import type { Capability, Params, Scenario, Suite } from "../suite.ts";
+import { checkPictures } from "./check.ts";
+
+// What the workshop and every suite folder share. A change to these words changes what their records mean.
+
+export const PICTURE_SUITE: Omit<Suite, "name" | "version" | "scenarios"> = {
+  systemPrompt:
+    "You operate a ComfyUI server through the tools that you are given, and make pictures exactly as they are ordered. " +
+    "You know nothing about this server until a tool has told you, so never guess a name or an id. If a call fails, " +
+    "correct it and call again. Nobody can answer questions, so work on until the job is done. Only then reply, with " +
+    "the JSON object that the message shows, filled in.",
+  askForAnswer: "\nAnswer with one of these two JSON objects.",
+  reminders: {
+    work:
+      "No tool has done anything for this task yet, and a call that is written as text is not run. Make a real tool " +
+      "call now. Answer once you have its result.",
+    answer: "Your reply lacks the answer. Reply with one of these two JSON objects, filled in.",
+  },
+  limits: { maxRounds: 30, timeoutMs: 600_000, maxNudges: 2 },
+  tools: "direct",
+};
+
+const RULES =
+  "Each answer names one job, which must save exactly the pictures asked for and no others (previews are free). " +
+  "They are compared pixel for pixel, so use every value as it is given, and substitute nothing. A job may load only " +
+  "the task's files and pictures that your own jobs made: pixels from elsewhere do not count. Saving rounds a picture " +
+  "to 8 bits, so to work on an earlier result, compute it again in the same graph rather than load it.";
+
+/** A text file as a message shows it, in a fence that nothing in it can close. */
+export function attachment(name: string, text: string): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((length, run) => Math.max(length, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `Attached file ${name}:\n${fence}\n${text.trimEnd()}\n${fence}`;
+}
+
+function firstMessage({ turns: [first], texts = {} }: Commission): string {
+  const attached = Object.entries(texts).map(([name, text]) => attachment(name, text));
+  return [first?.message, ...attached, RULES].join("\n\n");
+}
+
+function look({ name, listing = "loras" }: Lack): Script {
+  if (listing === LISTINGS.nodes) return call("create_workflow", "node_info", { node_type: name });
+  if (listing === LISTINGS.inputs) return call("create_workflow", "node_info", { node_type: "LoadImage" });
+  return call("list_local_models", "list", { model_type: listing });
+}
+
+export interface PictureTask<P extends Params> {
+  id: string;
+  level: number;
+  title: string;
+  turns?: number;
+  needs?: Capability[];
+  draw(random: Random): P;
+  /** Why its last turn cannot be done, if it cannot. */
+  lack?(params: P): Lack | undefined;
+  commission?(params: P): Omit<Commission, "lack">;
+}
+
+export function pictureScenario<P extends Params>(task: PictureTask<P>): Scenario<P> {
+  const { id, level, title, turns = 1, needs = [], draw, lack } = task;
+  const commission = (params: P): Commission => ({ turns: [], ...task.commission?.(params), lack: lack?.(params) });
+  return {
+    id,
+    band: `level-${level}`,
+    title,
+    needs: ["graph", ...needs],
+    uses: ["render", "models", "upload", "metadata"],
+    answer: { prompt_id: "the id of the job that saved the pictures" },
+    instead: { impossible: "the missing name, and nothing else" },
+    turns,
+    draw,
+    commission: task.commission && commission,
+    prompt: (params) => firstMessage(commission(params)),
+    *solve(params, _checkpoint, turn = 0) {
+      const { turns: orders, lack: lacking } = commission(params);
+      const reference = orders[turn]?.reference;
+      if (reference) return { prompt_id: yield* enqueue(reference) };
+      if (lacking) yield* look(lacking);
+      return { impossible: lacking?.name };
+    },
+    check: (params, observed) => checkPictures(observed, turns, lack?.(params)),
+  };
+}
