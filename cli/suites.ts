@@ -11,12 +11,13 @@ import { printProgress } from "../core/runner/progress.ts";
 import { parseSettings } from "../core/runner/settings.ts";
 import { suiteCalled } from "../core/suites/catalog.ts";
 import { SetupError } from "../core/system/errors.ts";
-import { say, warn } from "./terminal.ts";
+import { say } from "./terminal.ts";
 
 export async function check(suite: string, typed: Typed): Promise<void> {
   const settings = parseSettings({ ...typed, suite }, process.env);
-  const progress = { ...printProgress(process.stdout), say, warn };
-  if (!(await interruptibly((signal) => checkSuite(settings, { progress, signal })))) process.exitCode = 1;
+  const progress = { ...printProgress(process.stdout), say };
+  const audits = await interruptibly((signal) => checkSuite(settings, { progress, signal }));
+  if (audits.some(({ problems }) => problems.length > 0)) process.exitCode = 1;
 }
 
 export async function add(suite: string, name: string, { from }: { from: string }): Promise<void> {

@@ -9,8 +9,8 @@ const KINDS: Record<string, string> = {
   controlnet: "controlnet",
   upscaler: "upscale_models",
   embedding: "embeddings",
-  sampler: "samplers",
-  scheduler: "samplers",
+  sampler: LISTINGS.samplers,
+  scheduler: LISTINGS.samplers,
   node: LISTINGS.nodes,
 };
 

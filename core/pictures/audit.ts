@@ -13,7 +13,7 @@ import { memoryStore } from "./store.ts";
 export type Gap = Pick<Distance, "largest" | "mean">;
 
 /** How one of a task's other graphs fared against the reference. */
-export interface Trial {
+export interface Outcome {
   /** As in right/name.json or wrong-2/name.json. */
   name: string;
   /** Of the picture that decides it. Undefined where a size or a count does, or where it does not run. */
@@ -29,8 +29,8 @@ export interface Audit {
   problems: string[];
   /** How far each reference was from itself. */
   drifts: Gap[];
-  right: Trial[];
-  wrong: Trial[];
+  right: Outcome[];
+  wrong: Outcome[];
 }
 
 async function compare(
@@ -38,7 +38,7 @@ async function compare(
   made: Rendering,
   { references }: Prepared,
   turn: number,
-): Promise<Omit<Trial, "name">> {
+): Promise<Omit<Outcome, "name">> {
   const asked = await Promise.all(references.map((reference) => bitmapsOf(store, reference)));
   const bitmaps = await bitmapsOf(store, made);
   const saved = made.job.images.filter(({ type }) => type === "output");
@@ -60,9 +60,9 @@ async function tryGraphs(
   prepared: Prepared,
   { turns }: Commission,
   kind: "right" | "wrong",
-): Promise<Trial[]> {
-  const trials: Trial[] = [];
-  const attempt = async (graph: Workflow, turn: number): Promise<Omit<Trial, "name">> => {
+): Promise<Outcome[]> {
+  const outcomes: Outcome[] = [];
+  const attempt = async (graph: Workflow, turn: number): Promise<Omit<Outcome, "name">> => {
     try {
       return await compare(bench, await bench.easel.render(graph, "it", { uncached: true }), prepared, turn);
     } catch (error) {
@@ -72,9 +72,9 @@ async function tryGraphs(
   };
   for (const [turn, order] of turns.entries()) {
     for (const [name, graph] of Object.entries(order[kind] ?? {}))
-      trials.push({ name: `${kind}${turn > 0 ? `-${turn + 1}` : ""}/${name}`, ...(await attempt(graph, turn)) });
+      outcomes.push({ name: `${kind}${turn > 0 ? `-${turn + 1}` : ""}/${name}`, ...(await attempt(graph, turn)) });
   }
-  return trials;
+  return outcomes;
 }
 
 /** Prepares a task as a run would, then tries its other right graphs and its near misses, all without the cache. */

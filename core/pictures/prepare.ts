@@ -5,13 +5,13 @@ import { GRAPH_LIMITS, type GraphLimits } from "../comfy/witness/limits.ts";
 import type { EarlierJob, InputFile } from "../comfy/witness/setting.ts";
 import type { Services } from "../comfy/witness/witness.ts";
 import type { Distance, Picture } from "../record/schema.ts";
-import type { Commission, Source } from "../scenarios/commission.ts";
+import { type Commission, type Lack, LISTINGS, type Source } from "../scenarios/commission.ts";
 import type { Workflow } from "../scenarios/moves.ts";
 import { distanceText, isWithinTolerance } from "../scenarios/pictures/tolerance.ts";
 import { Outage } from "../system/errors.ts";
 import { distanceBetween, nearestOf } from "./distance.ts";
 import { CEILING, type Easel, type Rendering, Undecidable } from "./easel.ts";
-import { whereInstalled } from "./stock.ts";
+import { modelFolders, whereInstalled } from "./stock.ts";
 import type { PictureStore } from "./store.ts";
 
 /** A model's way to the same pictures may take this many times what the reference does. */
@@ -119,11 +119,18 @@ function limitsFor(references: Rendering[]): Pick<Prepared, "needs" | "limits"> 
   return { needs, limits: each((key) => Math.min(CEILING[key], Math.max(GRAPH_LIMITS[key], SLACK * wanted[key]))) };
 }
 
+async function confirmLack(services: Services, { name, listing }: Lack, commission: Commission): Promise<void> {
+  const place = await whereInstalled(services, name, commission);
+  if (place) throw new Undecidable(`the task needs ${name} to be missing, but the server has it, in ${place}`);
+  const listings = [...Object.values(LISTINGS), ...(await modelFolders(services))];
+  if (listing && !listings.includes(listing))
+    throw new Undecidable(`the server has no listing called ${listing}. It has ${listings.join(", ")}`);
+}
+
 /** Makes a task's files and references on the server. Throws an Undecidable if the task cannot be judged there. */
 export async function prepare(bench: Workbench, commission: Commission): Promise<Prepared> {
   const { turns, history = [], lack, standIn } = commission;
-  const place = lack && (await whereInstalled(bench.services, lack.name, commission));
-  if (place) throw new Undecidable(`the task needs ${lack?.name} to be missing, but the server has it, in ${place}`);
+  if (lack) await confirmLack(bench.services, lack, commission);
   const given = await makeGiven(bench, commission);
   const earlier: EarlierJob[] = [];
   for (const graph of history)

@@ -12,20 +12,23 @@ export async function modelsIn({ comfy }: Pick<Services, "comfy">, folder: strin
   return response.ok ? comfy.parse(response, FileNames) : [];
 }
 
+export async function modelFolders({ comfy }: Pick<Services, "comfy">): Promise<string[]> {
+  // That one holds code, and its listing walks every file of every pack.
+  return (await comfy.get("/models", FileNames)).filter((folder) => folder !== "custom_nodes");
+}
+
 /** Where an attempt could find the thing that a task holds to be missing, if it could. */
 export async function whereInstalled(
   services: Services,
   name: string,
   { pictures = {} }: Commission,
 ): Promise<string | undefined> {
-  const { comfy, classOf, allowNodes = [] } = services;
+  const { classOf, allowNodes = [] } = services;
   const holds = (names: string[]): boolean => names.some((other) => isSameName(other, name));
   if (holds(Object.keys(pictures))) return LISTINGS.inputs;
   if (mayRun(name, allowNodes) && (await readableClasses([name], classOf)).size > 0) return LISTINGS.nodes;
   const sampler = await classOf("KSampler");
-  if (sampler && holds(slotsOf(sampler).flatMap(({ choices = [] }) => choices.map(String)))) return "samplers";
-  // That folder holds code, and its listing walks every file of every pack.
-  const folders = (await comfy.get("/models", FileNames)).filter((folder) => folder !== "custom_nodes");
-  for (const folder of folders) if (holds(await modelsIn(services, folder))) return folder;
+  if (sampler && holds(slotsOf(sampler).flatMap(({ choices = [] }) => choices.map(String)))) return LISTINGS.samplers;
+  for (const folder of await modelFolders(services)) if (holds(await modelsIn(services, folder))) return folder;
   return undefined;
 }

@@ -99,7 +99,7 @@ const PictureEvidence = z.object({
   given: z.array(Picture.extend({ name })).max(MAX_JOB_IMAGES),
   /** For each turn, what its reference saved. */
   asked: z.array(z.array(Picture).max(MAX_JOB_IMAGES)).max(MAX_TURNS),
-  /** The listings that the model was served: model folders, "input" and "nodes". */
+  /** The listings that the model was served: model folders, "input", "nodes" and "samplers". */
   listings: z.array(name),
   /** The names that the model was told the server does not have. */
   denied: z.array(name),

@@ -1,5 +1,7 @@
+import { readableClasses } from "../comfy/classes.ts";
 import type { ScenarioId } from "../record/schema.ts";
 import { type Commission, graphsOf } from "../scenarios/commission.ts";
+import type { Workflow } from "../scenarios/moves.ts";
 import { drawTask, type Scenario, type Suite } from "../scenarios/suite.ts";
 import type { Surface } from "../tools/surface.ts";
 import type { ComfyTarget } from "./target.ts";
@@ -9,15 +11,18 @@ export function sampleOf(suite: Suite, scenario: Scenario): Commission | undefin
   return scenario.commission && drawTask(suite, scenario, 0, "").commission;
 }
 
+export async function classesLacking({ services }: ComfyTarget, graphs: Workflow[]): Promise<string[]> {
+  const names = [...new Set(graphs.flatMap((graph) => Object.values(graph).map((node) => node.class_type)))];
+  const present = await readableClasses(names, services.classOf);
+  return names.filter((name) => !present.has(name));
+}
+
 /** The tasks that the sandbox cannot run, each with the reason. On a real server, a missing class is an ERROR. */
-export async function beyondSandbox({ server, services }: ComfyTarget, suite: Suite): Promise<Map<ScenarioId, string>> {
+export async function beyondSandbox(target: ComfyTarget, suite: Suite): Promise<Map<ScenarioId, string>> {
   const reasons = new Map<ScenarioId, string>();
-  for (const scenario of server.kind === "sandbox" ? suite.scenarios : []) {
+  for (const scenario of target.server.kind === "sandbox" ? suite.scenarios : []) {
     const commission = sampleOf(suite, scenario);
-    const nodes = (commission ? graphsOf(commission) : []).flatMap((graph) => Object.values(graph));
-    const lacking: string[] = [];
-    for (const name of new Set(nodes.map((node) => node.class_type)))
-      if (!(await services.classOf(name))) lacking.push(name);
+    const lacking = await classesLacking(target, commission ? graphsOf(commission) : []);
     if (lacking.length > 0) reasons.set(scenario.id, `the sandbox has no ${lacking.join(", ")}: use a real ComfyUI`);
   }
   return reasons;

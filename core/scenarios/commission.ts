@@ -16,7 +16,7 @@ export type Source = { bytes: Uint8Array } | { graph: Workflow; embedded?: boole
 /** Something that a task needs and the server lacks. */
 export interface Lack {
   name: string;
-  /** The listing that would hold it: a model folder, "input" or "nodes". If that is unknown, any listing will do. */
+  /** The listing that would hold it: a model folder, or one of LISTINGS. If that is unknown, any listing will do. */
   listing?: string;
 }
 
@@ -35,7 +35,7 @@ export interface Commission {
 }
 
 /** The listings that are no model folder. */
-export const LISTINGS = { inputs: "input", nodes: "nodes" };
+export const LISTINGS = { inputs: "input", nodes: "nodes", samplers: "samplers" };
 
 /** The graphs that the server must be able to run for a commission. */
 export function graphsOf({ turns, pictures = {}, history = [], standIn }: Commission): Workflow[] {

@@ -117,7 +117,9 @@ export async function startSandbox(
   const { checkpoints = [SANDBOX_CHECKPOINT, KIT.checkpoint], loras = [KIT.clay, KIT.ink], msPerStep = 1 } = options;
   const classes = sandboxNodes(checkpoints, loras);
   const engine = new Engine(classes, msPerStep);
-  const routes = comfyRoutes(engine, classes, new Map(Object.entries({ checkpoints, loras, vae: [] })));
+  const empty = { vae: [], controlnet: [], upscale_models: [], embeddings: [] };
+  const folders = new Map<string, string[]>(Object.entries({ checkpoints, loras, ...empty }));
+  const routes = comfyRoutes(engine, classes, folders);
   const app = new Hono().route("/", routes).route("/api", routes).route("/", sandboxRegistry());
   app.onError((_error, c) => c.text("500 Internal Server Error", 500));
   const listening = await serve(app.fetch);

@@ -4,6 +4,7 @@ import { isObject } from "../../record/json.ts";
 import { hidePaths } from "../../record/redact.ts";
 import type { Graph, GraphNode, Picture } from "../../record/schema.ts";
 import type { ApiGraph, Client, FileRef } from "../client.ts";
+import { NODE_TABLE } from "../nodes/table.ts";
 import { IMAGE_LOADERS, Refused } from "./guard.ts";
 
 const ARENA_FOLDER = "comfy-arena";
@@ -60,12 +61,18 @@ export class AttemptFiles {
     return [...this.#known.values()].filter(({ ref }) => ref.type === type).map(({ ref }) => ref.filename);
   }
 
-  /** The file that an image-loading node names, as in "photo.png" or "photo.png [output]". */
-  #named(node: GraphNode): { name: string; type: string } | undefined {
-    if (!IMAGE_LOADERS.includes(node.class_type) || !("image" in node.inputs)) return undefined;
-    if (typeof node.inputs.image !== "string") throw new Refused(`${node.class_type}'s image must be a file name.`);
-    const [, name = "", type = "input"] = node.inputs.image.match(/^(.*?)(?: \[(input|output|temp)\])?$/s) ?? [];
-    return { name, type };
+  /**
+   * The file that an image-loading node names, as in "photo.png" or "photo.png [output]". A custom node is taken for a
+   * loader if its `image` names one of the attempt's files.
+   */
+  #named({ class_type, inputs }: GraphNode): { name: string; type: string } | undefined {
+    const isLoader = IMAGE_LOADERS.includes(class_type);
+    if (typeof inputs.image !== "string") {
+      if (isLoader && "image" in inputs) throw new Refused(`${class_type}'s image must be a file name.`);
+      return undefined;
+    }
+    const [, name = "", type = "input"] = inputs.image.match(/^(.*?)(?: \[(input|output|temp)\])?$/s) ?? [];
+    return isLoader || (!NODE_TABLE.has(class_type) && this.find(type, name)) ? { name, type } : undefined;
   }
 
   loadedBy(node: GraphNode): Picture | undefined {

@@ -116,7 +116,7 @@ export class AttemptJobs {
     const { files } = this.#options;
     const loaders = runningIds(graph)
       .map((id) => [id, graph[id] as GraphNode] as const)
-      .filter(([, node]) => IMAGE_LOADERS.includes(node.class_type));
+      .filter(([, node]) => IMAGE_LOADERS.includes(node.class_type) || files.loadedBy(node));
     const isUnknown = (): boolean => loaders.some(([, node]) => !files.loadedBy(node));
     if (isUnknown()) await this.refresh();
     if (isUnknown() && this.busy)

@@ -22,7 +22,7 @@ const LISTING_OF_INPUT: [RegExp, string][] = [
   [/^control_net_name$/, "controlnet"],
   [/^style_model_name$/, "style_models"],
   [/^model_name$/, "upscale_models"],
-  [/^(sampler_name|scheduler)$/, "samplers"],
+  [/^(sampler_name|scheduler)$/, LISTINGS.samplers],
 ];
 
 export function noteDenied({ pictures }: Evidence, names: string[]): void {

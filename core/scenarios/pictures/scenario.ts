@@ -44,6 +44,7 @@ function firstMessage({ turns: [first], texts = {} }: Commission): string {
 function look({ name, listing = "loras" }: Lack): Script {
   if (listing === LISTINGS.nodes) return call("create_workflow", "node_info", { node_type: name });
   if (listing === LISTINGS.inputs) return call("create_workflow", "node_info", { node_type: "LoadImage" });
+  if (listing === LISTINGS.samplers) return call("create_workflow", "node_info", { node_type: "KSampler" });
   return call("list_local_models", "list", { model_type: listing });
 }
 
