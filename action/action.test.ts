@@ -7,6 +7,7 @@ import { RUN_OPTIONS } from "../core/runner/options.ts";
 import { GENERATED, regenerate } from "../scripts/settings.ts";
 import { MANIFEST, releasedAction } from "../test/support/action.ts";
 import { deadUrl, filesIn, ROOT, readJson, recordsIn, run, scratch, served, until } from "../test/support/arena.ts";
+import { EXAMPLE } from "../test/support/folders.ts";
 import { fakeGitHub } from "../test/support/github.ts";
 import { openHub } from "../test/support/hub.ts";
 import { fakeInstall } from "../test/support/install.ts";
@@ -227,4 +228,19 @@ describe("the manifest and the workflows", () => {
       /"write"|pull_request\.head/,
     );
   });
+});
+
+test("a suite folder is played and uploaded, and its results are merged by a job that lacks the folder", async () => {
+  const hub = await openHub();
+  const played = await step({ ...ORACLE, suite: EXAMPLE, hub: hub.url, "min-score": "6" }, { env: hub.issuer.env });
+  expect(played).toMatchObject({ code: 0, outputs: { "top-score": "6" } });
+  expect(played.log).not.toContain("::warning");
+  expect(await (await fetch(played.outputs["badge-markdown"].match(/\((.+?)\)/)[1])).text()).toContain("6/6");
+  const merged = await step({
+    mode: "merge",
+    from: played.outputs["results-folder"],
+    suite: "not/here",
+    "min-score": "6",
+  });
+  expect(merged).toMatchObject({ code: 0, summary: expect.stringContaining("Gate: pass") });
 });

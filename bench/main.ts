@@ -5,6 +5,7 @@ import { growth, pictures } from "./hub.ts";
 import { judge, note } from "./measure.ts";
 import { concurrency, overhead, toolText } from "./runner.ts";
 import { gateFailureRate, suspectAccuracy } from "./simulations.ts";
+import { workshop } from "./workshop.ts";
 
 function suspects(): void {
   for (const trials of [20, 50, 100, 200, 1_000, 5_000]) {
@@ -34,7 +35,7 @@ function gate(): void {
   }
 }
 
-const BENCHMARKS = { overhead, toolText, concurrency, report, startUp, pictures, growth, suspects, gate };
+const BENCHMARKS = { overhead, workshop, toolText, concurrency, report, startUp, pictures, growth, suspects, gate };
 const wanted = process.argv.slice(2);
 const unknown = wanted.find((name) => !(name in BENCHMARKS));
 if (unknown) throw new Error(`There is no benchmark ${unknown}. There are: ${Object.keys(BENCHMARKS).join(", ")}.`);

@@ -1,3 +1,4 @@
+import type { HistoryEntry } from "../core/comfy/client.ts";
 import { median } from "../core/ranking/stats.ts";
 import { figure } from "../core/record/text.ts";
 
@@ -35,4 +36,10 @@ export function judge(
 
 export function note(line: string): void {
   console.log(`     ${line}`);
+}
+
+/** A job's time by the server's own clock. */
+export function executionMs(entry: HistoryEntry | undefined): number {
+  const stamps = entry?.status.messages.map(([, { timestamp }]) => Number(timestamp)) ?? [];
+  return Math.max(...stamps) - Math.min(...stamps);
 }

@@ -20,7 +20,7 @@ import { DEFAULT_SUITE } from "../core/suites/catalog.ts";
 import type { Endpoint } from "../core/system/endpoint.ts";
 import { serve } from "../core/system/serve.ts";
 import type { Surface } from "../core/tools/surface.ts";
-import { judge, note, timed } from "./measure.ts";
+import { executionMs, judge, note, timed } from "./measure.ts";
 import { inScratch, SILENT } from "./synthetic.ts";
 
 const given = gather(() => undefined, process.env);
@@ -57,12 +57,8 @@ function playOracle(typed: Typed): Promise<{ attempts: Attempt[]; ms: number }> 
 async function overheadOn(tools: string, comfyui: Endpoint): Promise<void> {
   const { attempts, ms } = await playOracle({ tools, trials: "3" });
   const history = await createClient(comfyui).get("/history", History);
-  const executionMs = (id: string): number => {
-    const stamps = history[id]?.status.messages.map(([, { timestamp }]) => Number(timestamp)) ?? [];
-    return Math.max(...stamps) - Math.min(...stamps);
-  };
   const jobs = attempts.flatMap(({ evidence }) => evidence.jobs);
-  const executing = sum(jobs.map(({ id }) => executionMs(id)));
+  const executing = sum(jobs.map(({ id }) => executionMs(history[id])));
   const detail = `${figure(ms / 3000)} s a ladder, ${figure((ms - executing) / attempts.length, 0)} ms of overhead an attempt`;
   judge(`${tools}: the oracle's time over the server's own`, ms / executing, { atMost: 1.1 }, detail);
 }

@@ -89,16 +89,16 @@ async function playTurn(options: LoopOptions, conversation: Conversation, notes:
   const conclude = ({ text, usage }: Reply): Ending | undefined => {
     if (!withoutReasoning(text))
       return { cause: "empty_reply", detail: `${usage.outputTokens ?? "an unknown number of"} tokens were generated` };
-    const hasWorked = callsOf(transcript).some((call) => call.ok && call.tool !== null);
+    const { answer, standsAlone } = readAnswer(text, allFieldsOf(scenario));
+    const declines = Object.keys(scenario.instead ?? {}).some((field) => answer[field]);
+    // A refusal is all that it takes to find a task impossible.
+    const hasWorked = callsOf(transcript).some((call) => (call.ok || declines) && call.tool !== null);
     if (!hasWorked && hasRoundsLeft() && reminded.toWork < limits.maxNudges) {
       reminded.toWork++;
       nudge(suite.reminders.work);
       return undefined;
     }
-    const { answer, standsAlone } = readAnswer(text, allFieldsOf(scenario));
-    const isWhole =
-      fieldsOf(scenario).every((field) => answer[field]) ||
-      Object.keys(scenario.instead ?? {}).some((field) => answer[field]);
+    const isWhole = declines || fieldsOf(scenario).every((field) => answer[field]);
     // An answer's own JSON may look like a call, with a "name" or a "tool" among its fields.
     if (!standsAlone && isCallAsText(text, briefing.tools))
       return { cause: "call_as_text", detail: "it was not executed" };

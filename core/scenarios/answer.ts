@@ -131,5 +131,7 @@ const FILE_EXTENSION = /\.(safetensors|sft|ckpt|pth?|bin|gguf|onnx|png|jpe?g|web
 export function isSameName(a: string, b: string): boolean {
   const [one = "", other = ""] = [a, b].map((name) => pathOf(name.replace(/^["'`]|["'`]$/g, "")));
   const [stem = "", otherStem = ""] = [one, other].map((path) => path.replace(FILE_EXTENSION, ""));
-  return stem !== "/" && otherStem !== "/" && (stem.endsWith(otherStem) || otherStem.endsWith(stem));
+  const [short = "", long = ""] = [stem, otherStem].sort((x, y) => x.length - y.length);
+  // What stands before the name must be its folders, and not the other names of a list.
+  return short !== "/" && long.endsWith(short) && !/[,;|]| (or|and) /.test(long.slice(0, -short.length));
 }

@@ -3,7 +3,9 @@ import { z } from "zod";
 import type { Evidence } from "../../record/schema.ts";
 import { cut } from "../../record/text.ts";
 import { LISTINGS } from "../../scenarios/commission.ts";
+import { choicesOf } from "../classes.ts";
 import { NodeClass, PromptReply } from "../client.ts";
+import { IMAGE_LOADERS } from "./guard.ts";
 import { addNew, type WitnessEnv } from "./state.ts";
 
 // What an attempt was shown of the server's stock. Only that entitles it to say that something is missing.
@@ -34,28 +36,40 @@ export function noteDenied({ pictures }: Evidence, names: string[]): void {
   pictures.denied.splice(0, pictures.denied.length - MAX_DENIED);
 }
 
+interface Shown {
+  listings?: string[];
+  denied?: string[];
+}
+
+function listingsOf(inputs: string[]): string[] {
+  return LISTING_OF_INPUT.filter(([pattern]) => inputs.some((name) => pattern.test(name))).map(
+    ([, listing]) => listing,
+  );
+}
+
 function listingsIn(classes: Record<string, NodeClass>): string[] {
-  return Object.entries(classes).flatMap(([name, { input }]) => {
-    const inputs = Object.keys(input.required ?? {});
-    const offered = LISTING_OF_INPUT.filter(([pattern]) => inputs.some((item) => pattern.test(item)));
-    return [...offered.map(([, listing]) => listing), ...(name.startsWith("LoadImage") ? [LISTINGS.inputs] : [])];
-  });
+  return Object.entries(classes).flatMap(([name, { input }]) =>
+    IMAGE_LOADERS.includes(name) ? LISTINGS.inputs : listingsOf(Object.keys(input.required ?? {})),
+  );
 }
 
-/** The files and choices that a refusal blames. A missing input file is blamed by its node alone. */
-function blamedIn({ node_errors }: PromptReply): string[] {
-  return Object.values(node_errors)
-    .flatMap(({ errors }) => errors)
-    .flatMap(({ type, details, extra_info }) => {
-      if (type === "value_not_in_list") return String(extra_info?.received_value);
-      return type === "custom_validation_failed" ? details.replace(/^image - Invalid image file: /, "") : [];
-    });
+/** The files and choices that a refusal blames, and the lists that it offers in their place. */
+function shownByRefusal({ node_errors }: PromptReply): Shown {
+  const errors = Object.values(node_errors).flatMap((node) => node.errors);
+  const choices = errors.filter(({ type }) => type === "value_not_in_list").map(({ extra_info }) => extra_info);
+  const files = errors.flatMap(({ details }) => details.match(/^image - Invalid image file: (.*)/s)?.[1] ?? []);
+  return {
+    listings: listingsOf(
+      choices.filter((info) => choicesOf(info?.input_config)).map((info) => String(info?.input_name)),
+    ),
+    denied: [...choices.map((info) => String(info?.received_value)), ...files],
+  };
 }
 
-async function shownBy(route: string, response: Response): Promise<{ listings?: string[]; denied?: string[] }> {
+async function shownBy(route: string, response: Response): Promise<Shown> {
   const [, kind, name, more] = route.split("/").map(decodeURIComponent);
   const body = (): Promise<unknown> => response.clone().json();
-  if (kind === "prompt") return { denied: blamedIn(PromptReply.parse(await body())) };
+  if (kind === "prompt") return shownByRefusal(PromptReply.parse(await body()));
   if (!response.ok || more !== undefined) return {};
   if (kind === "models" && name) return { listings: [name] };
   if (kind === "embeddings") return { listings: [kind] };
@@ -69,7 +83,7 @@ export const noteListings: MiddlewareHandler<WitnessEnv> = async (c, next) => {
   await next();
   const route = new URL(c.req.url).pathname.replace(/^\/api(?=\/)/, "");
   // A request that is malformed has shown nothing.
-  const { listings = [], denied = [] } = await shownBy(route, c.res).catch(() => ({ listings: [], denied: [] }));
+  const { listings = [], denied = [] } = await shownBy(route, c.res).catch((): Shown => ({}));
   c.var.note((evidence) => {
     addNew(evidence.pictures?.listings ?? [], listings);
     noteDenied(evidence, denied);

@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
-import { deadUrl, NEVER, openArena, run, served, until } from "../../../test/support/arena.ts";
+import { deadUrl, NEVER, openArena, run, until } from "../../../test/support/arena.ts";
+import { tampered } from "../../../test/support/tampered.ts";
 import { call, render } from "../../scenarios/moves.ts";
 import { scenarioOf } from "../../scenarios/suite.ts";
 import { DEFAULT_SUITE } from "../../suites/catalog.ts";
-import { startSandbox } from "../sandbox/sandbox.ts";
 import { txt2img } from "../workflows.ts";
 import { openWitness } from "./witness.ts";
 
@@ -14,32 +14,6 @@ const graph = (change) =>
   txt2img({ checkpoint: "sandbox.safetensors", prompt: "a boat", width: 64, height: 64, steps: 1, ...change });
 const post = (url, body) => fetch(url, { method: "POST", body: JSON.stringify(body) });
 const get = async (url) => (await fetch(url)).json();
-
-/** A sandbox whose answers a test can rewrite. */
-async function tampered(rewrite, options) {
-  const sandbox = await startSandbox(options);
-  onTestFinished(sandbox.close);
-  const paths = [];
-  const front = await served(async (request) => {
-    const { pathname, search } = new URL(request.url);
-    paths.push(pathname);
-    const body = request.method === "POST" ? await request.blob() : undefined;
-    const answer = await fetch(sandbox.url + pathname + search, { method: request.method, body });
-    const changed = await rewrite(
-      pathname,
-      await answer
-        .clone()
-        .json()
-        .catch(() => undefined),
-    );
-    return changed instanceof Response
-      ? changed
-      : changed
-        ? Response.json(changed)
-        : new Response(answer.body, { status: answer.status });
-  });
-  return { url: front.url, direct: sandbox.url, paths };
-}
 
 async function arenaAt(url, typed) {
   const opened = await openArena({ comfyui: url, ...typed });

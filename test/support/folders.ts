@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { PNG } from "pngjs";
+import { onTestFinished } from "vitest";
+import { txt2img } from "../../core/comfy/workflows.ts";
+import { scriptedModel } from "../../core/models/scripted.ts";
+import { playAttempt } from "../../core/runner/attempt.ts";
+import { drawTask } from "../../core/scenarios/suite.ts";
+import { openArena, ROOT, scratch } from "./arena.ts";
+import { node, save } from "./scripts.ts";
+
+export const EXAMPLE = join(ROOT, "examples/studio");
+
+/** Both are 24 x 16. */
+export const JPEG = Buffer.from(
+  "/9j/4AAQSkZJRgABAQAAAQABAAD/2wBDAFA3PEY8MlBGQUZaVVBfeMiCeG5uePWvuZHI////////////////////////////////////////////////////2wBDAVVaWnhpeOuCguv/////////////////////////////////////////////////////////////////////////wAARCAAQABgDASIAAhEBAxEB/8QAFQABAQAAAAAAAAAAAAAAAAAAAAL/xAAUEAEAAAAAAAAAAAAAAAAAAAAA/8QAFQEBAQAAAAAAAAAAAAAAAAAAAAP/xAAUEQEAAAAAAAAAAAAAAAAAAAAA/9oADAMBAAIRAxEAPwCAE1wAH//Z",
+  "base64",
+);
+export const WEBP = Buffer.from(
+  "UklGRj4AAABXRUJQVlA4IDIAAADQAgCdASoYABAAP3Ggxlk0q6ejsAgCkC4JQBadBaSAAP7QyuqjscnP1K366KP/bAAAAA==",
+  "base64",
+);
+
+export function png(shade, width = 32, height = 32) {
+  return PNG.sync.write({ width, height, data: Buffer.alloc(width * height * 4, Buffer.from([shade, 9, 9, 255])) });
+}
+
+export function boat(change) {
+  const settings = { checkpoint: "sandbox.safetensors", prompt: "a boat", width: 64, height: 64, steps: 2, seed: 1 };
+  return { ...txt2img({ ...settings, ...change }), 7: save("6") };
+}
+
+export const enlarged = (image, scale_by = 2) => ({
+  1: node("LoadImage", { image }),
+  2: node("ImageScaleBy", { image: ["1", 0], upscale_method: "nearest-exact", scale_by }),
+  3: save("2"),
+});
+
+/** A task of one turn. */
+export const BOAT = { "boat/task.md": "Render a boat.", "boat/solution.json": boat() };
+
+/** A suite folder that holds `files`, by path. An object is written as JSON. */
+export function suiteFolder(files, name = "studio") {
+  const folder = join(scratch(), name);
+  mkdirSync(folder);
+  for (const [path, content] of Object.entries(files)) {
+    const isRaw = typeof content === "string" || content instanceof Uint8Array;
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), isRaw ? content : JSON.stringify(content, null, 2));
+  }
+  return folder;
+}
+
+/** Plays a folder's first task with one script for each turn. */
+export async function playFolder(files, scripts, typed = {}) {
+  const { context, close } = await openArena({ suite: suiteFolder(files), ...typed });
+  onTestFinished(close);
+  const model = scriptedModel("baseline:test", (_briefing, turn) => [scripts].flat()[turn]());
+  return playAttempt(context, model, drawTask(context.suite, context.suite.scenarios[0], 1, ""), randomUUID());
+}
