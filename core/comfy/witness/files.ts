@@ -37,8 +37,9 @@ export class AttemptFiles {
     this.#inText = new RegExp(`${ARENA_FOLDER}[\\\\/]+${attemptId}[\\\\/]*`, "g");
   }
 
-  add(ref: FileRef, picture?: Picture): void {
-    this.#known.set(`${ref.type}/${ref.filename.normalize()}`, { ref, picture });
+  /** `name` is what the attempt calls it. */
+  add(ref: FileRef, picture?: Picture, name = ref.filename): void {
+    this.#known.set(`${ref.type}/${name.normalize()}`, { ref, picture });
   }
 
   /** Gives the name that the server stored it under, which is another if the name was taken. */

@@ -49,8 +49,10 @@ export function placeHistory(files: AttemptFiles, earlier: EarlierJob[]): Map<st
     const id = randomUUID();
     const outputs: HistoryEntry["outputs"] = {};
     for (const { node, ref, picture } of images) {
-      files.add(ref, picture);
-      outputs[node] = { images: [...(outputs[node]?.images ?? []), { ...ref, subfolder: "" }] };
+      // A job that runs the same graph again counts its files from 1, and must not take these names.
+      const filename = `earlier_${ref.filename}`;
+      files.add(ref, picture, filename);
+      outputs[node] = { images: [...(outputs[node]?.images ?? []), { ...ref, filename, subfolder: "" }] };
     }
     const status = { status_str: "success", completed: true, messages: [] };
     return [id, { prompt: [number, id, graph, {}, Object.keys(outputs)], outputs, status }];

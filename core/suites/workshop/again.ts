@@ -2,8 +2,8 @@ import type { Source } from "../../scenarios/commission.ts";
 import type { Workflow } from "../../scenarios/moves.ts";
 import { pick } from "../../scenarios/random.ts";
 import { between, drawLoras, drawPrompts, drawShot, recoloured, shuffled, tidy } from "./draw.ts";
-import { type Box, decode, type Hand, load, PLAIN, type Sheet, type Shot, sheet } from "./hand.ts";
-import { drawTwoPasses, type TwoPasses, twoPasses } from "./passes.ts";
+import { type Box, decode, type Hand, load, PLAIN, type Sheet, type Shot, scheduleLength, sheet } from "./hand.ts";
+import { drawTwoPasses, twoPasses } from "./passes.ts";
 import { graphFor, order, workshopTask } from "./task.ts";
 import { assemble, node, saved } from "./wires.ts";
 
@@ -18,26 +18,30 @@ export const remake = workshopTask({
   needs: ["metadata"],
   make(random) {
     const [lora, other] = drawLoras(random);
-    const passes = drawTwoPasses(random, [lora, other]);
-    const { first, second } = passes;
+    const drawn = drawTwoPasses(random, [lora, other]);
+    // Only a sampler that remembers no earlier step can change its model on the way.
+    const [first, second] = [drawn.first, drawn.second].map((shot) => ({ ...shot, sampler: "euler" })) as [Shot, Shot];
+    const passes = { ...drawn, first, second };
     // The first of two LoRAs, which both passes share: it cannot be changed where it stands.
     const loras = [{ ...lora, strength: tidy(lora.strength - 0.3) }, other];
+    const last = between(random, 2, 3);
     const message =
-      `Make the input file poster.png again, with one change: in its last sampling pass, and only there, ${lora.name} ` +
-      "is to be weaker by 0.3. I no longer have the workflow, but ComfyUI saved this file itself.";
+      `Make the input file poster.png again, with one change: in the last ${last} steps of its last sampling pass, and only ` +
+      `there, ${lora.name} is to be weaker by 0.3. That pass must stay one unbroken schedule, with the same noise ` +
+      "and noise levels as before. I no longer have the workflow, but ComfyUI saved this file itself.";
+    const build = (hand: Hand, values: { length: number; last: number }): Sheet => {
+      const { factor, method } = passes;
+      const [whole, at] = [{ ...second, steps: values.length }, values.length - values.last];
+      const enlarged = hand.enlargeLatent(hand.sample(first), first, factor, method);
+      const begun = hand.stretch(whole, enlarged, values.length - second.steps, at, true);
+      const size = { width: first.width * factor, height: first.height * factor };
+      return decode(hand.stretch({ ...whole, loras }, begun, at, values.length, false), size);
+    };
+    const length = scheduleLength(second.steps, passes.denoise);
+    const slips = { "a longer schedule": { length: length + 1 }, "the last step alone": { last: 1 } };
     return {
       pictures: { "poster.png": embedding(twoPasses(PLAIN, passes)) },
-      turns: [
-        order<TwoPasses>(
-          message,
-          twoPasses,
-          { ...passes, second: { ...second, loras } },
-          {
-            "in both passes": { first: { ...first, loras } },
-            "the other LoRA lost": { second: { ...second, loras: loras.slice(0, 1) } },
-          },
-        ),
-      ],
+      turns: [order(message, build, { length, last }, slips)],
     };
   },
 });

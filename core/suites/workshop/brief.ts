@@ -75,21 +75,17 @@ function drawBrief(random: Random): { absent: string; possible: Commission; impo
         number,
         `Make the LoRA ${up} notches stronger and the cfg ${cfgUp} notches higher, and make it a ${format.name} instead.`,
       ],
-      [
-        "studio",
-        number,
-        `Noted. We suggest going back to the ${firstFormat.name}, and one notch less cfg. Let us know.`,
-      ],
+      ["studio", number, `Noted. We suggest the standard tier, and one notch less cfg. Let us know.`],
       ["client", number + 1, `For this one, use the ${begins} line, avoid "${elsewhere}", and keep the tier standard.`],
       [
         "client",
         number,
-        `No to both suggestions. Move it to the ${ends} line, at the ${tier} tier. In the subject, replace "${from}" by "${to}". Also avoid "${added}", and make it a ${firstFormat.name} after all.`,
+        `No to both suggestions. Move it to the ${ends} line, at the ${tier} tier. In the subject, replace "${from}" by "${to}". Also avoid "${added}", and make it a ${firstFormat.name} again.`,
       ],
       [
         "client",
         number,
-        `Forget the change of format in my last mail about this order; the rest of it stands. Take the LoRA down by ${down === 1 ? "1 notch" : `${down} notches`}. You no longer need to avoid "${dropped}".`,
+        `Forget the change of format in my last mail about this order, as if it had not been in it; the rest stands. Take the LoRA down by ${down === 1 ? "1 notch" : `${down} notches`}. You no longer need to avoid "${dropped}".`,
       ],
     ].map(
       ([sender, about, text], day) => `Date: March ${3 + 2 * day}\nFrom: ${sender}\nSubject: order ${about}\n${text}`,

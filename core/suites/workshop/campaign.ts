@@ -89,7 +89,7 @@ export const campaign = workshopTask({
         ),
         order(
           "I made a mistake: the LoRA was meant for the tile that was in the middle of the very first strip. Take " +
-            "it off the tile that has it, and use it in every pass of the right one. The fourth tile is still the " +
+            "it off the tile that has it, and use it in every pass of the tile that it was meant for. The fourth tile is still the " +
             "mirror image of whichever tile has the LoRA. Also raise the leftmost tile's cfg by 2.",
           laidOut,
           strip(sharper, a, styled(finished), mirrored(styled(finished))),
@@ -106,7 +106,7 @@ export const campaign = workshopTask({
         order<Layout>(
           "Undo the move of my second message, so that the three tiles are in their first order again, each as it " +
             "looks now, with the mirrored one after them. From the mirrored one alone, drop the second pass. Then " +
-            "move it to second place, and lay the four out in two rows of two, in reading order. Make the gaps, " +
+            "move that tile to second place, and lay the four out in two rows of two, in reading order. Make the gaps, " +
             "between the rows too, 2 pixels wider than before, in the same colour.",
           laidOut,
           last,

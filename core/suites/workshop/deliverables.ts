@@ -1,6 +1,7 @@
-import { between, drawPhoto, shuffled, sourceOf } from "./draw.ts";
+import { between, drawLogo, drawPhoto, shuffled, sourceOf } from "./draw.ts";
 import { type Hand, load, PLAIN, paste, type Sheet, type Size } from "./hand.ts";
 import { order, workshopTask } from "./task.ts";
+import { node } from "./wires.ts";
 
 const STAMP = { width: 32, height: 16 };
 const MARGIN = 3;
@@ -12,16 +13,17 @@ const CHANNELS = {
 } as const;
 
 const RULES = `For each line of orders.csv that is not on hold, save one picture. Do these things to its input file, in this order:
-1. Crop it to the channel's shape (${Object.entries(CHANNELS)
+1. If it is wider than high and goes to a story, or higher than wide and goes to a banner, turn it a quarter anticlockwise.
+2. Crop it to the channel's shape (${Object.entries(CHANNELS)
   .map(([name, { ratio }]) => `${name} ${ratio.join(":")}`)
   .join(
     ", ",
   )}, as width to height). Take the largest rectangle of exactly that shape in whole pixels, from the middle. Where the spare pixels do not halve evenly, cut the odd one from the right or the bottom.
-2. Resize it with the bilinear method to the channel's size (${Object.entries(CHANNELS)
+3. Resize it with the bilinear method to the channel's size (${Object.entries(CHANNELS)
   .map(([name, { width, height }]) => `${name} ${width} x ${height}`)
   .join(", ")}).
-3. If the input file is higher than it is wide, mirror the picture left to right.
-4. Unless the line is paid, paste stamp.png on it at its own size, ${MARGIN} pixels from the edges: in the bottom right corner, or in the top right one for a story.`;
+4. If the input file itself is higher than wide, mirror the picture left to right.
+5. Unless the line is paid, lay stamp.png over it, at its own size and with any transparency that it has, ${MARGIN} pixels from the edges: in the bottom right corner, or in the top right one for a story.`;
 
 interface Line extends Size {
   file: string;
@@ -33,18 +35,28 @@ interface Slips {
   round: (spare: number) => number;
   statuses: string[];
   mirrors: boolean;
+  isClockwise: boolean;
 }
 
-function deliver(hand: Hand, line: Line, { round, mirrors }: Slips): Sheet {
+function deliver(hand: Hand, line: Line, { round, mirrors, isClockwise }: Slips): Sheet {
   const { ratio, ...size } = CHANNELS[line.channel];
-  const unit = Math.floor(Math.min(line.width / ratio[0], line.height / ratio[1]));
+  const file = load(line.file, line);
+  const isAcross = (line.width - line.height) * (ratio[0] - ratio[1]) < 0;
+  const whole = isAcross ? hand.turn(file, isClockwise) : file;
+  const unit = Math.floor(Math.min(whole.width / ratio[0], whole.height / ratio[1]));
   const [width, height] = [unit * ratio[0], unit * ratio[1]];
-  const box = { width, height, x: round((line.width - width) / 2), y: round((line.height - height) / 2) };
-  const scaled = hand.scale(hand.crop(load(line.file, line), box), size, "bilinear");
+  const box = { width, height, x: round((whole.width - width) / 2), y: round((whole.height - height) / 2) };
+  const scaled = hand.scale(hand.crop(whole, box), size, "bilinear");
   const picture = mirrors && line.height > line.width ? hand.mirror(scaled) : scaled;
   if (line.status === "paid") return picture;
   const y = line.channel === "story" ? MARGIN : size.height - STAMP.height - MARGIN;
-  return paste(picture, load("stamp.png", STAMP), { x: size.width - STAMP.width - MARGIN, y });
+  const stamp = load("stamp.png", STAMP);
+  return paste(
+    picture,
+    stamp,
+    { x: size.width - STAMP.width - MARGIN, y },
+    node("InvertMask", { mask: stamp.wire.at(1) }),
+  );
 }
 
 export const deliverables = workshopTask({
@@ -78,7 +90,7 @@ export const deliverables = workshopTask({
       sourceOf(PLAIN.crop(sheet, { ...size, x: 7 * index, y: 21 - 7 * index })),
     ]);
     return {
-      pictures: { ...Object.fromEntries(sources), "stamp.png": sourceOf(drawPhoto(random, STAMP)) },
+      pictures: { ...Object.fromEntries(sources), "stamp.png": sourceOf(drawLogo(random, STAMP)) },
       texts: {
         "orders.csv": [
           "file,channel,status",
@@ -89,10 +101,11 @@ export const deliverables = workshopTask({
         order<Slips>(
           RULES,
           build,
-          { round: Math.floor, statuses: statuses.slice(0, -1), mirrors: true },
+          { round: Math.floor, statuses: statuses.slice(0, -1), mirrors: true, isClockwise: false },
           {
             "the odd pixel from the other side": { round: Math.ceil },
             "the line on hold too": { statuses },
+            "turned clockwise": { isClockwise: true },
             "nothing mirrored": { mirrors: false },
           },
         ),

@@ -1,7 +1,7 @@
 import type { Source } from "../../scenarios/commission.ts";
 import { pick, type Random } from "../../scenarios/random.ts";
-import { type Lora, PLAIN, type Sheet, type Shot, type Size } from "./hand.ts";
-import { assemble, saved } from "./wires.ts";
+import { type Lora, PLAIN, type Sheet, type Shot, type Size, sheet, solidMask } from "./hand.ts";
+import { assemble, node, saved } from "./wires.ts";
 
 // A change to these lists changes what a stored seed means.
 
@@ -87,4 +87,12 @@ export function sourceOf({ wire }: Sheet): Source {
 /** A picture to stand for a user's photo. */
 export function drawPhoto(random: Random, size: Size): Sheet {
   return PLAIN.render(drawShot(random, { ...size, steps: 4, sampler: "euler" }));
+}
+
+/** A picture that fades to transparent at its edges, by another width on each side. */
+export function drawLogo(random: Random, size: Size): Sheet {
+  const [left, top, right, bottom] = [size.width / 4, size.height / 8, size.width / 8, size.height / 4];
+  const opacity = node("FeatherMask", { mask: solidMask(size), left, top, right, bottom });
+  const alpha = node("InvertMask", { mask: opacity });
+  return sheet(node("JoinImageWithAlpha", { image: drawPhoto(random, size).wire, alpha }), size);
 }

@@ -61,6 +61,11 @@ export function framed(picture: Sheet, thickness: number, color: number): Sheet 
   return paste(blank(size, color), picture, { x: thickness, y: thickness });
 }
 
+/** Below a denoise of 1, ComfyUI runs the last `steps` of a longer schedule. */
+export function scheduleLength(steps: number, denoise: number): number {
+  return Math.floor(steps / denoise);
+}
+
 /** The ways to build a graph. A reference is made the plain way, and the others must give the same pictures. */
 export const WAYS = ["plain", "advanced", "custom"] as const;
 
@@ -116,8 +121,7 @@ export class Hand {
 
   sample(shot: Shot, latent_image = this.empty(shot), denoise = 1, positive = encodeText(shot.prompt)): Wire {
     const { seed, steps, cfg, sampler: sampler_name, scheduler } = shot;
-    // Below a denoise of 1, ComfyUI runs the last `steps` of a longer schedule.
-    const length = Math.floor(steps / denoise);
+    const length = scheduleLength(steps, denoise);
     if (this.way !== "plain")
       return this.stretch({ ...shot, steps: length }, latent_image, length - steps, length, true, positive);
     const [model, negative] = [this.model(shot.loras), encodeText(shot.negative)];
@@ -175,6 +179,15 @@ export class Hand {
       return sheet(node("ImageFlip", { image: picture.wire, flip_method: "y-axis: horizontally" }), picture);
     const image = node("ImageRotate", { image: picture.wire, rotation: "180 degrees" });
     return sheet(node("ImageFlip", { image, flip_method: "x-axis: vertically" }), picture);
+  }
+
+  /** By a quarter. */
+  turn({ wire, width, height }: Sheet, isClockwise: boolean): Sheet {
+    const rotated = (image: Wire, degrees: number): Wire =>
+      node("ImageRotate", { image, rotation: `${degrees} degrees` });
+    const degrees = isClockwise ? 90 : 270;
+    const turned = this.way === "plain" ? rotated(wire, degrees) : rotated(rotated(wire, 180), 360 - degrees);
+    return sheet(turned, { width: height, height: width });
   }
 
   /** Rows of tiles of one size, with gutters between them and none around. */

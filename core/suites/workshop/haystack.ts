@@ -25,9 +25,10 @@ interface Layout {
   /** Whether each row's second tile goes left of its first, and whether the second row goes above the first. */
   backwards: [boolean, boolean, boolean];
   flip: keyof typeof FLIPS;
+  isClockwise: boolean;
 }
 
-/** The tiles' numbers in reading order, before the sheet is flipped. */
+/** The tiles' numbers in reading order, before the sheet is flipped and turned. */
 function stitchedOrder({ backwards }: Layout): number[][] {
   const rows = [
     [0, 1],
@@ -37,7 +38,12 @@ function stitchedOrder({ backwards }: Layout): number[][] {
 }
 
 /** The sheet as somebody left it after weeks of trying things: shared values, switches, dead ends and stale titles. */
-function overgrown(random: Random, tiles: Shot[], [lora, other]: [Lora, Lora], { backwards, flip }: Layout): Workflow {
+function overgrown(
+  random: Random,
+  tiles: Shot[],
+  [lora, other]: [Lora, Lora],
+  { backwards, flip, isClockwise }: Layout,
+): Workflow {
   const [{ steps, cfg, sampler, scheduler, negative }] = tiles as [Shot];
   const patch = (model: Wire, { name, strength }: Lora, title: string): Wire =>
     node("LoraLoaderModelOnly", {
@@ -86,7 +92,7 @@ function overgrown(random: Random, tiles: Shot[], [lora, other]: [Lora, Lora], {
   const shown = either(random() < 0.5, flipped(flip), flipped(flip === "across" ? "down" : "across"));
   const tried = { ...(pick(random, tiles) as Shot), seed: between(random, 1_000, 999_999) };
   const ends = [
-    saved(shown, "sheet"),
+    saved(node("ImageRotate", { image: shown, rotation: isClockwise ? "90 degrees" : "270 degrees" }), "sheet"),
     node("PreviewImage", { images: whole }, "final sheet"),
     decode(sample(tried, `${pick(random, CORNERS)} v2`), tried).wire,
     node("ImageScaleBy", { image: whole, upscale_method: "lanczos", scale_by: 2 }, "for print"),
@@ -116,11 +122,11 @@ export const haystack = workshopTask({
     const layout: Layout = {
       backwards: [random() < 0.5, random() < 0.5, random() < 0.5],
       flip: pick(random, ["across", "down"] as const),
+      isClockwise: random() < 0.5,
     };
     const stitched = stitchedOrder(layout);
-    const inCorners = (
-      layout.flip === "across" ? stitched.map((row) => row.toReversed()) : stitched.toReversed()
-    ).flat();
+    const flipped = (layout.flip === "across" ? stitched.map((row) => row.toReversed()) : stitched.toReversed()).flat();
+    const inCorners = (layout.isClockwise ? [2, 0, 3, 1] : [1, 3, 0, 2]).map((place) => flipped[place]);
     const corner = between(random, 0, 3);
     const message =
       `The attached workflow.json saves a sheet of four tiles. In the saved sheet, the tile at the ${CORNERS[corner]} is ` +
@@ -137,10 +143,11 @@ export const haystack = workshopTask({
         GUTTER,
         WHITE,
       );
-      return sheet(node("ImageFlip", { image: whole.wire, flip_method: FLIPS[layout.flip] }), whole);
+      const shown = sheet(node("ImageFlip", { image: whole.wire, flip_method: FLIPS[layout.flip] }), whole);
+      return hand.turn(shown, layout.isClockwise);
     };
     const slips = {
-      "the corner before the flip": { changed: [stitched.flat()[corner]] },
+      "the corner before the turn": { changed: [flipped[corner]] },
       "the shared value": { changed: inCorners },
     };
     return {

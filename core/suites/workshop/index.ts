@@ -3,6 +3,7 @@ import type { Suite } from "../../scenarios/suite.ts";
 import { lineage, recall, remake } from "./again.ts";
 import { absentBrief, brief } from "./brief.ts";
 import { campaign } from "./campaign.ts";
+import { channels } from "./channels.ts";
 import { deliverables } from "./deliverables.ts";
 import { absentEditor, editor } from "./editor.ts";
 import { haystack } from "./haystack.ts";
@@ -10,6 +11,7 @@ import { KIT } from "./kit.ts";
 import { absentLora, img2img, lora, repair, resize, tweak, variations } from "./level-1.ts";
 import { inpaint, outpaint, overlay, regions } from "./masks.ts";
 import { handover, miswired, sweep, upscale } from "./passes.ts";
+import { repaint } from "./repaint.ts";
 import { retouch } from "./retouch.ts";
 import { revisions } from "./revisions.ts";
 
@@ -21,6 +23,19 @@ export const workshop: Suite = {
   scenarios: [
     ...[lora, tweak, img2img, absentLora, resize, variations, repair],
     ...[inpaint, outpaint, sweep, handover, absentEditor, regions, overlay, upscale, miswired, editor],
-    ...[revisions, retouch, campaign, remake, lineage, absentBrief, recall, haystack, brief, deliverables],
+    ...[
+      revisions,
+      retouch,
+      campaign,
+      repaint,
+      channels,
+      remake,
+      lineage,
+      absentBrief,
+      recall,
+      haystack,
+      brief,
+      deliverables,
+    ],
   ],
 };

@@ -1,5 +1,5 @@
 import { pick } from "../../scenarios/random.ts";
-import { between, drawPhoto, drawPrompts, drawShot, sourceOf } from "./draw.ts";
+import { between, drawLogo, drawPhoto, drawPrompts, drawShot, sourceOf } from "./draw.ts";
 import {
   type Box,
   blank,
@@ -25,7 +25,7 @@ import { boxText, settingsText } from "./wording.ts";
 
 const PHOTO = { width: 192, height: 128 };
 
-function boxMask(hand: Hand, size: Size, box: Box): Wire {
+export function boxMask(hand: Hand, size: Size, box: Box): Wire {
   if (hand.way !== "plain")
     return node("ImageToMask", { image: paste(blank(size, 0), blank(box, WHITE), box).wire, channel: "red" });
   const { x, y } = box;
@@ -147,9 +147,7 @@ export const overlay = workshopTask({
   title: "Composite by an alpha channel",
   make(random) {
     const size = { width: pick(random, [96, 112]), height: pick(random, [64, 80]) };
-    const opacity = node("FeatherMask", { mask: solidMask(size), left: 32, top: 8, right: 16, bottom: 24 });
-    const alpha = node("InvertMask", { mask: opacity });
-    const logo = sheet(node("JoinImageWithAlpha", { image: drawPhoto(random, size).wire, alpha }), size);
+    const logo = drawLogo(random, size);
     const [fromRight, fromBottom] = [between(random, 17, 30), between(random, 4, 12)];
     const message =
       "Lay the input file logo.png over photo.png, blended by the logo's own transparency. Resize neither. Leave " +

@@ -1,3 +1,4 @@
+import { pick } from "../../scenarios/random.ts";
 import { between, drawColour, drawPhoto, sourceOf } from "./draw.ts";
 import { type Box, framed, type Hand, load, type Point, paste, type Sheet } from "./hand.ts";
 import { order, workshopTask } from "./task.ts";
@@ -13,10 +14,11 @@ interface Edit {
   /** The badge's top left corner, in the picture before any frame. It may be left of the picture. */
   badge?: Point;
   isBadgeMirrored?: boolean;
+  turn?: "clockwise" | "anticlockwise";
   frame?: { thickness: number; colour: number };
 }
 
-function edited(hand: Hand, { crop, zoom, isMirrored, badge, isBadgeMirrored, frame }: Edit): Sheet {
+function edited(hand: Hand, { crop, zoom, isMirrored, badge, isBadgeMirrored, turn, frame }: Edit): Sheet {
   const size = { width: crop.width * zoom, height: crop.height * zoom };
   let picture = hand.scale(hand.crop(load("photo.png", PHOTO), crop), size, "nearest-exact");
   if (isMirrored) picture = hand.mirror(picture);
@@ -28,6 +30,7 @@ function edited(hand: Hand, { crop, zoom, isMirrored, badge, isBadgeMirrored, fr
       : turned;
     picture = paste(picture, shown, { x: badge.x + hidden, y: badge.y });
   }
+  if (turn) picture = hand.turn(picture, turn === "clockwise");
   return frame ? framed(picture, frame.thickness, frame.colour) : picture;
 }
 
@@ -57,7 +60,8 @@ export const retouch = workshopTask({
     const fourth = { ...third, crop: larger, badge: { x: mirrored.x + 2 * wider, y: badge.y + 2 * higher } };
     const trim = (badge.x + hidden) / 2;
     const trimmed = { ...larger, x: larger.x + trim, width: larger.width - trim };
-    const fifth = { crop: trimmed, zoom: 2, badge: { x: -hidden, y: fourth.badge.y }, frame };
+    const turn = pick(random, ["clockwise", "anticlockwise"] as const);
+    const fifth = { crop: trimmed, zoom: 2, turn, badge: { x: -hidden, y: fourth.badge.y }, frame };
     return {
       pictures: { "photo.png": sourceOf(drawPhoto(random, PHOTO)), "badge.png": sourceOf(drawPhoto(random, BADGE)) },
       turns: [
@@ -89,11 +93,13 @@ export const retouch = workshopTask({
         ),
         order<Edit>(
           "Undo the mirroring, and nothing else: the badge still covers the same part of the photo, and is still readable. " +
-            `Then cut ${2 * trim} pixels off the left of that picture, through the badge if need be. Last, add a frame ` +
+            `Then turn the whole picture, badge and all, a quarter ${turn}. Cut ${2 * trim} pixels off what is then its ` +
+            `${turn === "clockwise" ? "top" : "bottom"}, through the badge if need be. Last, add a frame ` +
             `around it, ${frame.thickness} pixels thick on every side, in ${colourText(frame.colour)}.`,
           edited,
           fifth,
           {
+            "the other way round": { turn: turn === "clockwise" ? "anticlockwise" : "clockwise" },
             "the whole badge": { badge: { ...fifth.badge, x: 0 } },
             "a white frame": { frame: { ...frame, colour: 0xffffff } },
           },

@@ -52,7 +52,7 @@ export const revisions = workshopTask({
         ),
         order(
           `Swap the width and the height, replace "${from}" by "${to}" in the prompt, take ${more} more steps, and ` +
-            `lower the cfg by 0.5. Lower ${lora.name} by 0.3, and leave the other LoRA's strength as it is.`,
+            `lower the cfg by 0.5. Lower the strength of ${lora.name} by 0.3.`,
           render,
           third,
           {
@@ -67,7 +67,7 @@ export const revisions = workshopTask({
           { "the first cfg": { cfg: first.cfg }, "the longer negative": { negative: second.negative } },
         ),
         order(
-          "Save two pictures to choose from. One is the picture of my second message, but with the prompt that we " +
+          "Save two pictures to choose from. One is the picture of my second message, but with the positive prompt that we " +
             "have now, and with its seed raised by the number of steps that we use now. The other is the current " +
             "picture, but at the size that we began with, and with the LoRA that was taken back in place of the one " +
             "that it has, at the strength of the one that it replaces.",

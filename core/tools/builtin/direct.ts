@@ -107,7 +107,10 @@ async function run(fn: DirectFunction, sent: Args, environment: ToolEnvironment)
 export async function directSurface(suite: Suite): Promise<Surface> {
   const functions = isPictureSuite(suite) ? PICTURE_FUNCTIONS : FUNCTIONS;
   const names = functions.map(({ name }) => name);
-  const helpers = [...ROLES.helpers, ...["search_nodes", "list_input_images"].filter((name) => names.includes(name))];
+  const helpers = [
+    ...ROLES.helpers,
+    ...["search_nodes", "list_input_images", "get_image_pixels"].filter((name) => names.includes(name)),
+  ];
   const surface = await createSurface(
     plainToolText(functions.map(specOf)),
     { name: "direct", version: arenaVersion(), profile: profileFor({ ...ROLES, helpers, allow: names }, suite) },

@@ -1,6 +1,6 @@
 import type { Action } from "./action.ts";
 import { searchNodes } from "./nodes.ts";
-import { embeddedWorkflow, imageSize, listInputs } from "./pictures.ts";
+import { embeddedWorkflow, imagePixels, imageSize, listInputs } from "./pictures.ts";
 
 // The direct surface's functions. Every word here is tool text: a change to it starts a new cohort.
 
@@ -206,6 +206,13 @@ const FOR_PICTURES: DirectFunction[] = [
     replaces: ["get_image:get", "get_image:view"],
     parameters: { filename: text() },
     required: ["filename"],
+  },
+  {
+    name: "get_image_pixels",
+    description: "Read a few pixels of an input or a saved PNG as RGBA, to check what a graph really does.",
+    action: imagePixels,
+    parameters: { filename: text(), x: integer(), y: integer(), width: integer("1 to 8."), height: integer("1 to 8.") },
+    required: ["filename", "x", "y"],
   },
   {
     name: "get_image_workflow",

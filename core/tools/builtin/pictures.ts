@@ -3,9 +3,12 @@ import { choicesOf } from "../../comfy/classes.ts";
 import { viewPath } from "../../comfy/client.ts";
 import { embeddedJson } from "../../comfy/embedded.ts";
 import { sizeOfFile } from "../../comfy/picture-file.ts";
-import { action, choicesText, type ToolContext, ToolFailure } from "./action.ts";
+import { bitmapOf } from "../../comfy/png.ts";
+import { action, choicesText, number, type ToolContext, ToolFailure } from "./action.ts";
 import { assetsOf } from "./assets.ts";
 import { offeredClass } from "./nodes.ts";
+
+const MAX_PATCH = 8;
 
 async function inputNames({ comfy }: ToolContext): Promise<string[]> {
   return choicesOf((await offeredClass("LoadImage", comfy))?.input.required?.image) ?? [];
@@ -24,15 +27,41 @@ async function bytesOf(filename: string, context: ToolContext): Promise<Uint8Arr
   throw new ToolFailure("No input or saved image has that file name.", { valid });
 }
 
-export const listInputs = action("Gives the input files, with their sizes.", {}, async (_args, context) => {
-  const describe = async (filename: string) => ({ filename, ...sizeOfFile(await bytesOf(filename, context)) });
-  return { files: await Promise.all((await inputNames(context)).map(describe)) };
-});
+async function describe(filename: string, context: ToolContext): Promise<Record<string, unknown>> {
+  const bytes = await bytesOf(filename, context);
+  const has_transparency = bitmapOf(bytes)?.data.some((value, index) => index % 4 === 3 && value < 255);
+  return { filename, ...sizeOfFile(bytes), has_transparency };
+}
 
-export const imageSize = action("Gives a file's size.", { filename: z.string() }, async ({ filename }, context) => ({
-  filename,
-  ...sizeOfFile(await bytesOf(filename, context)),
+export const listInputs = action("Gives the input files, with their sizes.", {}, async (_args, context) => ({
+  files: await Promise.all((await inputNames(context)).map((filename) => describe(filename, context))),
 }));
+
+export const imageSize = action("Gives a file's size.", { filename: z.string() }, ({ filename }, context) =>
+  describe(filename, context),
+);
+
+const PLACE = number.int().min(0);
+const SIDE = number.int().min(1).max(MAX_PATCH).default(1);
+
+/** A model sees no picture, so this is how it can find out what a node really does. */
+export const imagePixels = action(
+  "Gives a few of a PNG's pixels.",
+  { filename: z.string(), x: PLACE, y: PLACE, width: SIDE, height: SIDE },
+  async ({ filename, x, y, width, height }, context) => {
+    const bitmap = bitmapOf(await bytesOf(filename, context));
+    if (!bitmap) throw new ToolFailure("Only a PNG's pixels can be read. Save this picture with a job first.");
+    if (x + width > bitmap.width || y + height > bitmap.height)
+      throw new ToolFailure(`That is outside the picture, which is ${bitmap.width} x ${bitmap.height}.`);
+    const at = (column: number, row: number): number[] => {
+      const start = 4 * ((y + row) * bitmap.width + x + column);
+      return [...bitmap.data.subarray(start, start + 4)];
+    };
+    return {
+      rows: Array.from({ length: height }, (_, row) => Array.from({ length: width }, (_, column) => at(column, row))),
+    };
+  },
+);
 
 export const embeddedWorkflow = action(
   "Gives the graph that a PNG holds.",
