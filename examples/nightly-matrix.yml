@@ -24,7 +24,10 @@ jobs:
         if: ${{ !cancelled() }}
         with:
           name: results-${{ strategy.job-index }}
-          path: ${{ runner.temp }}/results
+          # The records are all that the report needs.
+          path: |
+            ${{ runner.temp }}/results
+            !${{ runner.temp }}/results/pictures
   report:
     needs: play
     if: ${{ !cancelled() }}

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Services } from "../comfy/witness/witness.ts";
 import type { Distance } from "../record/schema.ts";
+import { memoryStore } from "../results/pictures.ts";
 import type { Commission } from "../scenarios/commission.ts";
 import type { Workflow } from "../scenarios/moves.ts";
 import { leftOver, mismatchOf } from "../scenarios/pictures/match.ts";
@@ -8,7 +9,6 @@ import { nearestOf } from "./distance.ts";
 import { Easel, type Rendering, Undecidable } from "./easel.ts";
 import { kitAdvice } from "./kit-advice.ts";
 import { bitmapsOf, type Prepared, prepare, type Workbench } from "./prepare.ts";
-import { memoryStore } from "./store.ts";
 
 export type Gap = Pick<Distance, "largest" | "mean">;
 

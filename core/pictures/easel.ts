@@ -9,10 +9,10 @@ import { type EarlierJob, type InputFile, placeInputs } from "../comfy/witness/s
 import type { Services } from "../comfy/witness/witness.ts";
 import { type GraphNode, type Job, MAX_JOB_IMAGES, MAX_PICTURE_GRAPH_NODES } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
+import type { PictureStore } from "../results/pictures.ts";
 import type { Workflow } from "../scenarios/moves.ts";
 import { savedBy } from "../scenarios/pictures/match.ts";
 import { Outage } from "../system/errors.ts";
-import type { PictureStore } from "./store.ts";
 
 /** The most that a suite's own graphs may demand. */
 export const CEILING: GraphLimits = {

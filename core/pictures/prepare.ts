@@ -5,6 +5,7 @@ import { GRAPH_LIMITS, type GraphLimits } from "../comfy/witness/limits.ts";
 import type { EarlierJob, InputFile } from "../comfy/witness/setting.ts";
 import type { Services } from "../comfy/witness/witness.ts";
 import type { Distance, Picture } from "../record/schema.ts";
+import type { PictureStore } from "../results/pictures.ts";
 import { type Commission, type Lack, LISTINGS, type Source } from "../scenarios/commission.ts";
 import type { Workflow } from "../scenarios/moves.ts";
 import { distanceText, isWithinTolerance } from "../scenarios/pictures/tolerance.ts";
@@ -12,7 +13,6 @@ import { Outage } from "../system/errors.ts";
 import { distanceBetween, nearestOf } from "./distance.ts";
 import { CEILING, type Easel, type Rendering, Undecidable } from "./easel.ts";
 import { modelFolders, whereInstalled } from "./stock.ts";
-import type { PictureStore } from "./store.ts";
 
 /** A model's way to the same pictures may take this many times what the reference does. */
 const SLACK = 2;

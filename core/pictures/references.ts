@@ -4,6 +4,7 @@ import { partingOf } from "../graph/parting.ts";
 import { canonical } from "../record/json.ts";
 import type { Job } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
+import type { PictureStore } from "../results/pictures.ts";
 import type { Commission } from "../scenarios/commission.ts";
 import { leftOver } from "../scenarios/pictures/match.ts";
 import type { Task } from "../scenarios/suite.ts";
@@ -11,7 +12,6 @@ import { nearestOf } from "./distance.ts";
 import { Easel, Undecidable } from "./easel.ts";
 import { kitAdvice } from "./kit-advice.ts";
 import { bitmapsOf, inputOf, type Prepared, prepare } from "./prepare.ts";
-import type { PictureStore } from "./store.ts";
 
 const MAX_PARTING = 300;
 

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { picturePath } from "../pictures/store.ts";
 import { createSigningKey, openEnvelope, parseRecord, readEnvelope, signRecord } from "../record/envelope.ts";
 import { messageOf } from "../record/errors.ts";
 import type { Evidence, RunRecord } from "../record/schema.ts";
@@ -9,6 +8,7 @@ import { savedBy } from "../scenarios/pictures/match.ts";
 import { rescore, suiteLabelOf } from "../suites/rescore.ts";
 import { SetupError } from "../system/errors.ts";
 import { pathsIn, readBytes, readJson, save, saveJson, stemOf, type Warn } from "./files.ts";
+import { picturePath } from "./pictures.ts";
 
 export function requireFolder(out: string): void {
   if (!existsSync(out))

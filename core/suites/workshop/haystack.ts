@@ -96,6 +96,8 @@ function overgrown(
     node("PreviewImage", { images: whole }, "final sheet"),
     decode(sample(tried, `${pick(random, CORNERS)} v2`), tried).wire,
     node("ImageScaleBy", { image: whole, upscale_method: "lanczos", scale_by: 2 }, "for print"),
+    node("PreviewImage", { images: pick(random, [a, b, c, d]) }, `check ${pick(random, CORNERS)}`),
+    node("ConditioningZeroOut", { conditioning: encodeText(`${negative}, ugly`) }, "negative (new)"),
     patch(spare, { ...other, strength: 0.25 }, "old style"),
   ];
   const ids = shuffled(

@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf } from "../record/errors.ts";
 import type { Picture } from "../record/schema.ts";
-import { save } from "../results/files.ts";
 import { Outage } from "../system/errors.ts";
+import { save } from "./files.ts";
 
 /** PNGs, by their pixels. A long run's do not fit in memory. */
 export interface PictureStore {
