@@ -21,14 +21,17 @@ export async function check(suite: string, typed: Typed): Promise<void> {
 }
 
 export async function add(suite: string, name: string, { from }: { from: string }): Promise<void> {
-  const { folder, inputs, customNodes } = await addTask(suite, name, from);
+  const { folder, inputs, customNodes, rounded } = await addTask(suite, name, from);
   say(`Wrote task.md and solution.json in ${folder}. Reword task.md as you would ask for it, but keep every value.`);
   if (inputs.length > 0)
     say(`Still needed in ${join(folder, "files")}, from ComfyUI's input folder: ${inputs.join(", ")}`);
-  if (customNodes.length > 0)
-    say(`It uses nodes that run only if you name them: --allow-nodes "${customNodes.join(",")}"`);
-  const path = suiteCalled(suite) ? `./${suite}` : suite;
-  say(`Play it with: comfy-arena run --suite ${/^[\w./-]+$/.test(path) ? path : `"${path}"`} --models baseline:oracle`);
+  if (rounded.length > 0)
+    say(`Past 2^53, ${rounded.join(" and ")} lost digits. The task is sound, but its picture is another than yours.`);
+  const quoted = (text: string): string => (/^[\w./,-]+$/.test(text) ? text : `"${text}"`);
+  const allow = customNodes.length > 0 ? ` --allow-nodes ${quoted(customNodes.join())}` : "";
+  if (allow) say(`It uses nodes that run only if you name them, and trust a model with them:${allow}`);
+  const path = quoted(suiteCalled(suite) ? `./${suite}` : suite);
+  say(`Play it with: comfy-arena run --suite ${path} --models baseline:oracle${allow}`);
 }
 
 export async function kit(models: string): Promise<void> {

@@ -16,13 +16,9 @@ export function mayNameClass(name: string): boolean {
 }
 
 const Described = z.record(z.string(), z.unknown());
-/** A JSON string, or one of the bare words that Python writes for a number that JSON lacks. */
-const STRING_OR_BARE_WORD = /"(?:[^"\\]|\\.)*"|-?Infinity|NaN/g;
 
 async function askAbout(comfy: Client, name: string): Promise<NodeClass | undefined> {
-  const response = await comfy.request(`/object_info/${encodeURIComponent(name)}`);
-  const text = (await response.text()).replace(STRING_OR_BARE_WORD, (word) => (word.startsWith('"') ? word : "null"));
-  const found = await comfy.parse(new Response(text || null, { status: response.status }), Described);
+  const found = await comfy.get(`/object_info/${encodeURIComponent(name)}`, Described);
   if (!Object.hasOwn(found, name)) return undefined;
   const nodeClass = NodeClass.safeParse(found[name]).data;
   if (!nodeClass) throw new Outage(`ComfyUI's description of ${name} is not that of a node class`);

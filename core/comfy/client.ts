@@ -2,6 +2,7 @@ import { z } from "zod";
 import { messageOf } from "../record/errors.ts";
 import type { Endpoint } from "../system/endpoint.ts";
 import { Outage } from "../system/errors.ts";
+import { standardJson } from "./python-json.ts";
 
 const REQUEST_TIMEOUT_MS = 60_000;
 
@@ -86,6 +87,10 @@ export interface Client {
   endpoint: Endpoint;
 }
 
+async function jsonOf(response: Response): Promise<unknown> {
+  return JSON.parse(standardJson(await response.text()));
+}
+
 /** A client of ComfyUI or of the node registry; `service` names it in errors. */
 export function createClient(endpoint: Endpoint, service = "ComfyUI"): Client {
   const request: Client["request"] = async (path, init) => {
@@ -110,7 +115,7 @@ export function createClient(endpoint: Endpoint, service = "ComfyUI"): Client {
     return new Response(body.byteLength ? body : null, { status: response.status, headers: { "content-type": type } });
   };
   const parse: Client["parse"] = async (response, schema) => {
-    const parsed = schema.safeParse(await response.json().catch(() => undefined));
+    const parsed = schema.safeParse(await jsonOf(response).catch(() => undefined));
     if (!parsed.success) throw new Outage(`${service} gave an answer that is not its API's (HTTP ${response.status})`);
     return parsed.data;
   };

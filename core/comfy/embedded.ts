@@ -1,13 +1,12 @@
 import { crc32, inflateSync } from "node:zlib";
 import { tryJson } from "../record/json.ts";
+import { standardJson } from "./python-json.ts";
 
 // ComfyUI embeds the graph that made a PNG in a text chunk called "prompt", and the editor's own form in "workflow".
 
 const SIGNATURE = Buffer.from("89504e470d0a1a0a", "hex");
 const TEXT_CHUNKS = ["tEXt", "zTXt", "iTXt"];
 const MAX_TEXT_BYTES = 10_000_000;
-/** Python writes these words for numbers that JSON lacks. A loader's `is_changed` is often one. */
-const STRING_OR_PYTHON_NUMBER = /"(?:[^"\\]|\\.)*"|NaN|-?Infinity/g;
 
 export function isPng(bytes: Uint8Array): boolean {
   return SIGNATURE.equals(bytes.subarray(0, SIGNATURE.length));
@@ -40,7 +39,7 @@ export function embeddedJson(png: Uint8Array, keyword: "prompt" | "workflow"): u
   );
   try {
     const text = chunk ? textIn(chunk.type, chunk.data.subarray(start.length)) : "";
-    return tryJson(text.replace(STRING_OR_PYTHON_NUMBER, (token) => (token.startsWith('"') ? token : "null")));
+    return tryJson(standardJson(text));
   } catch {
     return undefined;
   }

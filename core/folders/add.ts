@@ -10,7 +10,7 @@ import { placeholdersIn } from "../scenarios/placeholders.ts";
 import { SetupError } from "../system/errors.ts";
 import { draftMessage } from "./draft.ts";
 import { problemWith, textOf } from "./entries.ts";
-import { EXPORT, graphOf, idsBehind, parseJson, withOwnInputs } from "./graph-file.ts";
+import { EXPORT, graphOf, idsBehind, linkedIds, parseJson, withOwnInputs } from "./graph-file.ts";
 import { nameOf } from "./read.ts";
 
 const MAX_SOURCE_BYTES = 200_000_000;
@@ -22,6 +22,8 @@ export interface Added {
   inputs: string[];
   /** The classes that run only under --allow-nodes. */
   customNodes: string[];
+  /** The inputs, such as a seed, whose numbers were too long to be kept to the digit. */
+  rounded: string[];
 }
 
 async function graphIn(path: string): Promise<ApiGraph> {
@@ -39,13 +41,7 @@ async function graphIn(path: string): Promise<ApiGraph> {
 /** The part of a graph that makes its saved pictures. If it saves none, what it previews is saved. */
 function savingPart(graph: ApiGraph, path: string): { graph: ApiGraph; ids: string[] } {
   const idsOf = (wanted: string): string[] => Object.keys(graph).filter((id) => graph[id]?.class_type === wanted);
-  const linked = new Set(
-    Object.values(graph).flatMap(({ inputs }) =>
-      Object.values(inputs)
-        .filter(Array.isArray)
-        .map(([id]) => id),
-    ),
-  );
+  const linked = linkedIds(graph);
   const customSavers = Object.keys(graph).filter((id) => !linked.has(id) && /save/i.test(graph[id]?.class_type ?? ""));
   const outputs = [idsOf(SAVER), customSavers, idsOf("PreviewImage")].find((ids) => ids.length > 0) ?? [];
   const savers = outputs.flatMap((id) => {
@@ -81,5 +77,9 @@ export async function addTask(suite: string, name: string, from: string): Promis
   if (braced.length > 0) await saveJson(join(folder, "task.json"), { params: Object.fromEntries(braced) });
   if (inputs.length > 0) await mkdir(join(folder, "files"));
   const classes = new Set(Object.values(graph).map((node) => node.class_type));
-  return { folder, inputs, customNodes: [...classes].filter((item) => !NODE_TABLE.has(item)) };
+  const values = Object.values(graph).flatMap((node) => Object.entries(node.inputs));
+  const rounded = values
+    .filter(([, value]) => Number.isInteger(value) && !Number.isSafeInteger(value))
+    .map(([input]) => input);
+  return { folder, inputs, rounded, customNodes: [...classes].filter((item) => !NODE_TABLE.has(item)) };
 }

@@ -44,7 +44,8 @@ export class FolderReader {
     try {
       way = relative(this.#root, realpathSync(path));
     } catch {}
-    if (way.split(sep)[0] === ".." || isAbsolute(way))
+    // Neither ".." nor the like of .env and .git, which are no part of a suite.
+    if (way.split(sep).some((part) => part.startsWith(".")) || isAbsolute(way))
       throw problemWith(
         path,
         "is a link that does not lead to something in the suite's folder. Put a copy in its place.",

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { ApiGraph } from "../comfy/client.ts";
 import { IMAGE_LOADERS } from "../comfy/witness/guard.ts";
 import { messageOf } from "../record/errors.ts";
@@ -6,6 +7,7 @@ import { MAX_PICTURE_GRAPH_NODES } from "../record/schema.ts";
 import { problemWith } from "./entries.ts";
 
 export const MAX_GRAPH_FILE_BYTES = 1_000_000;
+const VIEWERS = ["PreviewAny", "ImageCompare"];
 export const EXPORT = "Open it in ComfyUI, and save it with Export (API) from the File or Workflow menu";
 
 export function parseJson(text: string, path: string): unknown {
@@ -38,28 +40,42 @@ export function graphOf(value: unknown, path: string): ApiGraph {
   throw problemWith(path, `is no workflow in the API's format (${cause}). ${EXPORT}.`);
 }
 
-/** The name in a task's files/ of what a loader reads, as in "pasted/photo.png [input]". */
-export function inputNameOf(image: string): string {
-  return image
+/** The path that a loader reads, as in "pasted/photo.png [input]". Undefined for any other node. */
+function loadedPath({ class_type, inputs }: ApiGraph[string]): string | undefined {
+  if (!IMAGE_LOADERS.includes(class_type) || typeof inputs.image !== "string") return undefined;
+  return inputs.image
     .replace(/ \[(input|output|temp)\]$/, "")
-    .replace(/^.*[\\/]/, "")
+    .replaceAll("\\", "/")
     .normalize();
 }
 
-/** The graph with its loaders reading from the task's files, wherever on its author's server they were. */
+/** The graph with its loaders reading from the task's files, and the names that those must have. */
 export function withOwnInputs(graph: ApiGraph): { graph: ApiGraph; inputs: string[] } {
-  const names = new Set<string>();
-  const nodes = Object.entries(graph).map(([id, { class_type, inputs }]) => {
-    if (!IMAGE_LOADERS.includes(class_type) || typeof inputs.image !== "string") return [id, { class_type, inputs }];
-    const image = inputNameOf(inputs.image);
-    names.add(image);
+  const paths = [...new Set(Object.values(graph).flatMap((node) => loadedPath(node) ?? []))];
+  const nameOf = (path: string): string => {
+    const isShared = paths.some((other) => other !== path && posix.basename(other) === posix.basename(path));
+    return isShared ? path.replaceAll("/", "-") : posix.basename(path);
+  };
+  const nodes = Object.entries(graph).map(([id, node]) => {
+    const path = loadedPath(node);
+    if (path === undefined) return [id, node];
     // LoadImageOutput is LoadImage with another file picker.
-    return [
-      id,
-      { class_type: class_type === "LoadImageOutput" ? "LoadImage" : class_type, inputs: { ...inputs, image } },
-    ];
+    const class_type = node.class_type === "LoadImageOutput" ? "LoadImage" : node.class_type;
+    return [id, { class_type, inputs: { ...node.inputs, image: nameOf(path) } }];
   });
-  return { graph: Object.fromEntries(nodes), inputs: [...names] };
+  return { graph: Object.fromEntries(nodes), inputs: paths.map(nameOf) };
+}
+
+/** The graph less the editor's viewers, which make nothing and may not run. */
+export function withoutViewers(graph: ApiGraph): ApiGraph {
+  const linked = linkedIds(graph);
+  const kept = Object.entries(graph).filter(([id, { class_type }]) => linked.has(id) || !VIEWERS.includes(class_type));
+  return Object.fromEntries(kept);
+}
+
+export function linkedIds(graph: ApiGraph): Set<string> {
+  const inputs = Object.values(graph).flatMap((node) => Object.values(node.inputs));
+  return new Set(inputs.filter(Array.isArray).map(([id]) => String(id)));
 }
 
 /** The nodes that a saved picture comes from, each after those that feed it. */

@@ -4,6 +4,7 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { scratch } from "../../test/support/arena.ts";
 import { BOAT, boat, enlarged, png, suiteFolder } from "../../test/support/folders.ts";
+import { node } from "../../test/support/scripts.ts";
 import { parseSettings } from "../runner/settings.ts";
 import { fillJson } from "../scenarios/placeholders.ts";
 import { drawTask } from "../scenarios/suite.ts";
@@ -138,7 +139,7 @@ test("a link is followed inside the folder, and never out of it", () => {
   const outside = scratch();
   writeFileSync(join(outside, "secret.txt"), "private");
   const withLink = (target, path) => {
-    const folder = suiteFolder({ ...BOAT, "style.txt": "Our style." });
+    const folder = suiteFolder({ ...BOAT, "style.txt": "Our style.", ".env": "KEY=1" });
     if (path.startsWith("boat/files/")) mkdirSync(join(folder, "boat/files"));
     symlinkSync(target, join(folder, path));
     return readSuiteFolder(folder);
@@ -148,6 +149,7 @@ test("a link is followed inside the folder, and never out of it", () => {
     [join(outside, "secret.txt"), "boat/files/a.txt"],
     [outside, "boat/files"],
     [outside, "other"],
+    ["../../.env", "boat/files/a.txt"],
     ["nowhere", "boat/task-2.md"],
   ])
     expect(() => withLink(target, path)).toThrow(/is a link that does not lead to something in the suite's folder/);
@@ -168,4 +170,15 @@ test("any value fills JSON as itself, and stays text inside a string", () => {
     expect(JSON.parse(fillJson('["{{v}}", "a \\"{{ v }}\\"", {{v}}]', { v }))).toEqual([v, `a "${v}"`, v]);
   });
   fc.assert(fills, { seed: 1 });
+});
+
+test("a solution keeps two inputs of one name apart, and loses its viewers", () => {
+  const solution = {
+    ...enlarged("before/a.png"),
+    4: node("LoadImage", { image: "after\\a.png [input]" }),
+    5: node("ImageCompare", { image_a: ["1", 0], image_b: ["4", 0] }),
+  };
+  const files = { "boat/files/before-a.png": png(1), "boat/files/after-a.png": png(2) };
+  const [{ reference }] = draw(read({ ...BOAT, ...files, "boat/solution.json": solution })).commission.turns;
+  expect(reference).toEqual({ ...enlarged("before-a.png"), 4: node("LoadImage", { image: "after-a.png" }) });
 });

@@ -7,7 +7,7 @@ import type { Workflow } from "../scenarios/moves.ts";
 import { fillJson, fillText, placeholdersIn } from "../scenarios/placeholders.ts";
 import type { Params } from "../scenarios/suite.ts";
 import { problemWith } from "./entries.ts";
-import { graphOf, parseJson, withOwnInputs } from "./graph-file.ts";
+import { graphOf, parseJson, withOwnInputs, withoutViewers } from "./graph-file.ts";
 import { listingFor } from "./listing.ts";
 import { suffixOf, type TaskFiles, type TextFile } from "./task-files.ts";
 
@@ -83,7 +83,7 @@ function checkTurns({ folder, turns }: TaskFiles, { impossible }: ManifestTask):
 }
 
 function graphFrom({ text, path }: TextFile, params: Params): ReturnType<typeof withOwnInputs> {
-  return withOwnInputs(graphOf(parseJson(fillJson(text, params), path), path));
+  return withOwnInputs(withoutViewers(graphOf(parseJson(fillJson(text, params), path), path)));
 }
 
 function referenceFrom(solution: TextFile, params: Params, { folder, pictures }: TaskFiles): Workflow {

@@ -37,6 +37,10 @@ describe("a picture", () => {
     ["a schedule in two halves", halves],
     ["a linked value", { ...boat({ steps: ["9", 0] }), 9: node("PrimitiveInt", { value: 2 }) }],
     ["a preview beside it", { ...boat(), 9: node("PreviewImage", { images: ["6", 0] }) }],
+    [
+      "a preview of a file that is not there",
+      { ...boat(), 8: node("LoadImage", { image: "example.png" }), 9: node("PreviewImage", { images: ["8", 0] }) },
+    ],
     ["a loader that feeds nothing", { ...boat(), 9: node("LoadImage", { image: "absent.png" }) }],
   ])("is right with %s", async (_name, graph) => {
     expect(await resultOf(BOAT, submits(graph))).toMatchObject({ verdict: "PASS", score: 2 });
@@ -229,6 +233,37 @@ describe("references", () => {
   });
 });
 
+describe("a model's own doing is no outage", () => {
+  const textOf = async (files, workflow) => {
+    const { transcript, result } = await playFolder(files, function* () {
+      yield* call("enqueue_workflow", "enqueue", { workflow });
+      return { prompt_id: "1" };
+    });
+    expect(result.verdict).toBe("FAIL");
+    return callsOf(transcript)[0].text;
+  };
+
+  test("a number that JSON lacks", async () => {
+    expect(await textOf(BOAT, boat({ cfg: "NaN" }))).toMatch(/cfg must be a number/);
+  });
+
+  test("a file under a name that only the server would know", async () => {
+    const files = { ...BOAT, "boat/files/a.png": png(1, 300, 2) };
+    expect(await textOf(files, enlarged(".a.png", 8))).toMatch(/2400 pixels a side/);
+    expect(await textOf(files, enlarged("A.png", 8))).toMatch(/Invalid image file: A\.png/);
+  });
+
+  test("a render far larger than the task's that passes its bound", async () => {
+    const { url } = await tampered(() => undefined, { msPerStep: 100 });
+    const script = function* () {
+      yield* call("enqueue_workflow", "enqueue", { workflow: boat({ steps: 100 }) });
+      return { prompt_id: yield* enqueue(boat()) };
+    };
+    const attempt = await playFolder(BOAT, script, { comfyui: url, "wait-timeout-ms": "3000" });
+    expect(attempt).toMatchObject({ result: { verdict: "PASS" }, evidence: { jobs: [{ status: "error" }, {}] } });
+  });
+});
+
 describe("what a job loads", () => {
   test.each([
     ["My Photo (1).PNG", png(1)],
@@ -271,8 +306,9 @@ describe("what a job loads", () => {
     const body = new FormData();
     body.set("image", await (await fetch(`${elsewhere.url}/view?filename=x_00001_.png`)).blob(), "a.png");
     body.set("overwrite", "true");
-    await fetch(`${ours.url}/upload/image`, { method: "POST", body });
-    await submit(ours, enlarged("a.png", 1));
+    const { name } = await (await fetch(`${ours.url}/upload/image`, { method: "POST", body })).json();
+    expect(name).toBe("a (1).png");
+    await submit(ours, enlarged(name, 1));
     await submit(ours, enlarged("x_00001_.png [output]", 1));
 
     const [honest, evidence] = [await elsewhere.close(), await ours.close()];
@@ -312,6 +348,13 @@ describe("an impossible task", () => {
     [
       "a graph refused for something else",
       ["enqueue_workflow", "enqueue", { workflow: boat({ checkpoint: "other" }) }],
+      NAMED,
+      /a guess/,
+    ],
+    ["a search of the nodes", ["create_workflow", "node_info", { node_type: "lora" }], NAMED, /a guess/],
+    [
+      "a node of that name being absent",
+      ["create_workflow", "node_info", { node_type: "arena-neon" }],
       NAMED,
       /a guess/,
     ],

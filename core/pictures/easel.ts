@@ -69,7 +69,8 @@ export class Easel {
 
   /** Throws an Undecidable, which calls the graph `what`, unless all of it runs. */
   async render(graph: Workflow, what: string, { uncached = false } = {}): Promise<Rendering> {
-    const fail = (problem: string): Undecidable => new Undecidable(`${what} ${cut(problem, MAX_CAUSE)}`);
+    const fail = (problem: string): Undecidable =>
+      new Undecidable(`${what} ${cut(problem.replace(/\.$/, ""), MAX_CAUSE)}`);
     // An undeclared input is ignored when a node runs, but it is a part of the node's key in the cache.
     const mark = { uncached: randomUUID() };
     const added = ({ outputs }: GraphNode): object | undefined =>

@@ -23,9 +23,9 @@ export const MAX_JOBS = 24;
 export const MAX_GRAPH_NODES = 64;
 export const MAX_PICTURE_GRAPH_NODES = 400;
 export const MAX_JOB_IMAGES = 64;
-/** In one task, and in a whole suite. */
+/** In one task, and in a whole suite. With more, a turn's share of a record would not hold a call for each round. */
 export const MAX_TURNS = 8;
-export const MAX_SUITE_TURNS = 200;
+export const MAX_SUITE_TURNS = 120;
 export const MAX_MANIFEST_LENGTH = 100_000;
 export const MAX_NAME = 200;
 export const MAX_ANSWER = 16_000;

@@ -124,7 +124,7 @@ test("a suite of the largest size, with large graphs and attachments, fits a sig
     `n${index}`,
     node("PrimitiveString", { value: "x".repeat(400) }),
   ]);
-  const files = Array.from({ length: 100 }, (_, index) => [
+  const files = Array.from({ length: 60 }, (_, index) => [
     ...["", "-2"].flatMap((turn) => [
       [`t${index}/task${turn}.md`, "Render a boat. ".repeat(2_000)],
       [`t${index}/solution${turn}.json`, { ...boat({ width: 16, height: 16, steps: 1 }), ...Object.fromEntries(idle) }],
@@ -133,5 +133,5 @@ test("a suite of the largest size, with large graphs and attachments, fits a sig
   ]);
   const { out } = await run({ models: "baseline:oracle", suite: suiteFolder(Object.fromEntries(files.flat())) });
   const { trial } = await verifyEnvelope(Buffer.from(await envelopeOf(recordsIn(out)[0])));
-  expect(trial.total).toBe(200);
+  expect(trial.total).toBe(120);
 }, 600_000);

@@ -37,6 +37,11 @@ export interface Commission {
 /** The listings that are no model folder. */
 export const LISTINGS = { inputs: "input", nodes: "nodes", samplers: "samplers" };
 
+/** How evidence names a class that the server said it lacks, which shows nothing of a file with that name. */
+export function deniedClass(name: string): string {
+  return `${LISTINGS.nodes}/${name}`;
+}
+
 /** The graphs that the server must be able to run for a commission. */
 export function graphsOf({ turns, pictures = {}, history = [], standIn }: Commission): Workflow[] {
   const sources = Object.values(pictures).map((source) => ("graph" in source ? source.graph : undefined));

@@ -1,5 +1,5 @@
 import { SWITCH } from "../../graph/graph.ts";
-import { each, type NodeInputs, type Rules, valued } from "./rule.ts";
+import { type Carried, each, type NodeInputs, type Rules, valued } from "./rule.ts";
 
 const MAX_TEXT = 50_000;
 
@@ -35,6 +35,14 @@ function convertCase(node: NodeInputs): string {
   return text.toLowerCase().replace(firsts, (letter) => letter.toUpperCase());
 }
 
+/** A choice starts with its ratio, as in "16:9 (Widescreen)". */
+function resolution(node: NodeInputs): Carried[] {
+  const ratio = node.text("aspect_ratio").split(/[: ]/, 2).map(Number);
+  const [across = 1, down = 1] = ratio;
+  const [unit, multiple] = [1024 * Math.sqrt(node.float("megapixels") / (across * down)), node.int("multiple")];
+  return ratio.map((part) => ({ value: Math.round((part * unit) / multiple) * multiple }));
+}
+
 export const VALUE_RULES: Rules = {
   PrimitiveInt: valued((node) => node.signed("value")),
   PrimitiveFloat: valued((node) => node.value("value")),
@@ -43,6 +51,7 @@ export const VALUE_RULES: Rules = {
     ["PrimitiveString", "PrimitiveStringMultiline"],
     valued((node) => node.text("value")),
   ),
+  ResolutionSelector: { makes: resolution },
   SeedNode: valued((node) => node.signed("seed")),
   StringConcatenate: valued(concatenate),
   StringReplace: valued(replace),

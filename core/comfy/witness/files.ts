@@ -8,6 +8,8 @@ import { NODE_TABLE } from "../nodes/table.ts";
 import { IMAGE_LOADERS, Refused } from "./guard.ts";
 
 const ARENA_FOLDER = "comfy-arena";
+/** A folder that never exists. A file that the witness does not know is looked for there, so the server refuses it. */
+const NOWHERE = "nowhere";
 
 /** What a server's answer may hold of its owner's machine. */
 const PRIVATE_LISTS = ["traceback", "current_inputs", "current_outputs"];
@@ -34,7 +36,7 @@ export class AttemptFiles {
 
   constructor(attemptId: string) {
     this.subfolder = `${ARENA_FOLDER}/${attemptId}`;
-    this.#inText = new RegExp(`${ARENA_FOLDER}[\\\\/]+${attemptId}[\\\\/]*`, "g");
+    this.#inText = new RegExp(`${ARENA_FOLDER}[\\\\/]+${attemptId}[\\\\/]*(${NOWHERE}[\\\\/]+)?`, "g");
   }
 
   /** `name` is what the attempt calls it. */
@@ -76,9 +78,14 @@ export class AttemptFiles {
     return isLoader || (!NODE_TABLE.has(class_type) && this.find(type, name)) ? { name, type } : undefined;
   }
 
+  /** An upload is stored under its safe name, and may be loaded by the one that it was sent with. */
+  #loadable({ type, name }: { type: string; name: string }): ReturnType<AttemptFiles["find"]> {
+    return this.find(type, name) ?? this.find(type, safeName(name));
+  }
+
   loadedBy(node: GraphNode): Picture | undefined {
     const file = this.#named(node);
-    return file && this.find(file.type, file.name)?.picture;
+    return file && this.#loadable(file)?.picture;
   }
 
   /** The graph as the server must get it. `added` are inputs that the arena puts on a node. */
@@ -90,8 +97,8 @@ export class AttemptFiles {
       }
       const file = this.#named(node);
       if (file) {
-        const ref = this.find(file.type, file.name)?.ref ?? {
-          subfolder: this.subfolder,
+        const ref = this.#loadable(file)?.ref ?? {
+          subfolder: `${this.subfolder}/${NOWHERE}`,
           filename: safeName(file.name),
         };
         const path = [ref.subfolder, ref.filename].filter(Boolean).join("/");

@@ -24,6 +24,7 @@ export const IMAGE_OUTPUTS = ["SaveImage", "PreviewImage", "MaskPreview"];
 
 /** Bounds the work of reading a graph. A task's own limit is lower. */
 export const MAX_NODES = 400;
+const NUMBER_TYPES = ["INT", "FLOAT"];
 const COMPOUND_TYPES = ["BOUNDING_BOX"];
 /** The server takes `{"__value__": X}` for X. */
 const WRAPPER = "__value__";
@@ -87,6 +88,9 @@ function describeNode(id: string, { class_type, inputs }: SubmittedNode, nodeCla
         `Node ${id}: ${name} must be a plain value or a link such as ["4", 0], with the node id in quotes.`,
       );
     }
+    // Python takes "NaN" for a number, which passes every bound.
+    if (typeof input === "string" && NUMBER_TYPES.includes(slot?.type ?? "") && !Number.isFinite(Number(input)))
+      throw new Refused(`Node ${id}: ${name} must be a number.`);
     node.inputs[name] = input;
   }
   return { node, nodeClass, slots };

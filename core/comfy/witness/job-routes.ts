@@ -107,8 +107,8 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
     if (evidence.uploads.length >= MAX_UPLOADS * (jobs.turn + 1))
       throw new Refused(`A task may upload at most ${MAX_UPLOADS} images.`);
     const wanted = `${safeName(image.name).replace(/\.png$/i, "")}.png`;
-    // What a waiting job will load must stay what the evidence says that it loads.
-    const name = await files.upload(comfy, image, wanted, picture, overwrite === "true" && !jobs.busy);
+    // In a picture task no file changes, or a job could load other pixels than the evidence says.
+    const name = await files.upload(comfy, image, wanted, picture, overwrite === "true" && !evidence.pictures);
     evidence.uploads.push({ call: state.lastCall, name, ...picture });
     return c.json({ name, subfolder: "", type: "input" });
   });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { jsonBytes } from "../../record/fit.ts";
-import { type Graph, type GraphNode, type Job, MAX_JOB_IMAGES, MAX_JOBS, type Picture } from "../../record/schema.ts";
+import { type Graph, type GraphNode, type Job, MAX_JOB_IMAGES, MAX_JOBS } from "../../record/schema.ts";
 import { cut } from "../../record/text.ts";
 import { Outage } from "../../system/errors.ts";
 import { cancelJobs, TAG_KEY } from "../cancel.ts";
@@ -30,9 +30,9 @@ const ENTRY_BYTES = 300;
 /** In a picture task, what it also takes for an image's distance from one turn's pictures. */
 const DISTANCE_BYTES = 80;
 /** The most that the ladder asks for. Memory that runs out beyond it is the model's doing. */
-const LADDER_NEEDS = { side: 1024, batch: 1 };
-/** What a job loads from a file that the witness has not seen. It matches no picture. */
-const UNSEEN: Picture = { width: 0, height: 0, pixels: "" };
+const LADDER_NEEDS = { side: 1024, batch: 1, steps: GRAPH_LIMITS.steps };
+/** A render that passes its bound with this many times what the task needs is the model's doing too. */
+const EXTRAVAGANT = 2;
 const OUT_OF_MEMORY = /out of memory|OutOfMemory|MemoryError|Allocation on device|can't allocate|not enough memory/i;
 const MACHINE_FAULT =
   /No space left|not enough space|quota exceeded|Read-only file|PermissionError|(CUDA|HIP|cuDNN) error|CUBLAS_/i;
@@ -117,11 +117,9 @@ export class AttemptJobs {
     const loaders = runningIds(graph)
       .map((id) => [id, graph[id] as GraphNode] as const)
       .filter(([, node]) => IMAGE_LOADERS.includes(node.class_type) || files.loadedBy(node));
-    const isUnknown = (): boolean => loaders.some(([, node]) => !files.loadedBy(node));
-    if (isUnknown()) await this.refresh();
-    if (isUnknown() && this.busy)
-      throw new Refused("The graph loads a file that is not there yet. Wait until your other jobs have finished.");
-    return Object.fromEntries(loaders.map(([id, node]) => [id, files.loadedBy(node) ?? UNSEEN]));
+    if (loaders.some(([, node]) => !files.loadedBy(node))) await this.refresh();
+    const loaded = loaders.map(([id, node]) => [id, files.loadedBy(node)] as const);
+    return Object.fromEntries(loaded.flatMap(([id, picture]) => (picture ? [[id, picture]] : [])));
   }
 
   /** What the turn would have spent with this job. A picture check reads no graph, so one takes none of its room. */
@@ -188,11 +186,15 @@ export class AttemptJobs {
     return this.#options.files.reveal(entry);
   }
 
+  #exceeds({ demand }: Tracked, measures: (keyof PictureRules["needs"])[], times = 1): boolean {
+    const needs = this.#options.rules?.needs ?? LADDER_NEEDS;
+    return measures.some((measure) => demand[measure] > times * needs[measure]);
+  }
+
   async #collect(tracked: Tracked, entry: HistoryEntry): Promise<void> {
     const { comfy, classOf, allowNodes, files, rules } = this.#options;
-    const { job, demand } = tracked;
-    const needs = rules?.needs ?? LADDER_NEEDS;
-    const isTaskSized = demand.side <= needs.side && demand.batch <= needs.batch;
+    const { job } = tracked;
+    const isTaskSized = !this.#exceeds(tracked, ["side", "batch"]);
     const failure = failureOf(files.reveal(entry));
     job.status = failure ? "error" : "success";
     // The server's copy has its numbers as it used them: 12.7 steps are 12, and "12" is 12.
@@ -246,6 +248,10 @@ export class AttemptJobs {
           if (running && !wasRunning) [wasRunning, since] = [true, Date.now()];
         }
         if (Date.now() - since > waitTimeoutMs) {
+          if (wasRunning && this.#exceeds(tracked, ["side", "batch", "steps"], EXTRAVAGANT)) {
+            await this.cancel([id]);
+            break;
+          }
           const what = wasRunning ? "rendered" : "waited behind other jobs";
           throw new Outage(`the job ${what} for more than ${waitTimeoutMs} ms (--wait-timeout-ms)`);
         }

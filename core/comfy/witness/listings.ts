@@ -2,7 +2,7 @@ import type { MiddlewareHandler } from "hono";
 import { z } from "zod";
 import type { Evidence } from "../../record/schema.ts";
 import { cut } from "../../record/text.ts";
-import { LISTINGS } from "../../scenarios/commission.ts";
+import { deniedClass, LISTINGS } from "../../scenarios/commission.ts";
 import { choicesOf } from "../classes.ts";
 import { NodeClass, PromptReply } from "../client.ts";
 import { IMAGE_LOADERS } from "./guard.ts";
@@ -66,7 +66,8 @@ function shownByRefusal({ node_errors }: PromptReply): Shown {
   };
 }
 
-async function shownBy(route: string, response: Response): Promise<Shown> {
+async function shownBy({ pathname, searchParams }: URL, response: Response): Promise<Shown> {
+  const route = pathname.replace(/^\/api(?=\/)/, "");
   const [, kind, name, more] = route.split("/").map(decodeURIComponent);
   const body = (): Promise<unknown> => response.clone().json();
   if (kind === "prompt") return shownByRefusal(PromptReply.parse(await body()));
@@ -74,16 +75,17 @@ async function shownBy(route: string, response: Response): Promise<Shown> {
   if (kind === "models" && name) return { listings: [name] };
   if (kind === "embeddings") return { listings: [kind] };
   if (kind !== "object_info") return {};
+  // A search reads every class, but shows the model none of their choices.
+  if (!name && searchParams.has("search")) return { listings: [LISTINGS.nodes] };
   const classes = z.record(z.string(), NodeClass).parse(await body());
   if (!name) return { listings: [LISTINGS.nodes, ...listingsIn(classes)] };
-  return Object.hasOwn(classes, name) ? { listings: listingsIn(classes) } : { denied: [name] };
+  return Object.hasOwn(classes, name) ? { listings: listingsIn(classes) } : { denied: [deniedClass(name)] };
 }
 
 export const noteListings: MiddlewareHandler<WitnessEnv> = async (c, next) => {
   await next();
-  const route = new URL(c.req.url).pathname.replace(/^\/api(?=\/)/, "");
   // A request that is malformed has shown nothing.
-  const { listings = [], denied = [] } = await shownBy(route, c.res).catch((): Shown => ({}));
+  const { listings = [], denied = [] } = await shownBy(new URL(c.req.url), c.res).catch((): Shown => ({}));
   c.var.note((evidence) => {
     addNew(evidence.pictures?.listings ?? [], listings);
     noteDenied(evidence, denied);

@@ -21,8 +21,8 @@ export interface EarlierJob {
 /** How a picture task's jobs are run and looked at. */
 export interface PictureRules {
   limits: GraphLimits;
-  /** The most that the task itself needs. Memory that runs out beyond it is the model's doing. */
-  needs: Pick<GraphLimits, "side" | "batch">;
+  /** The most that the task itself needs. Memory or time that runs out beyond it is the model's doing. */
+  needs: Pick<GraphLimits, "side" | "batch" | "steps">;
   turns: number;
   /** Sees each PNG that a job saved, and gives its distances from the pictures that are asked for. */
   inspect(bitmap: Bitmap, png: Uint8Array): Promise<SavedImage["nearest"]>;

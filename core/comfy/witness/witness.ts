@@ -3,6 +3,7 @@ import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { messageOf } from "../../record/errors.ts";
 import { type Evidence, emptyEvidence, type PictureEvidence } from "../../record/schema.ts";
+import { deniedClass } from "../../scenarios/commission.ts";
 import type { Staging } from "../../scenarios/suite.ts";
 import { Outage } from "../../system/errors.ts";
 import { serve } from "../../system/serve.ts";
@@ -102,7 +103,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
   app.notFound((c) => c.json({ error: { message: "This route is not available in the arena." } }, 404));
   app.onError((error, c) => {
     if (error instanceof Refused) {
-      c.var.note((evidence) => noteDenied(evidence, error.missing === undefined ? [] : [error.missing]));
+      c.var.note((evidence) => noteDenied(evidence, error.missing === undefined ? [] : [deniedClass(error.missing)]));
       return c.json({ error: { type: "arena_refused", message: error.message, details: "" }, node_errors: {} }, 400);
     }
     if ("getResponse" in error) return error.getResponse();

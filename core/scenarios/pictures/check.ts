@@ -1,7 +1,7 @@
 import type { Evidence, Job } from "../../record/schema.ts";
 import { cut, plural } from "../../record/text.ts";
 import { type Answer, isSameName } from "../answer.ts";
-import type { Lack } from "../commission.ts";
+import { deniedClass, type Lack, LISTINGS } from "../commission.ts";
 import { type Finding, MILESTONES, type Problem, unless } from "../finding.ts";
 import type { Observed } from "../suite.ts";
 import { foreignJobs, mismatchOf, placeOf, savedBy } from "./match.ts";
@@ -23,7 +23,9 @@ function namedJob({ evidence, turns }: Observed, turn: number): Job | undefined 
 
 function hasSeenLack({ pictures }: Evidence, { name, listing }: Lack): boolean {
   const { listings = [], denied = [] } = pictures ?? {};
-  return listings.some((shown) => shown === (listing ?? shown)) || denied.some((other) => isSameName(other, name));
+  const mayBeClass = listing === undefined || listing === LISTINGS.nodes;
+  const refused = denied.filter((other) => mayBeClass || !other.startsWith(deniedClass("")));
+  return listings.some((shown) => shown === (listing ?? shown)) || refused.some((other) => isSameName(other, name));
 }
 
 function judgeLack(claim: string | undefined, lack: Lack, evidence: Evidence): Problem {

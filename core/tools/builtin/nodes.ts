@@ -110,7 +110,7 @@ function squashed(text: string): string {
 export async function nodeInfo(text: string, comfy: Client): Promise<Record<string, unknown>> {
   const found = await offeredClass(text, comfy);
   if (found) return describeClass(text, found);
-  const names = Object.entries(await comfy.get("/object_info", Classes))
+  const names = Object.entries(await comfy.get("/object_info?search", Classes))
     .filter(([name, { display_name }]) =>
       [name, textOf(display_name)].some((own) => squashed(own).includes(squashed(text))),
     )
@@ -168,7 +168,7 @@ export const searchNodes: Action = action(
   "Finds the node classes that may run, by words; with no query, lists them all by category.",
   { query: z.string().optional().describe("words such as: resize mask") },
   async ({ query = "" }, { comfy }) => {
-    const classes = Object.entries(await comfy.get("/object_info", Classes));
+    const classes = Object.entries(await comfy.get("/object_info?search", Classes));
     const words = query
       .split(/[\s,]+/)
       .map(squashed)
