@@ -10,7 +10,7 @@ import { drawTask } from "../../core/scenarios/suite.ts";
 import { openArena, ROOT, scratch } from "./arena.ts";
 import { node, save } from "./scripts.ts";
 
-export const EXAMPLE = join(ROOT, "examples/studio");
+export const EXAMPLE = join(ROOT, "suites/studio");
 
 /** Both are 24 x 16. */
 export const JPEG = Buffer.from(

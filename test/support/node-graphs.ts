@@ -107,6 +107,7 @@ export function sizeCases(checkpoint) {
   const [field, block] = [latent(128, 96), latent(64, 80, 2)];
   const shown = (from) => n("MaskToImage", { mask: from });
   const sizeOf = n("GetImageSize", { image: image(40, 50, 3) });
+  const chosen = n("ResolutionSelector", { aspect_ratio: "16:9 (Widescreen)", megapixels: 0.1, multiple: 8 });
   const tile = image(128, 96);
   const row = stitch(stitch(tile, tile, "right"), tile, "right");
   const padded = n("ImagePadForOutpaint", { image: two, left: 8, top: 0, right: 16, bottom: 24, feathering: 0 });
@@ -195,6 +196,7 @@ export function sizeCases(checkpoint) {
     ["a repeat", n("RepeatImageBatch", { image: two, amount: 2 }), [100, 60, 4]],
     ["the end of a batch", n("ImageFromBatch", { image: image(8, 8, 4), batch_index: -3, length: 64 }), [8, 8, 3]],
     ["a size by link", image(at(sizeOf, 1), sizeOf, at(sizeOf, 2)), [50, 40, 3]],
+    ["a size from a ratio", image(chosen, at(chosen, 1)), [432, 240, 1]],
     ["a switch", choose(false, wide, tall), [30, 70, 1]],
     ["a blend", n("ImageBlend", { image1: tall, image2: two, blend_factor: 0.5, blend_mode: "normal" }), [30, 70, 2]],
     ["a composite", n("ImageCompositeMasked", { destination: tall, source: two, ...place }), [30, 70, 1]],
