@@ -27,7 +27,7 @@ export const remake = workshopTask({
     const last = between(random, 2, 3);
     const message =
       `Make the input file poster.png again, with one change: in the last ${last} steps of its last sampling pass, and only ` +
-      `there, ${lora.name} is to be weaker by 0.3. That pass must stay one unbroken schedule, with the same noise ` +
+      `there, take 0.3 off the strength of ${lora.name}. That pass must stay one unbroken schedule, with the same noise ` +
       "and noise levels as before. I no longer have the workflow, but ComfyUI saved this file itself.";
     const build = (hand: Hand, values: { length: number; last: number }): Sheet => {
       const { factor, method } = passes;

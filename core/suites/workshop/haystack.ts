@@ -132,7 +132,7 @@ export const haystack = workshopTask({
     const corner = between(random, 0, 3);
     const message =
       `The attached workflow.json saves a sheet of four tiles. In the saved sheet, the tile at the ${CORNERS[corner]} is ` +
-      `to have ${lora.name} weaker by 0.3, and the other three must stay exactly as they are. Make that sheet. The ` +
+      `to have 0.3 taken off the strength of ${lora.name}, and the other three must stay exactly as they are. Make that sheet. The ` +
       "nodes' titles are out of date, and you may leave out nodes that play no part.";
     const build = (hand: Hand, { changed }: { changed: (number | undefined)[] }): Sheet => {
       const weakened = (tile: Shot): Shot => ({

@@ -31,7 +31,8 @@ export const repaint = workshopTask({
       width: between(random, 80, 112, 16),
       height: 64,
     };
-    const [denoise, faint] = [between(random, 0.4, 0.6, 0.1), pick(random, [0.25, 0.35, 0.75])];
+    // Each opacity gives one alpha of 255, whether it is rounded down or to the nearest.
+    const [denoise, faint] = [between(random, 0.4, 0.6, 0.1), pick(random, [0.15, 0.35, 0.75])];
 
     const build = (hand: Hand, { finish, isEnlarged, opacity }: Session): Sheet => {
       const times = (value: number): number => value * (isEnlarged ? FACTOR : 1);
