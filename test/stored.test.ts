@@ -99,3 +99,45 @@ test("the README's leaderboard is the one that its signed records give", async (
   for (const name of ["leaderboard-light.svg", "leaderboard-dark.svg"])
     expect(wordsOf(ROOT, "docs", name)).toBe(wordsOf(out, name));
 });
+
+// The version 3 samples were recorded on a real ComfyUI.
+
+test("a suite folder keeps its version, and its results their cohort", async () => {
+  const root = stored("", "v3");
+  const { boards, lines } = await run({ out: join(root, "results"), models: "baseline:idle" });
+  expect(lines.filter((line) => line.includes("cannot be read"))).toEqual([]);
+  expect(boards).toMatchObject([
+    { cohort: { key: "b09ddee2926f0cc3", suiteVersion: "5fdbfd71c7ad" }, trials: [{ total: 6 }] },
+    { cohort: { kind: "sandbox", suiteVersion: "5fdbfd71c7ad" }, trials: [{ total: 0 }] },
+  ]);
+  const { trial } = await verifyEnvelope(readFileSync(filesIn(root, "results/signed")[0]));
+  expect(trial).toMatchObject({ total: 6, cohort: { key: "b09ddee2926f0cc3" } });
+});
+
+test("a hub database with a suite folder's cohort opens, before and after a rebuild", async () => {
+  const hub = await openHub({}, stored("hub.sqlite", "v3"));
+  const board = await hub.json("/v1/leaderboard?cohort=b09ddee2926f0cc3");
+  expect(board.rows).toMatchObject([{ score: 6 }]);
+  expect((await rebuild(hub))[0]).toMatchObject({ rescored: 1, changed: [], unreadable: [] });
+  expect(await hub.json("/v1/leaderboard?cohort=b09ddee2926f0cc3")).toEqual(board);
+});
+
+test("no near miss in the workshop passes, and each reason says what differs", async () => {
+  const { trial } = await verifyEnvelope(readFileSync(stored("near-misses.json", "v3")));
+  expect(trial.results.map(({ verdict, reason }) => `${verdict} ${reason}`)).toEqual(
+    [
+      /^FAIL .*all over.*strength_model .* is 0.5 where the reference has 0.6/,
+      /^FAIL .*upscale_method .* is "nearest-exact"/,
+      /^PARTIAL 3 of 4 pictures are wrong/,
+      /^FAIL .*comes from VAEDecode, where the reference has ImageCompositeMasked/,
+      /^FAIL .*in the 112 x 64 region at x 52, y 52/,
+      /^PARTIAL 4 of 5 turns right; turn 3: .*in the 80 x 48 region/,
+      /^PARTIAL 4 of 5 pictures are wrong/,
+    ].map((reason) => expect.stringMatching(reason)),
+  );
+});
+
+test("a strong model's own graphs pass the workshop, as its signed records say", async () => {
+  const verified = filesIn(ROOT, "docs/results/workshop").map((path) => verifyEnvelope(readFileSync(path)));
+  expect((await Promise.all(verified)).map(({ trial }) => `${trial.total}/${trial.max}`)).toEqual(["58/58", "58/58"]);
+});

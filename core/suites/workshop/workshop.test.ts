@@ -24,7 +24,7 @@ test("it has 24 tasks or more, and six or more a level", () => {
 test("its messages and references are those of version 1", async () => {
   const tasks = [1, 2, 3].flatMap((seed) => IDS.map((id) => draw(id, seed)));
   const asked = tasks.map(({ prompt, followUps, commission }) => [prompt, followUps, graphsOf(commission)]);
-  expect(await keyOf([workshop.systemPrompt, workshop.reminders, workshop.limits, asked])).toBe("PIN");
+  expect(await keyOf([workshop.systemPrompt, workshop.reminders, workshop.limits, asked])).toBe("cbaa11e1949c1c23");
 });
 
 describe.each(IDS)("%s", (id) => {
