@@ -4,7 +4,7 @@ import { startSandbox } from "../core/comfy/sandbox/sandbox.ts";
 import { sum } from "../core/ranking/stats.ts";
 import { figure } from "../core/record/text.ts";
 import { gather, type Typed } from "../core/runner/options.ts";
-import { runArena } from "../core/runner/run.ts";
+import { type Outcome, runArena } from "../core/runner/run.ts";
 import { parseSettings } from "../core/runner/settings.ts";
 import { serve } from "../core/system/serve.ts";
 import { executionMs, judge, note } from "./measure.ts";
@@ -12,8 +12,16 @@ import { inScratch, SILENT } from "./synthetic.ts";
 
 const given = gather(() => undefined, process.env);
 
-/** A whole run of the workshop, with the jobs that the server ran for it. */
-function playWorkshop(typed: Typed) {
+interface Played {
+  trials: Outcome["trials"];
+  ms: number;
+  /** What the server ran for it. */
+  jobs: { ms: number; isReference: boolean }[];
+  references: number;
+}
+
+/** A whole run of the workshop. */
+function playWorkshop(typed: Typed): Promise<Played> {
   return inScratch(async (out) => {
     const settings = parseSettings({ suite: "workshop", seed: "1", ...typed, out }, {});
     const start = performance.now();
@@ -25,7 +33,7 @@ function playWorkshop(typed: Typed) {
       const isOurs = trials.some(({ id }) => tag.startsWith(id));
       return isOurs ? [{ ms: executionMs(entry), isReference: tag.endsWith("/reference") }] : [];
     });
-    return { trials, ms, jobs, references: jobs.filter(({ isReference }) => isReference) };
+    return { trials, ms, jobs, references: jobs.filter(({ isReference }) => isReference).length };
   });
 }
 
@@ -37,7 +45,7 @@ async function referencesForEight(comfyui: string): Promise<number> {
   );
   const models = Array.from({ length: 8 }, (_, index) => `model-${index}`).join();
   const typed = { comfyui, models, api: "openai", "base-url": `${provider.url}/v1`, concurrency: "8" };
-  return (await playWorkshop(typed).finally(provider.close)).references.length;
+  return (await playWorkshop(typed).finally(provider.close)).references;
 }
 
 export async function workshop(): Promise<void> {
@@ -47,7 +55,7 @@ export async function workshop(): Promise<void> {
   try {
     const { trials, ms, jobs, references } = await playWorkshop({ comfyui, models: "baseline:oracle" });
     if (trials.some(({ complete, total, max }) => !complete || total < max)) throw new Error("the oracle lost a point");
-    const detail = `${figure(ms / 1000)} s for ${jobs.length} jobs, of which ${references.length} were the arena's own`;
+    const detail = `${figure(ms / 1000)} s for ${jobs.length} jobs, of which ${references} were the arena's own`;
     if (isReal)
       judge(
         "the oracle's trial over the server's own time",
@@ -59,9 +67,9 @@ export async function workshop(): Promise<void> {
     const forEight = await referencesForEight(comfyui);
     judge(
       "reference jobs for eight models, over one",
-      forEight / references.length,
+      forEight / references,
       { atMost: 1 },
-      `${forEight} and ${references.length}`,
+      `${forEight} and ${references}`,
     );
   } finally {
     await sandbox?.close();

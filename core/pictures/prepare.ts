@@ -92,7 +92,10 @@ async function copyOf({ easel }: Workbench, name: string): Promise<Rendering> {
   return easel.render(graph, `the file ${name}`);
 }
 
-async function refuseCopies(bench: Workbench, { given, earlier, references }: Omit<Prepared, "needs" | "limits">) {
+async function refuseCopies(
+  bench: Workbench,
+  { given, earlier, references }: Omit<Prepared, "needs" | "limits">,
+): Promise<void> {
   const asked = await bitmapsOf(bench.store, { images: references.flatMap(({ images }) => images) });
   const copies = earlier.map((job): [string, Pick<Rendering, "images">] => ["a job in the history", job]);
   for (const { name, source, picture } of given) {
