@@ -33,6 +33,10 @@ inputs:
     description: "The tool surface (builtin, direct, comfyui-mcp, PROFILE). Default: the suite's, which is builtin for the ladder and direct for the others."
   allow-nodes:
     description: "More node classes that graphs may use, such as custom ones."
+  agent:
+    description: "A program to play in place of the arena's own loop; --models then names its rows."
+  agent-env:
+    description: "The names of the variables that the agent program gets."
   mcp-path:
     description: "Where comfyui-mcp is installed. Default: the current folder."
   scenarios:

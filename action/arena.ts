@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { saveState, setOutput } from "@actions/core";
 import { runSmoke, smokeSettings } from "../core/panel/smoke.ts";
-import type { Gate } from "../core/ranking/gate.ts";
 import { normalName, scenariosOfCohort } from "../core/ranking/trial.ts";
 import { MAX_SCENARIOS } from "../core/record/schema.ts";
 import { gateMarkdown } from "../core/render/markdown.ts";
@@ -10,21 +9,20 @@ import { journalHeads } from "../core/results/journal.ts";
 import { mergeFolders } from "../core/results/merge.ts";
 import { publish } from "../core/results/publish.ts";
 import { requireFolder } from "../core/results/records.ts";
-import { Stop } from "../core/runner/budget.ts";
-import { earlierTrials, gateOf } from "../core/runner/gates.ts";
+import { earlierTrials, gateOf, gateOfFailure } from "../core/runner/gates.ts";
 import { interruptibly } from "../core/runner/interrupt.ts";
 import { resolveSettings } from "../core/runner/resume.ts";
 import { type Outcome, runArena } from "../core/runner/run.ts";
 import { minScoreOf, parseBaseSettings } from "../core/runner/settings.ts";
-import { SetupError } from "../core/system/errors.ts";
+import { NoToolServer, SetupError } from "../core/system/errors.ts";
 import { announceGate, deliver, tell } from "./deliver.ts";
 import { type Inputs, requireHub } from "./inputs.ts";
-import { fail, progress, warn } from "./log.ts";
+import { fail, progress, sayStderr, warn } from "./log.ts";
 
 export async function run(inputs: Inputs): Promise<void> {
   const intake = await inputs.hub?.intake();
   const settings = await resolveSettings(inputs.typed, inputs.env, async () => intake?.newestSuite);
-  const objection = intake?.objectionTo(settings.suite);
+  const objection = intake?.objectionTo(settings.suite, settings.agent !== undefined);
   if (objection) warn(objection);
   const tags: string[] = [];
   const onTags = (more: string[]): void => {
@@ -35,9 +33,9 @@ export async function run(inputs: Inputs): Promise<void> {
   try {
     outcome = await interruptibly((signal) => runArena(settings, { progress, signal, onTags }));
   } catch (error) {
-    const isOutage = error instanceof Stop || (error instanceof SetupError && error.unavailable);
-    if (!isOutage || (settings.minScore === undefined && !settings.compare)) throw error;
-    const gate: Gate = { verdict: "inconclusive", findings: [error.message] };
+    const gate = gateOfFailure(error, settings);
+    if (error instanceof NoToolServer && !gate) sayStderr(error.stderr);
+    if (!gate) throw error;
     announceGate(gate);
     return tell(inputs, "results", gateMarkdown(gate));
   }

@@ -11,7 +11,7 @@ import { signFolder } from "../core/results/records.ts";
 import { type Submitted, submitFolder } from "../core/submit/hub.ts";
 import { commentOnPullRequest, writeSummary } from "./github.ts";
 import type { Inputs } from "./inputs.ts";
-import { fail, progress, warn } from "./log.ts";
+import { fail, progress, sayStderr, warn } from "./log.ts";
 
 export interface Delivery {
   out: string;
@@ -25,6 +25,7 @@ export function announceGate(gate: Gate): void {
   setOutput("gate", gate.verdict);
   const line = `Gate: ${gate.verdict}. ${gate.findings.join(" ")}`;
   ({ pass: progress.say, fail, inconclusive: warn })[gate.verdict](line);
+  sayStderr(gate.stderr);
 }
 
 export async function tell(inputs: Inputs, topic: string, markdown: string): Promise<void> {

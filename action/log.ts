@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { setFailed, warning } from "@actions/core";
 import { createRedactor } from "../core/record/redact.ts";
-import { oneLine } from "../core/record/text.ts";
+import { linesOf, oneLine } from "../core/record/text.ts";
 import { printProgress } from "../core/runner/progress.ts";
 
 // The runner masks the secrets.
@@ -23,3 +23,7 @@ export function fail(line: string): void {
 }
 
 export const progress = printProgress({ write: (text) => process.stdout.write(inert(text)) }, warn);
+
+export function sayStderr(stderr: string | undefined): void {
+  if (stderr) for (const line of ["The tool server's standard error ended:", ...linesOf(stderr)]) progress.say(line);
+}

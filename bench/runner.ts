@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { createClient, History } from "../core/comfy/client.ts";
-import { wireTools } from "../core/models/calls.ts";
 import { connectModels } from "../core/models/connect.ts";
-import { patientFetch } from "../core/models/transport.ts";
+import { toolboxOf } from "../core/models/toolbox.ts";
 import { sum } from "../core/ranking/stats.ts";
 import { jsonBytes } from "../core/record/fit.ts";
 import { callsOf } from "../core/record/profile.ts";
@@ -14,10 +13,12 @@ import { gather, type Typed } from "../core/runner/options.ts";
 import { runArena } from "../core/runner/run.ts";
 import type { Progress } from "../core/runner/schedule.ts";
 import { parseSettings, type Settings } from "../core/runner/settings.ts";
-import { openComfyTarget, openSurface } from "../core/runner/target.ts";
+import { openSurface } from "../core/runner/surface.ts";
+import { openComfyTarget } from "../core/runner/target.ts";
 import { fieldsOf } from "../core/scenarios/suite.ts";
 import { DEFAULT_SUITE } from "../core/suites/catalog.ts";
 import type { Endpoint } from "../core/system/endpoint.ts";
+import { patientFetch } from "../core/system/patient-fetch.ts";
 import { serve } from "../core/system/serve.ts";
 import type { Surface } from "../core/tools/surface.ts";
 import { executionMs, judge, note, timed } from "./measure.ts";
@@ -87,7 +88,7 @@ async function countTokens(messages: object[], { tools }: Surface): Promise<void
   const request = {
     model: model?.info().name,
     messages,
-    tools: wireTools(tools),
+    tools: toolboxOf(tools).wire,
     stream: false,
     truncate: false,
     options: { num_ctx: 8_192, num_predict: 1 },
@@ -109,7 +110,7 @@ async function surfaceOf(tools: string): Promise<Surface> {
 
 /** A router's catalog with the descriptions of the arena's ten tools, or plain functions as they are sent. */
 function wholeTextBytes({ catalog, descriptions, tools, info }: Surface): number {
-  if (catalog === null) return jsonBytes(wireTools(tools));
+  if (catalog === null) return jsonBytes(toolboxOf(tools).wire);
   const withActions = info.profile.allow.filter((item) => item.includes(":"));
   const arenaTools = new Set(withActions.map((item) => item.split(":")[0] ?? ""));
   return Buffer.byteLength([catalog, ...[...arenaTools].map((tool) => descriptions[tool])].join(""));
@@ -131,7 +132,7 @@ export async function toolText(): Promise<void> {
     const surface = await surfaceOf(tools);
     const { attempts } = await playOracle({ tools });
     const whole = wholeTextBytes(surface);
-    const inEveryRequest = jsonBytes(wireTools(surface.tools)) + Buffer.byteLength(surface.instructions);
+    const inEveryRequest = jsonBytes(toolboxOf(surface.tools).wire) + Buffer.byteLength(surface.instructions);
     const readings = attempts.flatMap(readingsOf);
     const read = sum(readings.map(({ bytes }) => bytes));
     // A provider charges for a text again in every request that follows it.

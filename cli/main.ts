@@ -48,7 +48,10 @@ command("doctor", "check a set-up, and run the oracle on it", [
   "tools",
   "allow-nodes",
   "mcp-path",
+  "agent",
+  "agent-env",
   "scenarios",
+  "scenario-timeout-ms",
   "wait-timeout-ms",
 ]).action(async (_options, made) => (await playing()).doctor(typedOf(made)));
 command("tasks", "print the tasks that a seed draws", ["suite", "seed", "out", "scenarios", ...SERVER])
@@ -80,6 +83,22 @@ command(
   .option("--seed <N>", "the first seed to draw the tasks from", "1")
   .option("--trials <N>", "how many seeds to try", "1")
   .action(async (name, { seed, trials }, made) => (await suites()).check(name, { ...typedOf(made), seed, trials }));
+
+const profile = command("profile", "describe an MCP server's tools to the arena", []);
+command(
+  "init <command...>",
+  "start a server, list its tools and write a profile to edit; put -- before the command",
+  [],
+  profile,
+)
+  .option("--out <FILE>", "the profile to write", "arena-profile.json")
+  .option(
+    "--env <NAME=VALUE>",
+    "a variable for the server, beside COMFYUI_URL={comfyui}; may be repeated",
+    (item, all: string[] = []) => [...all, item],
+  )
+  .option("--url <URL>", "where it speaks streamable HTTP, such as http://127.0.0.1:{mcpPort}/mcp")
+  .action(async (words, options) => (await import("./profile.ts")).init(words, options));
 
 command("report", "rebuild the report, the JSON and the pictures from the records", ["out"]).action(
   async (_options, made) => (await results()).report(typedOf(made)),

@@ -7,11 +7,13 @@ import { save } from "../core/results/files.ts";
 import { readFolderFile } from "../core/results/folder.ts";
 import { settingsWithSuite } from "../core/runner/choose-suite.ts";
 import { examine } from "../core/runner/doctor.ts";
+import { gateOfFailure } from "../core/runner/gates.ts";
 import { interruptibly } from "../core/runner/interrupt.ts";
 import type { Typed } from "../core/runner/options.ts";
 import { printProgress } from "../core/runner/progress.ts";
 import { resolveSettings } from "../core/runner/resume.ts";
 import { type Outcome, runArena } from "../core/runner/run.ts";
+import type { Settings } from "../core/runner/settings.ts";
 import { openComfyTarget } from "../core/runner/target.ts";
 import { drawTask, fieldsOf, isPictureSuite } from "../core/scenarios/suite.ts";
 import { SetupError } from "../core/system/errors.ts";
@@ -20,8 +22,7 @@ import { say, sayGate, warn } from "./terminal.ts";
 
 const progress = printProgress(process.stdout);
 
-export async function play(typed: Typed): Promise<Outcome> {
-  const settings = await resolveSettings(typed, process.env);
+export async function play(settings: Settings): Promise<Outcome> {
   const outcome = await interruptibly((signal) => runArena(settings, { progress, signal }));
   const { results, trials, spent, gate, shortfall } = outcome;
   sayBoards(results.boards.filter(({ cohort }) => trials.some((trial) => trial.cohort.key === cohort.key)));
@@ -37,7 +38,12 @@ export async function play(typed: Typed): Promise<Outcome> {
 }
 
 export async function run(typed: Typed): Promise<void> {
-  await play(typed);
+  const settings = await resolveSettings(typed, process.env);
+  await play(settings).catch((error) => {
+    const gate = gateOfFailure(error, settings);
+    if (gate?.verdict !== "fail") throw error;
+    sayGate(gate);
+  });
 }
 
 export async function doctor(typed: Typed): Promise<void> {

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { BASELINES } from "../core/models/baselines.ts";
 import { gather } from "../core/runner/options.ts";
+import { resolveSettings } from "../core/runner/resume.ts";
 import { numberOf } from "../core/runner/typed.ts";
 import { connectHub, submitFolder } from "../core/submit/hub.ts";
 import { hasCode, SetupError } from "../core/system/errors.ts";
@@ -32,7 +33,7 @@ async function start(args: string[]): Promise<void> {
       ? "Server: the one in COMFYUI_URL."
       : "Server: the sandbox, a stand-in for ComfyUI, because COMFYUI_URL is not set.",
   );
-  const { trials } = await play(typed);
+  const { trials } = await play(await resolveSettings(typed, process.env));
 
   const out = outOf(typed);
   const token = randomUUID();

@@ -4,6 +4,7 @@ import { isObject, tryJson } from "../record/json.ts";
 import type { ToolSpec } from "../record/schema.ts";
 import { withoutReasoning } from "../scenarios/reasoning.ts";
 import type { ToolCall } from "./model.ts";
+import type { Toolbox } from "./toolbox.ts";
 
 /** A call as either dialect sends it. Fields that we do not know are kept, to be sent back. */
 export const WireCall = z.looseObject({
@@ -12,12 +13,13 @@ export const WireCall = z.looseObject({
 });
 export type WireCall = z.infer<typeof WireCall>;
 
-export function wireTools(tools: ToolSpec[]): { type: "function"; function: ToolSpec }[] {
-  return tools.map((tool) => ({ type: "function", function: tool }));
-}
-
 /** Reads a call, mending what is the provider's doing and not the model's. `usedIds` is the conversation's. */
-export function readCall(wire: WireCall, usedIds: Set<string>, argumentsAs: "text" | "object"): ToolCall {
+export function readCall(
+  wire: WireCall,
+  usedIds: Set<string>,
+  argumentsAs: "text" | "object",
+  toolbox: Toolbox,
+): ToolCall {
   const repairs: string[] = [];
   let id = wire.id ?? "";
   if (!id || usedIds.has(id)) {
@@ -36,7 +38,7 @@ export function readCall(wire: WireCall, usedIds: Set<string>, argumentsAs: "tex
     args = tryJson(args);
     repairs.push("arguments were encoded twice");
   }
-  return { id, name: wire.function.name ?? "", args: isObject(args) ? args : undefined, raw, repairs };
+  return { id, name: toolbox.ownName(wire.function.name ?? ""), args: isObject(args) ? args : undefined, raw, repairs };
 }
 
 /** Whether a reply's text is a tool call that the server's parser did not take. */

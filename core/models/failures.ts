@@ -34,6 +34,8 @@ const PARSER =
   /pars(e|ing) (\w+ )?(tool|function)|tool[ _-]?call pars|tool_use_failed|failed to call a function|malformed_function_call|failed to parse input at pos|xml syntax error|expected element type|output that does not match the expected/i;
 /** From Ollama these are a parser's too. From a gateway, they tell of a broken upstream. */
 const TERSE_PARSER = /invalid character '[^<]+' (looking for|after|in )|unexpected end of json|^(unexpected )?eof$/i;
+/** The tools that were sent are at fault. llama.cpp says so with a 500, and in words that are nearly a parser's. */
+const BAD_TOOLS = /failed to parse tools\b|JSON schema conversion failed|cannot unmarshal.{0,200}\.tools\./i;
 const TRANSPORT = /runner|upstream|connection|\bhttp:\/\//i;
 const NO_TOOLS =
   /not support (tools|tool[ _](use|call)|function[ _]call)|no endpoints found that support tool|(tools|tool use|function calling) (is|are) not (supported|enabled)/i;
@@ -68,6 +70,7 @@ function faultIn(status: number, text: string, api: Api): Fault["cause"] | undef
   if (/token repeat limit/i.test(text)) return "looping";
   // A parser quotes the model's own text, which may hold any word.
   const own = text.split("raw=")[0] ?? "";
+  if (BAD_TOOLS.test(own)) return undefined;
   const parserStatus = status === 500 || /tool|function/i.test(own);
   const isParser = PARSER.test(own) || (api === "ollama" && TERSE_PARSER.test(own.trim()));
   return parserStatus && isParser && !TRANSPORT.test(own) ? "unparsable_call" : undefined;
@@ -76,6 +79,7 @@ function faultIn(status: number, text: string, api: Api): Fault["cause"] | undef
 function kindOf(status: number, text: string, waits: boolean): FailureKind {
   if (NO_TOOLS.test(text)) return "no_tools";
   if (TOOLS_OFF.test(text)) return "bad_setup";
+  if (BAD_TOOLS.test(text)) return "rejected";
   if (status === 402 || NO_CREDIT.test(text)) return waits ? "outage" : "no_credit";
   if (status === 403 && /moderation|flagged/i.test(text)) return "rejected";
   if (status === 401 || status === 403 || BAD_KEY.test(text)) return "bad_key";

@@ -5,10 +5,12 @@ import { blankInfo } from "../record/model-info.ts";
 import type { Sampling } from "../record/schema.ts";
 import type { Endpoint } from "../system/endpoint.ts";
 import { SetupError } from "../system/errors.ts";
-import { readCall, WireCall, wireTools } from "./calls.ts";
+import { patientFetch } from "../system/patient-fetch.ts";
+import { readCall, WireCall } from "./calls.ts";
 import { ProviderError, replyToFailure } from "./failures.ts";
 import type { Briefing, Conversation, Fault, Model, Reply } from "./model.ts";
-import { PROBE_TIMEOUT_MS, patientFetch, unreachable } from "./transport.ts";
+import { toolboxOf } from "./toolbox.ts";
+import { PROBE_TIMEOUT_MS, unreachable } from "./transport.ts";
 import { addTurn } from "./turns.ts";
 
 const UNLOAD_PATIENCE_MS = 10_000;
@@ -169,16 +171,17 @@ export async function connectOllama(options: {
   function converse({ system, tools }: Briefing): Conversation {
     const messages: unknown[] = [{ role: "system", content: system }];
     const usedIds = new Set<string>();
+    const toolbox = toolboxOf(tools);
     return {
       addUser: (content) => messages.push({ role: "user", content }),
       addTurn: (content) => addTurn(messages, content),
       addResult: (call, content) =>
-        messages.push({ role: "tool", content, tool_name: call.name, tool_call_id: call.id }),
+        messages.push({ role: "tool", content, tool_name: toolbox.wireName(call.name), tool_call_id: call.id }),
       async next(signal): Promise<Reply> {
         const { response, body } = await send(
           endpoint,
           "/api/chat",
-          { ...request, messages, tools: wireTools(tools) },
+          { ...request, messages, tools: toolbox.wire },
           signal,
         );
         if (!response.ok || (isObject(body) && body.error)) {
@@ -191,11 +194,11 @@ export async function connectOllama(options: {
         if (!chat) throw new ProviderError("outage", "Ollama's answer is no chat reply");
         const fault = faultOf(chat, info.sampling);
         const wire = chat.message.tool_calls ?? [];
-        const calls = wire.map((call) => readCall(call, usedIds, "object"));
-        const tool_calls = calls.map(({ id, args }, index) => ({
+        const calls = wire.map((call) => readCall(call, usedIds, "object", toolbox));
+        const tool_calls = calls.map(({ id, name, args }, index) => ({
           ...wire[index],
           id,
-          function: { ...wire[index]?.function, arguments: args },
+          function: { ...wire[index]?.function, name: toolbox.wireName(name), arguments: args },
         }));
         messages.push({
           ...chat.message,

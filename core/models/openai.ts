@@ -5,10 +5,12 @@ import { blankInfo } from "../record/model-info.ts";
 import type { Sampling, Usage } from "../record/schema.ts";
 import { type Endpoint, isPrivateHost } from "../system/endpoint.ts";
 import { SetupError } from "../system/errors.ts";
-import { readCall, WireCall, wireTools } from "./calls.ts";
+import { patientFetch } from "../system/patient-fetch.ts";
+import { readCall, WireCall } from "./calls.ts";
 import { errorText, isUnknownModel, ProviderError, replyToFailure } from "./failures.ts";
 import type { Briefing, Conversation, Fault, Model, Reply } from "./model.ts";
-import { PROBE_TIMEOUT_MS, patientFetch, unreachable } from "./transport.ts";
+import { toolboxOf } from "./toolbox.ts";
+import { PROBE_TIMEOUT_MS, unreachable } from "./transport.ts";
 import { addTurn } from "./turns.ts";
 
 const figure = z.number().min(0).nullish().catch(undefined);
@@ -141,22 +143,27 @@ export function connectOpenAi({ endpoint, apiKey, name, tier, ...options }: Open
   function converse({ system, tools }: Briefing): Conversation {
     const messages: unknown[] = [{ role: "system", content: system }];
     const usedIds = new Set<string>();
+    const toolbox = toolboxOf(tools);
     return {
       addUser: (content) => messages.push({ role: "user", content }),
       addTurn: (content) => addTurn(messages, content),
       addResult: (call, content) => messages.push({ role: "tool", content, tool_call_id: call.id }),
       async next(signal) {
-        const completion = await complete({ messages, tools: wireTools(tools) }, signal);
+        const completion = await complete({ messages, tools: toolbox.wire }, signal);
         if (!("choices" in completion)) return completion;
         const fault = faultOf(completion, sampling);
         const { message } = completion.choices[0];
         const wire = message.tool_calls ?? [];
-        const calls = wire.map((call) => readCall(call, usedIds, "text"));
-        const tool_calls = calls.map(({ id, args, raw, repairs }, index) => ({
+        const calls = wire.map((call) => readCall(call, usedIds, "text", toolbox));
+        const tool_calls = calls.map(({ id, name, args, raw, repairs }, index) => ({
           type: "function",
           ...wire[index],
           id,
-          function: { ...wire[index]?.function, arguments: repairs.length > 0 ? JSON.stringify(args) : raw },
+          function: {
+            ...wire[index]?.function,
+            name: toolbox.wireName(name),
+            arguments: repairs.length > 0 ? JSON.stringify(args) : raw,
+          },
         }));
         messages.push({ ...message, role: "assistant", tool_calls: calls.length > 0 ? tool_calls : undefined });
         const { content } = message;

@@ -1,14 +1,7 @@
-import { Agent, fetch as undiciFetch } from "undici";
 import { messageOf } from "../record/errors.ts";
 import { ProviderError } from "./failures.ts";
 
 export const PROBE_TIMEOUT_MS = 15_000;
-
-/** Node's own fetch gives up after 300 s without headers, and a slow local model sends none until it has finished. */
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
-
-export const patientFetch = ((input, init) =>
-  undiciFetch(input as string, { ...(init as object), dispatcher }) as unknown) as typeof fetch;
 
 /** A request that got no whole answer. It names the error's code, since the message holds the server's address. */
 export function unreachable(error: unknown): ProviderError {

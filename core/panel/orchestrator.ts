@@ -3,7 +3,8 @@ import type { Provider } from "../models/connect.ts";
 import { type Isolated, startIsolated } from "../system/child.ts";
 import { Outage } from "../system/errors.ts";
 import { serve } from "../system/serve.ts";
-import { launchOf, type ServerProfile } from "../tools/profile.ts";
+import { launchOf } from "../tools/launch.ts";
+import type { ServerProfile } from "../tools/profile.ts";
 import type { ToolEnvironment } from "../tools/surface.ts";
 
 /** The orchestrator takes the bridge's port and the four below it. */
@@ -43,7 +44,7 @@ export async function startOrchestrator(options: {
   relayUrl: string;
 }): Promise<Isolated> {
   const { profile, environment, port, model, provider, relayUrl } = options;
-  const { command, env } = launchOf(profile, environment);
+  const { command = [], env } = await launchOf(profile, environment);
   const child = await startIsolated([...command, "--panel-orchestrator"], {
     ...env,
     PANEL_AGENT_BACKEND: "ollama",

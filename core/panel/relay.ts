@@ -1,8 +1,9 @@
 import type { Provider } from "../models/connect.ts";
 import { errorText } from "../models/failures.ts";
-import { patientFetch, unreachable } from "../models/transport.ts";
+import { unreachable } from "../models/transport.ts";
 import { isObject, tryJson } from "../record/json.ts";
 import { cut } from "../record/text.ts";
+import { patientFetch } from "../system/patient-fetch.ts";
 import { type Listening, serve } from "../system/serve.ts";
 
 const ROUTES = /^\/(api\/(version|tags|ps|show|chat|generate)|models|chat\/completions)$/;

@@ -77,7 +77,7 @@ export class Easel {
       uncached && (outputs.length === 0 || outputs.some((type) => COMPUTED.includes(type))) ? mark : undefined;
     this.#jobs.nextTurn();
     try {
-      const { reply } = await this.#jobs.submit(graph, randomUUID(), 0, added);
+      const { reply } = await this.#jobs.submit(graph, { clientId: randomUUID(), call: 0, added });
       const causes = causesOf(reply);
       if (!reply.prompt_id || causes.length > 0) throw fail(`is refused by the server: ${causes.join("; ")}`);
       await this.#jobs.settle(this.#signal);

@@ -2,6 +2,7 @@ import { canonical } from "../record/json.ts";
 import type { ModelInfo, ScenarioId } from "../record/schema.ts";
 import { plural } from "../record/text.ts";
 import type { Suite } from "../scenarios/suite.ts";
+import { checkToolServer } from "./crashes.ts";
 import { combineGates, type Gate } from "./gate.ts";
 import { fisher, groupBy, type Share, sum } from "./stats.ts";
 import { type Cohort, normalName, type Trial } from "./trial.ts";
@@ -26,7 +27,7 @@ function canTell(trials: number, scenarios: number): boolean {
   return fisher({ hits: trials, of: trials }, { hits: 0, of: trials }) <= levelFor(trials, scenarios);
 }
 
-type Likeness = Partial<Pick<Cohort, "kind" | "surface" | "suite" | "suiteVersion">>;
+type Likeness = Partial<Pick<Cohort, "kind" | "surface" | "agent" | "suite" | "suiteVersion">>;
 
 /**
  * The trials of a model in the cohort that it played last, by name: its weights may be what has changed. Cohorts of the
@@ -38,13 +39,14 @@ function latestOf(trials: Trial[], name: string, like: Likeness = {}): Trial[] {
     const alike = among.filter(({ cohort }) => keys.every((key) => cohort[key] === like[key]));
     return alike.length > 0 ? alike : among;
   };
-  const last = prefer(prefer(own, ["suite", "suiteVersion"]), ["kind", "surface"]).at(-1);
+  const last = prefer(prefer(prefer(own, ["suite", "suiteVersion"]), ["agent"]), ["kind", "surface"]).at(-1);
   return own.filter(({ cohort, row }) => cohort.key === last?.cohort.key && row === last.row);
 }
 
 /** Undefined for a model that the folder does not have. */
 export function seedsToReuse(before: Trial[], model: ModelInfo, suite: Suite): number[] | undefined {
-  const latest = latestOf(before, model.name, { suite: suite.name, suiteVersion: suite.version });
+  const agent = model.api === "agent" || undefined;
+  const latest = latestOf(before, model.name, { suite: suite.name, suiteVersion: suite.version, agent });
   const seeds = [...new Set(latest.flatMap(({ seed }) => seed ?? []))];
   return seeds.length > 0 ? seeds : undefined;
 }
@@ -123,6 +125,8 @@ function judgeModel(name: string, all: Trial[], after: Trial[]): Gate {
   const [then] = before;
   const doubt = (finding: string): Gate => ({ verdict: "inconclusive", findings: [`${name}: ${finding}`] });
   if (!then || !now) return doubt("the earlier results have no trial of this model.");
+  if (then.cohort.agent !== now.cohort.agent)
+    return doubt("one run is an agent program's and the other the arena's own loop's, so they do not compare.");
   const differing = (["kind", "suite", "suiteVersion", "limits"] as const).find(
     (key) => canonical(then.cohort[key]) !== canonical(now.cohort[key]),
   );
@@ -143,16 +147,23 @@ function judgeModel(name: string, all: Trial[], after: Trial[]): Gate {
   const shared = new Set(after.map(({ seed }) => seed).filter((seed) => earlierSeeds.has(seed))).size;
   const summary =
     gate.verdict === "pass" ? [`${name}: no scenario dropped beyond chance over ${plural(shared, "seed")}.`] : [];
-  const settings = then.row === now.row ? [] : [`${name}: its weights or sampling settings changed.`];
+  const changed = now.cohort.agent ? "command" : "weights or sampling settings";
+  const settings = then.row === now.row ? [] : [`${name}: its ${changed} changed.`];
   return { verdict: gate.verdict, findings: [...summary, ...gate.findings, ...settings, ...changedText(then, now)] };
 }
 
 /** Whether any scenario of any model in `after` has dropped, on the seeds that both sets played. */
 export function compareTrials(before: Trial[], after: Trial[]): Gate {
   const played = after.filter(({ seed }) => seed !== null);
-  return combineGates(
-    groupBy(played, ({ model }) => normalName(model.name)).map(([{ model }]) =>
-      judgeModel(model.name, before, latestOf(played, model.name)),
+  const models = groupBy(played, ({ model }) => normalName(model.name)).map(([{ model }]) => ({
+    name: model.name,
+    latest: latestOf(played, model.name),
+  }));
+  return combineGates([
+    ...checkToolServer(
+      models.flatMap(({ latest }) => latest),
+      before,
     ),
-  );
+    ...models.map(({ name, latest }) => judgeModel(name, before, latest)),
+  ]);
 }

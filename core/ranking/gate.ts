@@ -5,6 +5,8 @@ import { type Trial, withoutRepeats } from "./trial.ts";
 export interface Gate {
   verdict: "pass" | "fail" | "inconclusive";
   findings: string[];
+  /** Of the tool server that failed it. */
+  stderr?: string;
 }
 
 const WORST_FIRST = ["fail", "inconclusive"] as const;
@@ -12,7 +14,9 @@ const WORST_FIRST = ["fail", "inconclusive"] as const;
 /** A failure that was seen stands, whatever else could not be. */
 export function combineGates(gates: Gate[]): Gate {
   if (gates.length === 0) return { verdict: "inconclusive", findings: ["No trial was played."] };
+  const stderr = gates.find((gate) => gate.stderr)?.stderr;
   return {
+    ...(stderr && { stderr }),
     verdict: WORST_FIRST.find((verdict) => gates.some((gate) => gate.verdict === verdict)) ?? "pass",
     findings: [...new Set(gates.flatMap((gate) => gate.findings))],
   };

@@ -16,6 +16,8 @@ export interface Cohort {
   key: string;
   kind: "real" | "sandbox" | "imported";
   surface: string;
+  /** Agent programs played, and not models in the arena's own loop. */
+  agent?: true;
   /** Both are null for imported results. */
   suite: string | null;
   suiteVersion: Suite["version"] | null;
@@ -37,6 +39,9 @@ export interface Result extends Verdict {
   attemptedTools: string[];
   wrongTools: string[];
   finalAnswer: string;
+  refusedRoutes?: string[];
+  /** Of a tool server that broke. */
+  stderr?: string;
 }
 
 /** What ranking needs of a record, or of an imported result. */
@@ -100,6 +105,7 @@ async function cohortOf(record: RunRecord): Promise<Cohort> {
     key,
     kind: server.kind,
     surface: surface.name,
+    ...(profile.agent && { agent: true }),
     suite: suite.name,
     suiteVersion: suite.version,
     ...(suite.manifest && { folder: suite.scenarios.map(({ id, title, band }) => ({ id, title, band })) }),
@@ -120,7 +126,7 @@ export async function trialOf(record: RunRecord): Promise<Trial> {
   const { attempts, surface, server } = record;
   const cohort = await cohortOf(record);
   const results = attempts.map(
-    ({ scenario, result, ending, rounds, nudges, seconds, transcript, finalAnswer }): Result => {
+    ({ scenario, result, ending, rounds, nudges, seconds, transcript, finalAnswer, evidence }): Result => {
       const tools = attemptedTools(transcript);
       const wrong = wrongTools(surface.profile, scenario, tools);
       // Copied, or the excerpt would keep the whole answer in memory.
@@ -135,6 +141,8 @@ export async function trialOf(record: RunRecord): Promise<Trial> {
         attemptedTools: tools,
         wrongTools: wrong,
         finalAnswer: excerpt,
+        ...(evidence.refusedRoutes && { refusedRoutes: evidence.refusedRoutes }),
+        ...(ending.stderr && { stderr: ending.stderr }),
       };
     },
   );

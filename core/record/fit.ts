@@ -56,6 +56,8 @@ function cutTurn(turn: Turn, limit: number): Turn {
     const id = turn.id && cut(turn.id, Math.max(limit, 64));
     return { ...turn, id, text: cut(turn.text, limit), arguments: cut(turn.arguments, limit) };
   }
+  if (turn.role === "request") return { ...turn, body: cut(turn.body, limit), text: cut(turn.text, limit) };
+  if (turn.role === "stderr") return { ...turn, text: cutStart(turn.text, limit) };
   if (turn.role !== "assistant") return { ...turn, text: cut(turn.text, limit) };
   return { ...turn, text: cutStart(turn.text, limit), reasoning: turn.reasoning && cut(turn.reasoning, limit) };
 }

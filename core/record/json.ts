@@ -29,9 +29,9 @@ export function parseDocument(bytes: Uint8Array, what: string): unknown {
   }
 }
 
-export function describeIssues(error: z.ZodError): string {
+export function describeIssues(error: z.ZodError, most = 3): string {
   return error.issues
-    .slice(0, 3)
+    .slice(0, most)
     .map((issue) => [z.core.toDotPath(issue.path), issue.message].filter(Boolean).join(": "))
     .join("; ");
 }

@@ -2,10 +2,12 @@ import { z } from "zod";
 
 /**
  * The shapes of a run record that can be read. Version 1 holds the first suite alone; version 2 names its suite;
- * version 3 is a picture suite's. Add one, and keep reading the old ones, when a field changes its meaning.
+ * version 3 is a picture suite's; version 4 is an agent program's, on any suite. Add one, and keep reading the old
+ * ones, when a field changes its meaning.
  */
-export const RECORD_VERSIONS = [1, 2, 3] as const;
+export const RECORD_VERSIONS = [1, 2, 3, 4] as const;
 export const PICTURE_RECORD = 3;
+export const AGENT_RECORD = 4;
 
 /** A built-in suite's name. A folder's may be anything that a scenario's id may. */
 export const SuiteName = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/);
@@ -29,11 +31,18 @@ export const MAX_SUITE_TURNS = 120;
 export const MAX_MANIFEST_LENGTH = 100_000;
 export const MAX_NAME = 200;
 export const MAX_ANSWER = 16_000;
+export const MAX_STDERR = 2_000;
+export const MAX_REFUSED_ROUTES = 16;
 
 const name = z.string().max(MAX_NAME);
 const note = z.string().max(2_000);
 const count = z.number().int().min(0);
 const amount = z.number().min(0).max(1e15);
+/**
+ * Counts the model's tool calls from 0, in transcript order. What an agent program does without a tool lies between
+ * two calls, as 2.5 does.
+ */
+const call = z.number().min(-0.5).multipleOf(0.5);
 
 export const Link = z.tuple([z.string(), count]);
 export type Link = z.infer<typeof Link>;
@@ -68,16 +77,15 @@ const SavedImage = Picture.extend({
 });
 export type SavedImage = z.infer<typeof SavedImage>;
 
-/** `call` fields count the model's tool calls from 0, in transcript order. */
 const Job = z.object({
   id: name,
-  call: count,
+  call,
   /** In a picture task, the turn that submitted it, from 0. */
   turn: count.optional(),
   /** Empty where a picture task's record had no room for it. */
   graph: Graph,
   status: z.enum(["success", "error", "unfinished"]),
-  /** The server showed the job as finished during one of the model's tool calls. */
+  /** The server showed the job as finished during one of the model's tool calls, or to an agent program. */
   seen: z.boolean(),
   images: z.array(SavedImage).max(MAX_JOB_IMAGES),
   /** What each image-loading node read, by node id. */
@@ -113,13 +121,15 @@ export const Evidence = z.object({
   queues: z.array(z.object({ running: count, pending: count })),
   searches: z.array(z.object({ query: name, packs: z.array(z.object({ id: name, name })) })),
   /** Graphs that the server refused, with the checkpoints it blamed and how many jobs it had accepted by then. */
-  refusals: z.array(z.object({ call: count, jobsBefore: count, checkpoints: z.array(name) })),
+  refusals: z.array(z.object({ call, jobsBefore: count, checkpoints: z.array(name) })),
   jobs: z.array(Job).max(MAX_JOBS * MAX_TURNS),
-  uploads: z.array(Picture.extend({ call: count, name })),
+  uploads: z.array(Picture.extend({ call, name })),
   assets: z.array(z.object({ id: name, job: name })),
   /** The calls during which the server or the registry answered a request. */
   served: z.array(count),
   pictures: PictureEvidence.optional(),
+  /** What was asked for that the witness does not serve, as "GET /internal/logs". */
+  refusedRoutes: z.array(name).max(MAX_REFUSED_ROUTES).optional(),
 });
 export type Evidence = z.infer<typeof Evidence>;
 
@@ -155,8 +165,21 @@ const Call = z.object({
 });
 export type Call = z.infer<typeof Call>;
 
+/** An agent program's own request to ComfyUI. `text` is the answer, and `times` counts the repeats of a read. */
+const AgentRequest = z.object({
+  role: z.literal("request"),
+  method: name,
+  path: name,
+  body: z.string(),
+  status: count,
+  text: z.string(),
+  times: count,
+});
+export type AgentRequest = z.infer<typeof AgentRequest>;
+
 const Turn = z.discriminatedUnion("role", [
-  z.object({ role: z.enum(["system", "user", "nudge", "retry"]), text: z.string() }),
+  z.object({ role: z.enum(["system", "user", "nudge", "retry", "stderr", "remark"]), text: z.string() }),
+  AgentRequest,
   z.object({ role: z.literal("assistant"), text: z.string(), reasoning: z.string().optional() }),
   Call,
 ]);
@@ -172,10 +195,19 @@ const MODEL_CAUSES = [
   "call_as_text",
   "empty_reply",
   "looping",
+  "agent_failed",
 ] as const;
 export type ModelCause = (typeof MODEL_CAUSES)[number];
 
-const Ending = z.object({ cause: z.enum(["answered", ...MODEL_CAUSES, "outage", "not_offered"]), detail: note });
+/** How the detail of an outage starts where the tool server is what broke. The first release wrote it so too. */
+export const TOOL_SERVER = "the tool server";
+
+const Ending = z.object({
+  cause: z.enum(["answered", ...MODEL_CAUSES, "outage", "not_offered"]),
+  detail: note,
+  /** The end of a broken tool server's standard error. */
+  stderr: z.string().max(MAX_STDERR).optional(),
+});
 export type Ending = z.infer<typeof Ending>;
 
 /** Null is unknown, never zero. */
@@ -238,6 +270,10 @@ export const Profile = z.object({
   moves: z.strictObject({ regenerate: name.optional(), stage: name.optional() }).default({}),
   allow: ToolPatterns,
   refuseArguments: z.array(name).max(200).default([]),
+  /** Each attempt has a folder, and these arguments are paths inside it. */
+  workspace: z.strictObject({ pathArguments: z.array(name).max(200) }).optional(),
+  /** An agent program plays, which may also reach the server without these tools. */
+  agent: z.literal(true).optional(),
 });
 export type Profile = z.infer<typeof Profile>;
 
@@ -270,7 +306,7 @@ export type Sampling = z.infer<typeof Sampling>;
 
 const ModelInfo = z.object({
   name: name.min(1),
-  api: z.enum(["ollama", "openai", "baseline", "imported"]),
+  api: z.enum(["ollama", "openai", "baseline", "imported", "agent"]),
   provider: name.nullable(),
   providerVersion: name.nullable(),
   tier: name,
@@ -350,8 +386,14 @@ export const RecordHead = z.object({
 });
 export type RecordHead = z.infer<typeof RecordHead>;
 
-function isWalkable({ evidence: { jobs } }: Attempt): boolean {
+export function isWalkable({ evidence: { jobs } }: Attempt): boolean {
   return jobs.length <= MAX_JOBS && jobs.every(({ graph }) => Object.keys(graph).length <= MAX_GRAPH_NODES);
+}
+export const UNWALKABLE = `an attempt has at most ${MAX_JOBS} jobs, and a graph at most ${MAX_GRAPH_NODES} nodes`;
+
+function agreesOnAgent({ recordVersion, model, surface }: RecordHead): boolean {
+  const signs = [recordVersion === AGENT_RECORD, model.api === "agent", surface.profile.agent === true];
+  return new Set(signs).size === 1;
 }
 
 export const RunRecord = RecordHead.extend({
@@ -362,7 +404,12 @@ export const RunRecord = RecordHead.extend({
     .refine((attempts) => new Set(attempts.map((attempt) => attempt.scenario)).size === attempts.length, {
       error: "a scenario appears twice",
     }),
-}).refine(({ recordVersion, attempts }) => recordVersion === PICTURE_RECORD || attempts.every(isWalkable), {
-  error: `an attempt has at most ${MAX_JOBS} jobs, and a graph at most ${MAX_GRAPH_NODES} nodes`,
-});
+})
+  // An agent's record may be of either kind of suite, so it is held to this once its suite is known.
+  .refine(({ recordVersion, attempts }) => recordVersion >= PICTURE_RECORD || attempts.every(isWalkable), {
+    error: UNWALKABLE,
+  })
+  .refine(agreesOnAgent, {
+    error: "its format, its model and its profile disagree on whether an agent program played",
+  });
 export type RunRecord = z.infer<typeof RunRecord>;

@@ -29,6 +29,12 @@ export function oneLine(text: string): string {
   return text.replace(/[\p{Cc}\p{Cf}\p{Cs}\p{Noncharacter_Code_Point}\s]+/gu, " ").trim();
 }
 
+/** A program's output as such lines, with their indents and without their colours. */
+export function linesOf(output: string): string[] {
+  const lines = output.replace(/\p{Cc}\[[\d;]*m/gu, "").split(/[\r\n]+/);
+  return lines.map((line) => line.match(/^ */)?.[0] + oneLine(line));
+}
+
 /** Text without its case, spacing and punctuation, for comparing names. */
 export function squash(text: string): string {
   return text

@@ -1,5 +1,5 @@
 import type { Gate } from "../ranking/gate.ts";
-import { oneLine } from "../record/text.ts";
+import { linesOf, oneLine } from "../record/text.ts";
 
 /** Somebody else's text as Markdown that shows just that text: no markup, link, mention, emoji or table break. */
 export function plain(text: string): string {
@@ -29,8 +29,16 @@ export function section(heading: string, ...blocks: (string | false | undefined)
   return content.length > 0 ? [heading, ...content].join("\n\n") : "";
 }
 
-export function gateMarkdown({ verdict, findings }: Gate): string {
-  return section(`## Gate: ${verdict}`, bullets(findings.map(plain)));
+/** A program's output, in a fence that nothing in it can close. */
+export function verbatim(text: string): string {
+  const lines = linesOf(text).join("\n");
+  const fence = "`".repeat((lines.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2) + 1);
+  return `${fence}text\n${lines}\n${fence}`;
+}
+
+export function gateMarkdown({ verdict, findings, stderr }: Gate): string {
+  const output = stderr && `The tool server's standard error ended:\n\n${verbatim(stderr)}`;
+  return section(`## Gate: ${verdict}`, bullets(findings.map(plain)), output);
 }
 
 /** A table without the columns that nothing is known for. */

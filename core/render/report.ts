@@ -2,7 +2,16 @@ import { incomparability, type LocalBoard } from "../ranking/board.ts";
 import type { SmokeResult } from "../record/smoke.ts";
 import { bullets, plain, section, sparseTable } from "./markdown.ts";
 import { entriesOf } from "./report/entries.ts";
-import { flags, lostPoints, machines, quantizations, repeatsOf, suspectsOf, ties } from "./report/notes.ts";
+import {
+  flags,
+  lostPoints,
+  machines,
+  quantizations,
+  refusedRoutes,
+  repeatsOf,
+  suspectsOf,
+  ties,
+} from "./report/notes.ts";
 import { conditions, grid, incomplete, milestones, ranking, sideBySide } from "./report/tables.ts";
 import * as words from "./words.ts";
 
@@ -18,6 +27,7 @@ function cohortReport(board: LocalBoard, smoke: SmokeResult[], brief: boolean): 
     section("### Suspect scenarios", bullets(suspectsOf(board))),
     section("### Quantizations", bullets(quantizations(board))),
     incomplete(board),
+    refusedRoutes(board),
     ...(brief
       ? []
       : [

@@ -25,13 +25,12 @@ export function cohortLabel(cohort: Cohort, asText = (name: string): string => n
   const surface = asText(cohort.surface);
   if (kind === "imported") return `${PLACES[kind]} · ${surface}`;
   const suite = cohort.folder ? `suite folder ${asText(suiteText(cohort))}` : suiteText(cohort);
-  return `${PLACES[kind]} · ${surface} tools · ${suite}`;
+  return `${PLACES[kind]} · ${cohort.agent ? "agent programs, with " : ""}${surface} tools · ${suite}`;
 }
 
-export function cohortDetail({ key, limits, toolTextHash }: Cohort): string {
-  const parts = limits
-    ? [`tool text ${toolTextHash}`, `${limits.maxRounds} rounds and ${figure(limits.timeoutMs / 1000)} s a task`]
-    : [];
+export function cohortDetail({ key, limits, toolTextHash, agent }: Cohort): string {
+  const rounds = agent ? "" : `${limits?.maxRounds} rounds and `;
+  const parts = limits ? [`tool text ${toolTextHash}`, `${rounds}${figure(limits.timeoutMs / 1000)} s a task`] : [];
   return [`cohort ${key}`, ...parts].join(" · ");
 }
 
@@ -61,6 +60,7 @@ export function rankText({ rank, tied }: Row): string {
 
 export function modelFacts({ model, loadedBytes }: Pick<Row, "model" | "loadedBytes">): string[] {
   if (model.api === "baseline") return ["scripted baseline"];
+  if (model.api === "agent") return [`agent program, ${model.provider}`];
   const host = model.api === "openai" ? model.provider : null;
   return [model.parameterSize, model.quantization, gigabytes(loadedBytes), host].filter((fact): fact is string =>
     Boolean(fact),

@@ -18,6 +18,8 @@ export interface Asking {
   retryUnitMs: number;
   signal: AbortSignal;
   onRetry(reason: string): void;
+  /** May throw a SetupError that says more than the refusal did. */
+  onRejected(): Promise<void>;
 }
 
 async function askOnce({
@@ -65,6 +67,7 @@ export async function ask(asking: Asking): Promise<{ reply: Reply; ms: number }>
         throw new SetupError(
           `The provider cannot serve ${asking.model.info().name} as it is set up (${message}). Check --base-url, --models and the server's own flags.`,
         );
+      if (kind === "rejected" && error.status) await asking.onRejected();
       const pause = (error.status === 429 ? RATE_LIMIT_PAUSES : PAUSES)[retries];
       if (kind === "rejected" || pause === undefined || (error.retryAfterMs ?? 0) > MAX_RETRY_AFTER_MS) {
         throw new Outage(`the provider failed${retries > 0 ? ` ${retries + 1} times` : ""}: ${message}`);

@@ -15,7 +15,7 @@ export interface Budget {
   spent: { tokens: number; cost: number };
   /** Throws a Stop once a cap is reached. Asked before every request, so a cap is passed by at most those under way. */
   check(): void;
-  charge(reply: Reply): void;
+  charge(reply: Pick<Reply, "usage" | "fault">): void;
 }
 
 export function createBudget({ maxCost, maxTokens }: { maxCost?: number; maxTokens?: number }): Budget {

@@ -4,28 +4,42 @@ import { connectModels } from "../models/connect.ts";
 import type { Model } from "../models/model.ts";
 import { kitAdvice } from "../pictures/kit-advice.ts";
 import { totalsOf } from "../ranking/trial.ts";
-import type { Verdict } from "../record/schema.ts";
-import { drawTask, isPictureSuite, labelOf } from "../scenarios/suite.ts";
+import { isOffered } from "../record/profile.ts";
+import { shownStderr } from "../record/redact.ts";
+import type { Attempt, Verdict } from "../record/schema.ts";
+import { linesOf } from "../record/text.ts";
+import { hasContacted } from "../scenarios/agents.ts";
+import { drawTask, isPictureSuite, labelOf, type Scenario, type Task } from "../scenarios/suite.ts";
 import { workshop } from "../suites/workshop/index.ts";
-import { SetupError } from "../system/errors.ts";
+import { NoToolServer, SetupError } from "../system/errors.ts";
 import { ARENA_ROLES } from "../tools/roles.ts";
-import { playAttempt } from "./attempt.ts";
+import { type Agent, connectAgents, forAgents } from "./agent/agent.ts";
+import { type Player, playAttempt } from "./attempt.ts";
+import type { RunContext } from "./context.ts";
+import { checkServer } from "./doctor-tools.ts";
+import { briefingOf } from "./loop.ts";
 import { sampleOf } from "./offer.ts";
+import { requireToolsTaken } from "./refused-tools.ts";
 import { createRunContext, type RunOptions } from "./run.ts";
+import type { Progress } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
 import { type ComfyTarget, openComfyTarget, tryCheckpoint } from "./target.ts";
 
-async function checkModels(settings: Settings, { progress }: RunOptions): Promise<SetupError | undefined> {
+async function checkModels(
+  settings: Settings,
+  { progress }: RunOptions,
+): Promise<{ models: Model[]; problem?: SetupError }> {
+  if (settings.agent) return { models: [] };
   try {
     const { models, skipped } = await connectModels(settings.models, settings.provider);
     for (const model of models) progress.say(`ok: ${model.info().name} can be reached.`);
     for (const { model, reason } of skipped) progress.warn(`${model} would be skipped: ${reason}`);
-    return undefined;
+    return { models };
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     progress.warn(error.message);
     // Somebody who names no model is asking about ComfyUI.
-    return settings.models ? error : undefined;
+    return { models: [], problem: settings.models && error };
   }
 }
 
@@ -41,12 +55,46 @@ async function checkKit({ services }: ComfyTarget, settings: Settings, { progres
   if (advice) progress.say(`note: the workshop cannot be played here. ${advice}.`);
 }
 
-/** Checks each part of a set-up, and has the oracle play on it. Nothing is stored. True if the oracle lost no point. */
+async function playOnce(
+  context: RunContext,
+  player: Player,
+  task: Task,
+  seed: number,
+  progress: Progress,
+): Promise<Attempt> {
+  const place = { model: player.info().name, seed, scenario: task.scenario.id };
+  progress.started(place);
+  const attempt = await playAttempt(context, player, task, randomUUID());
+  progress.ended(place, attempt);
+  return attempt;
+}
+
+/** True if the command ran and came to the witness. How well it played is no matter of set-up. */
+async function tryAgent(
+  context: RunContext,
+  agent: Agent,
+  task: Task,
+  seed: number,
+  progress: Progress,
+): Promise<boolean> {
+  const { result, transcript, ending } = await playOnce(forAgents(context), agent, task, seed, progress);
+  const works = result.verdict !== "ERROR" && ending.cause === "answered" && hasContacted(transcript);
+  if (works) progress.say("ok: the agent's command runs, reaches the witness and answers.");
+  else {
+    progress.warn(`The agent's command does not work: ${ending.detail || result.reason}.`);
+    const stderr = transcript.findLast(({ role }) => role === "stderr")?.text;
+    for (const line of stderr ? ["Its standard error ended:", ...linesOf(stderr)] : []) progress.say(line);
+  }
+  return works;
+}
+
+/** Checks each part of a set-up, and has the oracle play on it. Nothing is stored. True if nothing is wrong. */
 export async function examine(settings: Settings, options: RunOptions): Promise<boolean> {
   const { progress, signal } = options;
-  const modelProblem = await checkModels(settings, options);
+  const { models, problem } = await checkModels(settings, options);
   const target = await openComfyTarget(settings);
   const verdicts: Verdict[] = [];
+  const checks: boolean[] = [];
   try {
     const { version, gpu, checkpoint } = target.server;
     const trial = randomUUID();
@@ -59,6 +107,15 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
     const context = await createRunContext(target, settings, options);
     const { name, version: toolsVersion } = context.surface.info;
     progress.say(`ok: the tool surface ${name} ${toolsVersion ?? "(unversioned)"} starts.`);
+    checks.push(await checkServer(context, progress));
+    const seed = settings.seed ?? randomInt(1_000_000);
+    const draw = (scenario: Scenario): Task => drawTask(settings.suite, scenario, seed, checkpoint);
+    const first = settings.scenarios.find(({ id }) => isOffered(context.surface.info.profile, id));
+    for (const model of first && context.surface.server ? models : []) {
+      if (model.info().api !== "baseline")
+        await requireToolsTaken(model, briefingOf(context, draw(first as Scenario)), signal);
+    }
+    const [agent] = settings.agent ? await connectAgents(settings.agent, checkpoint, context.redact) : [];
     const knowsTools =
       context.surface.translate !== undefined ||
       ARENA_ROLES.helpers.every((tool) => tool in context.surface.descriptions);
@@ -66,22 +123,18 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
       progress.warn("The oracle is not run: its solutions use the arena's ten tools, and this surface has others.");
     const scenarios = knowsTools ? settings.scenarios : [];
     const oracle = baselineModel("baseline:oracle") as Model;
-    const seed = settings.seed ?? randomInt(1_000_000);
-    progress.planned(scenarios.length);
-    for (const scenario of scenarios) {
-      const place = { model: oracle.info().name, seed, scenario: scenario.id };
-      progress.started(place);
-      const attempt = await playAttempt(context, oracle, drawTask(settings.suite, scenario, seed, checkpoint), trial);
-      progress.ended(place, attempt);
-      verdicts.push(attempt.result);
-    }
+    progress.planned(scenarios.length + (agent && first ? 1 : 0));
+    for (const scenario of scenarios)
+      verdicts.push((await playOnce(context, oracle, draw(scenario), seed, progress)).result);
     const { total, max } = totalsOf(verdicts);
     if (knowsTools) progress.say(`The oracle scored ${total}/${max} on ${labelOf(settings.suite)}.`);
+    if (agent && first) checks.push(await tryAgent(context, agent, draw(first), seed, progress));
   } catch (error) {
+    if (error instanceof NoToolServer) error.stderr = shownStderr(error.stderr);
     throw signal.aborted ? signal.reason : error;
   } finally {
     await target.close();
   }
-  if (modelProblem) throw modelProblem;
-  return verdicts.every(({ verdict }) => verdict === "PASS" || verdict === "NOT_OFFERED");
+  if (problem) throw problem;
+  return checks.every(Boolean) && verdicts.every(({ verdict }) => verdict === "PASS" || verdict === "NOT_OFFERED");
 }

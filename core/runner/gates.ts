@@ -1,10 +1,12 @@
 import { compareTrials } from "../ranking/compare.ts";
+import { checkToolServer } from "../ranking/crashes.ts";
 import { checkMinScore, combineGates, type Gate } from "../ranking/gate.ts";
 import type { Trial } from "../ranking/trial.ts";
 import type { RecordHead } from "../record/schema.ts";
 import type { Warn } from "../results/files.ts";
 import { readTrials } from "../results/publish.ts";
-import { SetupError } from "../system/errors.ts";
+import { NoToolServer, SetupError } from "../system/errors.ts";
+import { Stop } from "./budget.ts";
 import type { Settings } from "./settings.ts";
 
 /** The trials that --compare names. A folder with none is a mistake in the settings, and must not pass for an outage. */
@@ -34,8 +36,20 @@ export function gateOf({ minScore, before, trials, planned, doubts }: Gated): Ga
   const unplayed = planned.filter(({ id }) => !trials.some((trial) => trial.id === id)).map(({ model }) => model.name);
   const findings = [...doubts, ...unplayed.map((name) => `${name} has trials that were not played.`)];
   return combineGates([
+    ...(before ? [] : checkToolServer(trials)),
     ...(minScore === undefined ? [] : [checkMinScore(trials, minScore, unplayed)]),
     ...(before ? [compareTrials(before, trials)] : []),
     ...(findings.length > 0 ? [{ verdict: "inconclusive" as const, findings }] : []),
   ]);
+}
+
+/** The gate of a run that an error stopped. Undefined where none was asked for, or the settings are at fault. */
+export function gateOfFailure(
+  error: unknown,
+  { minScore, compare }: Pick<Settings, "minScore" | "compare">,
+): Gate | undefined {
+  if (minScore === undefined && !compare) return undefined;
+  if (error instanceof NoToolServer) return { verdict: "fail", findings: [error.message], stderr: error.stderr };
+  const isOutage = error instanceof Stop || (error instanceof SetupError && error.unavailable);
+  return isOutage ? { verdict: "inconclusive", findings: [error.message] } : undefined;
 }

@@ -1,43 +1,24 @@
 import { isCallAsText } from "../models/calls.ts";
-import { type Briefing, type Conversation, type Model, NO_USAGE, type Reply, type ToolCall } from "../models/model.ts";
-import { leastBytesOf, type Share, type Unscored } from "../record/fit.ts";
+import type { Briefing, Conversation, Model, Reply, ToolCall } from "../models/model.ts";
+import { leastBytesOf } from "../record/fit.ts";
 import { callsOf } from "../record/profile.ts";
-import type { Call, Ending, Limits } from "../record/schema.ts";
+import type { Ending } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
 import { readAnswer } from "../scenarios/answer.ts";
 import { withoutReasoning } from "../scenarios/reasoning.ts";
-import { allFieldsOf, fieldsOf, formOf, type Suite } from "../scenarios/suite.ts";
+import { allFieldsOf, fieldsOf, formOf, type Task } from "../scenarios/suite.ts";
 import { ask } from "./ask.ts";
-import { addUsage, type Budget } from "./budget.ts";
+import { addUsage } from "./budget.ts";
+import type { RunContext } from "./context.ts";
+import { requireToolsTaken } from "./refused-tools.ts";
+import { MAX_CALLS, type Notes, type Playing, playTurns } from "./turns.ts";
 
-/** One reply may hold many calls, so the round limit alone does not bound a turn's. */
-const MAX_CALLS = 200;
 const MAX_HOSTS = 32;
 
-/** What the loop writes as it goes, so that an outage loses none of it. */
-export type Notes = Pick<
-  Unscored,
-  "transcript" | "finalAnswer" | "turns" | "rounds" | "nudges" | "seconds" | "usage" | "servedBy"
->;
-
-export function blankNotes(): Notes {
-  return { transcript: [], finalAnswer: "", rounds: 0, nudges: 0, seconds: 0, usage: NO_USAGE, servedBy: [] };
-}
-
-export interface LoopOptions {
+interface LoopOptions extends Playing {
   model: Model;
   briefing: Briefing;
-  suite: Suite;
-  share: Share;
-  limits: Limits;
-  budget: Budget;
-  waitTimeoutMs: number;
-  retryUnitMs: number;
-  signal: AbortSignal;
-  /** Carries out the model's tool call number `index`. */
-  execute(call: ToolCall, index: number): Promise<Call>;
-  /** After each turn of a picture task. */
-  endTurn(): Promise<void>;
+  conversation: Conversation;
 }
 
 function record(notes: Notes, reply: Reply, ms: number): void {
@@ -55,8 +36,8 @@ function record(notes: Notes, reply: Reply, ms: number): void {
 }
 
 /** Asks the model, runs its calls, and goes on until it answers or reaches one of the turn's limits. */
-async function playTurn(options: LoopOptions, conversation: Conversation, notes: Notes): Promise<Ending> {
-  const { model, briefing, suite, limits, budget, share } = options;
+async function playTurn(options: LoopOptions): Promise<Ending> {
+  const { model, briefing, conversation, notes, suite, limits, budget, share } = options;
   const { scenario } = briefing.task;
   const { transcript } = notes;
   const before = { rounds: notes.rounds, seconds: notes.seconds, calls: callsOf(transcript).length };
@@ -116,9 +97,12 @@ async function playTurn(options: LoopOptions, conversation: Conversation, notes:
     if (model.info().api !== "baseline") budget.check();
     const { reply, ms } = await ask({
       ...options,
-      conversation,
+      waitTimeoutMs: options.services.waitTimeoutMs,
       leftMs: limits.timeoutMs - (notes.seconds - before.seconds) * 1000,
       onRetry: (text) => transcript.push({ role: "retry", text }),
+      async onRejected() {
+        if (options.surface.server && notes.rounds === 0) await requireToolsTaken(model, briefing, options.signal);
+      },
     });
     record(notes, reply, ms);
     budget.charge(reply);
@@ -128,26 +112,19 @@ async function playTurn(options: LoopOptions, conversation: Conversation, notes:
   return { cause: "round_limit", detail: `${limits.maxRounds} rounds` };
 }
 
-/** The agent loop. Every turn's message is sent whatever came before. Gives the first ending that was no answer. */
-export async function runLoop(options: LoopOptions, notes: Notes): Promise<Ending> {
-  const { model, briefing } = options;
-  const { scenario, prompt, followUps = [] } = briefing.task;
-  const conversation = model.converse(briefing);
-  notes.transcript.push({ role: "system", text: briefing.system }, { role: "user", text: prompt });
-  conversation.addUser(prompt);
-  if (!scenario.turns) return playTurn(options, conversation, notes);
+export function briefingOf({ suite, surface, checkpoint }: RunContext, task: Task): Briefing {
+  const system = [suite.systemPrompt, surface.instructions].filter(Boolean).join("\n\n");
+  return { system, tools: surface.tools, task, checkpoint, translate: surface.translate };
+}
 
-  const turns: NonNullable<Notes["turns"]> = [];
-  notes.turns = turns;
-  for (const message of [undefined, ...followUps]) {
-    if (message !== undefined) {
-      notes.transcript.push({ role: "user", text: message });
-      conversation.addTurn(message);
-    }
-    notes.finalAnswer = "";
-    const ending = await playTurn(options, conversation, notes);
-    turns.push({ reply: notes.finalAnswer, ending });
-    await options.endTurn();
-  }
-  return turns.find(({ ending }) => ending.cause !== "answered")?.ending ?? { cause: "answered", detail: "" };
+/** The arena's own agent loop. */
+export function runLoop(model: Model, playing: Playing): Promise<Ending> {
+  const briefing = briefingOf(playing, playing.task);
+  const conversation = model.converse(briefing);
+  playing.notes.transcript.push({ role: "system", text: briefing.system });
+  return playTurns(playing, (message, turn) => {
+    if (turn === 0) conversation.addUser(message);
+    else conversation.addTurn(message);
+    return playTurn({ ...playing, model, briefing, conversation });
+  });
 }

@@ -78,6 +78,16 @@ export const RUN_OPTIONS = [
     help: "more node classes that graphs may use, such as custom ones",
     notes: "A model can then do whatever those nodes can. See [nodes](nodes.md).",
   }),
+  option("agent", {
+    value: "COMMAND",
+    help: "a program to play in place of the arena's own loop; --models then names its rows",
+    notes: "See [agents](agents.md).",
+  }),
+  option("agent-env", {
+    value: "A,B",
+    help: "the names of the variables that the agent program gets",
+    notes: "Their values are treated as secrets.",
+  }),
   option("mcp-path", { value: "FOLDER", help: "where comfyui-mcp is installed", otherwise: "the current folder" }),
   option("scenarios", {
     value: "a,b",

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { relative } from "node:path";
-import type { Model } from "../models/model.ts";
 import { keyOf, mapStrings } from "../record/json.ts";
 import { MAX_SEED, RecordHead, type ServerInfo } from "../record/schema.ts";
 import { exclusively, type Warn } from "../results/files.ts";
@@ -11,7 +10,8 @@ import { CHECKS_VERSION } from "../scenarios/score.ts";
 import { labelOf } from "../scenarios/suite.ts";
 import { suiteFields, suiteKey } from "../suites/rescore.ts";
 import { arenaVersion } from "../system/package.ts";
-import type { RunContext } from "./attempt.ts";
+import type { Player } from "./attempt.ts";
+import type { RunContext } from "./context.ts";
 import { rememberable } from "./resume.ts";
 import type { Settings } from "./settings.ts";
 
@@ -27,7 +27,7 @@ interface Known {
 }
 
 export interface Assignment {
-  model: Model;
+  model: Player;
   journals: Journal[];
   /** The trials that this run answers for: under --resume, also those that were finished before. */
   trialIds: string[];
@@ -38,7 +38,7 @@ export interface Planning {
   context: RunContext;
   server: ServerInfo;
   /** The seeds that a model must play, where a comparison fixes them. */
-  seedsFor(model: Model): number[] | undefined;
+  seedsFor(model: Player): number[] | undefined;
   warn: Warn;
 }
 
@@ -63,7 +63,7 @@ async function knownTrials(out: string, warn: Warn): Promise<Known[]> {
 }
 
 async function headFor(
-  model: Model,
+  model: Player,
   { settings, context, server }: Planning,
 ): Promise<Omit<RecordHead, "id" | "seed">> {
   const info = mapStrings(model.info(), context.redact);
@@ -83,7 +83,7 @@ async function headFor(
     server.checkpoint,
   ];
   return {
-    ...suiteFields(settings.suite),
+    ...suiteFields(settings.suite, api === "agent"),
     checksVersion: CHECKS_VERSION,
     arenaVersion: arenaVersion(),
     revision: 1,
@@ -109,7 +109,7 @@ function newSeeds({ settings }: Planning, fixed: number[] | undefined, own: Know
 }
 
 /** Puts every trial of the run in the journal before any is played, so that a killed run knows what it still owes. */
-export function planTrials(models: Model[], planning: Planning): Promise<Assignment[]> {
+export function planTrials(models: Player[], planning: Planning): Promise<Assignment[]> {
   const { settings, context, warn } = planning;
   const { out } = settings;
   return exclusively(out, async () => {
@@ -128,7 +128,7 @@ export function planTrials(models: Model[], planning: Planning): Promise<Assignm
       journal?.moveTo(planning.server);
       return journal;
     };
-    const assign = async (model: Model): Promise<Assignment> => {
+    const assign = async (model: Player): Promise<Assignment> => {
       const head = await headFor(model, planning);
       plans.add(head.plan);
       const own = known.filter((trial) => trial.plan === head.plan);

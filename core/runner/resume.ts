@@ -4,16 +4,20 @@ import { SetupError } from "../system/errors.ts";
 import { type SuiteForNew, settingsWithSuite, suiteOfFolder } from "./choose-suite.ts";
 import type { Environment, Typed } from "./options.ts";
 import { parseBaseSettings, type Settings } from "./settings.ts";
-import { OWN_SURFACES } from "./target.ts";
+import { OWN_SURFACES } from "./surface.ts";
 import { unquote } from "./typed.ts";
 
 const ADDRESSES = ["base-url", "comfyui", "registry-url"];
+const NEVER_TAKEN = ["allow-nodes", "agent", "agent-env"];
+const REDACTED = "[redacted]";
 
 /** A run's settings as a results folder may keep them. */
 export function rememberable({ typed, provider }: Settings, redact: Redact): Record<string, string> {
   // Written again, since JSON can spell a secret in ways that redaction would not know.
   const extra = typed.extra && { extra: JSON.stringify(provider.sampling.extra) };
-  const kept = Object.entries({ ...typed, ...extra }).filter(
+  // A command may hold a key that nobody told us of.
+  const agent = typed.agent && { agent: REDACTED };
+  const kept = Object.entries({ ...typed, ...extra, ...agent }).filter(
     ([name, value]) => value && !["out", "resume", "mcp-path", "suite"].includes(name),
   );
   return Object.fromEntries(
@@ -32,12 +36,14 @@ export async function resolveSettings(typed: Typed, env: Environment, forNew?: S
   // A folder may be somebody else's, so it chooses no code to run, nor an address to send a key to.
   const isWithheld = ([name, value]: [string, string]): boolean =>
     /^~|\[redacted\]/.test(value) ||
-    name === "allow-nodes" ||
+    NEVER_TAKEN.includes(name) ||
     (name === "tools" && !OWN_SURFACES.has(value.toLowerCase())) ||
     (name === "base-url" && settings.provider.apiKey !== undefined);
   const missing = Object.entries(lastRun).filter((entry) => isWithheld(entry) && !(entry[0] in typed));
   if (missing.length > 0) {
-    const flags = missing.map(([name, value]) => `--${name} (it was ${value})`).join(" and ");
+    const flags = missing
+      .map(([name, value]) => (name === "agent" ? "--agent" : `--${name} (it was ${value})`))
+      .join(" and ");
     throw new SetupError(
       `To resume, pass ${flags} again: programs, nodes, secrets and where a key goes are never taken from a results folder.`,
     );

@@ -2,28 +2,30 @@ import { randomUUID } from "node:crypto";
 import { homedir } from "node:os";
 import { cancelLeftovers } from "../comfy/cancel.ts";
 import { connectModels, type Skipped } from "../models/connect.ts";
-import type { Model } from "../models/model.ts";
 import { References } from "../pictures/references.ts";
 import { seedsToReuse } from "../ranking/compare.ts";
 import type { Gate } from "../ranking/gate.ts";
 import type { Trial } from "../ranking/trial.ts";
 import { messageOf } from "../record/errors.ts";
 import { shareOf } from "../record/fit.ts";
-import { createRedactor } from "../record/redact.ts";
+import { createRedactor, shownStderr } from "../record/redact.ts";
 import { plural } from "../record/text.ts";
 import { abandonedTrials } from "../results/journal.ts";
 import { folderStore, memoryStore, type PictureStore } from "../results/pictures.ts";
 import { publish, type Results } from "../results/publish.ts";
 import { isPictureSuite, labelOf, turnsOf } from "../scenarios/suite.ts";
-import { hasCode, SetupError } from "../system/errors.ts";
-import type { RunContext } from "./attempt.ts";
+import { hasCode, NoToolServer, SetupError } from "../system/errors.ts";
+import { connectAgents, forAgents } from "./agent/agent.ts";
+import type { Player } from "./attempt.ts";
 import { createBudget, noFigures, Stop } from "./budget.ts";
+import type { RunContext } from "./context.ts";
 import { earlierTrials, gateOf } from "./gates.ts";
 import { beyondSandbox, withoutScenarios } from "./offer.ts";
 import { type Assignment, planTrials, releaseTrials } from "./plan.ts";
 import { type Played, type Progress, playAll } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
-import { type ComfyTarget, openComfyTarget, openSurface, tryCheckpoint } from "./target.ts";
+import { openSurface } from "./surface.ts";
+import { type ComfyTarget, openComfyTarget, tryCheckpoint } from "./target.ts";
 
 export interface RunOptions {
   progress: Progress;
@@ -93,14 +95,19 @@ async function play(
 ): Promise<Outcome> {
   const { progress, signal } = options;
   const { server } = target;
-  const { models, skipped } = await connectModels(settings.models, settings.provider);
+  const { agent } = settings;
+  const { models, skipped } = agent
+    ? { models: await connectAgents(agent, server.checkpoint, redactorFor(settings)), skipped: [] }
+    : await connectModels(settings.models, settings.provider);
   if (settings.maxCost !== undefined && models.some((model) => model.info().api === "ollama"))
     throw noFigures("cost", "Use --max-tokens instead.");
   const saySkipped = ({ model, reason }: Skipped): void => progress.warn(`${model} is skipped: ${reason}`);
   skipped.forEach(saySkipped);
   const nobody = new SetupError("No model is left to run. Choose one that takes tools.");
   if (models.length === 0) throw nobody;
-  const context = await createRunContext(target, settings, options, folderStore(settings.out));
+  const ownLoop = await createRunContext(target, settings, options, folderStore(settings.out));
+  const context = agent ? forAgents(ownLoop) : ownLoop;
+  for (const problem of context.surface.server?.problems ?? []) progress.warn(problem);
   const where =
     server.kind === "sandbox"
       ? "the sandbox (a stand-in, not a real ComfyUI)"
@@ -108,13 +115,14 @@ async function play(
   // A picture suite names its own models, and its references try them.
   const namesModels = isPictureSuite(settings.suite);
   const means = `${namesModels ? "" : `${server.checkpoint} and `}the ${context.surface.info.name} tools`;
-  progress.say(`Playing ${labelOf(settings.suite)} on ${where}, with ${means}.`);
+  progress.say(`Playing ${labelOf(settings.suite)} on ${where}, with ${means}${agent ? ", as an agent program" : ""}.`);
 
   const tag = randomUUID();
   options.onTags?.([tag]);
   if (settings.resume) await cancelLeftovers(target.services.comfy, await abandonedTrials(settings.out));
   if (!namesModels) await tryCheckpoint(target, tag, signal);
-  const seedsFor = (model: Model): number[] | undefined => before && seedsToReuse(before, model.info(), settings.suite);
+  const seedsFor = (model: Player): number[] | undefined =>
+    before && seedsToReuse(before, model.info(), settings.suite);
   const assignments = await planTrials(models, { settings, context, server, seedsFor, warn: progress.warn });
   options.onTags?.(assignments.flatMap(({ journals }) => journals.map((journal) => journal.head.id)));
   const played = await playAll(context, assignments, settings.concurrency, progress).finally(() =>
@@ -158,6 +166,7 @@ export async function runArena(settings: Settings, options: RunOptions): Promise
   } catch (caught) {
     const error = options.signal.aborted ? options.signal.reason : caught;
     if (error instanceof SetupError || error instanceof Stop) error.message = redact(error.message);
+    if (error instanceof NoToolServer) error.stderr = shownStderr(redact(error.stderr));
     throw error;
   } finally {
     await target?.close();

@@ -2,14 +2,14 @@ import pLimit from "p-limit";
 import { SystemStats } from "../comfy/client.ts";
 import { cannotTakeTools, type Skipped } from "../models/connect.ts";
 import { ProviderError } from "../models/failures.ts";
-import type { Model } from "../models/model.ts";
 import { messageOf } from "../record/errors.ts";
 import { mapStrings } from "../record/json.ts";
 import type { Attempt, ScenarioId } from "../record/schema.ts";
 import type { Journal } from "../results/journal.ts";
 import { drawTask, type Scenario, scenarioOf } from "../scenarios/suite.ts";
-import { playAttempt, type RunContext } from "./attempt.ts";
+import { type Player, playAttempt } from "./attempt.ts";
 import { Stop } from "./budget.ts";
+import type { RunContext } from "./context.ts";
 import type { Assignment } from "./plan.ts";
 
 /** After this many ERRORs in a row, a model's other attempts are left for `--resume`. */
@@ -44,14 +44,14 @@ export async function playAll(
   progress: Progress,
 ): Promise<Played> {
   const played: Played = { skipped: [] };
-  const errorsInARow = new Map<Model, number>();
-  const isOut = (model: Model): boolean =>
+  const errorsInARow = new Map<Player, number>();
+  const isOut = (model: Player): boolean =>
     "failure" in played || context.signal.aborted || (errorsInARow.get(model) ?? 0) >= MAX_ERRORS_IN_A_ROW;
   const fail = (error: unknown): void => {
     played.failure ??= context.signal.aborted ? context.signal.reason : error;
   };
 
-  async function playOne(model: Model, journal: Journal, scenario: Scenario): Promise<void> {
+  async function playOne(model: Player, journal: Journal, scenario: Scenario): Promise<void> {
     // No model time is spent on a task that cannot be done.
     await context.services.comfy.get("/system_stats", SystemStats).catch((error) => {
       throw new Stop(messageOf(error));
@@ -80,7 +80,7 @@ export async function playAll(
       progress.warn(`${name}: ${errors} attempts in a row ended in ERROR, so its others are left for --resume.`);
   }
 
-  async function playTrial(model: Model, journal: Journal): Promise<void> {
+  async function playTrial(model: Player, journal: Journal): Promise<void> {
     try {
       for (const scenario of journal.remaining)
         if (!isOut(model) && !journal.isTakenOver) await playOne(model, journal, scenario);

@@ -1,11 +1,13 @@
 import { isFolder, readSuiteFolder } from "../folders/read.ts";
 import type { Provider } from "../models/connect.ts";
 import { isObject, tryJson } from "../record/json.ts";
+import { MIN_SECRET_LENGTH } from "../record/redact.ts";
 import { type Limits, MAX_NAME, MAX_SEED, type Sampling } from "../record/schema.ts";
 import type { Scenario, Suite } from "../scenarios/suite.ts";
 import { DEFAULT_SUITE, suiteCalled, suiteLabels } from "../suites/catalog.ts";
 import type { Endpoint } from "../system/endpoint.ts";
 import { SetupError } from "../system/errors.ts";
+import { type AgentSettings, agentSettingsOf } from "./agent/settings.ts";
 import { type Environment, type OptionName, RUN_OPTIONS, type Typed } from "./options.ts";
 import { addressOf, choiceOf, listOf, numberOf, secretOf, switchOf, unquote } from "./typed.ts";
 
@@ -19,6 +21,7 @@ export interface BaseSettings {
   typed: Typed;
   models: string[] | undefined;
   provider: Provider;
+  agent: AgentSettings | undefined;
   out: string;
   comfyui: Endpoint | "sandbox";
   checkpoint: string | undefined;
@@ -141,16 +144,20 @@ export function parseBaseSettings(typed: Typed, env: Environment): BaseSettings 
   const extra = read("extra", extraOf) ?? {};
   const comfyui = need("comfyui", server(8188));
   const registry = read("registry-url", server());
-  const models = read("models", (text, label) => listOf(text).map((name) => short(name, label)));
+  const named = read("models", (text, label) => listOf(text).map((name) => short(name, label)));
+  const models = named?.length ? named : undefined;
+  const tier = need("tier", short);
+  const agent = agentSettingsOf(typed, env, { models, tier });
 
   return {
     typed,
-    models: models?.length ? models : undefined,
+    models,
+    agent,
     provider: {
       api,
       endpoint,
       apiKey,
-      tier: need("tier", short),
+      tier,
       sampling: {
         temperature: need("temperature", decimal(0, 2)),
         contextTokens: need("context", whole(256, 10_000_000)),
@@ -177,6 +184,8 @@ export function parseBaseSettings(typed: Typed, env: Environment): BaseSettings 
       apiKey,
       env.ARENA_HUB_TOKEN?.trim(),
       ...secretsIn(extra),
+      // A switch such as "1" is no secret, and the Action would mask it all over its log.
+      ...Object.values(agent?.variables ?? {}).filter((value = "") => value.length >= MIN_SECRET_LENGTH),
       ...[endpoint, comfyui, registry].flatMap((item) => (typeof item === "object" ? item.secrets : [])),
     ].filter((secret): secret is string => Boolean(secret)),
   };

@@ -19,20 +19,9 @@ import { isPictureSuite } from "../scenarios/suite.ts";
 import { KIT } from "../suites/workshop/kit.ts";
 import { endpointOf } from "../system/endpoint.ts";
 import { Outage, SetupError } from "../system/errors.ts";
-import { directSurface } from "../tools/builtin/direct.ts";
-import { builtinSurface } from "../tools/builtin/router.ts";
-import { comfyuiMcpProfile } from "../tools/comfyui-mcp.ts";
-import { readProfile } from "../tools/profile.ts";
-import type { Surface } from "../tools/surface.ts";
 import type { Settings } from "./settings.ts";
 
 const COMFY_REGISTRY = "https://api.comfy.org";
-
-/** The surfaces that start no program. */
-export const OWN_SURFACES = new Map([
-  ["builtin", builtinSurface],
-  ["direct", directSurface],
-]);
 
 /** The servers that a run plays on. */
 export interface ComfyTarget {
@@ -133,7 +122,11 @@ export async function openComfyTarget(
 }
 
 /** A witness for the runner's own requests, which belong to no attempt. */
-async function withWitness<T>(target: ComfyTarget, trial: string, use: (witness: Witness) => Promise<T>): Promise<T> {
+export async function withWitness<T>(
+  target: { services: Services },
+  trial: string,
+  use: (witness: Witness) => Promise<T>,
+): Promise<T> {
   const witness = await openWitness(target.services, { trial, attempt: randomUUID() });
   try {
     return await use(witness);
@@ -171,19 +164,4 @@ export function tryCheckpoint(target: ComfyTarget, tag: string, signal: AbortSig
         : "Install one that has its own text encoder and VAE.";
     throw new SetupError(`The checkpoint ${checkpoint} failed a small trial render (${cut(problem, 300)}). ${fix}`);
   });
-}
-
-export async function openSurface(
-  target: ComfyTarget,
-  { suite, tools, mcpPath }: Pick<Settings, "suite" | "tools" | "mcpPath">,
-): Promise<Surface> {
-  const own = OWN_SURFACES.get(tools.toLowerCase());
-  if (own) return own(suite);
-  const profile = tools.toLowerCase() === "comfyui-mcp" ? comfyuiMcpProfile(mcpPath) : await readProfile(tools);
-  const { mcpSurface } = await import("../tools/mcp-surface.ts");
-  return withWitness(target, randomUUID(), ({ url, registryUrl }) =>
-    mcpSurface(profile, suite, { url, registryUrl, checkpoint: target.server.checkpoint }).catch((error) => {
-      throw error instanceof Outage ? new SetupError(`Cannot use ${profile.name}: ${error.message}`) : error;
-    }),
-  );
 }

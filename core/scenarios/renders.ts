@@ -47,12 +47,15 @@ const SWITCHED_OFF = /\([^():]*:\s*(?:-[\d.]+|[0.]+)\s*\)/g;
 export const RENDER_RULES: RenderRules = {
   // A tool call is held until the attempt's jobs have ended. A verdict that asked whether the job happened to be done
   // by the time of the answer would depend on the speed of the GPU.
-  ended: ({ evidence, calls }) =>
-    keep(
+  ended({ evidence, calls, isAgent }) {
+    // An agent's own requests are not held. Jobs run in order, so it need only wait for its last.
+    const before = evidence.jobs.slice(0, isAgent ? evidence.jobs.findLastIndex(({ seen }) => seen) + 1 : 0);
+    return keep(
       submittedJobs(evidence),
-      (job) => job.status !== "unfinished" && (job.seen || job.call < calls.length - 1),
+      (job) => job.status !== "unfinished" && (job.seen || job.call < calls.length - 1 || before.includes(job)),
       "the model answered without waiting for its job to finish",
-    ),
+    );
+  },
 
   /** The prompt's words in their order, a leading article aside. Other words and weights may stand among them. */
   hasPrompt(text, prompt) {

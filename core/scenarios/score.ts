@@ -2,6 +2,7 @@ import type { Unscored } from "../record/fit.ts";
 import { callsOf, familyOf, isOffered, matches } from "../record/profile.ts";
 import type { Ending, Milestone, ModelCause, Profile, Verdict } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
+import { hasContacted, NO_CONTACT, wasServed } from "./agents.ts";
 import { readAnswer } from "./answer.ts";
 import { type Finding, MILESTONES } from "./finding.ts";
 import { withoutReasoning } from "./reasoning.ts";
@@ -21,6 +22,7 @@ const CAUSES: Record<ModelCause, string> = {
   call_as_text: "the model wrote a tool call as text",
   empty_reply: "the model's reply was empty",
   looping: "the model repeated one token until the server stopped it",
+  agent_failed: "the agent's command failed",
 };
 
 /** A family tool said that it succeeded, and the witness agrees. */
@@ -33,27 +35,41 @@ function familySucceeded({ scenario, transcript, evidence }: Unscored, profile: 
   });
 }
 
+function holdsAnswer(reply: string, scenario: Scenario): boolean {
+  const fields = allFieldsOf(scenario);
+  return fields.length > 0 ? readAnswer(reply, fields).missing.length < fields.length : withoutReasoning(reply) !== "";
+}
+
 /** Why a turn has no answer to judge, if it has none. */
-function silenceOf({ cause, detail }: Ending, reply: string): string | undefined {
+function silenceOf(
+  { cause, detail }: Ending,
+  reply: string,
+  scenario: Scenario,
+  { agent }: Profile,
+): string | undefined {
   if (cause === "outage" || cause === "not_offered") return detail;
-  if (cause !== "answered") return `${CAUSES[cause]} (${detail})`;
+  // A program may give its answer and then crash, or never exit. That is flagged, and the answer stands.
+  if (agent && holdsAnswer(reply, scenario)) return undefined;
+  if (cause !== "answered")
+    return `${agent ? CAUSES[cause].replace("the model", "the agent") : CAUSES[cause]} (${detail})`;
   return withoutReasoning(reply) ? undefined : `${CAUSES.empty_reply} (it held nothing but reasoning)`;
 }
 
 function observe(scenario: Scenario, attempt: Unscored, profile: Profile): Omit<Observed, "answer" | "reply"> {
   const turns = (attempt.turns ?? []).map(({ ending, reply }) => {
-    const silence = silenceOf(ending, reply);
+    const silence = silenceOf(ending, reply, scenario, profile);
     return { answer: readAnswer(silence ? "" : reply, allFieldsOf(scenario)).answer, silence };
   });
   const { evidence, transcript } = attempt;
-  return { turns, evidence, calls: callsOf(transcript), family: familyOf(profile, scenario.id), moves: profile.moves };
+  const { moves, agent: isAgent } = profile;
+  return { turns, evidence, calls: callsOf(transcript), family: familyOf(profile, scenario.id), moves, isAgent };
 }
 
 /** The check's finding. Where the answer was all that could still go wrong, a field that it lacks is the reason. */
 function check(scenario: Scenario, attempt: Unscored, profile: Profile): Finding {
   const observed = observe(scenario, attempt, profile);
   if (scenario.turns) return scenario.check(attempt.task.params, { ...observed, answer: {}, reply: "" });
-  const silence = silenceOf(attempt.ending, attempt.finalAnswer);
+  const silence = silenceOf(attempt.ending, attempt.finalAnswer, scenario, profile);
   const reply = silence ? "" : attempt.finalAnswer;
   const { answer, missing } = readAnswer(reply, fieldsOf(scenario));
   const finding = scenario.check(attempt.task.params, { ...observed, answer, reply });
@@ -64,7 +80,8 @@ function check(scenario: Scenario, attempt: Unscored, profile: Profile): Finding
 }
 
 function calledATool({ transcript }: Unscored, profile: Profile): Milestone {
-  return { name: MILESTONES.called, met: callsOf(transcript).some((call) => matches(profile.allow, call)) };
+  const isCalled = callsOf(transcript).some((call) => matches(profile.allow, call));
+  return { name: MILESTONES.called, met: isCalled || transcript.some(({ role }) => role === "request") };
 }
 
 export function scoreAttempt(scenario: Scenario, attempt: Unscored, profile: Profile): Verdict {
@@ -76,11 +93,13 @@ export function scoreAttempt(scenario: Scenario, attempt: Unscored, profile: Pro
   if (cause === "outage" || cause === "not_offered") return { verdict: "ERROR", score: null, reason: detail };
 
   const finding = check(scenario, attempt, profile);
+  const isAbsent = profile.agent && !finding.pass && !hasContacted(attempt.transcript);
   const about = {
-    reason: cut(finding.reason, MAX_REASON),
+    reason: isAbsent ? NO_CONTACT : cut(finding.reason, MAX_REASON),
     ...(finding.milestones && { milestones: [calledATool(attempt, profile), ...finding.milestones] }),
   };
   if (finding.pass) return { verdict: "PASS", score: 2, ...about };
-  if (finding.partial ?? familySucceeded(attempt, profile)) return { verdict: "PARTIAL", score: 1, ...about };
+  const hasBegun = profile.agent ? wasServed(scenario, attempt.evidence) : familySucceeded(attempt, profile);
+  if (finding.partial ?? hasBegun) return { verdict: "PARTIAL", score: 1, ...about };
   return { verdict: "FAIL", score: 0, ...about };
 }

@@ -24,6 +24,7 @@ export interface Observed {
   /** The surface's tools for this scenario, and its regenerate and stage moves. */
   family: string[];
   moves: Profile["moves"];
+  isAgent?: boolean;
 }
 
 /** What the witness shows an attempt beside the server's real state. */

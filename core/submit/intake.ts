@@ -15,22 +15,22 @@ export interface Intake {
   /** The newest version of the default suite that it takes. */
   newestSuite: string | undefined;
   /** Why it would not take this release's records of a suite, if it would not. */
-  objectionTo(suite: Suite): string | undefined;
+  objectionTo(suite: Suite, isAgent?: boolean): string | undefined;
 }
 
 export function intakeOf({ recordVersions, suiteVersions, suites }: z.infer<typeof Health>): Intake {
   const labels = suites ?? suiteVersions.map((version) => labelOf({ name: FIRST_SUITE.name, version }));
-  const takes = (suite: Suite): boolean =>
+  const takes = (suite: Suite, isAgent = false): boolean =>
     (suite.manifest !== undefined || labels.includes(labelOf(suite))) &&
-    recordVersions.includes(suiteFields(suite).recordVersion);
-  const newest = versionsOf(DEFAULT_SUITE.name).find(takes);
+    recordVersions.includes(suiteFields(suite, isAgent).recordVersion);
+  const newest = versionsOf(DEFAULT_SUITE.name).find((suite) => takes(suite));
   return {
     newestSuite: newest && labelOf(newest),
-    objectionTo(suite) {
-      if (takes(suite)) return undefined;
+    objectionTo(suite, isAgent) {
+      if (takes(suite, isAgent)) return undefined;
       return (
         `The hub takes record versions ${recordVersions.join(", ")} and the suites ${labels.join(", ")}, and this run ` +
-        `writes version ${suiteFields(suite).recordVersion} records of ${labelOf(suite)}. It will refuse the upload until the two match.`
+        `writes version ${suiteFields(suite, isAgent).recordVersion} records of ${labelOf(suite)}. It will refuse the upload until the two match.`
       );
     },
   };

@@ -1,6 +1,14 @@
 import { RecordError } from "../record/errors.ts";
 import { canonical } from "../record/json.ts";
-import { type Attempt, PICTURE_RECORD, type RecordHead, type RunRecord } from "../record/schema.ts";
+import {
+  AGENT_RECORD,
+  type Attempt,
+  isWalkable,
+  PICTURE_RECORD,
+  type RecordHead,
+  type RunRecord,
+  UNWALKABLE,
+} from "../record/schema.ts";
 import { CHECKS_VERSION, scoreAttempt } from "../scenarios/score.ts";
 import { drawTask, isPictureSuite, labelOf, type Suite, scenarioOf } from "../scenarios/suite.ts";
 import { FIRST_SUITE, findSuite, suiteLabels } from "./catalog.ts";
@@ -9,9 +17,10 @@ import { manifestSuite } from "./manifest.ts";
 type SuiteFields = Pick<RecordHead, "recordVersion" | "suite" | "suiteVersion" | "manifest">;
 
 /** How a record names its suite. The first suite's records keep the first format, which every hub takes. */
-export function suiteFields(suite: Suite): SuiteFields {
-  if (suite === FIRST_SUITE) return { recordVersion: 1, suiteVersion: suite.version };
-  const recordVersion = isPictureSuite(suite) ? PICTURE_RECORD : 2;
+export function suiteFields(suite: Suite, isAgent = false): SuiteFields {
+  if (suite === FIRST_SUITE && !isAgent) return { recordVersion: 1, suiteVersion: suite.version };
+  const ofSuite = isPictureSuite(suite) ? PICTURE_RECORD : 2;
+  const recordVersion = isAgent ? AGENT_RECORD : ofSuite;
   const { name, version, manifest } = suite;
   return { recordVersion, suite: name, suiteVersion: version, ...(manifest && { manifest }) };
 }
@@ -30,7 +39,8 @@ export function suiteOf(head: SuiteFields): Suite {
   const { recordVersion, suite: name = FIRST_SUITE.name, suiteVersion, manifest } = head;
   const suite = manifest ? manifestSuite(name, manifest) : findSuite(name, suiteVersion);
   if (suite) {
-    if (suite.version === suiteVersion && isPictureSuite(suite) === (recordVersion === PICTURE_RECORD)) return suite;
+    const isItsFormat = recordVersion === AGENT_RECORD || isPictureSuite(suite) === (recordVersion === PICTURE_RECORD);
+    if (suite.version === suiteVersion && isItsFormat) return suite;
     throw new RecordError("malformed", `the record's format or manifest is not that of ${suiteLabelOf(head)}`);
   }
   throw new RecordError(
@@ -42,6 +52,7 @@ export function suiteOf(head: SuiteFields): Suite {
 /** The record with this release's verdicts, on tasks drawn again from its seed: of a folder's, the values alone. */
 export function rescore(record: RunRecord): RunRecord {
   const suite = suiteOf(record);
+  if (!isPictureSuite(suite) && !record.attempts.every(isWalkable)) throw new RecordError("malformed", UNWALKABLE);
   const scoreAgain = (attempt: Attempt): Attempt => {
     const scenario = scenarioOf(suite, attempt.scenario);
     if (!scenario) throw new RecordError("malformed", `${labelOf(suite)} has no scenario ${attempt.scenario}`);

@@ -1,3 +1,5 @@
+import { TOOL_SERVER } from "../record/schema.ts";
+
 /** Bad usage or set-up. The message gives the cause and the fix. */
 export class SetupError extends Error {
   /** The settings may be right: a service is down or a key is missing. A gate is then inconclusive. */
@@ -12,6 +14,27 @@ export class SetupError extends Error {
 /** Something other than the model broke. The attempt is ERROR, and is not scored. */
 export class Outage extends Error {}
 
+/** The tool server crashed, hung or never started. Under a gate it is the thing being tested, so this is no doubt. */
+export class ToolServerFailure extends Outage {
+  readonly stderr: string;
+
+  /** `what` follows "the tool server" in a sentence. */
+  constructor(what: string, stderr = "") {
+    super(`${TOOL_SERVER} ${what}`);
+    this.stderr = stderr;
+  }
+}
+
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && "code" in error && codes.includes(String(error.code));
+}
+
+/** The tool server did not start, with nothing else to blame. That fails a gate. */
+export class NoToolServer extends SetupError {
+  stderr: string;
+
+  constructor(name: string, { message, stderr }: Pick<ToolServerFailure, "message" | "stderr">) {
+    super(`Cannot use ${name}: ${message}`);
+    this.stderr = stderr;
+  }
 }

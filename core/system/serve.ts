@@ -9,6 +9,12 @@ export interface Listening {
   close(): Promise<void>;
 }
 
+/** Whether a web page sent the request. ComfyUI refuses those too, so that no page open on this machine can reach it. */
+export function isCrossOrigin(request: Request): boolean {
+  const origin = request.headers.get("origin");
+  return Boolean(origin) && origin !== new URL(request.url).origin;
+}
+
 /** Serves a fetch handler; by default on a free loopback port. */
 export async function serve(
   handler: (request: Request) => Response | Promise<Response>,

@@ -2,9 +2,8 @@ import { isObject, tryJson } from "../record/json.ts";
 import { matches } from "../record/profile.ts";
 import type { Call, Evidence } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
-import { ROUTER, type Surface, type ToolResult, type ToolSession } from "./surface.ts";
+import { MAX_RESULT_CHARS, ROUTER, type Surface, type ToolResult, type ToolSession } from "./surface.ts";
 
-const MAX_RESULT_CHARS = 24_000;
 const MAX_REACHED_NAME = 64;
 
 /** What a model's call reaches for, and how to carry it out. */
@@ -64,8 +63,10 @@ function throughRouter(surface: Surface, given: Record<string, unknown>): Dispat
   if (!isObject(args))
     return { ...reach(surface, tool, {}, refuse("")), run: refuse(`args is not a JSON object. ${usage}`) };
   const repairs = typeof sent === "string" ? ["args decoded from a string"] : [];
-  if (tool === ROUTER.list || tool === ROUTER.describe)
-    return { ...readOnly((session) => session.call(tool, args)), repairs };
+  if (tool !== ROUTER.call && surface.tools.some(({ name }) => name === tool)) {
+    const beside = dispatch(surface, tool, args);
+    return { ...beside, repairs };
+  }
   // Only what was checked is sent on. For a name outside the catalog, the router says what it knows, and runs nothing.
   const run: Dispatch["run"] = Object.hasOwn(surface.descriptions, tool)
     ? (session) => session.call(ROUTER.call, { name: tool, args })
@@ -82,7 +83,9 @@ export function dispatch(surface: Surface, name: string, args: Record<string, un
     const run = refuse([`There is no function called ${nameOf(name)}.`, hint].filter(Boolean).join(" "));
     return { ...reach(surface, name, args, run), run };
   }
-  if (!routed) return reach(surface, name, args, (session) => session.call(name, args));
+  // A workspace's functions stand beside a router's.
+  if (!routed || !Object.values(ROUTER).includes(name))
+    return reach(surface, name, args, (session) => session.call(name, args));
   if (name === ROUTER.call) return throughRouter(surface, args);
   return readOnly((session) => session.call(name, args));
 }

@@ -2,7 +2,7 @@ import type { Profile } from "../record/schema.ts";
 import type { Capability, Scenario, Suite } from "../scenarios/suite.ts";
 
 /** What a surface's tools can do, and which of them may run. It knows no suite. */
-export interface Roles extends Omit<Profile, "families"> {
+export interface Roles extends Omit<Profile, "families" | "agent"> {
   capabilities: Partial<Record<Capability, string[]>>;
   /** From a version 1 profile, which gave each scenario of the ladder its tools. */
   ladderFamilies?: Profile["families"];
@@ -36,9 +36,9 @@ function familyFor(roles: Roles, { needs, uses = [] }: Scenario): string[] {
 
 /** The roles as they apply to one suite, which is how a record holds them. */
 export function profileFor(roles: Roles, suite: Suite): Profile {
-  const { helpers, moves, allow, refuseArguments, ladderFamilies } = roles;
+  const { helpers, moves, allow, refuseArguments, workspace, ladderFamilies } = roles;
   const all = suite.scenarios.map((scenario) => [scenario.id, familyFor(roles, scenario)] as const);
   const offered = Object.fromEntries(all.filter(([, family]) => family.length > 0));
   const families = ladderFamilies && suite.name === "ladder" && !suite.manifest ? ladderFamilies : offered;
-  return { families, helpers, moves, allow, refuseArguments };
+  return { families, helpers, moves, allow, refuseArguments, ...(workspace && { workspace }) };
 }

@@ -1,6 +1,10 @@
 import { keyOf, nestsTooDeep } from "../record/json.ts";
 import type { SurfaceInfo, ToolSpec } from "../record/schema.ts";
 import type { Move } from "../scenarios/moves.ts";
+import type { Roles } from "./roles.ts";
+import type { TaskFiles } from "./workspace/folder.ts";
+
+export const MAX_RESULT_CHARS = 24_000;
 
 export interface ToolResult {
   ok: boolean;
@@ -12,13 +16,17 @@ export interface ToolEnvironment {
   url: string;
   registryUrl: string;
   checkpoint: string;
+  /** For a surface with a workspace. */
+  files?: TaskFiles;
   /** Waits for the attempt's jobs to end. Only tools in this process can ask. */
   settle?(): Promise<void>;
 }
 
 export interface ToolSession {
-  /** A failure of the tool is a result. A failure of the tool server is an Outage. */
+  /** A failure of the tool is a result. A failure of the tool server is a ToolServerFailure. */
   call(name: string, args: Record<string, unknown>): Promise<ToolResult>;
+  /** The end of the tool server's standard error, so far. */
+  stderr?(): string;
   close(): Promise<void>;
 }
 
@@ -37,6 +45,8 @@ export interface Surface extends ToolText {
   translate?(move: Move): Move;
   /** What to tell a model that calls a function that does not exist. */
   hint?: string;
+  /** Of a surface that is an MCP server: where its profile is at odds with it, and what that says its tools can do. */
+  server?: { problems: string[]; capabilities: Roles["capabilities"] };
   /** A session that shares no state with any other. */
   open(environment: ToolEnvironment): Promise<ToolSession>;
 }

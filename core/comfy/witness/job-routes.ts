@@ -1,14 +1,16 @@
 import { type Context, Hono } from "hono";
+import type { BodyData } from "hono/utils/body";
 import { z } from "zod";
 import { isObject, tryJson } from "../../record/json.ts";
 import { cut } from "../../record/text.ts";
 import { choicesOf } from "../classes.ts";
-import { type HistoryEntry, type PromptReply, Queue, type QueueItem, viewPath } from "../client.ts";
+import { type HistoryEntry, type PromptReply, viewPath } from "../client.ts";
 import { pictureOf } from "../png.ts";
 import { safeName } from "./files.ts";
 import { Refused } from "./guard.ts";
+import { serveQueue } from "./queue.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
-import { jobsBehind, strangersJob, withWaitingJobs } from "./waiting.ts";
+import { isIdle, withWaitingJobs } from "./waiting.ts";
 
 const MAX_UPLOADS = 24;
 
@@ -35,8 +37,9 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
 
   app.post("/prompt", async (c) => {
     const body = await bodyOf(c);
-    const call = state.lastCall;
-    const { status, reply } = await jobs.submit(body.prompt, state.clientId(body.client_id), call);
+    const { call } = c.var;
+    const id = await jobs.freeId(body.prompt_id);
+    const { status, reply } = await jobs.submit(body.prompt, { clientId: state.clientId(body.client_id), call, id });
     const { blamed, listed } = checkpointsIn(reply);
     c.var.note(() => {
       addNew(evidence.checkpoints, listed);
@@ -58,17 +61,17 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
   });
 
   app.get("/queue", async (c) => {
-    const { queue_running: running, queue_pending } = await comfy.get("/queue", Queue);
-    const pending = [...queue_pending, ...jobsBehind([...running, ...queue_pending], state.waitingJobs)];
-    const show = (item: QueueItem): unknown => (jobs.owns(item[1]) ? files.reveal(item) : strangersJob(item[0]));
-    c.var.note(({ queues }) => addNew(queues, [{ running: running.length, pending: pending.length }]));
-    return c.json({ queue_running: running.map(show), queue_pending: pending.map(show) });
+    const { running, pending } = await serveQueue(state, c);
+    return c.json({ queue_running: running, queue_pending: pending });
   });
 
-  app.get("/prompt", async () => {
+  app.get("/prompt", async (c) => {
+    const submitted = jobs.all;
     const response = await comfy.request("/prompt");
     if (!response.ok) return response;
-    return Response.json(withWaitingJobs(await comfy.parse(response, z.looseObject({})), state.waitingJobs));
+    const status = await comfy.parse(response, z.looseObject({}));
+    if (c.env.door && isIdle(status)) for (const { id } of submitted) jobs.markSeen(id);
+    return Response.json(withWaitingJobs(status, state.waitingJobs));
   });
 
   app.post("/queue", async (c) => {
@@ -97,10 +100,14 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
   });
 
   app.post("/upload/image", async (c) => {
-    const { image, overwrite } = await c.req.parseBody();
+    const { image, overwrite } = await c.req.parseBody().catch((): BodyData => ({}));
     if (!image || typeof image === "string") throw new Refused("Send the file in the form field `image`.");
+    const bytes = Buffer.from(await image.arrayBuffer());
+    // Whoever has a copy of the task's files may send one back, whatever its format.
+    const given = state.inputs.find((file) => file.name === image.name && bytes.equals(file.bytes));
+    if (given) return c.json({ name: given.name, subfolder: "", type: "input" });
     const { side } = jobs.limits;
-    const picture = pictureOf(new Uint8Array(await image.arrayBuffer()), side);
+    const picture = pictureOf(bytes, side);
     if (!picture || Math.max(picture.width, picture.height) > side) {
       throw new Refused(`Only a PNG of at most ${side} pixels a side can be uploaded.`);
     }
@@ -109,7 +116,7 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
     const wanted = `${safeName(image.name).replace(/\.png$/i, "")}.png`;
     // In a picture task no file changes, or a job could load other pixels than the evidence says.
     const name = await files.upload(comfy, image, wanted, picture, overwrite === "true" && !evidence.pictures);
-    evidence.uploads.push({ call: state.lastCall, name, ...picture });
+    evidence.uploads.push({ call: c.var.call, name, ...picture });
     return c.json({ name, subfolder: "", type: "input" });
   });
 

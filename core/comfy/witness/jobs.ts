@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
 import { jsonBytes } from "../../record/fit.ts";
 import { type Graph, type GraphNode, type Job, MAX_JOB_IMAGES, MAX_JOBS } from "../../record/schema.ts";
 import { cut } from "../../record/text.ts";
@@ -22,6 +23,7 @@ import { IMAGE_LOADERS, Refused, typeGraph } from "./guard.ts";
 import { checkLimits, GRAPH_LIMITS, type GraphLimits, runningIds } from "./limits.ts";
 import type { PictureRules } from "./setting.ts";
 
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const POLL_MS = 25;
 const QUEUE_POLL_MS = 1_000;
 const MAX_GRAPH_BYTES_IN_ALL = 96_000;
@@ -58,6 +60,15 @@ export interface JobsOptions {
   rules?: PictureRules;
 }
 
+interface Submitter {
+  clientId: string;
+  call: number;
+  /** From `freeId`. */
+  id?: string;
+  /** Inputs that the arena puts on a node. */
+  added?(node: GraphNode): object | undefined;
+}
+
 interface Submission {
   status: number;
   reply: PromptReply;
@@ -67,6 +78,7 @@ interface Submission {
 export class AttemptJobs {
   readonly #options: JobsOptions;
   readonly #tracked = new Map<string, Tracked>();
+  readonly #chosen = new Set<string>();
   #turn = 0;
   #spent = { jobs: 0, graphBytes: 0, recordBytes: 0 };
   #settling: Promise<unknown> = Promise.resolve();
@@ -138,13 +150,21 @@ export class AttemptJobs {
     return spent;
   }
 
-  /** `added` are inputs that the arena puts on a node. */
-  async submit(
-    submitted: unknown,
-    clientId: string,
-    call: number,
-    added?: (node: GraphNode) => object | undefined,
-  ): Promise<Submission> {
+  /**
+   * The id that a client chose for its job, unless any job has it. Some clients never read the one in the answer, and
+   * with somebody else's id an attempt could read their job.
+   */
+  async freeId(chosen: unknown): Promise<string | undefined> {
+    if (typeof chosen !== "string" || !UUID.test(chosen) || this.#chosen.has(chosen)) return undefined;
+    this.#chosen.add(chosen);
+    const { comfy } = this.#options;
+    const { queue_running, queue_pending } = await comfy.get("/queue", Queue);
+    const ended = await comfy.get(`/history/${chosen}`, z.looseObject({}));
+    const isTaken = chosen in ended || [...queue_running, ...queue_pending].some(([, id]) => id === chosen);
+    return isTaken ? undefined : chosen;
+  }
+
+  async submit(submitted: unknown, { clientId, call, id, added }: Submitter): Promise<Submission> {
     const { comfy, classOf, allowNodes, files, tag, rules } = this.#options;
     const graph = await typeGraph(submitted, classOf, allowNodes);
     const loaded = await this.#loadedBy(graph);
@@ -155,7 +175,12 @@ export class AttemptJobs {
     if (images > MAX_JOB_IMAGES) throw new Refused(`A job may save and preview at most ${MAX_JOB_IMAGES} pictures.`);
     const spent = this.#withJob(graph, images + Object.keys(loaded).length);
     // Newer servers report a cached job's outputs only to a client that names itself.
-    const body = { prompt: files.confine(graph, added), client_id: clientId, extra_data: { [TAG_KEY]: tag } };
+    const body = {
+      prompt: files.confine(graph, added),
+      prompt_id: id,
+      client_id: clientId,
+      extra_data: { [TAG_KEY]: tag },
+    };
     // Taken before the server is asked, so that submissions side by side cannot share one place.
     const before = this.#spent;
     this.#spent = spent;
@@ -165,7 +190,10 @@ export class AttemptJobs {
       const job: Job = { id: reply.prompt_id, call, graph, status: "unfinished", seen: false, images: [], loaded };
       if (rules) job.turn = this.#turn;
       this.#tracked.set(job.id, { job, demand, cancelled: false });
-    } else if (this.#spent === spent) this.#spent = before;
+    } else {
+      if (this.#spent === spent) this.#spent = before;
+      if (id) this.#chosen.delete(id);
+    }
     return { status: response.status, reply };
   }
 
@@ -261,11 +289,12 @@ export class AttemptJobs {
     await Promise.all([...this.#tracked.values()].map(({ collected }) => collected));
   }
 
-  /** Cancels those of our unfinished jobs that `ids` names, or all of them. */
-  async cancel(ids?: unknown[]): Promise<void> {
+  /** Cancels those of our unfinished jobs that `ids` names, or all of them. False if there were none. */
+  async cancel(ids?: unknown[]): Promise<boolean> {
     const chosen = this.#open.filter(({ job }) => !ids || ids.includes(job.id));
-    if (chosen.length === 0) return;
+    if (chosen.length === 0) return false;
     for (const tracked of chosen) tracked.cancelled = true;
     await cancelJobs(this.#options.comfy, ([, id]) => chosen.some(({ job }) => job.id === id));
+    return true;
   }
 }

@@ -67,7 +67,7 @@ function shownByRefusal({ node_errors }: PromptReply): Shown {
 }
 
 async function shownBy({ pathname, searchParams }: URL, response: Response): Promise<Shown> {
-  const route = pathname.replace(/^\/api(?=\/)/, "");
+  const route = pathname.replace(/^(\/api)?(\/experiment)?(?=\/)/, "");
   const [, kind, name, more] = route.split("/").map(decodeURIComponent);
   const body = (): Promise<unknown> => response.clone().json();
   if (kind === "prompt") return shownByRefusal(PromptReply.parse(await body()));

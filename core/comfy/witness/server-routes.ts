@@ -1,4 +1,4 @@
-import { Hono } from "hono";
+import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { cut } from "../../record/text.ts";
 import { Outage } from "../../system/errors.ts";
@@ -32,20 +32,36 @@ export function serverRoutes({ comfy, files, classOf, allowNodes = [] }: Witness
     return c.json({ system: { ...system, argv: [] }, devices });
   });
 
-  for (const path of ["/features", "/embeddings"]) app.get(path, () => comfy.request(path));
+  for (const path of ["/features", "/embeddings", "/node_replacements"]) app.get(path, () => comfy.request(path));
+
+  // The example workflows that ship with ComfyUI.
+  app.get("/templates/:name{\\w[\\w.-]*\\.json}", (c) => comfy.request(`/templates/${c.req.param("name")}`));
+
+  // The real answers tell of the owner's settings and custom nodes, so these are a new install's.
+  const blank = { "/workflow_templates": {}, "/extensions": [], "/settings": {}, "/i18n": {}, "/global_subgraphs": {} };
+  for (const [path, answer] of Object.entries(blank)) app.get(path, (c) => c.json(answer));
+
+  app.get("/", (c) => c.text("ComfyUI's API is here, without its editor."));
 
   app.get("/models", async (c) =>
     c.json((await comfy.get("/models", FileNames)).filter((name) => name !== "custom_nodes")),
   );
 
-  app.get("/models/:folder{[a-z0-9_]+}", async (c) => {
-    const folder = c.req.param("folder");
+  const listFolder = async (
+    c: Context<WitnessEnv>,
+    folder: string,
+    show: (name: string) => unknown,
+  ): Promise<Response> => {
     const response = folder === "custom_nodes" ? undefined : await comfy.request(`/models/${folder}`);
     if (!response?.ok) return c.body(null, 404);
     const names = await comfy.parse(response, FileNames);
     c.var.note((evidence) => addNew(folder === "checkpoints" ? evidence.checkpoints : evidence.otherModels, names));
-    return c.json(names);
-  });
+    return c.json(names.map(show));
+  };
+  app.get("/models/:folder{[a-z0-9_]+}", (c) => listFolder(c, c.req.param("folder"), String));
+  app.get("/experiment/models/:folder{[a-z0-9_]+}", (c) =>
+    listFolder(c, c.req.param("folder"), (name) => ({ name, pathIndex: 0 })),
+  );
 
   // Not ComfyUI's: it lets a tool say why a class is not listed.
   app.get("/object_info/:name/refusal", async (c) => {

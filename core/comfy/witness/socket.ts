@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import type { Server } from "node:http";
 import { WebSocket, WebSocketServer } from "ws";
 import { isObject, tryJson } from "../../record/json.ts";
+import type { Door } from "./door.ts";
 import type { WitnessState } from "./state.ts";
-import { withWaitingJobs } from "./waiting.ts";
+import { isIdle, withWaitingJobs } from "./waiting.ts";
 
 const ENDS_A_JOB = ["execution_success", "execution_error", "execution_interrupted"];
 
@@ -11,13 +12,19 @@ const ENDS_A_JOB = ["execution_success", "execution_error", "execution_interrupt
  * Passes ComfyUI's event socket through, less other people's jobs and preview frames, which name no job.
  * `submitted` resolves once no submission is on its way, so that a job's first events are known for ours.
  */
-export function passSockets(server: Server, state: WitnessState, submitted: () => Promise<unknown>): () => void {
+export function passSockets(
+  server: Server,
+  state: WitnessState,
+  submitted: () => Promise<unknown>,
+  door?: Door,
+): () => void {
   const sockets = new WebSocketServer({
     server,
     verifyClient: ({ origin, req }: { origin?: string; req: { headers: { host?: string }; url?: string } }) =>
       /^(\/api)?\/ws(\?|$)/.test(req.url ?? "") && (!origin || origin === `http://${req.headers.host}`),
   });
   sockets.on("connection", (tool, request) => {
+    door?.log({ method: "GET", path: request.url ?? "", body: "", status: 101, text: "[WebSocket]" }, false);
     const given = new URL(request.url ?? "", "http://witness").searchParams.get("clientId") || randomUUID();
     const { url, headers } = state.comfy.endpoint;
     const comfy = new WebSocket(`${url.replace(/^http/, "ws")}/ws?clientId=${state.clientId(given)}`, { headers });
@@ -26,12 +33,14 @@ export function passSockets(server: Server, state: WitnessState, submitted: () =
       const event = isBinary ? undefined : tryJson(String(bytes));
       if (!isObject(event) || !isObject(event.data)) return;
       const { type, data } = event;
+      if (door && type === "status" && isIdle(data.status))
+        for (const { id } of state.jobs.all) state.jobs.markSeen(id);
       relayed = relayed.then(submitted).then(() => {
         if (type === "status" && "sid" in data) data.sid = given;
         if (type === "status") data.status = withWaitingJobs(data.status, state.waitingJobs);
         if (type !== "status" && !state.jobs.owns(data.prompt_id)) return;
         const ended = ENDS_A_JOB.includes(String(type)) || (type === "executing" && data.node === null);
-        if (ended && state.call !== undefined) state.jobs.markSeen(String(data.prompt_id));
+        if (ended && (door || state.call !== undefined)) state.jobs.markSeen(String(data.prompt_id));
         tool.send(JSON.stringify(state.files.reveal(event)));
       });
     });

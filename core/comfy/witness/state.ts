@@ -1,8 +1,10 @@
 import type { Evidence } from "../../record/schema.ts";
 import type { ClassLookup } from "../classes.ts";
 import type { Client, HistoryEntry } from "../client.ts";
+import type { Door } from "./door.ts";
 import type { AttemptFiles } from "./files.ts";
 import type { AttemptJobs } from "./jobs.ts";
+import type { InputFile } from "./setting.ts";
 
 /** What the witness's routes share. */
 export interface WitnessState {
@@ -14,6 +16,8 @@ export interface WitnessState {
   jobs: AttemptJobs;
   /** The jobs that the task put in the history, by id. They are not the attempt's work. */
   earlier: Map<string, HistoryEntry>;
+  /** The pictures that the task put in the input folder. */
+  inputs: InputFile[];
   evidence: Evidence;
   /** How many made-up jobs wait behind the real ones, wherever the queue shows. */
   waitingJobs: number;
@@ -25,9 +29,13 @@ export interface WitnessState {
 }
 
 export interface WitnessEnv {
+  /** Only for an agent program's own requests. */
+  Bindings: { door?: Door };
   Variables: {
-    /** Records evidence, but only while the tool call that made this request is still under way. */
-    note(record: (evidence: Evidence, call: number) => void): void;
+    /** Records evidence. Of a tool's request, only while the call that made it is still under way. */
+    note(record: (evidence: Evidence) => void): void;
+    /** The tool call that a job or an upload is put down to. */
+    call: number;
   };
 }
 

@@ -19,3 +19,7 @@ export function withWaitingJobs(status: unknown, count: number): unknown {
   if (!isObject(info) || typeof info.queue_remaining !== "number") return status;
   return { ...(status as object), exec_info: { ...info, queue_remaining: info.queue_remaining + count } };
 }
+
+export function isIdle(status: unknown): boolean {
+  return isObject(status) && isObject(status.exec_info) && status.exec_info.queue_remaining === 0;
+}

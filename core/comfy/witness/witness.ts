@@ -1,25 +1,30 @@
 import { createHash } from "node:crypto";
-import { Hono } from "hono";
+import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { messageOf } from "../../record/errors.ts";
-import { type Evidence, emptyEvidence, type PictureEvidence } from "../../record/schema.ts";
+import { type Evidence, emptyEvidence, MAX_REFUSED_ROUTES, type PictureEvidence } from "../../record/schema.ts";
+import { cut, oneLine } from "../../record/text.ts";
 import { deniedClass } from "../../scenarios/commission.ts";
 import type { Staging } from "../../scenarios/suite.ts";
 import { Outage } from "../../system/errors.ts";
-import { serve } from "../../system/serve.ts";
+import { isCrossOrigin, serve } from "../../system/serve.ts";
 import type { ClassLookup } from "../classes.ts";
 import type { Client } from "../client.ts";
+import { type Door, isWrite, logAtDoor } from "./door.ts";
 import { AttemptFiles } from "./files.ts";
 import { Refused } from "./guard.ts";
 import { jobRoutes } from "./job-routes.ts";
 import { AttemptJobs } from "./jobs.ts";
+import { jobsApi } from "./jobs-api.ts";
 import { noteDenied, noteListings } from "./listings.ts";
 import { registryRoutes, serverRoutes } from "./server-routes.ts";
 import { placeHistory, placeInputs, type Setting } from "./setting.ts";
 import { passSockets } from "./socket.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
+import { userDataRoutes } from "./userdata.ts";
 
 const MAX_BODY_BYTES = 20_000_000;
+const MAX_ROUTE = 80;
 
 /** The services behind every witness of a run. */
 export interface Services {
@@ -40,6 +45,12 @@ export interface Witness {
   /** Waits for the attempt's jobs to end. Throws an Outage if ComfyUI has broken at any time. */
   settle(signal: AbortSignal): Promise<void>;
   busy(): boolean;
+  /** Whether a request is waiting for ComfyUI or the registry. */
+  isAnswering(): boolean;
+  /** How many of the tools' requests were no reads. */
+  toolWrites(): number;
+  /** Opens an address for an agent program's own requests. */
+  openDoor(door: Door): Promise<string>;
   nextTurn(): void;
   outages: { comfy?: Outage; registry?: Outage };
   /** Cancels the attempt's unfinished jobs, and gives what was seen. */
@@ -61,6 +72,22 @@ function evidenceOf({ inputs, earlier, asked }: Setting): PictureEvidence {
   return { given, asked, listings: [], denied: [] };
 }
 
+const limitBody = bodyLimit({ maxSize: MAX_BODY_BYTES });
+
+/** A client that breaks off in mid-request has caused no outage, so no route may be the first to meet that. */
+const readWholeBody: MiddlewareHandler = async (c, next) => {
+  const read = async (): Promise<void> => void (await c.req.arrayBuffer());
+  const refusal = isWrite(c)
+    ? await limitBody(c, read).catch((error) => ("getResponse" in error ? error.getResponse() : c.body(null, 400)))
+    : undefined;
+  return refusal ?? next();
+};
+
+function noteRefusedRoute(evidence: Evidence, method: string, path: string): void {
+  const route = cut(oneLine(`${method} ${path.replace(/[0-9a-f]{8}-[0-9a-f-]{27}/gi, "ID")}`), MAX_ROUTE);
+  evidence.refusedRoutes = [...new Set([...(evidence.refusedRoutes ?? []), route])].slice(0, MAX_REFUSED_ROUTES);
+}
+
 export async function openWitness(services: Services, options: WitnessOptions): Promise<Witness> {
   const { trial, attempt, staging = {}, setting, jobBytes = Number.POSITIVE_INFINITY } = options;
   const files = new AttemptFiles(attempt.slice(0, 13));
@@ -71,6 +98,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     files,
     jobs,
     earlier: placeHistory(files, setting?.earlier ?? []),
+    inputs: setting?.inputs ?? [],
     evidence: { ...emptyEvidence(), ...(setting && { pictures: evidenceOf(setting) }) },
     waitingJobs: staging.waitingJobs ?? 0,
     clientId: (given) => createHash("sha256").update(`${attempt}/${given}`).digest("hex").slice(0, 32),
@@ -80,27 +108,39 @@ export async function openWitness(services: Services, options: WitnessOptions): 
   const outages: Witness["outages"] = {};
   const submissions = new Set<Promise<unknown>>();
   const submitted = (): Promise<unknown> => Promise.allSettled(submissions);
+  const requests = { open: 0, toolWrites: 0 };
   let closing = false;
 
   const app = new Hono<WitnessEnv>();
-  app.use(bodyLimit({ maxSize: MAX_BODY_BYTES }));
+  app.use(async (c, next) => (closing || isCrossOrigin(c.req.raw) ? c.body(null, 403) : next()));
+  app.use(logAtDoor);
+  app.use(readWholeBody);
   app.use(async (c, next) => {
-    // As ComfyUI does, so that a web page open on this machine cannot reach it.
-    const origin = c.req.header("origin");
-    if (closing || (origin && origin !== new URL(c.req.url).origin)) return c.body(null, 403);
+    if (closing) return c.body(null, 403);
+    const { door } = c.env;
     const { call } = state;
+    c.set("call", door?.place() ?? state.lastCall);
     c.set("note", (record) => {
-      if (call !== undefined && call === state.call) record(state.evidence, call);
+      if (door || (call !== undefined && call === state.call)) record(state.evidence);
     });
     const handled = next();
-    if (c.req.method === "POST") submissions.add(handled);
-    await handled.finally(() => submissions.delete(handled));
-    if (c.res.ok) c.var.note(({ served }, index) => addNew(served, [index]));
+    if (isWrite(c)) submissions.add(handled);
+    if (isWrite(c) && !door) requests.toolWrites++;
+    requests.open++;
+    await handled.finally(() => {
+      submissions.delete(handled);
+      requests.open--;
+    });
+    if (c.res.ok && !door) c.var.note(({ served }) => addNew(served, [c.var.call]));
   });
   if (setting) app.use(noteListings);
-  for (const prefix of ["/", "/api"]) app.route(prefix, serverRoutes(state)).route(prefix, jobRoutes(state));
-  app.route("/registry", registryRoutes(state));
-  app.notFound((c) => c.json({ error: { message: "This route is not available in the arena." } }, 404));
+  const routes = [serverRoutes(state), jobRoutes(state), userDataRoutes(new Map())];
+  for (const prefix of ["/", "/api"]) for (const group of routes) app.route(prefix, group);
+  app.route("/api/jobs", jobsApi(state)).route("/registry", registryRoutes(state));
+  app.notFound((c) => {
+    noteRefusedRoute(state.evidence, c.req.method, c.req.path);
+    return c.json({ error: { message: "This route is not available in the arena." } }, 404);
+  });
   app.onError((error, c) => {
     if (error instanceof Refused) {
       c.var.note((evidence) => noteDenied(evidence, error.missing === undefined ? [] : [deniedClass(error.missing)]));
@@ -112,12 +152,20 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     return c.json({ error: { message: outage.message } }, 502);
   });
 
-  const listening = await serve(app.fetch);
-  const closeSockets = passSockets(listening.server, state, submitted);
+  const addresses: { closeSockets(): void; close(): Promise<void> }[] = [];
+  const listen = async (door?: Door): Promise<string> => {
+    const { url, server, close } = await serve((request) => app.fetch(request, { door }));
+    addresses.push({ closeSockets: passSockets(server, state, submitted, door), close });
+    return url;
+  };
+  const url = await listen();
   return {
-    url: listening.url,
-    registryUrl: `${listening.url}/registry`,
+    url,
+    registryUrl: `${url}/registry`,
     outages,
+    openDoor: listen,
+    isAnswering: () => requests.open > 0,
+    toolWrites: () => requests.toolWrites,
     busy: () => jobs.busy,
     nextTurn: () => jobs.nextTurn(),
     async during(call, action) {
@@ -139,12 +187,14 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     },
     async close() {
       closing = true;
-      closeSockets();
+      for (const { closeSockets } of addresses) closeSockets();
       await submitted();
-      await listening.close();
+      for (const { close } of addresses) await close();
       // A server that is down has nothing to cancel, and a job that the model never saw end changes no verdict.
       try {
-        for (const job of jobs.all) if (job.seen) await jobs.history(job.id);
+        // Jobs run in order, so those before one that was seen to end have ended too.
+        const ended = jobs.all.slice(0, jobs.all.findLastIndex(({ seen }) => seen) + 1);
+        for (const job of ended) await jobs.history(job.id);
       } catch (error) {
         if (error instanceof Outage) outages.comfy ??= error;
       }

@@ -24,7 +24,9 @@ export function entriesOf({ rows, trials }: LocalBoard): Entry[] {
   const byRow = new Map(groupBy(complete, ({ row }) => row).map((group) => [group[0].row, group]));
   return rows.map((row) => {
     const hasTwin = rows.some((other) => other !== row && other.model.name === row.model.name);
-    const apart = hasTwin ? ` (${plain([...words.modelFacts(row), words.samplingText(row.model)].join(", "))})` : "";
+    const apart = hasTwin
+      ? ` (${plain([...words.modelFacts(row), words.samplingText(row.model)].filter(Boolean).join(", "))})`
+      : "";
     return { row, name: nameOf(row) + apart, trials: byRow.get(row.key) ?? [] };
   });
 }

@@ -3,9 +3,12 @@ import { finerSiblings, pairedDifference } from "../../ranking/quantization.ts";
 import { groupBy } from "../../ranking/stats.ts";
 import { bestTrial } from "../../ranking/trial.ts";
 import { figure, fileNameOf, plural } from "../../record/text.ts";
-import { bullets, plain } from "../markdown.ts";
+import { NO_CONTACT } from "../../scenarios/agents.ts";
+import { bullets, plain, section } from "../markdown.ts";
 import * as words from "../words.ts";
 import { type Entry, MAX_LISTED, nameOf } from "./entries.ts";
+
+const MAX_ROUTES = 50;
 
 export function repeatsOf({ repeats }: LocalBoard): string[] {
   return groupBy(repeats, ({ row }) => row).map((own) => `${nameOf(own[0])}: ${words.repeatsText(own.length)}.`);
@@ -36,15 +39,37 @@ export function quantizations({ rows, trials }: LocalBoard): string[] {
 
 export function flags({ row, name, trials }: Entry): string[] {
   const hosts = [...new Set(trials.flatMap(({ servedBy }) => servedBy))];
-  const asText = trials.flatMap(({ results }) => results).filter(({ cause }) => cause === "call_as_text").length;
+  const results = trials.flatMap((trial) => trial.results);
+  const asText = results.filter(({ cause }) => cause === "call_as_text").length;
+  const failed = results.filter(({ cause }) => cause === "agent_failed").length;
+  const absent = results.filter(({ reason }) => reason === NO_CONTACT).length;
   const offload = trials.map(({ model }) => words.offloadText(model)).find(Boolean);
   return [
     row.timeouts > 0 &&
       `${name} ran out of time in ${plural(row.timeouts, "attempt")}${offload ? ` (${offload})` : ""}. A faster machine may score it higher.`,
     asText > 0 &&
       `${name} ended ${plural(asText, "attempt")} with a tool call written as text. Its chat template may be at fault.`,
+    failed > 0 && `${name}'s command failed in ${plural(failed, "attempt")}, each scored on what it had done.`,
+    absent > 0 &&
+      `${name} never contacted the witness in ${plural(absent, "attempt")}. It may have gone to ComfyUI directly, where nothing is seen.`,
     hosts.length > 1 && `${name} was served by mixed hosts (${plain(hosts.join(", "))}). Pin one with \`--extra\`.`,
   ].filter((flag) => flag !== false);
+}
+
+export function refusedRoutes({ trials }: LocalBoard): string {
+  const asked = trials
+    .flatMap(({ results }) => results)
+    .flatMap(({ scenario, refusedRoutes: routes = [] }) => routes.map((route) => ({ route, scenario })));
+  const groups = groupBy(asked, ({ route }) => route).sort((a, b) => b.length - a.length);
+  const lines = groups.slice(0, MAX_ROUTES).map((group) => {
+    const scenarios = [...new Set(group.map(({ scenario }) => scenario))].join(", ");
+    return plain(`${group[0].route}, in ${plural(group.length, "attempt")} (${scenarios})`);
+  });
+  return section(
+    "### Routes that the witness refused",
+    groups.length > 0 && "Each got a 404 from the arena, whatever ComfyUI would have said.",
+    bullets(groups.length > MAX_ROUTES ? [...lines, `And ${groups.length - MAX_ROUTES} more.`] : lines),
+  );
 }
 
 export function machines({ trials }: LocalBoard): string[] {

@@ -1,7 +1,7 @@
 import { type LocalBoard, markedScenarios } from "../../ranking/board.ts";
 import type { Row } from "../../ranking/rows.ts";
 import { groupBy } from "../../ranking/stats.ts";
-import { normalName, type Trial } from "../../ranking/trial.ts";
+import { type Cohort, normalName, type Trial } from "../../ranking/trial.ts";
 import type { SmokeResult } from "../../record/smoke.ts";
 import { figure } from "../../record/text.ts";
 import { byMilestoneOrder } from "../../scenarios/finding.ts";
@@ -28,7 +28,7 @@ export function ranking(entries: Entry[], smoke: SmokeResult[]): string {
     ["pass^3", ({ row }) => words.percent(row.passCubed)],
     ["Nudges", ({ row }) => (row.rounds ? figure(row.nudges) : "")],
     ["Rounds", ({ row }) => (row.rounds ? figure(row.rounds) : "")],
-    ["Seconds", ({ row }) => (row.rounds ? figure(row.seconds) : "")],
+    ["Seconds", ({ row }) => (row.rounds || row.seconds ? figure(row.seconds) : "")],
     ["Panel", ({ row }) => panel(row)],
   ];
   return sparseTable(columns, entries);
@@ -116,11 +116,19 @@ export function incomplete({ trials, cohort }: LocalBoard): string {
 /** The rows of the models that played one suite on several tool surfaces, on the same kind of server. */
 function surfacesGrid(boards: [LocalBoard, ...LocalBoard[]]): string {
   const placed = boards.flatMap(({ cohort, rows }) => rows.map((row) => ({ cohort, row })));
-  const byModel = groupBy(placed, ({ cohort, row }) => cohort.kind + row.key);
-  const onSeveral = byModel.filter((group) => new Set(group.map(({ cohort }) => cohort.toolTextHash)).size > 1);
+  // Nothing is known of an agent's model but its row's name, as in "codex/MODEL".
+  const modelOf = (row: Row): Row => {
+    const isItsModel = ({ model }: Row): boolean =>
+      model.api !== "agent" && `/${normalName(row.model.name)}`.endsWith(`/${normalName(model.name)}`);
+    return (row.model.api === "agent" && placed.find((other) => isItsModel(other.row))?.row) || row;
+  };
+  const surfaceOf = ({ agent, surface, toolTextHash }: Cohort): string =>
+    `${agent ? "agent program, " : ""}${surface} (${toolTextHash?.slice(0, 8)})`;
+  const byModel = groupBy(placed, ({ cohort, row }) => cohort.kind + modelOf(row).key);
+  const onSeveral = byModel.filter((group) => new Set(group.map(({ cohort }) => surfaceOf(cohort))).size > 1);
   const rows = onSeveral.flat().map(({ cohort, row }) => ({
     row,
-    labels: [nameOf(row), plain(`${cohort.surface} (${cohort.toolTextHash?.slice(0, 8)})`), words.scoreText(row)],
+    labels: [nameOf(row), plain(surfaceOf(cohort)), words.scoreText(row)],
   }));
   return rows.length > 0
     ? scenarioGrid({ cohort: boards[0].cohort, headings: ["Model", "Surface", "Score"], rows })

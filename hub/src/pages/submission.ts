@@ -19,6 +19,11 @@ function turnHtml(turn: Turn): Html {
     const mended = turn.repairs.length > 0 ? ` (${turn.repairs.join("; ")})` : "";
     return html`<small>call to ${turn.function}${mended}</small><pre>${turn.arguments}</pre><small>${turn.ok ? "result" : "error"}</small><pre>${turn.text}</pre>`;
   }
+  if (turn.role === "request") {
+    const times = turn.times > 1 ? `, ${turn.times} times` : "";
+    const body = turn.body ? html`<pre>${turn.body}</pre>` : "";
+    return html`<small>request to ComfyUI: ${turn.method} ${turn.path}${times}</small>${body}<small>HTTP ${turn.status}</small><pre>${turn.text}</pre>`;
+  }
   const reasoning =
     turn.role === "assistant" && turn.reasoning ? html`<small>reasoning</small><pre>${turn.reasoning}</pre>` : "";
   return html`${reasoning}${turn.text ? html`<small>${turn.role}</small><pre>${turn.text}</pre>` : ""}`;
@@ -31,12 +36,18 @@ function milestonesHtml({ milestones = [] }: Result): Html | string {
   return tags.length > 0 ? html`<p>${tags}</p>` : "";
 }
 
-function attemptHtml(result: Result, attempt: Attempt | undefined): Html {
-  const { scenario, verdict, reason, rounds, nudges, seconds, attemptedTools } = result;
-  const spent = `${plural(rounds, "round")} · ${plural(nudges, "nudge")} · ${figure(seconds)} s · tools: ${attemptedTools.join(", ") || "none"}`;
+function attemptHtml(result: Result, attempt: Attempt | undefined, isAgent: boolean): Html {
+  const { scenario, verdict, reason, rounds, nudges, seconds, attemptedTools, refusedRoutes } = result;
+  const spent = [
+    !isAgent && `${plural(rounds, "round")} · ${plural(nudges, "nudge")}`,
+    `${figure(seconds)} s`,
+    `tools: ${attemptedTools.join(", ") || "none"}`,
+    isAgent && attempt?.ending.cause !== "outage" && attempt?.ending.detail,
+    refusedRoutes && `routes that the witness refused: ${refusedRoutes.join(", ")}`,
+  ];
   return html`<section id="${fileNameOf(scenario)}">
 <h2>${scenario} <span class="tag ${words.shadeOf(result)}">${verdict}</span></h2>
-<p>${oneLine(reason)}<small>${oneLine(spent)}</small></p>
+<p>${oneLine(reason)}<small>${oneLine(spent.filter(Boolean).join(" · "))}</small></p>
 ${milestonesHtml(result)}
 <details><summary>${attempt ? "Transcript" : "Answer"}</summary>${attempt ? attempt.transcript.map(turnHtml) : html`<pre>${result.finalAnswer}</pre>`}</details>
 </section>`;
@@ -84,6 +95,7 @@ ${trial.results.map((result) =>
   attemptHtml(
     result,
     record?.attempts.find(({ scenario }) => scenario === result.scenario),
+    model.api === "agent",
   ),
 )}`,
   );

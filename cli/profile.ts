@@ -1,0 +1,21 @@
+import { initProfile } from "../core/runner/profile-init.ts";
+import { CAPABILITIES } from "../core/scenarios/suite.ts";
+import { say } from "./terminal.ts";
+
+export async function init(
+  command: string[],
+  { out, env = [], url }: { out: string; env?: string[]; url?: string },
+): Promise<void> {
+  const calls = await initProfile({ command, env, url, file: out });
+  for (const { pattern, isAllowed, capabilities } of calls) {
+    const role = capabilities.length > 0 ? `allowed, for ${capabilities.join(" and ")}` : "allowed";
+    say(`  ${pattern}: ${isAllowed ? role : "not allowed"}`);
+  }
+  const lacking = CAPABILITIES.filter((capability) => !calls.some((call) => call.capabilities.includes(capability)));
+  say(`Wrote ${out}. It is a guess from the tools' names, and a model can run all that it allows, so read it.`);
+  if (lacking.length > 0)
+    say(`No tool was found for: ${lacking.join(", ")}. A scenario that needs one is NOT_OFFERED.`);
+  if (!lacking.includes("packs"))
+    say("Put {registry} in the variable that the server reads the node registry's address from.");
+  say(`Then check it: comfy-arena doctor --tools ${out} --comfyui sandbox`);
+}

@@ -1,0 +1,40 @@
+import { randomUUID } from "node:crypto";
+import { NoToolServer, Outage, SetupError, ToolServerFailure } from "../system/errors.ts";
+import { directSurface } from "../tools/builtin/direct.ts";
+import { builtinSurface } from "../tools/builtin/router.ts";
+import { comfyuiMcpProfile } from "../tools/comfyui-mcp.ts";
+import { MCP_PORT } from "../tools/launch.ts";
+import { readProfile } from "../tools/profile.ts";
+import type { Surface } from "../tools/surface.ts";
+import type { Settings } from "./settings.ts";
+import { type ComfyTarget, withWitness } from "./target.ts";
+
+/** The surfaces that start no program. */
+export const OWN_SURFACES = new Map([
+  ["builtin", builtinSurface],
+  ["direct", directSurface],
+]);
+
+export async function openSurface(
+  target: ComfyTarget,
+  { suite, tools, mcpPath, concurrency }: Pick<Settings, "suite" | "tools" | "mcpPath" | "concurrency">,
+): Promise<Surface> {
+  const own = OWN_SURFACES.get(tools.toLowerCase());
+  if (own) return own(suite);
+  const profile = tools.toLowerCase() === "comfyui-mcp" ? comfyuiMcpProfile(mcpPath) : await readProfile(tools);
+  if (concurrency > 1 && profile.command && profile.url?.includes(MCP_PORT) === false)
+    throw new SetupError(
+      `With --concurrency, each attempt's server needs a port of its own: use ${MCP_PORT} in ${tools}.`,
+    );
+  const { mcpSurface } = await import("../tools/mcp/surface.ts");
+  return withWitness(target, randomUUID(), ({ url, registryUrl, outages }) =>
+    mcpSurface(profile, suite, { url, registryUrl, checkpoint: target.server.checkpoint }).catch((error) => {
+      if (!(error instanceof Outage)) throw error;
+      const other = outages.comfy ?? outages.registry;
+      if (error instanceof ToolServerFailure && !other) throw new NoToolServer(profile.name, error);
+      throw new SetupError(`Cannot use ${profile.name}: ${(other ?? error).message}`, {
+        unavailable: other !== undefined,
+      });
+    }),
+  );
+}

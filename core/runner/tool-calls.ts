@@ -1,0 +1,62 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Witness } from "../comfy/witness/witness.ts";
+import type { ToolCall } from "../models/model.ts";
+import { messageOf } from "../record/errors.ts";
+import { type Call, MAX_NAME } from "../record/schema.ts";
+import { cut } from "../record/text.ts";
+import { Outage, ToolServerFailure } from "../system/errors.ts";
+import { dispatch } from "../tools/dispatch.ts";
+import type { ToolSession } from "../tools/surface.ts";
+import type { RunContext } from "./context.ts";
+
+const TICK_MS = 50;
+
+/** Bounds a tool call. A tool may wait for its render, which has a bound of its own and so does not count here. */
+async function bounded<T>(work: Promise<T>, context: RunContext, witness: Witness, session: ToolSession): Promise<T> {
+  const { toolTimeoutMs, signal } = context;
+  const finished = new AbortController();
+  const watchdog = async (): Promise<never> => {
+    const either = AbortSignal.any([signal, finished.signal]);
+    for (let waited = 0; waited < toolTimeoutMs; waited += TICK_MS) {
+      await sleep(TICK_MS, undefined, { signal: either });
+      if (witness.busy()) await witness.settle(either);
+    }
+    const what = `did not answer a call in ${toolTimeoutMs} ms`;
+    // Tools in this process, and any that wait on the witness, are only as slow as the servers behind it.
+    const isOwnFault = context.surface.server !== undefined && !witness.isAnswering();
+    throw isOwnFault ? new ToolServerFailure(what, session.stderr?.()) : new Outage(`a tool ${what}`);
+  };
+  return Promise.race([work, watchdog()]).finally(() => finished.abort());
+}
+
+/** Carries out tool call number `index`. Throws an Outage if anything but the call itself is at fault. */
+export async function execute(
+  context: RunContext,
+  witness: Witness,
+  session: ToolSession,
+  call: ToolCall,
+  index: number,
+): Promise<Call> {
+  try {
+    const { run, repairs, ...reached } = dispatch(context.surface, call.name, call.args ?? {});
+    const made = {
+      role: "tool" as const,
+      id: call.id,
+      function: cut(call.name, MAX_NAME),
+      arguments: call.raw,
+      ...reached,
+      repairs: [...call.repairs, ...repairs],
+    };
+    if (!call.args) return { ...made, ok: false, text: "" };
+    // Held until the attempt's jobs have ended, so that a slow GPU costs the model no rounds.
+    await witness.settle(context.signal);
+    const { ok, text } = await witness.during(index, () => bounded(run(session), context, witness, session));
+    if (witness.outages.comfy) throw witness.outages.comfy;
+    return { ...made, ok, text: context.redact(text) };
+  } catch (error) {
+    // A fault of our own costs one attempt, and neither the run nor the model's score.
+    throw error instanceof Outage || context.signal.aborted
+      ? error
+      : new Outage(`the arena failed: ${messageOf(error)}`);
+  }
+}

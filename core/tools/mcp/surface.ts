@@ -1,0 +1,82 @@
+import { jsonBytes, MAX_TOOL_TEXT_BYTES } from "../../record/fit.ts";
+import type { Suite } from "../../scenarios/suite.ts";
+import { discardFolder } from "../../system/child.ts";
+import { SetupError } from "../../system/errors.ts";
+import { launchOf } from "../launch.ts";
+import { type ServerProfile, unknownFieldText } from "../profile.ts";
+import { profileFor } from "../roles.ts";
+import { createSurface, plainToolText, type Surface, type ToolEnvironment, type ToolText } from "../surface.ts";
+import { folderWith } from "../workspace/folder.ts";
+import { type WorkspaceFunction, workspaceFunctions } from "../workspace/functions.ts";
+import { withWorkspace } from "../workspace/session.ts";
+import { listTools, readToolText } from "./listing.ts";
+import { mismatchesOf } from "./mismatches.ts";
+import { type McpSession, openMcpSession } from "./session.ts";
+
+/** Starts a server for one attempt, with a folder if its profile asks for one. The caller discards the folder. */
+async function start(
+  server: ServerProfile,
+  environment: ToolEnvironment,
+): Promise<{ session: McpSession; folder: string | undefined }> {
+  const folder = server.workspace && (await folderWith(environment.files));
+  try {
+    return { session: await openMcpSession(await launchOf(server, environment, folder)), folder };
+  } catch (error) {
+    if (folder) await discardFolder(folder);
+    throw error;
+  }
+}
+
+async function inspect(
+  server: ServerProfile,
+  probe: ToolEnvironment,
+): Promise<{ text: ToolText; version: string | null }> {
+  const { session, folder } = await start(server, probe);
+  try {
+    const text = await readToolText(session, await listTools(session), server.router);
+    return { text, version: session.client.getServerVersion()?.version.slice(0, 100) || null };
+  } finally {
+    await session.close();
+    if (folder) await discardFolder(folder);
+  }
+}
+
+function withFunctions(text: ToolText, functions: WorkspaceFunction[]): ToolText {
+  const own = plainToolText(functions.map(({ run: _run, ...spec }) => spec));
+  return { ...text, tools: [...text.tools, ...own.tools], descriptions: { ...text.descriptions, ...own.descriptions } };
+}
+
+/** Starts the server once, in `probe`, to read its tool text and version. Every attempt then starts its own. */
+export async function mcpSurface(server: ServerProfile, suite: Suite, probe: ToolEnvironment): Promise<Surface> {
+  const { name, workspace, router } = server;
+  const unknown = server.unknownFields?.map(unknownFieldText) ?? [];
+  const { text: own, version } = await inspect(server, probe).catch((error) => {
+    // A misspelt field may be why it did not start.
+    throw unknown.length > 0 ? new SetupError(unknown.join(" ")) : error;
+  });
+  const functions = workspace ? workspaceFunctions(Object.keys(own.descriptions)) : [];
+  const names = functions.map((fn) => fn.name);
+  const text = withFunctions(own, functions);
+  const roles = { ...server, allow: [...server.allow, ...names], helpers: [...server.helpers, ...names] };
+
+  const mismatches = mismatchesOf(roles, text);
+  const problems = [...unknown, ...mismatches.map((mismatch) => mismatch.text)];
+  if (unknown.length > 0 || mismatches.some(({ isFatal }) => isFatal))
+    throw new SetupError(`${problems.join(" ")} ${name} has only: ${Object.keys(text.descriptions).join(", ")}.`);
+  if (jsonBytes(text.descriptions) > MAX_TOOL_TEXT_BYTES) {
+    throw new SetupError(
+      `${name}'s tool descriptions take more than ${MAX_TOOL_TEXT_BYTES} bytes, which no record can hold.`,
+    );
+  }
+  const surface = await createSurface(
+    text,
+    { name, version, profile: profileFor(roles, suite) },
+    async (environment) => {
+      const { session, folder } = await start(server, environment);
+      return workspace && folder
+        ? withWorkspace(session, { ...workspace, folder, functions, routed: router })
+        : session;
+    },
+  );
+  return { ...surface, server: { problems, capabilities: server.capabilities } };
+}

@@ -1,0 +1,33 @@
+import { lstat, realpath, writeFile } from "node:fs/promises";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { temporaryFolder } from "../../system/child.ts";
+
+/** By name, a task's pictures and attached texts. */
+export type TaskFiles = Record<string, Uint8Array | string>;
+
+/** A new folder that holds a task's files, and nothing else. */
+export async function folderWith(files: TaskFiles = {}): Promise<string> {
+  const folder = await temporaryFolder();
+  for (const [name, content] of Object.entries(files)) await writeFile(join(folder, name), content);
+  return folder;
+}
+
+function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** Where the nearest part of a path that exists really is. Undefined for a link that leads nowhere. */
+async function realPlaceOf(path: string): Promise<string | undefined> {
+  const exists = await lstat(path).catch(() => undefined);
+  return exists ? realpath(path).catch(() => undefined) : realPlaceOf(dirname(path));
+}
+
+/** The absolute path that `given` names, if that is inside `folder`, links and all. */
+export async function pathInside(folder: string, given: string): Promise<string | undefined> {
+  // Whoever names a home folder or an address does not mean a file of that name.
+  if (/^~|^[a-z][\w+.-]+:|\0/i.test(given)) return undefined;
+  const path = resolve(folder, given.replaceAll("\\", "/"));
+  const real = isWithin(folder, path) ? await realPlaceOf(path) : undefined;
+  return real !== undefined && isWithin(folder, real) ? path : undefined;
+}
