@@ -6,11 +6,13 @@ import { startSandbox } from "../core/comfy/sandbox/sandbox.ts";
 import { RUN_OPTIONS } from "../core/runner/options.ts";
 import { GENERATED, regenerate } from "../scripts/settings.ts";
 import { MANIFEST, releasedAction } from "../test/support/action.ts";
+import { agentOf } from "../test/support/agents.ts";
 import { deadUrl, filesIn, ROOT, readJson, recordsIn, run, scratch, served, until } from "../test/support/arena.ts";
 import { EXAMPLE } from "../test/support/folders.ts";
 import { fakeGitHub } from "../test/support/github.ts";
 import { openHub } from "../test/support/hub.ts";
 import { fakeInstall } from "../test/support/install.ts";
+import { JOBS, jobsReader, profileOf } from "../test/support/profiles.ts";
 import { failure, fakeProvider, ollamaReply, openAiReply, queueReader } from "../test/support/provider.ts";
 
 const { step, start } = releasedAction();
@@ -243,4 +245,26 @@ test("a suite folder is played and uploaded, and its results are merged by a job
     "min-score": "6",
   });
   expect(merged).toMatchObject({ code: 0, summary: expect.stringContaining("Gate: pass") });
+});
+
+test("an agent program plays, with its variables masked, and its record is attested", async () => {
+  const hub = await openHub();
+  const agent = agentOf(({ counts, env }) => env.MY_KEY && counts());
+  const inputs = { comfyui: "sandbox", agent, "agent-env": "MY_KEY", models: "mine", hub: hub.url };
+  const { code, log, outputs } = await step(inputs, { env: { ...hub.issuer.env, MY_KEY: "sk-planted" } });
+  expect([code, log.split(/\r?\n/)[0], outputs["top-score"]]).toEqual([0, "::add-mask::sk-planted", "2"]);
+  expect((await hub.json("/v1/leaderboard")).rows).toMatchObject([{ model: "mine", trust: ["attested"] }]);
+});
+
+test.each([
+  ["crashes on every call", [{ ...JOBS, does: "crash" }], {}],
+  ["does not start", [JOBS], { DIES: "1" }],
+])("a tool server that %s fails the gate, and the comment shows its standard error", async (_what, tools, env) => {
+  const [github, { openai }] = [await fakeGitHub(), await jobsReader()];
+  const { out: compare } = await run({ ...openai, tools: profileOf([JOBS]) });
+  const inputs = { ...openai, comfyui: "sandbox", compare, tools: profileOf(tools, { env }) };
+  const { code, log, outputs } = await step(inputs, { env: github.env, event: { pull_request: { number: 5 } } });
+  expect([code, outputs.gate]).toEqual([1, "fail"]);
+  expect(github.comments[0].body).toMatch(/Gate: fail[\s\S]*````text\nTypeError: boom/);
+  expect(log).not.toMatch(/^::error::forged/m);
 });

@@ -11,7 +11,10 @@ export async function init(
     const role = capabilities.length > 0 ? `allowed, for ${capabilities.join(" and ")}` : "allowed";
     say(`  ${pattern}: ${isAllowed ? role : "not allowed"}`);
   }
-  const lacking = CAPABILITIES.filter((capability) => !calls.some((call) => call.capabilities.includes(capability)));
+  const found = calls.flatMap(({ capabilities }) =>
+    capabilities.includes("graph") ? [...capabilities, "render"] : capabilities,
+  );
+  const lacking = CAPABILITIES.filter((capability) => !found.includes(capability));
   say(`Wrote ${out}. It is a guess from the tools' names, and a model can run all that it allows, so read it.`);
   if (lacking.length > 0)
     say(`No tool was found for: ${lacking.join(", ")}. A scenario that needs one is NOT_OFFERED.`);

@@ -3,6 +3,7 @@ import type { SmokeResult } from "../record/smoke.ts";
 import { bullets, plain, section, sparseTable } from "./markdown.ts";
 import { entriesOf } from "./report/entries.ts";
 import {
+  agentFlags,
   flags,
   lostPoints,
   machines,
@@ -21,7 +22,9 @@ function cohortReport(board: LocalBoard, smoke: SmokeResult[], brief: boolean): 
     `## ${words.cohortLabel(board.cohort, plain)}`,
     plain(words.cohortDetail(board.cohort)),
     ranking(entries, smoke),
-    [ties(entries), bullets([...entries.flatMap(flags), ...repeatsOf(board)])].filter(Boolean).join("\n"),
+    [ties(entries), bullets([...entries.flatMap(flags), ...agentFlags(board), ...repeatsOf(board)])]
+      .filter(Boolean)
+      .join("\n"),
     grid(board, entries),
     milestones(entries),
     section("### Suspect scenarios", bullets(suspectsOf(board))),

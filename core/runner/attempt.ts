@@ -12,7 +12,7 @@ import { scoreAttempt } from "../scenarios/score.ts";
 import { allFieldsOf, type Task } from "../scenarios/suite.ts";
 import { Outage, ToolServerFailure } from "../system/errors.ts";
 import { assetsIn } from "../tools/dispatch.ts";
-import type { ToolSession } from "../tools/surface.ts";
+import { inFolder } from "../tools/workspace/folder.ts";
 import type { Agent } from "./agent/agent.ts";
 import type { RunContext } from "./context.ts";
 import { runLoop } from "./loop.ts";
@@ -42,33 +42,39 @@ async function play(
   const pictures = setting?.inputs.map(({ name, bytes }) => [name, bytes]) ?? [];
   const files = { ...task.commission?.texts, ...Object.fromEntries(pictures) };
   const assets = new Map<string, string>();
-  let session: ToolSession | undefined;
-  let ending: Ending;
-  let evidence: Evidence;
 
   const checkServices = (): void => {
     // In a scenario that does not need the registry, its being down is one more failed call.
     const outage = witness.outages.comfy ?? (task.scenario.needs.includes("packs") && witness.outages.registry);
     if (outage) throw outage;
   };
-  try {
+  const playIn = async (folder?: string): Promise<Ending> => {
     const { url, registryUrl } = witness;
-    const tools = await surface.open({ url, registryUrl, checkpoint, files, settle: () => witness.settle(signal) });
-    session = tools;
+    const tools = await surface.open({ url, registryUrl, checkpoint, folder, settle: () => witness.settle(signal) });
     const executeCall = async (call: ToolCall, index: number): Promise<Call> => {
       const done = await execute(context, witness, tools, call, index);
       for (const { id, job } of assetsIn(done.text)) assets.set(id, job);
       checkServices();
       return done;
     };
-    const playing: Playing = { ...context, task, files, witness, notes, checkServices, execute: executeCall };
-    ending = await ("play" in player ? player.play(playing) : runLoop(player, playing));
+    const playing: Playing = { ...context, task, folder, witness, notes, checkServices, execute: executeCall };
+    try {
+      return await ("play" in player ? player.play(playing) : runLoop(player, playing));
+    } finally {
+      await tools.close();
+    }
+  };
+
+  let ending: Ending;
+  let evidence: Evidence;
+  try {
+    const { agent, workspace } = surface.info.profile;
+    ending = await (agent || workspace ? inFolder(files, playIn) : playIn());
   } catch (error) {
     if (!(error instanceof Outage)) throw error;
     // A tool server that falls over when the registry does has not been given a fair try.
     ending = endingOf((error instanceof ToolServerFailure && witness.outages.registry) || error);
   } finally {
-    await session?.close();
     evidence = await witness.close();
   }
   if (witness.outages.comfy) ending = endingOf(witness.outages.comfy);

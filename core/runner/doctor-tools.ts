@@ -6,6 +6,7 @@ import type { Capability } from "../scenarios/suite.ts";
 import { Outage } from "../system/errors.ts";
 import { mendSchema } from "../tools/mend-schema.ts";
 import { ROUTER, type Surface, type ToolSession } from "../tools/surface.ts";
+import { inFolder } from "../tools/workspace/folder.ts";
 import type { RunContext } from "./context.ts";
 import type { Progress } from "./schedule.ts";
 import { withWitness } from "./target.ts";
@@ -63,10 +64,12 @@ export async function checkServer(context: RunContext, progress: Progress): Prom
     if (!isOffered(surface.info.profile, id) && !withheld.has(id))
       progress.say(`note: ${id} is not offered: it needs ${needs.join(" and ")}.`);
   }
-  const isReached = await withWitness(context, randomUUID(), async (witness) => {
-    const session = await surface.open({ url: witness.url, registryUrl: witness.registryUrl, checkpoint });
-    return ask(context, witness, session, progress).finally(() => session.close());
-  }).catch((error) => {
+  const isReached = await withWitness(context, randomUUID(), (witness) =>
+    inFolder({}, async (folder) => {
+      const session = await surface.open({ url: witness.url, registryUrl: witness.registryUrl, checkpoint, folder });
+      return ask(context, witness, session, progress).finally(() => session.close());
+    }),
+  ).catch((error) => {
     if (!(error instanceof Outage)) throw error;
     progress.warn(context.redact(`A trial call failed: ${error.message}`));
     return false;

@@ -6,6 +6,7 @@ import { comfyuiMcpProfile } from "../tools/comfyui-mcp.ts";
 import { MCP_PORT } from "../tools/launch.ts";
 import { readProfile } from "../tools/profile.ts";
 import type { Surface } from "../tools/surface.ts";
+import { inFolder } from "../tools/workspace/folder.ts";
 import type { Settings } from "./settings.ts";
 import { type ComfyTarget, withWitness } from "./target.ts";
 
@@ -27,8 +28,9 @@ export async function openSurface(
       `With --concurrency, each attempt's server needs a port of its own: use ${MCP_PORT} in ${tools}.`,
     );
   const { mcpSurface } = await import("../tools/mcp/surface.ts");
+  const { checkpoint } = target.server;
   return withWitness(target, randomUUID(), ({ url, registryUrl, outages }) =>
-    mcpSurface(profile, suite, { url, registryUrl, checkpoint: target.server.checkpoint }).catch((error) => {
+    inFolder({}, (folder) => mcpSurface(profile, suite, { url, registryUrl, checkpoint, folder })).catch((error) => {
       if (!(error instanceof Outage)) throw error;
       const other = outages.comfy ?? outages.registry;
       if (error instanceof ToolServerFailure && !other) throw new NoToolServer(profile.name, error);

@@ -3,7 +3,6 @@ import { NO_USAGE, type ToolCall } from "../models/model.ts";
 import type { Unscored } from "../record/fit.ts";
 import type { Call, Ending } from "../record/schema.ts";
 import type { Task } from "../scenarios/suite.ts";
-import type { TaskFiles } from "../tools/workspace/folder.ts";
 import type { RunContext } from "./context.ts";
 
 /** One reply may hold many calls, so the round limit alone does not bound a turn's. */
@@ -22,7 +21,8 @@ export function blankNotes(): Notes {
 /** An attempt that is under way. */
 export interface Playing extends RunContext {
   task: Task;
-  files: TaskFiles;
+  /** Holds the task's files, where an agent program or a workspace needs them. The two share it. */
+  folder?: string;
   witness: Witness;
   notes: Notes;
   /** Carries out the player's tool call number `index`. */

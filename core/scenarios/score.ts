@@ -9,7 +9,7 @@ import { withoutReasoning } from "./reasoning.ts";
 import { allFieldsOf, fieldsOf, type Observed, type Scenario } from "./suite.ts";
 
 /** Names the checks of every suite. Raise it with any change that can alter a verdict. */
-export const CHECKS_VERSION = 2;
+export const CHECKS_VERSION = 3;
 
 const MAX_REASON = 500;
 
@@ -35,6 +35,10 @@ function familySucceeded({ scenario, transcript, evidence }: Unscored, profile: 
   });
 }
 
+function faultText(cause: ModelCause, detail: string, isAgent = false): string {
+  return `${isAgent ? CAUSES[cause].replace("the model", "the agent") : CAUSES[cause]} (${detail})`;
+}
+
 function holdsAnswer(reply: string, scenario: Scenario): boolean {
   const fields = allFieldsOf(scenario);
   return fields.length > 0 ? readAnswer(reply, fields).missing.length < fields.length : withoutReasoning(reply) !== "";
@@ -50,8 +54,7 @@ function silenceOf(
   if (cause === "outage" || cause === "not_offered") return detail;
   // A program may give its answer and then crash, or never exit. That is flagged, and the answer stands.
   if (agent && holdsAnswer(reply, scenario)) return undefined;
-  if (cause !== "answered")
-    return `${agent ? CAUSES[cause].replace("the model", "the agent") : CAUSES[cause]} (${detail})`;
+  if (cause !== "answered") return faultText(cause, detail, agent);
   return withoutReasoning(reply) ? undefined : `${CAUSES.empty_reply} (it held nothing but reasoning)`;
 }
 
@@ -94,8 +97,10 @@ export function scoreAttempt(scenario: Scenario, attempt: Unscored, profile: Pro
 
   const finding = check(scenario, attempt, profile);
   const isAbsent = profile.agent && !finding.pass && !hasContacted(attempt.transcript);
+  const flag = profile.agent && cause !== "answered" ? faultText(cause, detail, true) : "";
+  const reason = finding.reason.includes(flag) ? finding.reason : `${finding.reason}; also, ${flag}`;
   const about = {
-    reason: isAbsent ? NO_CONTACT : cut(finding.reason, MAX_REASON),
+    reason: isAbsent ? NO_CONTACT : cut(reason, MAX_REASON),
     ...(finding.milestones && { milestones: [calledATool(attempt, profile), ...finding.milestones] }),
   };
   if (finding.pass) return { verdict: "PASS", score: 2, ...about };

@@ -2,7 +2,6 @@ import { keyOf, nestsTooDeep } from "../record/json.ts";
 import type { SurfaceInfo, ToolSpec } from "../record/schema.ts";
 import type { Move } from "../scenarios/moves.ts";
 import type { Roles } from "./roles.ts";
-import type { TaskFiles } from "./workspace/folder.ts";
 
 export const MAX_RESULT_CHARS = 24_000;
 
@@ -16,8 +15,8 @@ export interface ToolEnvironment {
   url: string;
   registryUrl: string;
   checkpoint: string;
-  /** For a surface with a workspace. */
-  files?: TaskFiles;
+  /** The attempt's folder, for a surface with a workspace. */
+  folder?: string;
   /** Waits for the attempt's jobs to end. Only tools in this process can ask. */
   settle?(): Promise<void>;
 }

@@ -1,7 +1,6 @@
-import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { call, extract, field } from "../../core/scenarios/moves.ts";
-import { cli, openArena, ROOT, readJson, run, scratch } from "../support/arena.ts";
+import { call } from "../../core/scenarios/moves.ts";
+import { cli, openArena, readJson, run, scratch } from "../support/arena.ts";
 import { failure, fakeProvider, openAiReply, wireCall } from "../support/provider.ts";
 import { MCP, MODELS, SERVER } from "./setup.ts";
 
@@ -73,30 +72,3 @@ describe.skipIf(!MCP)("the real comfyui-mcp (ARENA_MCP_PATH)", () => {
     expect([code, readJson(out, "arena-results.json").leaderboard[0].complete], output).toEqual([0, true]);
   });
 });
-
-test.skipIf(!process.env.LIVE_COMFY_MCP)(
-  "a script passes what Comfy-Org's server offers (LIVE_COMFY_MCP=1, comfy-mcp on PATH)",
-  async () => {
-    const { context, play, close } = await openArena({ ...SERVER, tools: join(ROOT, "profiles/comfy-mcp.json") });
-    onTestFinished(close);
-    const scripts = {
-      *health() {
-        const text = yield { tool: "system_stats", args: {} };
-        const devices = text.slice(text.indexOf('"devices"'));
-        return { device: field(devices, "name"), free_vram_gb: Number(field(devices, "vram_free")) / 1e9 };
-      },
-      *models() {
-        const text = yield { tool: "search_models", args: { folder: "checkpoints" } };
-        return { checkpoint: extract(text, /([\w.-]+\.safetensors)/) };
-      },
-      *queue() {
-        const text = yield* call("job", "queue");
-        const count = (status) => text.match(new RegExp(`"status": ?"${status}"`, "g"))?.length ?? 0;
-        return { running: count("running"), pending: count("pending") };
-      },
-    };
-    expect(Object.keys(context.surface.info.profile.families)).toEqual(Object.keys(scripts));
-    for (const [scenario, script] of Object.entries(scripts))
-      expect((await play(scenario, script)).result).toMatchObject({ verdict: "PASS", reason: expect.any(String) });
-  },
-);

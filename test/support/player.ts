@@ -15,7 +15,7 @@ function comfyMcp(checkpoint) {
     const path = `graphs/job-${jobs.size + 1}.json`;
     yield { tool: "write_file", args: { path, content: JSON.stringify(workflow) } };
     const text = yield { tool: "run_workflow", args: { workflow_path: path } };
-    const prompt_id = text.match(/"prompt_id": "([^"]+)"/)?.[1];
+    const prompt_id = text.match(/"prompt_id": ?"([^"]+)"/)?.[1];
     if (!prompt_id) return text;
     jobs.set(prompt_id, { workflow, filename: text.match(/filename=([^&"]+)/)?.[1] });
     return JSON.stringify({ prompt_id, status: "success" });

@@ -52,8 +52,8 @@ describe("the owner's machine", () => {
     const { url } = await witnessAt(server.url);
     server.paths.length = 0;
     const reads = [
-      "/userdata",
-      "/settings",
+      "/userdata/comfy.settings.json",
+      "/users",
       "/internal/logs",
       "/models/custom_nodes",
       "/view?filename=../../secret.png",

@@ -39,21 +39,30 @@ export function quantizations({ rows, trials }: LocalBoard): string[] {
 
 export function flags({ row, name, trials }: Entry): string[] {
   const hosts = [...new Set(trials.flatMap(({ servedBy }) => servedBy))];
-  const results = trials.flatMap((trial) => trial.results);
-  const asText = results.filter(({ cause }) => cause === "call_as_text").length;
-  const failed = results.filter(({ cause }) => cause === "agent_failed").length;
-  const absent = results.filter(({ reason }) => reason === NO_CONTACT).length;
+  const asText = trials.flatMap(({ results }) => results).filter(({ cause }) => cause === "call_as_text").length;
   const offload = trials.map(({ model }) => words.offloadText(model)).find(Boolean);
   return [
     row.timeouts > 0 &&
       `${name} ran out of time in ${plural(row.timeouts, "attempt")}${offload ? ` (${offload})` : ""}. A faster machine may score it higher.`,
     asText > 0 &&
       `${name} ended ${plural(asText, "attempt")} with a tool call written as text. Its chat template may be at fault.`,
-    failed > 0 && `${name}'s command failed in ${plural(failed, "attempt")}, each scored on what it had done.`,
-    absent > 0 &&
-      `${name} never contacted the witness in ${plural(absent, "attempt")}. It may have gone to ComfyUI directly, where nothing is seen.`,
     hosts.length > 1 && `${name} was served by mixed hosts (${plain(hosts.join(", "))}). Pin one with \`--extra\`.`,
   ].filter((flag) => flag !== false);
+}
+
+/** Of incomplete trials too: whoever is setting an agent up plays few scenarios. */
+export function agentFlags({ trials }: LocalBoard): string[] {
+  return groupBy(trials, ({ row }) => row).flatMap((own) => {
+    const name = nameOf(own[0]);
+    const results = own.flatMap((trial) => trial.results);
+    const failed = results.filter(({ cause }) => cause === "agent_failed").length;
+    const absent = results.filter(({ reason }) => reason === NO_CONTACT).length;
+    return [
+      failed > 0 && `${name}'s command failed in ${plural(failed, "attempt")}, each scored on what it had done.`,
+      absent > 0 &&
+        `${name} never contacted the witness in ${plural(absent, "attempt")}. It may have gone to ComfyUI directly, where nothing is seen.`,
+    ].filter((flag) => flag !== false);
+  });
 }
 
 export function refusedRoutes({ trials }: LocalBoard): string {

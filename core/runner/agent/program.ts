@@ -8,9 +8,8 @@ import { parseDocument } from "../../record/json.ts";
 import { shownStderr } from "../../record/redact.ts";
 import type { Ending, Usage } from "../../record/schema.ts";
 import { cutStart } from "../../record/text.ts";
-import { createIsolation, discardFolder } from "../../system/child.ts";
+import { createIsolation } from "../../system/child.ts";
 import { Outage } from "../../system/errors.ts";
-import { folderWith } from "../../tools/workspace/folder.ts";
 import { addUsage } from "../budget.ts";
 import { type Playing, playTurns } from "../turns.ts";
 import { openAccess } from "./access.ts";
@@ -67,8 +66,7 @@ export async function playProgram(
   name: string,
   playing: Playing,
 ): Promise<Ending> {
-  const { notes, budget, redact } = playing;
-  const folder = await folderWith(playing.files);
+  const { notes, budget, redact, folder } = playing;
   const isolation = await createIsolation();
   const access = await openAccess(playing);
   const [configFile, usageFile] = [join(isolation.home, "arena-mcp.json"), join(isolation.home, "arena-usage.json")];
@@ -116,6 +114,5 @@ export async function playProgram(
   } finally {
     await isolation.close();
     await access.close();
-    await discardFolder(folder);
   }
 }

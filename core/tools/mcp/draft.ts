@@ -20,6 +20,9 @@ const RISKY =
   /\b((un)?install|download|delete|remove|wipe|clear|free|restart|launch|start|stop|kill|update|upgrade|switch|exec|shell|cli|login|auth|partner|pay|publish|train|url|logs?|interrupt|cancel)\b/;
 const HARMLESS =
   /\b(get|list|search|find|show|view|read|inspect|check|validate|lint|diagnose|status|wait|info|history|outputs?|nodes?|job|workflow)\b/;
+const COMMON_ACTIONS = "list status get search stats health queue wait image enqueue create validate stage".split(" ");
+/** A file's name to write to could hold a path, and is no path itself. */
+const WRITTEN_NAME = /^(?=.*\b(dest|out|output|save)\b).*\b(file|filename)\b/;
 const PATH_WORDS = /\b(paths?|dir|directory)\b/;
 
 function wordsOf(name: string): string {
@@ -46,11 +49,19 @@ function draftCall(pattern: string, annotations: Listed["annotations"] = {}): Dr
   return { pattern, isAllowed, capabilities: isAllowed ? sounds : [] };
 }
 
+/** Where a tool's actions are told only in prose, the harmless ones that it quotes. The others stay switched off. */
+function quotedActions(description: string): string[] {
+  return COMMON_ACTIONS.filter((action) => new RegExp(`["'\`]${action}\\\\?["'\`]`).test(description));
+}
+
 export function draftCalls(listed: Listed[], { catalog, descriptions }: ToolText): DraftedCall[] {
-  if (catalog !== null) return Object.keys(descriptions).map((name) => draftCall(name));
-  return listed.flatMap(({ name, inputSchema, annotations }) => {
-    const actions = choicesIn(propertiesOf(inputSchema).action);
-    return (actions?.map((action) => `${name}:${action}`) ?? [name]).map((pattern) => draftCall(pattern, annotations));
+  return Object.entries(descriptions).flatMap(([name, description]) => {
+    const tool = catalog === null ? listed.find((item) => item.name === name) : undefined;
+    const action = tool ? propertiesOf(tool.inputSchema).action : /\baction\b/.test(description);
+    if (!action) return [draftCall(name, tool?.annotations)];
+    const actions = choicesIn(action) ?? quotedActions(description);
+    if (actions.length === 0) return [{ pattern: name, isAllowed: false, capabilities: [] }];
+    return actions.map((value) => draftCall(`${name}:${value}`, tool?.annotations));
   });
 }
 
@@ -66,11 +77,15 @@ export function draftRoles(listed: Listed[], calls: DraftedCall[]): object {
     .filter(({ name }) => tools.includes(name))
     .flatMap(({ inputSchema }) => Object.keys(propertiesOf(inputSchema)));
   const pathArguments = [...new Set(taken.filter((name) => PATH_WORDS.test(wordsOf(name))))];
+  const refuseArguments = [
+    ...new Set(taken.filter((name) => WRITTEN_NAME.test(wordsOf(name)) && !pathArguments.includes(name))),
+  ];
   const renders = [...(capabilities.render ?? []), ...(capabilities.graph ?? []), ...(capabilities.packs ?? [])];
   return {
     allow,
     capabilities,
     helpers: tools.filter((tool) => !renders.some((pattern) => pattern.split(":")[0] === tool)),
+    ...(refuseArguments.length > 0 && { refuseArguments }),
     ...(pathArguments.length > 0 && { workspace: { pathArguments } }),
   };
 }

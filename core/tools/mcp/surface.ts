@@ -1,43 +1,30 @@
 import { jsonBytes, MAX_TOOL_TEXT_BYTES } from "../../record/fit.ts";
 import type { Suite } from "../../scenarios/suite.ts";
-import { discardFolder } from "../../system/child.ts";
 import { SetupError } from "../../system/errors.ts";
 import { launchOf } from "../launch.ts";
 import { type ServerProfile, unknownFieldText } from "../profile.ts";
 import { profileFor } from "../roles.ts";
 import { createSurface, plainToolText, type Surface, type ToolEnvironment, type ToolText } from "../surface.ts";
-import { folderWith } from "../workspace/folder.ts";
 import { type WorkspaceFunction, workspaceFunctions } from "../workspace/functions.ts";
 import { withWorkspace } from "../workspace/session.ts";
 import { listTools, readToolText } from "./listing.ts";
 import { mismatchesOf } from "./mismatches.ts";
 import { type McpSession, openMcpSession } from "./session.ts";
 
-/** Starts a server for one attempt, with a folder if its profile asks for one. The caller discards the folder. */
-async function start(
-  server: ServerProfile,
-  environment: ToolEnvironment,
-): Promise<{ session: McpSession; folder: string | undefined }> {
-  const folder = server.workspace && (await folderWith(environment.files));
-  try {
-    return { session: await openMcpSession(await launchOf(server, environment, folder)), folder };
-  } catch (error) {
-    if (folder) await discardFolder(folder);
-    throw error;
-  }
+async function start(server: ServerProfile, environment: ToolEnvironment): Promise<McpSession> {
+  return openMcpSession(await launchOf(server, environment, server.workspace && environment.folder));
 }
 
 async function inspect(
   server: ServerProfile,
   probe: ToolEnvironment,
 ): Promise<{ text: ToolText; version: string | null }> {
-  const { session, folder } = await start(server, probe);
+  const session = await start(server, probe);
   try {
     const text = await readToolText(session, await listTools(session), server.router);
     return { text, version: session.client.getServerVersion()?.version.slice(0, 100) || null };
   } finally {
     await session.close();
-    if (folder) await discardFolder(folder);
   }
 }
 
@@ -72,7 +59,8 @@ export async function mcpSurface(server: ServerProfile, suite: Suite, probe: Too
     text,
     { name, version, profile: profileFor(roles, suite) },
     async (environment) => {
-      const { session, folder } = await start(server, environment);
+      const session = await start(server, environment);
+      const { folder } = environment;
       return workspace && folder
         ? withWorkspace(session, { ...workspace, folder, functions, routed: router })
         : session;

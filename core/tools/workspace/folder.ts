@@ -1,15 +1,19 @@
 import { lstat, realpath, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { temporaryFolder } from "../../system/child.ts";
+import { discardFolder, temporaryFolder } from "../../system/child.ts";
 
 /** By name, a task's pictures and attached texts. */
 export type TaskFiles = Record<string, Uint8Array | string>;
 
-/** A new folder that holds a task's files, and nothing else. */
-export async function folderWith(files: TaskFiles = {}): Promise<string> {
+/** Gives `use` a new folder that holds a task's files and nothing else, and deletes it afterwards. */
+export async function inFolder<T>(files: TaskFiles, use: (folder: string) => Promise<T>): Promise<T> {
   const folder = await temporaryFolder();
-  for (const [name, content] of Object.entries(files)) await writeFile(join(folder, name), content);
-  return folder;
+  try {
+    for (const [name, content] of Object.entries(files)) await writeFile(join(folder, name), content);
+    return await use(folder);
+  } finally {
+    await discardFolder(folder);
+  }
 }
 
 function isWithin(folder: string, path: string): boolean {

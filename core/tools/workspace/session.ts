@@ -1,6 +1,5 @@
 import { isObject, tryJson } from "../../record/json.ts";
 import { escapeRegExp } from "../../record/text.ts";
-import { discardFolder } from "../../system/child.ts";
 import { hasCode } from "../../system/errors.ts";
 import { ToolFailure } from "../builtin/action.ts";
 import { ROUTER, type ToolSession } from "../surface.ts";
@@ -33,7 +32,7 @@ async function confine(value: unknown, keys: string[], folder: string, argument:
   return { ...decoded, [key]: await confine(decoded[key], rest, folder, argument) };
 }
 
-/** A server's session with the workspace's functions beside its tools. The folder goes when it closes. */
+/** A server's session with the workspace's functions beside its tools. */
 export function withWorkspace(
   server: ToolSession,
   { folder, functions, pathArguments, routed }: Workspace,
@@ -52,6 +51,7 @@ export function withWorkspace(
 
   return {
     stderr: server.stderr,
+    close: server.close,
     async call(name, args) {
       try {
         const own = functions.find((fn) => fn.name === name);
@@ -63,10 +63,6 @@ export function withWorkspace(
         if (!(error instanceof ToolFailure) && !isBadPath) throw error;
         return { ok: false, text: relativeIn((error as Error).message) };
       }
-    },
-    async close() {
-      await server.close();
-      await discardFolder(folder);
     },
   };
 }

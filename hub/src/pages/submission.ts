@@ -42,7 +42,6 @@ function attemptHtml(result: Result, attempt: Attempt | undefined, isAgent: bool
     !isAgent && `${plural(rounds, "round")} · ${plural(nudges, "nudge")}`,
     `${figure(seconds)} s`,
     `tools: ${attemptedTools.join(", ") || "none"}`,
-    isAgent && attempt?.ending.cause !== "outage" && attempt?.ending.detail,
     refusedRoutes && `routes that the witness refused: ${refusedRoutes.join(", ")}`,
   ];
   return html`<section id="${fileNameOf(scenario)}">

@@ -1,0 +1,189 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { cli, readJson, run, scratch } from "../../../test/support/arena.ts";
+import { JOBS, jobsReader, profileOf, SCRIPTED_SERVER } from "../../../test/support/profiles.ts";
+import { failure, fakeProvider } from "../../../test/support/provider.ts";
+import { tampered } from "../../../test/support/tampered.ts";
+import { gateMarkdown } from "../../render/markdown.ts";
+
+const taking = (properties) => ({ inputSchema: { type: "object", properties } });
+const doctor = (tools) => cli(["doctor", "--comfyui", "sandbox", "--tools", tools]);
+
+describe("profile init", () => {
+  const tools = [
+    { name: "manage_queue", does: "queue", ...taking({ action: { enum: ["status", "clear"] } }) },
+    { name: "runWorkflow", ...taking({ workflow_path: {}, dest_filename: {} }) },
+    { name: "job", description: 'Its action is "status" or "purge".', ...taking({ action: { type: "string" } }) },
+    { name: "download_model", ...taking({ dir: {} }) },
+    { name: "get_rid", annotations: { destructiveHint: true } },
+  ];
+  const init = (cwd, ...flags) =>
+    cli(
+      [
+        "profile",
+        "init",
+        "--env",
+        `SPEC=${JSON.stringify({ tools })}`,
+        ...flags,
+        "--",
+        process.execPath,
+        "--no-warnings",
+        "server.mjs",
+      ],
+      { cwd },
+    );
+  function project() {
+    const cwd = scratch();
+    writeFileSync(join(cwd, "server.mjs"), `import ${JSON.stringify(new URL(`file://${SCRIPTED_SERVER}`))};`);
+    return cwd;
+  }
+
+  test("lists the tools, allows only the harmless ones, and writes a profile that doctor accepts", async () => {
+    const cwd = project();
+    expect(await init(cwd, "--out", "arena/profile.json")).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/manage_queue:clear: not allowed[\s\S]*download_model: not allowed/),
+    });
+    expect(readJson(cwd, "arena/profile.json")).toMatchObject({
+      name: "scripted",
+      command: [process.execPath, "--no-warnings", "../server.mjs"],
+      env: { COMFYUI_URL: "{comfyui}" },
+      allow: ["manage_queue:status", "runWorkflow", "job:status"],
+      capabilities: { queue: ["manage_queue:status"], graph: ["runWorkflow"] },
+      workspace: { pathArguments: ["workflow_path"] },
+      refuseArguments: ["dest_filename"],
+    });
+    expect(await doctor(join(cwd, "arena/profile.json"))).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("through the witness by manage_queue:status"),
+    });
+  });
+
+  test("reaches a server over HTTP", async () => {
+    const cwd = project();
+    await init(cwd, "--env", "PORT={mcpPort}", "--url", "http://127.0.0.1:{mcpPort}/mcp");
+    expect((await doctor(join(cwd, "arena-profile.json"))).code).toBe(0);
+  });
+
+  test("writes over no file", async () => {
+    const cwd = project();
+    writeFileSync(join(cwd, "arena-profile.json"), "mine");
+    expect(await init(cwd)).toMatchObject({ code: 2, stderr: expect.stringContaining("left untouched") });
+    expect(readFileSync(join(cwd, "arena-profile.json"), "utf8")).toBe("mine");
+  });
+
+  test("shows why a server did not start", async () => {
+    expect(await init(project(), "--env", "DIES=1")).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/exit status 3[\s\S]*TypeError: boom/),
+    });
+  });
+});
+
+describe("doctor", () => {
+  const tools = [
+    { ...JOBS, ...taking({ action: { anyOf: [{ const: "list" }, { const: "status" }] } }) },
+    { name: "plain" },
+  ];
+
+  test("names every unknown field, tool and action at once", async () => {
+    const profile = profileOf(tools, {
+      comand: [],
+      moves: { regen: "plain" },
+      capabilities: { queue: ["jobs:lsit"], stats: ["statz"], rendr: [], models: ["plain"] },
+      allow: ["jobs:list", "plain:go", "gone"],
+      helpers: ["helpr"],
+      workspace: { pathArguments: ["pth"], paths: [] },
+    });
+    const { code, output } = await doctor(profile);
+    expect(code).toBe(2);
+    for (const name of [
+      "comand",
+      "moves.regen",
+      "capabilities.rendr",
+      "workspace.paths",
+      "jobs:lsit",
+      "statz",
+      "plain:go",
+      "gone",
+      "helpr",
+      "pth",
+    ])
+      expect(output).toContain(`"${name}"`);
+  });
+
+  test("fails on a slip that a run only warns of", async () => {
+    const profile = profileOf(tools, { allow: ["gone"] });
+    const warning = /queue names "jobs", which allow does not list[\s\S]*allow names the tool "gone"/;
+    expect(await doctor(profile)).toMatchObject({ code: 1, output: expect.stringMatching(warning) });
+    expect((await run({ models: "baseline:idle", tools: profile })).lines.join("\n")).toMatch(warning);
+  });
+
+  test("tells of a server that does not come to the witness", async () => {
+    const { code, output } = await doctor(profileOf([{ name: "jobs", result: { content: [] } }]));
+    expect([code, output]).toEqual([1, expect.stringContaining("No call came to the witness")]);
+  });
+});
+
+test("the report lists the routes that the witness refused", async () => {
+  const { out } = await run({
+    ...(await jobsReader()).openai,
+    tools: profileOf([{ ...JOBS, does: "stray" }]),
+    trials: "2",
+  });
+  expect(readFileSync(join(out, "arena-report.md"), "utf8")).toMatch(
+    /### Routes that the witness refused\n\n.*\n\n- GET \/internal\/logs, in 2 attempts \(queue\)\n/,
+  );
+});
+
+describe("a gate on a tool server", () => {
+  const CRASHING = [{ ...JOBS, does: "crash" }];
+  async function gated(before, after, more = {}) {
+    const { openai } = await jobsReader();
+    const { out: compare } = await run({ ...openai, tools: profileOf(before) });
+    return { typed: { ...openai, tools: profileOf(after, more), compare }, compare };
+  }
+
+  test("fails when it crashes and the baseline's did not, and shows its standard error as text", async () => {
+    const { typed, compare } = await gated([JOBS], CRASHING);
+    const { gate, out } = await run(typed);
+    expect(gate.verdict).toBe("fail");
+    expect(gateMarkdown(gate)).toContain(
+      "````text\nTypeError: boom ``` @everyone\n    at run ([path]/index.js:7:1)\n::error::forged\n````",
+    );
+    expect(await cli(["compare", compare, "--out", out])).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("TypeError: boom"),
+    });
+  });
+
+  test("is inconclusive where the baseline's crashed too", async () => {
+    expect((await run((await gated(CRASHING, CRASHING)).typed)).gate.verdict).toBe("inconclusive");
+  });
+
+  test("fails under a minimum score alone", async () => {
+    expect(
+      (await run({ ...(await jobsReader()).openai, tools: profileOf(CRASHING), "min-score": "2" })).gate.verdict,
+    ).toBe("fail");
+  });
+
+  test("fails when it does not start", async () => {
+    const flags = ["--models", "baseline:idle", "--comfyui", "sandbox", "--out", scratch(), "--min-score", "0"];
+    const { code, stdout } = await cli(["run", ...flags, "--tools", profileOf([JOBS], { env: { DIES: "1" } })]);
+    expect([code, stdout]).toEqual([1, expect.stringMatching(/Gate: fail[\s\S]*TypeError: boom/)]);
+  });
+
+  test("is inconclusive when it is the provider that is down", async () => {
+    const { typed } = await gated([JOBS], [JOBS]);
+    const { openai } = await fakeProvider([failure(503, "busy")]);
+    expect((await run({ ...typed, ...openai })).gate.verdict).toBe("inconclusive");
+  });
+
+  test("is inconclusive when ComfyUI's outage is what crashes it", async () => {
+    const { typed } = await gated([JOBS], [JOBS]);
+    const { url } = await tampered((path) => (path === "/queue" ? new Response(null, { status: 500 }) : undefined));
+    const { gate, results } = await run({ ...typed, comfyui: url });
+    expect([gate.verdict, results[3].reason]).toEqual(["inconclusive", expect.stringContaining("ComfyUI answered")]);
+  });
+});
