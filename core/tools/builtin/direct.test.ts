@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { openArena, recordsIn, run } from "../../../test/support/arena.ts";
 import { fakeProvider, openAiCall, openAiReply } from "../../../test/support/provider.ts";
 import { startSandbox } from "../../comfy/sandbox/sandbox.ts";
-import { wireTools } from "../../models/calls.ts";
+import { toolboxOf } from "../../models/toolbox.ts";
 import { jsonBytes } from "../../record/fit.ts";
 import { callsOf } from "../../record/profile.ts";
 import { FUNCTIONS } from "./functions.ts";
@@ -28,7 +28,7 @@ const SMALL = ["generate_image", { prompt: "a boat", width: 64, height: 64, step
 
 describe("the functions", () => {
   test("take at most 8,000 bytes as they are sent", () => {
-    expect(jsonBytes(wireTools(arena.context.surface.tools))).toBeLessThanOrEqual(8_000);
+    expect(jsonBytes(toolboxOf(arena.context.surface.tools).wire)).toBeLessThanOrEqual(8_000);
   });
 
   test("have typed arguments, none of which is an action", () => {
@@ -51,7 +51,7 @@ describe("the functions", () => {
     const [{ surface, attempts }] = recordsIn(
       (await run({ ...provider.openai, tools: "direct", scenarios: "queue" })).out,
     );
-    expect(wireTools(surface.tools)).toEqual(provider.chats[0].tools);
+    expect(toolboxOf(surface.tools).wire).toEqual(provider.chats[0].tools);
     expect(callsOf(attempts[0].transcript)[0].id).toBe(provider.chats[1].messages[3].tool_call_id);
   });
 });
@@ -65,7 +65,7 @@ test("every reference solution fits 8,192 tokens, even at two bytes a token", as
   const [{ surface, attempts }] = recordsIn((await run({ tools: "direct", models: "baseline:oracle" })).out);
   const said = ({ transcript }) => transcript.map((turn) => (turn.arguments ?? "") + turn.text).join("");
   const longest = Math.max(...attempts.map((attempt) => Buffer.byteLength(said(attempt))));
-  expect(jsonBytes(wireTools(surface.tools)) + longest).toBeLessThanOrEqual(2 * 8_192);
+  expect(jsonBytes(toolboxOf(surface.tools).wire) + longest).toBeLessThanOrEqual(2 * 8_192);
 });
 
 describe("a function that submits a job", () => {
