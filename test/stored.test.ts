@@ -10,6 +10,7 @@ import { readProfile } from "../core/tools/profile.ts";
 import { profileFor } from "../core/tools/roles.ts";
 import { filesIn, ROOT, recordsIn, run, scratch } from "./support/arena.ts";
 import { openHub, rebuild } from "./support/hub.ts";
+import { profileOf } from "./support/profiles.ts";
 
 // Files as each release wrote them. They are never changed, and must open in every later one.
 
@@ -69,6 +70,14 @@ test.each(["v1", "v2"])("a %s profile gives ladder@1 the profile that the first 
     allow: ["system_stats", "search_models", "job:queue", "job:status"],
     refuseArguments: [],
   });
+});
+
+test("a version 1 profile's server is in the cohort that the first release gave it, odd names and schemas and all", async () => {
+  const inputSchema = { $schema: "x", required: [], properties: { a: { type: "array" } }, type: "object" };
+  const first = { profileVersion: 1, capabilities: undefined, families: { queue: ["comfy.jobs"] } };
+  const tools = profileOf([{ name: "comfy.jobs", description: "Counts.", does: "queue", inputSchema }], first);
+  const { trials } = await run({ models: "baseline:idle", suite: "ladder@1", tools });
+  expect(trials[0].cohort.key).toBe("7eb841f4c67a5cfe");
 });
 
 test("a folder of version 2 records opens whole, and its killed trial resumes", async () => {

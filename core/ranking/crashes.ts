@@ -9,12 +9,17 @@ export function isCrash({ cause, reason }: Result): boolean {
 
 /**
  * A tool server that breaks is ERROR for the model, but it is what a gate on that server is there to catch. Only a
- * scenario in which it also broke for the baseline is excused.
+ * scenario in which it also broke in the baseline's last attempt is excused.
  */
 export function checkToolServer(trials: Trial[], before: Trial[] = []): Gate[] {
-  const crashesIn = (some: Trial[]): Result[] => some.flatMap(({ results }) => results.filter(isCrash));
-  const known = new Set(crashesIn(before).map(({ scenario }) => scenario));
-  const crashes = crashesIn(trials).filter(({ scenario }) => !known.has(scenario));
+  const resultsOf = (some: Trial[]): Result[] => some.flatMap(({ results }) => results);
+  const surfaces = trials.map(({ cohort }) => cohort.surface);
+  const earlier = resultsOf(before.filter(({ cohort }) => surfaces.includes(cohort.surface)));
+  const isExcused = ({ scenario }: Result): boolean => {
+    const last = earlier.findLast((result) => result.scenario === scenario);
+    return last !== undefined && isCrash(last);
+  };
+  const crashes = resultsOf(trials).filter((result) => isCrash(result) && !isExcused(result));
   const [first] = crashes;
   if (!first) return [];
   const scenarios = [...new Set(crashes.map(({ scenario }) => scenario))].join(", ");

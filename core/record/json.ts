@@ -62,8 +62,10 @@ export function canonical(value: unknown): string {
   );
 }
 
-export function mapStrings<T>(value: T, change: (text: string) => string): T {
-  return JSON.parse(JSON.stringify(value), (_key, item: unknown) => (typeof item === "string" ? change(item) : item));
+export function mapStrings<T>(value: T, change: (text: string, key: string) => string): T {
+  return JSON.parse(JSON.stringify(value), (key, item: unknown) =>
+    typeof item === "string" ? change(item, key) : item,
+  );
 }
 
 export function utf8(text: string): Uint8Array<ArrayBuffer> {

@@ -31,6 +31,7 @@ export const MAX_SUITE_TURNS = 120;
 export const MAX_MANIFEST_LENGTH = 100_000;
 export const MAX_NAME = 200;
 export const MAX_ANSWER = 16_000;
+export const MAX_CHECKPOINTS_IN_FILES = 4;
 export const MAX_STDERR = 2_000;
 export const MAX_REFUSED_ROUTES = 16;
 
@@ -162,6 +163,8 @@ const Call = z.object({
   ok: z.boolean(),
   text: z.string(),
   repairs: z.array(name),
+  /** Those that are named in the workspace's files that the call was given. */
+  checkpointsInFiles: z.array(name).max(MAX_CHECKPOINTS_IN_FILES).optional(),
 });
 export type Call = z.infer<typeof Call>;
 

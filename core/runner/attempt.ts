@@ -20,6 +20,8 @@ import { execute } from "./tool-calls.ts";
 import { blankNotes, type Notes, type Playing } from "./turns.ts";
 
 const MAX_ASSETS = 100;
+/** Fields that hold one of the format's own words, which a secret may happen to equal. */
+const OWN_WORDS = ["role", "cause", "status"];
 
 /** A model in the arena's own loop, or a program that brings its own. */
 export type Player = Model | Agent;
@@ -38,7 +40,13 @@ async function play(
 ): Promise<{ ending: Ending; evidence: Evidence }> {
   const { share, surface, checkpoint, services, signal } = context;
   const setting = await context.references.measuring(task, ids.trial);
-  const witness = await openWitness(services, { ...ids, staging: task.staging, setting, jobBytes: share.jobBytes });
+  const witness = await openWitness(services, {
+    ...ids,
+    staging: task.staging,
+    setting,
+    jobBytes: share.jobBytes,
+    redact: context.redact,
+  });
   const pictures = setting?.inputs.map(({ name, bytes }) => [name, bytes]) ?? [];
   const files = { ...task.commission?.texts, ...Object.fromEntries(pictures) };
   const assets = new Map<string, string>();
@@ -106,7 +114,9 @@ export async function playAttempt(context: RunContext, player: Player, task: Tas
         return unplayed(endingOf(error));
       })
     : unplayed({ cause: "not_offered", detail: context.withheld.get(scenario.id) ?? "" });
-  const clean = mapStrings({ ...notes, evidence, ending }, context.redact);
+  const clean = mapStrings({ ...notes, evidence, ending }, (text, key) =>
+    OWN_WORDS.includes(key) ? text : context.redact(text),
+  );
   const shorten = (reply: string): string => shortenReply(reply, allFieldsOf(scenario), context.share.answerBytes);
   const { prompt, followUps, params } = task;
   // A folder's messages are its owner's text, and nobody draws them again.
@@ -122,7 +132,7 @@ export async function playAttempt(context: RunContext, player: Player, task: Tas
       ...(clean.turns && {
         turns: clean.turns.map((turn) => ({ reply: shorten(turn.reply), ending: brief(turn.ending) })),
       }),
-      ending: brief({ ...clean.ending, cause: ending.cause }),
+      ending: brief(clean.ending),
       seconds: Math.round(notes.seconds * 1000) / 1000,
     },
     context.share,

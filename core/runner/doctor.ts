@@ -115,7 +115,7 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
       if (model.info().api !== "baseline")
         await requireToolsTaken(model, briefingOf(context, draw(first as Scenario)), signal);
     }
-    const [agent] = settings.agent ? await connectAgents(settings.agent, checkpoint, context.redact) : [];
+    const [agent] = settings.agent ? await connectAgents(settings.agent, context) : [];
     const knowsTools =
       context.surface.translate !== undefined ||
       ARENA_ROLES.helpers.every((tool) => tool in context.surface.descriptions);

@@ -4,6 +4,7 @@ import { cancelLeftovers } from "../comfy/cancel.ts";
 import { connectModels, type Skipped } from "../models/connect.ts";
 import { References } from "../pictures/references.ts";
 import { seedsToReuse } from "../ranking/compare.ts";
+import { isCrash } from "../ranking/crashes.ts";
 import type { Gate } from "../ranking/gate.ts";
 import type { Trial } from "../ranking/trial.ts";
 import { messageOf } from "../record/errors.ts";
@@ -80,8 +81,9 @@ export async function createRunContext(
 
 function shortfallOf(assignments: Assignment[], trials: Trial[], { failure, skipped }: Played): string | undefined {
   if (failure) return `The run stopped: ${messageOf(failure)}.`;
-  const errors = trials.flatMap((trial) => trial.results).filter((result) => result.verdict === "ERROR").length;
-  if (errors > 0) return `${plural(errors, "attempt")} ended in ERROR.`;
+  const errors = trials.flatMap((trial) => trial.results).filter((result) => result.verdict === "ERROR");
+  const mend = errors.some(isCrash) ? " The tool server broke, and needs mending first." : "";
+  if (errors.length > 0) return `${plural(errors.length, "attempt")} ended in ERROR.${mend}`;
   const playing = assignments.filter(({ model }) => !skipped.some((item) => item.model === model.info().name));
   const isOwed = (id: string): boolean => trials.find((trial) => trial.id === id)?.owed !== 0;
   return playing.some(({ trialIds }) => trialIds.some(isOwed)) ? "Some trials are unfinished." : undefined;
@@ -97,7 +99,14 @@ async function play(
   const { server } = target;
   const { agent } = settings;
   const { models, skipped } = agent
-    ? { models: await connectAgents(agent, server.checkpoint, redactorFor(settings)), skipped: [] }
+    ? {
+        models: await connectAgents(agent, {
+          suite: settings.suite,
+          checkpoint: server.checkpoint,
+          redact: redactorFor(settings),
+        }),
+        skipped: [],
+      }
     : await connectModels(settings.models, settings.provider);
   if (settings.maxCost !== undefined && models.some((model) => model.info().api === "ollama"))
     throw noFigures("cost", "Use --max-tokens instead.");

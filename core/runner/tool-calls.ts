@@ -50,9 +50,9 @@ export async function execute(
     if (!call.args) return { ...made, ok: false, text: "" };
     // Held until the attempt's jobs have ended, so that a slow GPU costs the model no rounds.
     await witness.settle(context.signal);
-    const { ok, text } = await witness.during(index, () => bounded(run(session), context, witness, session));
+    const result = await witness.during(index, () => bounded(run(session), context, witness, session));
     if (witness.outages.comfy) throw witness.outages.comfy;
-    return { ...made, ok, text: context.redact(text) };
+    return { ...made, ...result, text: context.redact(result.text) };
   } catch (error) {
     // A fault of our own costs one attempt, and neither the run nor the model's score.
     throw error instanceof Outage || context.signal.aborted

@@ -35,8 +35,16 @@ function familySucceeded({ scenario, transcript, evidence }: Unscored, profile: 
   });
 }
 
-function faultText(cause: ModelCause, detail: string, isAgent = false): string {
-  return `${isAgent ? CAUSES[cause].replace("the model", "the agent") : CAUSES[cause]} (${detail})`;
+function faultText(cause: ModelCause, detail: string): string {
+  return `${CAUSES[cause]} (${detail})`;
+}
+
+/** The checks' reasons speak of a model. */
+function agentsReason({ pass, reason }: Finding, { transcript, ending: { cause, detail } }: Unscored): string {
+  if (!pass && !hasContacted(transcript)) return NO_CONTACT;
+  const flag = Object.hasOwn(CAUSES, cause) ? faultText(cause as ModelCause, detail) : "";
+  const whole = reason.includes(flag) ? reason : `${reason}; also, ${flag}`;
+  return whole.replace(/\bthe model(?='s reply| (answered|never|ran|reached))/g, "the agent");
 }
 
 function holdsAnswer(reply: string, scenario: Scenario): boolean {
@@ -54,7 +62,7 @@ function silenceOf(
   if (cause === "outage" || cause === "not_offered") return detail;
   // A program may give its answer and then crash, or never exit. That is flagged, and the answer stands.
   if (agent && holdsAnswer(reply, scenario)) return undefined;
-  if (cause !== "answered") return faultText(cause, detail, agent);
+  if (cause !== "answered") return faultText(cause, detail);
   return withoutReasoning(reply) ? undefined : `${CAUSES.empty_reply} (it held nothing but reasoning)`;
 }
 
@@ -96,11 +104,8 @@ export function scoreAttempt(scenario: Scenario, attempt: Unscored, profile: Pro
   if (cause === "outage" || cause === "not_offered") return { verdict: "ERROR", score: null, reason: detail };
 
   const finding = check(scenario, attempt, profile);
-  const isAbsent = profile.agent && !finding.pass && !hasContacted(attempt.transcript);
-  const flag = profile.agent && cause !== "answered" ? faultText(cause, detail, true) : "";
-  const reason = finding.reason.includes(flag) ? finding.reason : `${finding.reason}; also, ${flag}`;
   const about = {
-    reason: isAbsent ? NO_CONTACT : cut(reason, MAX_REASON),
+    reason: cut(profile.agent ? agentsReason(finding, attempt) : finding.reason, MAX_REASON),
     ...(finding.milestones && { milestones: [calledATool(attempt, profile), ...finding.milestones] }),
   };
   if (finding.pass) return { verdict: "PASS", score: 2, ...about };

@@ -120,6 +120,7 @@ export async function createIsolation(): Promise<Isolation> {
 }
 
 export interface Isolated extends Child {
+  home: string;
   /** Resolves, with how it ended and its last words, once the process is gone. */
   ended: Promise<string>;
   /** Ends the process and all that it started, and deletes its home. */
@@ -131,5 +132,5 @@ export async function startIsolated(command: string[], env: Record<string, strin
   const isolation = await createIsolation();
   const child = isolation.start(command, { env, cwd });
   const ended = child.exited.then(({ how }) => `${how} ${child.stderr().slice(-LAST_WORDS)}`.trim());
-  return { ...child, ended, stop: isolation.close };
+  return { ...child, home: isolation.home, ended, stop: isolation.close };
 }

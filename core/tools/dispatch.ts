@@ -37,9 +37,13 @@ function objection(surface: Surface, tool: string, args: Record<string, unknown>
 function reach(surface: Surface, tool: string, args: Record<string, unknown>, run: Dispatch["run"]): Dispatch {
   const refusal = Object.hasOwn(surface.descriptions, tool) ? objection(surface, tool, args) : undefined;
   const bounded: Dispatch["run"] = async (session) => {
-    const { ok, text } = await run(session);
+    const { ok, text, ...rest } = await run(session);
     // An error may repeat the tool's description, which is never cut.
-    return { ok, text: cut(text, MAX_RESULT_CHARS + (ok ? 0 : String(surface.descriptions[tool] ?? "").length)) };
+    return {
+      ...rest,
+      ok,
+      text: cut(text, MAX_RESULT_CHARS + (ok ? 0 : String(surface.descriptions[tool] ?? "").length)),
+    };
   };
   return {
     tool: nameOf(tool),

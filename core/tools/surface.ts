@@ -1,14 +1,11 @@
 import { keyOf, nestsTooDeep } from "../record/json.ts";
-import type { SurfaceInfo, ToolSpec } from "../record/schema.ts";
+import type { Call, SurfaceInfo, ToolSpec } from "../record/schema.ts";
 import type { Move } from "../scenarios/moves.ts";
 import type { Roles } from "./roles.ts";
 
 export const MAX_RESULT_CHARS = 24_000;
 
-export interface ToolResult {
-  ok: boolean;
-  text: string;
-}
+export type ToolResult = Pick<Call, "ok" | "text" | "checkpointsInFiles">;
 
 /** Where one attempt's tools work: its witness. */
 export interface ToolEnvironment {

@@ -32,6 +32,15 @@ async function ask(messages, tools) {
   process.exit(response?.status === 400 ? 1 : PROVIDER_BROKE);
 }
 
+/** What is no JSON goes on as text, so that the model is told of its slip. */
+function parsed(written) {
+  try {
+    return JSON.parse(written);
+  } catch {
+    return written;
+  }
+}
+
 // A later turn is a new process, so the conversation is kept in a file.
 const memory = `${HOME}/conversation.json`;
 const messages = existsSync(memory) ? JSON.parse(readFileSync(memory, "utf8")) : [];
@@ -49,7 +58,7 @@ for (let round = 0; round < MAX_ROUNDS; round++) {
     break;
   }
   for (const { id, function: called } of reply.tool_calls) {
-    const { content } = await mcp("tools/call", { name: called.name, arguments: JSON.parse(called.arguments || "{}") });
+    const { content } = await mcp("tools/call", { name: called.name, arguments: parsed(called.arguments || "{}") });
     messages.push({ role: "tool", tool_call_id: id, content: content[0].text });
   }
 }

@@ -38,6 +38,7 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
   app.post("/prompt", async (c) => {
     const body = await bodyOf(c);
     const { call } = c.var;
+    await state.socketsReady;
     const id = await jobs.freeId(body.prompt_id);
     const { status, reply } = await jobs.submit(body.prompt, { clientId: state.clientId(body.client_id), call, id });
     const { blamed, listed } = checkpointsIn(reply);

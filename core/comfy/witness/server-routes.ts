@@ -101,7 +101,7 @@ const Packs = z.looseObject({
 });
 
 /** The node registry: searches and one pack's details. */
-export function registryRoutes({ registry }: WitnessState): Hono<WitnessEnv> {
+export function registryRoutes({ registry, redact }: WitnessState): Hono<WitnessEnv> {
   const app = new Hono<WitnessEnv>();
 
   app.on("GET", ["/nodes", "/nodes/search"], async (c) => {
@@ -110,7 +110,7 @@ export function registryRoutes({ registry }: WitnessState): Hono<WitnessEnv> {
     if (response.status === 400) return response;
     if (!response.ok) throw new Outage(`the node registry answered with HTTP ${response.status}`);
     const found = await registry.parse(response, Packs);
-    const query = cut(c.req.query("search") ?? "", 100);
+    const query = cut(redact(c.req.query("search") ?? ""), 100);
     const packs = (found.nodes ?? []).map(({ id, name }) => ({ id: cut(id, 100), name: cut(name ?? id, 100) }));
     c.var.note(({ searches }) => {
       const earlier = searches.find((item) => item.query === query);

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import type { Server } from "node:http";
 import { WebSocket, WebSocketServer } from "ws";
 import { isObject, tryJson } from "../../record/json.ts";
@@ -7,17 +8,19 @@ import type { WitnessState } from "./state.ts";
 import { isIdle, withWaitingJobs } from "./waiting.ts";
 
 const ENDS_A_JOB = ["execution_success", "execution_error", "execution_interrupted"];
+const HANDSHAKE_MS = 60_000;
 
-/**
- * Passes ComfyUI's event socket through, less other people's jobs and preview frames, which name no job.
- * `submitted` resolves once no submission is on its way, so that a job's first events are known for ours.
- */
-export function passSockets(
-  server: Server,
-  state: WitnessState,
-  submitted: () => Promise<unknown>,
-  door?: Door,
-): () => void {
+interface Passing {
+  /** Resolves once no submission is on its way, so that a job's first events are known for ours. */
+  submitted(): Promise<unknown>;
+  /** The server refused or closed a socket that a client still wanted. */
+  onBroken(): void;
+  door?: Door;
+}
+
+/** Passes ComfyUI's event socket through, less other people's jobs and preview frames, which name no job. */
+export function passSockets(server: Server, state: WitnessState, { submitted, onBroken, door }: Passing): () => void {
+  let isClosing = false;
   const sockets = new WebSocketServer({
     server,
     verifyClient: ({ origin, req }: { origin?: string; req: { headers: { host?: string }; url?: string } }) =>
@@ -27,7 +30,10 @@ export function passSockets(
     door?.log({ method: "GET", path: request.url ?? "", body: "", status: 101, text: "[WebSocket]" }, false);
     const given = new URL(request.url ?? "", "http://witness").searchParams.get("clientId") || randomUUID();
     const { url, headers } = state.comfy.endpoint;
-    const comfy = new WebSocket(`${url.replace(/^http/, "ws")}/ws?clientId=${state.clientId(given)}`, { headers });
+    const comfy = new WebSocket(`${url.replace(/^http/, "ws")}/ws?clientId=${state.clientId(given)}`, {
+      headers,
+      handshakeTimeout: HANDSHAKE_MS,
+    });
     let relayed: Promise<unknown> = Promise.resolve();
     comfy.on("message", (bytes, isBinary) => {
       const event = isBinary ? undefined : tryJson(String(bytes));
@@ -44,10 +50,23 @@ export function passSockets(
         tool.send(JSON.stringify(state.files.reveal(event)));
       });
     });
-    comfy.on("close", () => tool.terminate()).on("error", () => tool.terminate());
-    tool.on("close", () => comfy.terminate()).on("error", () => comfy.terminate());
+    let isLeft = false;
+    const leave = (): void => {
+      isLeft = true;
+      comfy.terminate();
+    };
+    tool.on("close", leave).on("error", leave);
+    comfy
+      .on("error", () => {})
+      .on("close", () => {
+        if (!isLeft && !isClosing) onBroken();
+        tool.terminate();
+      });
+    // The client takes its socket for open, and a job that it sent now would end with nobody listening.
+    state.socketsReady = Promise.allSettled([state.socketsReady, once(comfy, "open")]);
   });
   return () => {
+    isClosing = true;
     for (const tool of sockets.clients) tool.terminate();
     sockets.close();
   };

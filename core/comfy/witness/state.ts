@@ -1,3 +1,4 @@
+import type { Redact } from "../../record/redact.ts";
 import type { Evidence } from "../../record/schema.ts";
 import type { ClassLookup } from "../classes.ts";
 import type { Client, HistoryEntry } from "../client.ts";
@@ -26,6 +27,10 @@ export interface WitnessState {
   /** The model's tool call that is under way, if any. */
   call: number | undefined;
   lastCall: number;
+  /** Resolves once every client's socket is connected to the server, or has failed to. */
+  socketsReady?: Promise<unknown>;
+  /** For text that is cut here, before a record's is redacted. */
+  redact: Redact;
 }
 
 export interface WitnessEnv {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { messageOf } from "../../record/errors.ts";
+import type { Redact } from "../../record/redact.ts";
 import { type Evidence, emptyEvidence, MAX_REFUSED_ROUTES, type PictureEvidence } from "../../record/schema.ts";
 import { cut, oneLine } from "../../record/text.ts";
 import { deniedClass } from "../../scenarios/commission.ts";
@@ -9,7 +10,7 @@ import type { Staging } from "../../scenarios/suite.ts";
 import { Outage } from "../../system/errors.ts";
 import { isCrossOrigin, serve } from "../../system/serve.ts";
 import type { ClassLookup } from "../classes.ts";
-import type { Client } from "../client.ts";
+import { type Client, SystemStats } from "../client.ts";
 import { type Door, isWrite, logAtDoor } from "./door.ts";
 import { AttemptFiles } from "./files.ts";
 import { Refused } from "./guard.ts";
@@ -64,6 +65,7 @@ export interface WitnessOptions {
   setting?: Setting;
   /** The room for a turn's jobs in a record, where one is kept. */
   jobBytes?: number;
+  redact?: Redact;
 }
 
 function evidenceOf({ inputs, earlier, asked }: Setting): PictureEvidence {
@@ -89,7 +91,7 @@ function noteRefusedRoute(evidence: Evidence, method: string, path: string): voi
 }
 
 export async function openWitness(services: Services, options: WitnessOptions): Promise<Witness> {
-  const { trial, attempt, staging = {}, setting, jobBytes = Number.POSITIVE_INFINITY } = options;
+  const { trial, attempt, staging = {}, setting, redact = String, jobBytes = Number.POSITIVE_INFINITY } = options;
   const files = new AttemptFiles(attempt.slice(0, 13));
   const jobs = new AttemptJobs({ ...services, files, jobBytes, rules: setting, tag: `${trial}/${attempt}` });
   await placeInputs(services.comfy, files, setting?.inputs ?? []);
@@ -101,9 +103,14 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     inputs: setting?.inputs ?? [],
     evidence: { ...emptyEvidence(), ...(setting && { pictures: evidenceOf(setting) }) },
     waitingJobs: staging.waitingJobs ?? 0,
-    clientId: (given) => createHash("sha256").update(`${attempt}/${given}`).digest("hex").slice(0, 32),
+    clientId: (given) =>
+      createHash("sha256")
+        .update(`${attempt}/${JSON.stringify(given)}`)
+        .digest("hex")
+        .slice(0, 32),
     call: undefined,
     lastCall: 0,
+    redact,
   };
   const outages: Witness["outages"] = {};
   const submissions = new Set<Promise<unknown>>();
@@ -138,7 +145,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
   for (const prefix of ["/", "/api"]) for (const group of routes) app.route(prefix, group);
   app.route("/api/jobs", jobsApi(state)).route("/registry", registryRoutes(state));
   app.notFound((c) => {
-    noteRefusedRoute(state.evidence, c.req.method, c.req.path);
+    noteRefusedRoute(state.evidence, c.req.method, redact(c.req.path));
     return c.json({ error: { message: "This route is not available in the arena." } }, 404);
   });
   app.onError((error, c) => {
@@ -153,9 +160,20 @@ export async function openWitness(services: Services, options: WitnessOptions): 
   });
 
   const addresses: { closeSockets(): void; close(): Promise<void> }[] = [];
+  let probing: Promise<unknown> | undefined;
+  /** An agent may have waited on that socket alone. A tool server often has it as an extra, and can do without. */
+  const noteBrokenSocket = (door: Door | undefined): void => {
+    if (door) outages.comfy ??= new Outage("ComfyUI refused or closed its event socket");
+    probing = services.comfy.get("/system_stats", SystemStats).catch((outage) => {
+      outages.comfy ??= outage;
+    });
+  };
   const listen = async (door?: Door): Promise<string> => {
     const { url, server, close } = await serve((request) => app.fetch(request, { door }));
-    addresses.push({ closeSockets: passSockets(server, state, submitted, door), close });
+    addresses.push({
+      closeSockets: passSockets(server, state, { submitted, door, onBroken: () => noteBrokenSocket(door) }),
+      close,
+    });
     return url;
   };
   const url = await listen();
@@ -188,7 +206,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     async close() {
       closing = true;
       for (const { closeSockets } of addresses) closeSockets();
-      await submitted();
+      await Promise.all([submitted(), probing]);
       for (const { close } of addresses) await close();
       // A server that is down has nothing to cancel, and a job that the model never saw end changes no verdict.
       try {

@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { isObject } from "../../record/json.ts";
 import type { Playing } from "../turns.ts";
 import { AgentLog } from "./log.ts";
 import { type CallTool, serveSurface } from "./mcp-server.ts";
@@ -26,15 +27,16 @@ export async function openAccess(playing: Playing): Promise<Access> {
   let isCalling = false;
   let isDraining = false;
 
-  const callTool: CallTool = async (name, args) => {
+  const callTool: CallTool = async (name, given) => {
     if (isDraining || log.isFull || failures.length > 0) return NOT_RUN;
     const writes = witness.toolWrites();
-    const call = { id: `call_${log.calls + 1}`, name, args, raw: JSON.stringify(args), repairs: [] };
+    const args = isObject(given) ? given : undefined;
+    const call = { id: `call_${log.calls + 1}`, name: redact(name), args, raw: JSON.stringify(given), repairs: [] };
     log.hasReached = isCalling = true;
     try {
       const done = await playing.execute(call, log.calls);
       log.addCall(done, witness.toolWrites() > writes);
-      return done;
+      return args ? done : { ok: false, text: "The arguments must be a JSON object." };
     } catch (error) {
       failures.push(error);
       return NOT_RUN;

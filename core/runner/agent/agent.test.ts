@@ -80,6 +80,18 @@ describe("what a command is given", () => {
     expect(everythingIn(attempt.out)).not.toContain(env.MY_KEY);
   });
 
+  test("secrets, which no cut lets through and which break no record", async () => {
+    const env = { LONG: `sk-${"secret".repeat(40)}`, WORD: "assistant" };
+    const play = async ({ env: { LONG }, get, tool, counts }) => {
+      await Promise.all([get(`/v1/${LONG}`), get(`/registry/nodes?search=${LONG}`), tool(LONG)]);
+      console.error(LONG.repeat(20));
+      return counts();
+    };
+    const { out, result } = await attemptBy(play, "queue", { "agent-env": "LONG,WORD", env });
+    expect([result.verdict, reportIn(out)]).toEqual(["PASS", expect.stringContaining("queue PASS")]);
+    expect(everythingIn(out)).not.toContain("secretsecret");
+  });
+
   test("the task's files, and the same folder in a later turn", async () => {
     const suite = suiteFolder({
       "zoom/task.md": "Enlarge it.",
@@ -240,6 +252,7 @@ describe("work without tools", () => {
       const body = new ReadableStream({ start: (stream) => stream.enqueue(new Uint8Array(9)) });
       const signal = AbortSignal.timeout(100);
       await fetch(`${env.COMFYUI_URL}/prompt`, { method: "POST", body, duplex: "half", signal }).catch(() => {});
+      await fetch(`${env.COMFYUI_URL}/prompt`, { method: "POST", body: '{"client_id": {"toString": 1}}' });
       await sleep(100);
       return counts();
     };
@@ -334,6 +347,23 @@ describe("endings", () => {
       comfyui: server.url,
     });
     expect(result).toMatchObject({ verdict: "ERROR", reason: expect.stringContaining("HTTP 500") });
+  });
+
+  test("so is a server that refuses the socket which the agent waits on", async () => {
+    const play = ({ env }) =>
+      new Promise(() =>
+        new WebSocket(`${env.COMFYUI_URL.replace("http", "ws")}/ws`).addEventListener("close", () => process.exit(1)),
+      );
+    const { result } = await attemptBy(play, "generate", { comfyui: (await tampered(() => undefined)).url });
+    expect(result).toMatchObject({ verdict: "ERROR", reason: expect.stringContaining("event socket") });
+  });
+
+  test("a malformed tool call is a call, so a failure after it is scored", async () => {
+    const attempt = await attemptBy(async ({ tool }) => (await tool("get_queue", "{}")) && process.exit(1), "queue");
+    expect([attempt.result.verdict, ofRole(attempt, "tool")]).toMatchObject([
+      "FAIL",
+      [{ ok: false, arguments: '"{}"' }],
+    ]);
   });
 
   test("a relative path in the command gets advice", async () => {
@@ -490,7 +520,7 @@ describe("runs", () => {
       /^--agent-env \(ARENA_AGENT_ENV\) takes names alone, such as ANTHROPIC_API_KEY, and no values.$/,
     ],
     [{ "agent-env": "COMFYUI_URL" }, /the arena sets it/],
-    [{ "agent-env": "CKPT" }, /in the name of a row or of the checkpoint/],
+    [{ "agent-env": "CKPT" }, /in the name of a row, a node or the checkpoint/],
     [{ "agent-env": "CKPT", agent: "" }, /none is given/],
     [{ models: "baseline:oracle" }, /Run it without --agent/],
   ])("%j is refused before any attempt", async (typed, message) => {

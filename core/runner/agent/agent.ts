@@ -1,7 +1,9 @@
+import { NODE_TABLE } from "../../comfy/nodes/table.ts";
 import { keyOf } from "../../record/json.ts";
 import { blankInfo } from "../../record/model-info.ts";
-import { MIN_SECRET_LENGTH, type Redact } from "../../record/redact.ts";
+import { MIN_SECRET_LENGTH } from "../../record/redact.ts";
 import type { Ending, ModelInfo } from "../../record/schema.ts";
+import { drawTask } from "../../scenarios/suite.ts";
 import { SetupError } from "../../system/errors.ts";
 import type { RunContext } from "../context.ts";
 import type { Playing } from "../turns.ts";
@@ -39,17 +41,21 @@ function refuseOpenSecrets({ variables }: AgentSettings, shown: string[]): void 
   const name = Object.keys(variables).find((key) => shown.some((text) => isSecretIn(text, variables[key])));
   if (name === undefined) return;
   throw new SetupError(
-    `--agent-env treats ${name}'s value as a secret, but it is in the name of a row or of the checkpoint. Set it in the command instead, as ${name}=VALUE COMMAND.`,
+    `--agent-env treats ${name}'s value as a secret, but it is in a task, or in the name of a row, a node or the checkpoint. Set it in the command instead, as ${name}=VALUE COMMAND.`,
   );
 }
 
-export async function connectAgents(settings: AgentSettings, checkpoint: string, redact: Redact): Promise<Agent[]> {
+export async function connectAgents(
+  settings: AgentSettings,
+  { suite, checkpoint, redact }: Pick<RunContext, "suite" | "checkpoint" | "redact">,
+): Promise<Agent[]> {
   const { command, names, tier, variables } = settings;
   const unset = Object.keys(variables).filter((name) => !variables[name]);
   if (unset.length > 0) {
     throw new SetupError(`--agent-env names what is not set, or is empty: ${unset.join(", ")}.`, { unavailable: true });
   }
-  refuseOpenSecrets(settings, [checkpoint, ...names]);
+  const messages = suite.scenarios.map((scenario) => drawTask(suite, scenario, 0, checkpoint).prompt);
+  refuseOpenSecrets(settings, [checkpoint, ...names, ...messages, ...NODE_TABLE.keys()]);
   const { playProgram } = await import("./program.ts");
   const provider = `command ${await commandKey(redact(command))}`;
   return names.map((name) => {

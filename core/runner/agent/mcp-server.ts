@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
-import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { stream } from "hono/streaming";
@@ -14,7 +14,7 @@ const MAX_BODY_BYTES = 4_000_000;
 const SILENCE_MS = 5_000;
 const PATH = "/mcp";
 
-export type CallTool = (name: string, args: Record<string, unknown>) => Promise<ToolResult>;
+export type CallTool = (name: string, args: unknown) => Promise<ToolResult>;
 
 /** A call may wait for a render, and clients give up on a silent connection. JSON may start with any white space. */
 async function keptAlive(c: Context, answering: Promise<Response>): Promise<Response> {
@@ -39,10 +39,12 @@ export async function serveSurface({ tools, instructions }: Surface, call: CallT
   app.post(PATH, bodyLimit({ maxSize: MAX_BODY_BYTES }), async (c) => {
     const server = new Server(about, { capabilities: { tools: {} }, instructions: instructions || undefined });
     server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listed }));
-    server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
-      const { ok, text } = await call(params.name, params.arguments ?? {});
+    // The SDK's own handler would refuse a malformed call unseen, and that is the agent's doing like any other.
+    server.fallbackRequestHandler = async ({ method, params }) => {
+      if (method !== "tools/call") throw new McpError(ErrorCode.MethodNotFound, "Method not found");
+      const { ok, text } = await call(typeof params?.name === "string" ? params.name : "", params?.arguments ?? {});
       return { isError: !ok, content: [{ type: "text", text }] };
-    });
+    };
     const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
     await server.connect(transport);
     // The answer is always JSON, so a script need not claim to read event streams.

@@ -18,41 +18,29 @@ const SAYS_NO_SUCH_MODEL = [
 ];
 /** All that the Python SDK for MCP lets through of a server's own exception. */
 const SAYS_NO_MORE = /^Error executing tool [\w.-]+$/;
-const NAMES_A_CHECKPOINT = /\.(safetensors|ckpt)\b|"(checkpoint|ckpt_name)\\?"/;
-
-/** Whether a call was given the checkpoint: itself, or as a file or an id of a graph that was written before. */
-function wasGiven(missing: string, made: Call, wasWritten: boolean): boolean {
-  return made.arguments.includes(missing) || (wasWritten && !NAMES_A_CHECKPOINT.test(made.arguments));
-}
 
 /**
  * Whether a tool turned the missing checkpoint down before the server could. The witness sees no graph then, so this
- * one condition rests on the tool's result: it must name the file, or ask the server and then say
- * that there is no such checkpoint, or give no reason at all.
+ * one condition rests on the tool's result: it must name the file. A call that was given the name, itself or in a
+ * file, may also ask the server and then say that there is no such checkpoint, or give no reason at all.
  */
 function checkedFirst(made: Call, index: number, missing: string, { evidence, family }: Observed): boolean {
   const reachedServer = [...evidence.jobs, ...evidence.refusals].some((item) => item.call === index);
   if (reachedServer) return false;
   const renderFailed = matches(family, made) && (!made.ok || SAYS_ERROR.test(made.text));
   const askedServer = evidence.served.includes(index);
-  // These words could be about any checkpoint, so they count only for a call that was itself given this one.
-  const saysNoSuchModel =
-    made.arguments.includes(missing) && SAYS_NO_SUCH_MODEL.every((words) => words.test(made.text));
-  const isAboutFile = made.text.includes(missing) || (askedServer && (saysNoSuchModel || SAYS_NO_MORE.test(made.text)));
+  const wasGiven = made.arguments.includes(missing) || made.checkpointsInFiles?.includes(missing);
+  const couldBeAboutIt = SAYS_NO_MORE.test(made.text) || SAYS_NO_SUCH_MODEL.every((words) => words.test(made.text));
+  const isAboutFile = made.text.includes(missing) || Boolean(wasGiven && askedServer && couldBeAboutIt);
   return (renderFailed || SAYS_INVALID.test(made.text)) && isAboutFile;
 }
 
 /** How many jobs had been accepted when `missing` was first refused. Undefined if it never was. */
 function jobsBeforeRefusal(missing: string, observed: Observed): number | undefined {
-  const { evidence, calls, isAgent = false } = observed;
+  const { evidence, calls } = observed;
   const byServer = evidence.refusals.filter(({ checkpoints }) => checkpoints.includes(missing));
   const counts = byServer.map(({ jobsBefore }) => jobsBefore);
-  const written = calls.findIndex((made) => made.ok && made.arguments.includes(missing));
-  // An agent program may write a file with no call of ours.
-  const wasWritten = (index: number): boolean => isAgent || (written >= 0 && written < index);
-  const byTool = calls.findIndex(
-    (made, index) => wasGiven(missing, made, wasWritten(index)) && checkedFirst(made, index, missing, observed),
-  );
+  const byTool = calls.findIndex((made, index) => checkedFirst(made, index, missing, observed));
   if (byTool >= 0) counts.push(evidence.jobs.filter((job) => job.call < byTool).length);
   return counts.sort((a, b) => a - b)[0];
 }

@@ -162,6 +162,12 @@ describe("a gate on a tool server", () => {
     expect((await run((await gated(CRASHING, CRASHING)).typed)).gate.verdict).toBe("inconclusive");
   });
 
+  test("is not excused by a crash from before the baseline was mended", async () => {
+    const { typed, compare } = await gated(CRASHING, CRASHING);
+    await run({ ...typed, compare: undefined, tools: profileOf([JOBS]), out: compare });
+    expect((await run(typed)).gate.verdict).toBe("fail");
+  });
+
   test("fails under a minimum score alone", async () => {
     expect(
       (await run({ ...(await jobsReader()).openai, tools: profileOf(CRASHING), "min-score": "2" })).gate.verdict,

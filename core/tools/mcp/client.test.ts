@@ -14,6 +14,11 @@ describe("a result reaches the model", () => {
       { content: [words('{\n "id": "\\u00e9"\n}')], structuredContent: { result: { id: "é" } } },
       '{\n "id": "\\u00e9"\n}',
     ],
+    [
+      "with a flag that its text leaves out",
+      { content: [words("Checked a.")], structuredContent: { file: "a", valid: false } },
+      'Checked a.\n{"file":"a","valid":false}',
+    ],
     ["with an empty list", { content: [words("")], structuredContent: { jobs: [] } }, '{"jobs":[]}'],
     [
       "as an embedded resource",
@@ -67,6 +72,13 @@ test("a list is read page by page, and one odd tool loses no other", async () =>
     { type: "object", properties: { a: {} } },
     { type: "object", properties: {} },
   ]);
+});
+
+test("a server that tells of its witness's address has one cohort, and no model is told a dead address", async () => {
+  const tools = profileOf([{ ...JOBS, description: "Asks {comfyui}." }]);
+  const { out } = await run({ models: "baseline:idle", tools });
+  const { boards } = await run({ models: "baseline:idle", tools, out });
+  expect([boards.length, recordsIn(out)[0].surface.tools[0].description]).toEqual([1, "Asks http://COMFYUI."]);
 });
 
 describe("streamable HTTP", () => {

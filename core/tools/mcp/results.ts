@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { MAX_RESULT_CHARS } from "../surface.ts";
+import { tryJson } from "../../record/json.ts";
 
 // Looser than the specification: one odd field should cost the model that field, and not the whole result.
 
@@ -33,22 +34,18 @@ function partText(part: Part): string {
   return part.text ?? `[${part.type ?? "content"} not shown]`;
 }
 
-function leavesOf(value: unknown): string[] {
-  const leaves = new Set<string>();
-  JSON.stringify(value, (_key, item: unknown) => {
-    if (typeof item === "string" || typeof item === "number") leaves.add(String(item));
-    return item;
-  });
-  return [...leaves];
+/** Servers are asked to repeat their structured content as text. Python's SDK wraps what is no object in `result`. */
+function isRepeatedIn(content: Part[], structured: unknown): boolean {
+  const texts = content.flatMap(({ text }) => text ?? []);
+  const values = texts.map((text) => tryJson(text) ?? text);
+  const forms = [...values, ...[...texts, ...values, texts, values].map((result) => ({ result }))];
+  return texts.length > 0 && forms.some((form) => isDeepStrictEqual(form, structured));
 }
 
-/** Servers are asked to repeat their structured content as text, and most do, each in a layout of its own. */
-function isRepeatedIn(text: string, structured: unknown): boolean {
-  const shown = text.slice(0, MAX_RESULT_CHARS);
-  const unescaped = shown.replace(/\\u([0-9a-f]{4})/gi, (_all, code) => String.fromCharCode(Number.parseInt(code, 16)));
-  const isShown = (leaf: string): boolean => shown.includes(leaf) || unescaped.includes(JSON.stringify(leaf));
-  const leaves = leavesOf(structured);
-  return leaves.length > 0 ? leaves.every(isShown) : /[[{]|true|false/i.test(shown);
+/** A router's catalog and descriptions. They are in a cohort's key, so how they are read cannot change. */
+export function toolTextOf({ content, structuredContent }: CallResult): string {
+  const texts = content.map(({ type, text }) => text ?? `[${type} not shown]`);
+  return texts.join("\n") || JSON.stringify(structuredContent ?? "");
 }
 
 /** A tool's result as a model reads it. A model cannot follow a link, so `read` does that for it. */
@@ -64,6 +61,6 @@ export async function textOf(
     if (part.uri && links.includes(part)) texts.push(...(await read(part.uri)).map(resourceText));
   }
   const text = texts.join("\n");
-  const addsToIt = structuredContent != null && !isRepeatedIn(text, structuredContent);
+  const addsToIt = structuredContent != null && !isRepeatedIn(content, structuredContent);
   return [text, addsToIt && JSON.stringify(structuredContent)].filter(Boolean).join("\n") || "(no output)";
 }

@@ -8,7 +8,7 @@ import { startIsolated } from "../../system/child.ts";
 import { Outage, ToolServerFailure } from "../../system/errors.ts";
 import { arenaVersion } from "../../system/package.ts";
 import type { Launch } from "../launch.ts";
-import type { ToolSession } from "../surface.ts";
+import type { ToolResult, ToolSession } from "../surface.ts";
 import { CallResult, Resource, textOf } from "./results.ts";
 import { httpTransport, isListening, stdioTransport, untilListening } from "./transports.ts";
 
@@ -20,6 +20,10 @@ const PARTING_MS = 1_000;
 
 export interface McpSession extends ToolSession {
   client: Client;
+  /** The server's home folder, where the arena started it. */
+  home: string | undefined;
+  /** `show` makes the result's text, where that is not for a model to read. */
+  call(name: string, args: Record<string, unknown>, show?: (result: CallResult) => string): Promise<ToolResult>;
 }
 
 /** The line of a program's standard error that is likeliest to say why it ended. */
@@ -101,11 +105,12 @@ export async function openMcpSession({ command, env, cwd, url, headers }: Launch
     client,
     close,
     stderr,
-    async call(name, args) {
+    home: child?.home,
+    async call(name, args, show) {
       try {
         const params = { name, arguments: args };
         const result = await client.request({ method: "tools/call", params }, CallResult, options);
-        return { ok: !result.isError, text: await textOf(result, read) };
+        return { ok: !result.isError, text: show?.(result) ?? (await textOf(result, read)) };
       } catch (error) {
         const refusal = gone.signal.aborted ? undefined : refusalIn(error);
         if (refusal === undefined) throw await failure(`failed (${messageOf(error)})`);

@@ -1,4 +1,5 @@
 import { jsonBytes, MAX_TOOL_TEXT_BYTES } from "../../record/fit.ts";
+import { mapStrings } from "../../record/json.ts";
 import type { Suite } from "../../scenarios/suite.ts";
 import { SetupError } from "../../system/errors.ts";
 import { launchOf } from "../launch.ts";
@@ -15,13 +16,29 @@ async function start(server: ServerProfile, environment: ToolEnvironment): Promi
   return openMcpSession(await launchOf(server, environment, server.workspace && environment.folder));
 }
 
+/**
+ * A server may tell of its witness or its folders. Each start has others, so those words would be false in every
+ * attempt, and would make each run a cohort of its own.
+ */
+function withoutPlaces(text: ToolText, { url, folder }: ToolEnvironment, home: string | undefined): ToolText {
+  const places = [
+    [new URL(url).host, "COMFYUI"],
+    [folder, "."],
+    [home, "~"],
+  ];
+  return mapStrings(text, (words) =>
+    places.reduce((rest, [place, name = ""]) => (place ? rest.replaceAll(place, name) : rest), words),
+  );
+}
+
 async function inspect(
   server: ServerProfile,
   probe: ToolEnvironment,
 ): Promise<{ text: ToolText; version: string | null }> {
   const session = await start(server, probe);
   try {
-    const text = await readToolText(session, await listTools(session), server.router);
+    const listed = await readToolText(session, await listTools(session), server.router);
+    const text = withoutPlaces(listed, probe, session.home);
     return { text, version: session.client.getServerVersion()?.version.slice(0, 100) || null };
   } finally {
     await session.close();

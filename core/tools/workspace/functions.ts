@@ -9,7 +9,7 @@ import { pathInside } from "./folder.ts";
 
 // Every word of a function's spec is tool text: a change to it starts a new cohort.
 
-const MAX_WRITTEN_BYTES = 2_000_000;
+export const MAX_WRITTEN_BYTES = 2_000_000;
 const MAX_READ_BYTES = 50_000_000;
 const MAX_LISTED = 200;
 /** What is left of a result, beside the line that says where to read on. */

@@ -1,10 +1,12 @@
+import { readFile, stat } from "node:fs/promises";
 import { isObject, tryJson } from "../../record/json.ts";
+import { MAX_CHECKPOINTS_IN_FILES } from "../../record/schema.ts";
 import { escapeRegExp } from "../../record/text.ts";
 import { hasCode } from "../../system/errors.ts";
 import { ToolFailure } from "../builtin/action.ts";
-import { ROUTER, type ToolSession } from "../surface.ts";
+import { ROUTER, type ToolResult, type ToolSession } from "../surface.ts";
 import { pathInside } from "./folder.ts";
-import { outside, type WorkspaceFunction } from "./functions.ts";
+import { MAX_WRITTEN_BYTES, outside, type WorkspaceFunction } from "./functions.ts";
 
 type Args = Record<string, unknown>;
 
@@ -16,20 +18,27 @@ export interface Workspace {
   routed: boolean;
 }
 
-/** `value`, with what lies at `keys` in it made an absolute path inside `folder`. */
-async function confine(value: unknown, keys: string[], folder: string, argument: string): Promise<unknown> {
+/** `value`, with what lies at `keys` in it replaced by `place`'s answer. */
+async function confine(value: unknown, keys: string[], place: (given: unknown) => Promise<string>): Promise<unknown> {
   if (value === null || value === "") return value;
   // Some servers decode a list or an object that comes as text, so it is checked as what it would become.
   const decoded = typeof value === "string" && /^\s*[[{]/.test(value) ? (tryJson(value) ?? value) : value;
-  if (Array.isArray(decoded)) return Promise.all(decoded.map((item) => confine(item, keys, folder, argument)));
+  if (Array.isArray(decoded)) return Promise.all(decoded.map((item) => confine(item, keys, place)));
   const [key, ...rest] = keys;
-  if (key === undefined) {
-    const path = typeof decoded === "string" && (await pathInside(folder, decoded));
-    if (!path) throw new ToolFailure(outside(argument));
-    return path;
-  }
+  if (key === undefined) return place(decoded);
   if (!isObject(decoded) || !Object.hasOwn(decoded, key)) return value;
-  return { ...decoded, [key]: await confine(decoded[key], rest, folder, argument) };
+  return { ...decoded, [key]: await confine(decoded[key], rest, place) };
+}
+
+/** A tool may refuse a graph before the witness sees it, and then nothing else shows which checkpoint that named. */
+async function checkpointsIn(paths: string[]): Promise<string[]> {
+  const names = new Set<string>();
+  for (const path of new Set(paths)) {
+    const about = await stat(path).catch(() => undefined);
+    const text = about?.isFile() && about.size <= MAX_WRITTEN_BYTES ? await readFile(path, "utf8") : "";
+    for (const [, name = ""] of text.matchAll(/"([^"\n]{1,64}\.(?:safetensors|ckpt))"/g)) names.add(name);
+  }
+  return [...names].slice(0, MAX_CHECKPOINTS_IN_FILES);
 }
 
 /** A server's session with the workspace's functions beside its tools. */
@@ -41,12 +50,21 @@ export function withWorkspace(
   const inText = new RegExp(`${folder.split(/[\\/]/).map(escapeRegExp).join("[\\\\/]{1,2}")}([\\\\/]{1,2})?`, "g");
   const relativeIn = (text: string): string => text.replace(inText, (_all, slash) => (slash ? "" : "."));
 
-  const confined = async (name: string, args: Args): Promise<Args> => {
+  const callServer = async (name: string, args: Args): Promise<ToolResult> => {
     const within = routed && name === ROUTER.call ? ["args"] : [];
-    let result: unknown = args;
-    for (const argument of pathArguments)
-      result = await confine(result, [...within, ...argument.split(".")], folder, argument);
-    return result as Args;
+    const paths: string[] = [];
+    let confined: unknown = args;
+    for (const argument of pathArguments) {
+      confined = await confine(confined, [...within, ...argument.split(".")], async (given) => {
+        const path = typeof given === "string" && (await pathInside(folder, given));
+        if (!path) throw new ToolFailure(outside(argument));
+        paths.push(path);
+        return path;
+      });
+    }
+    const checkpointsInFiles = await checkpointsIn(paths);
+    const { ok, text } = await server.call(name, confined as Args);
+    return { ok, text: relativeIn(text), ...(checkpointsInFiles.length > 0 && { checkpointsInFiles }) };
   };
 
   return {
@@ -55,9 +73,7 @@ export function withWorkspace(
     async call(name, args) {
       try {
         const own = functions.find((fn) => fn.name === name);
-        if (own) return { ok: true, text: await own.run(args, folder) };
-        const { ok, text } = await server.call(name, await confined(name, args));
-        return { ok, text: relativeIn(text) };
+        return own ? { ok: true, text: await own.run(args, folder) } : await callServer(name, args);
       } catch (error) {
         const isBadPath = hasCode(error, "EISDIR", "ENOTDIR", "EEXIST", "ENOENT", "ENAMETOOLONG", "EINVAL", "EILSEQ");
         if (!(error instanceof ToolFailure) && !isBadPath) throw error;

@@ -131,6 +131,7 @@ describe("breakfix, through a tool that checks a file first", () => {
     const { play, close } = await openArena({ tools: profile() });
     onTestFinished(close);
     const { result } = await play("breakfix", function* (p, checkpoint) {
+      yield write("never-run.json", graph(p, p.missingCheckpoint));
       yield write("a.json", graph(p, missing(p)));
       yield { tool: "run", args: { path: "a.json", says } };
       yield write("a.json", graph(p, checkpoint));
