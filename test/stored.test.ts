@@ -8,7 +8,7 @@ import { CHECKS_VERSION } from "../core/scenarios/score.ts";
 import { FIRST_SUITE } from "../core/suites/catalog.ts";
 import { readProfile } from "../core/tools/profile.ts";
 import { profileFor } from "../core/tools/roles.ts";
-import { filesIn, ROOT, recordsIn, run, scratch } from "./support/arena.ts";
+import { filesIn, ROOT, readJson, recordsIn, run, scratch } from "./support/arena.ts";
 import { openHub, rebuild } from "./support/hub.ts";
 import { profileOf } from "./support/profiles.ts";
 
@@ -149,4 +149,26 @@ test("no near miss in the workshop passes, and each reason says what differs", a
 test("a strong model's own graphs pass the workshop, as its signed records say", async () => {
   const verified = filesIn(ROOT, "docs/results/workshop").map((path) => verifyEnvelope(readFileSync(path)));
   expect((await Promise.all(verified)).map(({ trial }) => `${trial.total}/${trial.max}`)).toEqual(["58/58", "58/58"]);
+});
+
+// The version 4 samples were recorded on a real ComfyUI too.
+
+test("an agent's folder opens, and its envelope verifies in the cohort that it always had", async () => {
+  const out = stored("results", "v4");
+  const expected = { total: 4, cohort: { key: "23c45478acc046d1", agent: true } };
+  expect((await publish(out, expect.unreachable)).trials).toMatchObject([expected]);
+  expect((await verifyEnvelope(readFileSync(filesIn(out, "signed")[0]))).trial).toMatchObject(expected);
+});
+
+test("a hub database with an agent's cohort opens, before and after a rebuild", async () => {
+  const hub = await openHub({}, stored("hub.sqlite", "v4"));
+  const board = await hub.json("/v1/leaderboard");
+  expect(board).toMatchObject({ cohort: { agent: true }, rows: [{ model: "two-tasks", score: 4 }] });
+  expect((await rebuild(hub))[0]).toMatchObject({ rescored: 1, changed: [], unreadable: [] });
+  expect(await hub.json("/v1/leaderboard")).toEqual(board);
+});
+
+test("a profile with a workspace and a URL opens whole", async () => {
+  const path = stored("profile.json", "v4");
+  expect(await readProfile(path)).toMatchObject({ ...readJson(path), unknownFields: [] });
 });

@@ -47,7 +47,8 @@ function adviceOn(command: string): string {
 
 function faultOf({ end, output }: Watched): Fault | undefined {
   if ("cause" in end) return end;
-  if (end.status !== 0) return { cause: "agent_failed", detail: `it ${end.how}` };
+  if (end.status !== 0)
+    return { cause: "agent_failed", detail: end.status ? `exit status ${end.status}` : `it ${end.how}` };
   return output.trim() ? undefined : { cause: "empty_reply", detail: "it printed nothing" };
 }
 
