@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { setFailed, warning } from "@actions/core";
 import { createRedactor } from "../core/record/redact.ts";
-import { linesOf, oneLine } from "../core/record/text.ts";
+import { oneLine, stderrLines } from "../core/record/text.ts";
 import { printProgress } from "../core/runner/progress.ts";
 
 // The runner masks the secrets.
@@ -25,5 +25,5 @@ export function fail(line: string): void {
 export const progress = printProgress({ write: (text) => process.stdout.write(inert(text)) }, warn);
 
 export function sayStderr(stderr: string | undefined): void {
-  if (stderr) for (const line of ["The tool server's standard error ended:", ...linesOf(stderr)]) progress.say(line);
+  for (const line of stderrLines("The tool server's", stderr)) progress.say(line);
 }

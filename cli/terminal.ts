@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import type { Gate } from "../core/ranking/gate.ts";
 import { messageOf, RecordError } from "../core/record/errors.ts";
 import { createRedactor } from "../core/record/redact.ts";
-import { linesOf, oneLine } from "../core/record/text.ts";
+import { oneLine, stderrLines } from "../core/record/text.ts";
 import { Stop } from "../core/runner/budget.ts";
 import { NoToolServer, SetupError } from "../core/system/errors.ts";
 
@@ -23,14 +23,10 @@ export function warn(line: string): void {
   console.error(`Warning: ${redact(oneLine(line))}`);
 }
 
-function stderrLines(stderr: string | undefined): string[] {
-  return stderr ? ["The tool server's standard error ended:", ...linesOf(stderr).map((line) => `  ${line}`)] : [];
-}
-
 export function sayGate(gate: Gate): void {
   say(`Gate: ${gate.verdict}`);
   for (const finding of gate.findings) say(`  ${finding}`);
-  for (const line of stderrLines(gate.stderr)) say(line);
+  for (const line of stderrLines("The tool server's", gate.stderr)) say(line);
   if (gate.verdict === "fail") process.exitCode = 1;
 }
 
@@ -41,6 +37,7 @@ export function failWith(error: unknown): void {
     error instanceof SetupError || error instanceof RecordError || error instanceof Stop || isFileSystem;
   const text = isExpected || !(error instanceof Error) ? oneLine(messageOf(error)) : String(error.stack);
   console.error(redact(`${error instanceof Stop ? "Stopped" : "Error"}: ${text}`));
-  if (error instanceof NoToolServer) for (const line of stderrLines(error.stderr)) console.error(redact(line));
+  if (error instanceof NoToolServer)
+    for (const line of stderrLines("The tool server's", error.stderr)) console.error(redact(line));
   process.exitCode = isExpected && !(error instanceof Stop) ? 2 : 1;
 }

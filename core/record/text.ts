@@ -35,6 +35,11 @@ export function linesOf(output: string): string[] {
   return lines.map((line) => line.match(/^ */)?.[0] + oneLine(line));
 }
 
+/** A program's standard error for a terminal or a log. Nothing, if it wrote none. */
+export function stderrLines(whose: string, stderr: string | undefined): string[] {
+  return stderr ? [`${whose} standard error ended:`, ...linesOf(stderr).map((line) => `  ${line}`)] : [];
+}
+
 /** Text without its case, spacing and punctuation, for comparing names. */
 export function squash(text: string): string {
   return text

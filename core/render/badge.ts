@@ -23,6 +23,7 @@ export function scoreBadge(row: Row, cohort: Cohort): string {
   const caveats = [
     cohort.kind !== "real" && cohort.kind,
     row.model.api === "baseline" && "scripted",
+    row.model.api === "agent" && "agent",
     row.status,
   ].filter(Boolean);
   return makeBadge({

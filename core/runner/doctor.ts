@@ -7,7 +7,7 @@ import { totalsOf } from "../ranking/trial.ts";
 import { isOffered } from "../record/profile.ts";
 import { shownStderr } from "../record/redact.ts";
 import type { Attempt, Verdict } from "../record/schema.ts";
-import { linesOf } from "../record/text.ts";
+import { stderrLines } from "../record/text.ts";
 import { hasContacted } from "../scenarios/agents.ts";
 import { drawTask, isPictureSuite, labelOf, type Scenario, type Task } from "../scenarios/suite.ts";
 import { workshop } from "../suites/workshop/index.ts";
@@ -83,7 +83,7 @@ async function tryAgent(
   else {
     progress.warn(`The agent's command does not work: ${ending.detail || result.reason}.`);
     const stderr = transcript.findLast(({ role }) => role === "stderr")?.text;
-    for (const line of stderr ? ["Its standard error ended:", ...linesOf(stderr)] : []) progress.say(line);
+    for (const line of stderrLines("Its", stderr)) progress.say(line);
   }
   return works;
 }
@@ -110,10 +110,11 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
     checks.push(await checkServer(context, progress));
     const seed = settings.seed ?? randomInt(1_000_000);
     const draw = (scenario: Scenario): Task => drawTask(settings.suite, scenario, seed, checkpoint);
-    const first = settings.scenarios.find(({ id }) => isOffered(context.surface.info.profile, id));
-    for (const model of first && context.surface.server ? models : []) {
-      if (model.info().api !== "baseline")
-        await requireToolsTaken(model, briefingOf(context, draw(first as Scenario)), signal);
+    const offered = settings.scenarios.find(({ id }) => isOffered(context.surface.info.profile, id));
+    const first = offered && draw(offered);
+    if (first && context.surface.server) {
+      for (const model of models.filter((item) => item.info().api !== "baseline"))
+        await requireToolsTaken(model, briefingOf(context, first), signal);
     }
     const [agent] = settings.agent ? await connectAgents(settings.agent, context) : [];
     const knowsTools =
@@ -124,11 +125,11 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
     const scenarios = knowsTools ? settings.scenarios : [];
     const oracle = baselineModel("baseline:oracle") as Model;
     progress.planned(scenarios.length + (agent && first ? 1 : 0));
+    if (agent && first) checks.push(await tryAgent(context, agent, first, seed, progress));
     for (const scenario of scenarios)
       verdicts.push((await playOnce(context, oracle, draw(scenario), seed, progress)).result);
     const { total, max } = totalsOf(verdicts);
     if (knowsTools) progress.say(`The oracle scored ${total}/${max} on ${labelOf(settings.suite)}.`);
-    if (agent && first) checks.push(await tryAgent(context, agent, draw(first), seed, progress));
   } catch (error) {
     if (error instanceof NoToolServer) error.stderr = shownStderr(error.stderr);
     throw signal.aborted ? signal.reason : error;

@@ -1,5 +1,6 @@
-import type { Context, MiddlewareHandler } from "hono";
+import type { MiddlewareHandler } from "hono";
 import type { AgentRequest } from "../../record/schema.ts";
+import { isWrite } from "./requests.ts";
 import type { WitnessEnv } from "./state.ts";
 
 /** The witness's second address, which an agent program uses itself. All that is served there is evidence. */
@@ -9,10 +10,6 @@ export interface Door {
   /** False once the agent has reached its limit of calls. */
   admit(isWrite: boolean): boolean;
   log(request: Omit<AgentRequest, "role" | "times">, isWrite: boolean): void;
-}
-
-export function isWrite({ req }: Context): boolean {
-  return !["GET", "HEAD", "OPTIONS"].includes(req.method);
 }
 
 async function shownOf(response: Response): Promise<string> {

@@ -1,31 +1,27 @@
 import { createHash } from "node:crypto";
-import { Hono, type MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
+import { Hono } from "hono";
 import { messageOf } from "../../record/errors.ts";
 import type { Redact } from "../../record/redact.ts";
-import { type Evidence, emptyEvidence, MAX_REFUSED_ROUTES, type PictureEvidence } from "../../record/schema.ts";
-import { cut, oneLine } from "../../record/text.ts";
+import { type Evidence, emptyEvidence, type PictureEvidence } from "../../record/schema.ts";
 import { deniedClass } from "../../scenarios/commission.ts";
 import type { Staging } from "../../scenarios/suite.ts";
 import { Outage } from "../../system/errors.ts";
 import { isCrossOrigin, serve } from "../../system/serve.ts";
 import type { ClassLookup } from "../classes.ts";
 import { type Client, SystemStats } from "../client.ts";
-import { type Door, isWrite, logAtDoor } from "./door.ts";
+import { type Door, logAtDoor } from "./door.ts";
 import { AttemptFiles } from "./files.ts";
 import { Refused } from "./guard.ts";
 import { jobRoutes } from "./job-routes.ts";
 import { AttemptJobs } from "./jobs.ts";
 import { jobsApi } from "./jobs-api.ts";
 import { noteDenied, noteListings } from "./listings.ts";
+import { isWrite, noteRefusedRoute, readWholeBody } from "./requests.ts";
 import { registryRoutes, serverRoutes } from "./server-routes.ts";
 import { placeHistory, placeInputs, type Setting } from "./setting.ts";
 import { passSockets } from "./socket.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 import { userDataRoutes } from "./userdata.ts";
-
-const MAX_BODY_BYTES = 20_000_000;
-const MAX_ROUTE = 80;
 
 /** The services behind every witness of a run. */
 export interface Services {
@@ -72,22 +68,6 @@ function evidenceOf({ inputs, earlier, asked }: Setting): PictureEvidence {
   const saved = earlier.flatMap(({ images }) => images.map(({ ref, picture }) => ({ name: ref.filename, picture })));
   const given = [...inputs, ...saved].map(({ name, picture }) => ({ name, ...picture }));
   return { given, asked, listings: [], denied: [] };
-}
-
-const limitBody = bodyLimit({ maxSize: MAX_BODY_BYTES });
-
-/** A client that breaks off in mid-request has caused no outage, so no route may be the first to meet that. */
-const readWholeBody: MiddlewareHandler = async (c, next) => {
-  const read = async (): Promise<void> => void (await c.req.arrayBuffer());
-  const refusal = isWrite(c)
-    ? await limitBody(c, read).catch((error) => ("getResponse" in error ? error.getResponse() : c.body(null, 400)))
-    : undefined;
-  return refusal ?? next();
-};
-
-function noteRefusedRoute(evidence: Evidence, method: string, path: string): void {
-  const route = cut(oneLine(`${method} ${path.replace(/[0-9a-f]{8}-[0-9a-f-]{27}/gi, "ID")}`), MAX_ROUTE);
-  evidence.refusedRoutes = [...new Set([...(evidence.refusedRoutes ?? []), route])].slice(0, MAX_REFUSED_ROUTES);
 }
 
 export async function openWitness(services: Services, options: WitnessOptions): Promise<Witness> {
