@@ -195,7 +195,10 @@ describe("the gate", () => {
 });
 
 describe("the manifest and the workflows", () => {
-  const workflows = (folder) => filesIn(ROOT, folder).map((path) => parse(readFileSync(path, "utf8")));
+  const workflows = (folder) =>
+    filesIn(ROOT, folder)
+      .filter((path) => path.endsWith(".yml"))
+      .map((path) => parse(readFileSync(path, "utf8")));
   const jobsOf = (all) => all.flatMap(({ jobs }) => Object.values(jobs));
 
   test.each(Object.entries(GENERATED))("%s has what `npm run settings` writes", (path, lines) => {

@@ -58,7 +58,7 @@ export function printProgress(output: Output, warn?: (line: string) => void): Pr
       if (!attempt) return print("");
       const { verdict, reason } = attempt.result;
       const shown = live ? styleText(COLOURS[verdict], verdict.padEnd(7)) : verdict.padEnd(7);
-      const why = verdict === "PASS" && attempt.ending.cause === "answered" ? "" : `  ${cut(oneLine(reason), 200)}`;
+      const why = verdict === "PASS" ? "" : `  ${cut(oneLine(reason), 200)}`;
       const where = `${oneLine(place.model)} seed ${place.seed} ${place.scenario.padEnd(10)}`;
       print(`[${++done}/${total}] ${where} ${shown} ${attempt.seconds.toFixed(1)}s${why}\n`);
     },

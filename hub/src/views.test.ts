@@ -18,7 +18,7 @@ const names = async (hub, query) => (await hub.json(`/v1/leaderboard?${query}`))
 test("an empty hub is healthy, and shows an empty board", async () => {
   const hub = await openHub();
   expect(await hub.json("/healthz")).toMatchObject({
-    recordVersions: [1, 2, 3],
+    recordVersions: [1, 2, 3, 4],
     suiteVersions: [1, 2],
     suites: ["ladder@1", "ladder@2", "workshop@1"],
   });

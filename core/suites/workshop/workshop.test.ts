@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { NEVER, openArena, quiet, run } from "../../../test/support/arena.ts";
-import { wireTools } from "../../models/calls.ts";
+import { toolboxOf } from "../../models/toolbox.ts";
 import { jsonBytes } from "../../record/fit.ts";
 import { keyOf } from "../../record/json.ts";
 import { callsOf } from "../../record/profile.ts";
@@ -121,6 +121,6 @@ describe("on the sandbox", () => {
     expect(JSON.parse(pixels).rows).toEqual([[expect.any(Array), expect.any(Array)]]);
     expect(again).toBe(pixels);
     expect(outside).toMatch(/outside the picture/);
-    expect(jsonBytes(wireTools(context.surface.tools))).toBeLessThanOrEqual(8_000);
+    expect(jsonBytes(toolboxOf(context.surface.tools).wire)).toBeLessThanOrEqual(8_000);
   });
 });
