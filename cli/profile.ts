@@ -1,5 +1,6 @@
 import { initProfile } from "../core/runner/profile-init.ts";
 import { CAPABILITIES } from "../core/scenarios/suite.ts";
+import { meeting } from "../core/tools/roles.ts";
 import { say } from "./terminal.ts";
 
 export async function init(
@@ -11,10 +12,8 @@ export async function init(
     const role = capabilities.length > 0 ? `allowed, for ${capabilities.join(" and ")}` : "allowed";
     say(`  ${pattern}: ${isAllowed ? role : "not allowed"}`);
   }
-  const found = calls.flatMap(({ capabilities }) =>
-    capabilities.includes("graph") ? [...capabilities, "render"] : capabilities,
-  );
-  const lacking = CAPABILITIES.filter((capability) => !found.includes(capability));
+  const found = calls.flatMap(({ capabilities }) => capabilities);
+  const lacking = CAPABILITIES.filter((need) => !meeting(need).some((capability) => found.includes(capability)));
   say(`Wrote ${out}. It is a guess from the tools' names, and a model can run all that it allows, so read it.`);
   if (lacking.length > 0)
     say(`No tool was found for: ${lacking.join(", ")}. A scenario that needs one is NOT_OFFERED.`);

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { relative } from "node:path";
 import { keyOf, mapStrings } from "../record/json.ts";
 import { MAX_SEED, RecordHead, type ServerInfo } from "../record/schema.ts";
 import { exclusively, type Warn } from "../results/files.ts";
@@ -10,6 +9,7 @@ import { CHECKS_VERSION } from "../scenarios/score.ts";
 import { labelOf } from "../scenarios/suite.ts";
 import { suiteFields, suiteKey } from "../suites/rescore.ts";
 import { arenaVersion } from "../system/package.ts";
+import { relativePath } from "../system/paths.ts";
 import type { Player } from "./attempt.ts";
 import type { RunContext } from "./context.ts";
 import { rememberable } from "./resume.ts";
@@ -115,7 +115,7 @@ export function planTrials(models: Player[], planning: Planning): Promise<Assign
   return exclusively(out, async () => {
     const known = await knownTrials(out, warn);
     const { folder } = settings.suite;
-    const suiteFolder = folder && relative(out, folder).replaceAll("\\", "/");
+    const suiteFolder = folder && relativePath(out, folder);
     const run = { suite: labelOf(settings.suite), suiteFolder, lastRun: rememberable(settings, context.redact) };
     const folderSeed = await noteRun(out, run, known[0]?.seed ?? settings.seed, warn);
 

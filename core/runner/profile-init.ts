@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { dirname, isAbsolute, relative, resolve } from "node:path";
+import { dirname, isAbsolute, resolve } from "node:path";
 import { shownStderr } from "../record/redact.ts";
 import { cut } from "../record/text.ts";
 import { save } from "../results/files.ts";
 import { NoToolServer, Outage, SetupError, ToolServerFailure } from "../system/errors.ts";
+import { relativePath } from "../system/paths.ts";
 import { launchOf, launchText } from "../tools/launch.ts";
 import { type DraftedCall, draftCalls, draftRoles } from "../tools/mcp/draft.ts";
 import { isRouter, listTools, readToolText } from "../tools/mcp/listing.ts";
@@ -23,7 +24,7 @@ export interface Drafting {
 /** The server runs in a folder of its own, so a file here is named from the profile's folder. */
 function portable(word: string, file: string): string {
   if (isAbsolute(word) || !/[./\\]/.test(word) || !existsSync(word)) return word;
-  const path = relative(dirname(resolve(file)), word).replaceAll("\\", "/");
+  const path = relativePath(dirname(resolve(file)), word);
   return path.startsWith("../") || isAbsolute(path) ? path : `./${path}`;
 }
 

@@ -23,10 +23,13 @@ export const ARENA_ROLES: Pick<Roles, "capabilities" | "helpers" | "moves"> = {
   moves: { regenerate: "generate_image:regenerate", stage: "upload_image:stage" },
 };
 
-function toolsFor({ capabilities }: Roles, capability: Capability): string[] {
-  // A tool that runs any graph can render.
-  const alsoServing = capability === "render" ? (capabilities.graph ?? []) : [];
-  return [...(capabilities[capability] ?? []), ...alsoServing];
+/** The capabilities that meet a need. A tool that runs any graph can render. */
+export function meeting(need: Capability): Capability[] {
+  return need === "render" ? ["render", "graph"] : [need];
+}
+
+function toolsFor({ capabilities }: Roles, need: Capability): string[] {
+  return meeting(need).flatMap((capability) => capabilities[capability] ?? []);
 }
 
 function familyFor(roles: Roles, { needs, uses = [] }: Scenario): string[] {

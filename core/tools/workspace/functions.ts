@@ -1,8 +1,9 @@
 import { mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
-import { dirname, join, relative } from "node:path";
+import { dirname, join } from "node:path";
 import { embeddedJson } from "../../comfy/embedded.ts";
 import { sizeOfFile } from "../../comfy/picture-file.ts";
 import type { ToolSpec } from "../../record/schema.ts";
+import { relativePath } from "../../system/paths.ts";
 import { ToolFailure } from "../builtin/action.ts";
 import { MAX_RESULT_CHARS } from "../surface.ts";
 import { pathInside } from "./folder.ts";
@@ -35,7 +36,7 @@ async function list(folder: string): Promise<string> {
   const entries = await readdir(folder, { recursive: true, withFileTypes: true });
   const paths = entries.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
   const describe = async (path: string): Promise<object> => ({
-    path: relative(folder, path).replaceAll("\\", "/"),
+    path: relativePath(folder, path),
     bytes: (await stat(path)).size,
   });
   return JSON.stringify({ files: await Promise.all(paths.sort().slice(0, MAX_LISTED).map(describe)) });
