@@ -100,6 +100,6 @@ outputs:
   submission-urls:
     description: The uploaded records' pages on the hub, as a JSON array.
   badge-markdown:
-    description: Markdown for the top model's badge.
+    description: Markdown for the top model's badge, pinned to your own trials of your newest weights with its name.
   gate:
     description: With min-score or compare, one of pass, fail and inconclusive.

@@ -41,7 +41,12 @@ test("a run is attested on the hub, with outputs, a summary, and one comment tha
   expect(Object.keys(outputs).every((name) => name in MANIFEST.outputs)).toBe(true);
   expect(JSON.parse(outputs["submission-urls"])).toHaveLength(2);
   expect(new Set(hub.issuer.audiences).size).toBe(2);
-  expect(await (await fetch(outputs["badge-markdown"].match(/\((.+?)\)/)[1])).text()).toContain("20/20");
+  const [, badge] = outputs["badge-markdown"].match(/\((.+?)\)/);
+  expect(Object.fromEntries(new URL(badge).searchParams)).toMatchObject({
+    model: "baseline:oracle",
+    owner: "github:1",
+  });
+  expect(await (await fetch(badge)).text()).toContain("20/20 sandbox, scripted, run by owner-1");
   expect((await hub.json("/v1/leaderboard")).rows).toMatchObject([{ score: 20, trust: ["attested"] }, { score: 0 }]);
   expect(summary).toContain("**20/20**");
 

@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import { setOutput } from "@actions/core";
 import type { Gate } from "../core/ranking/gate.ts";
-import type { Trial } from "../core/ranking/trial.ts";
+import type { Row } from "../core/ranking/rows.ts";
+import type { Cohort, Trial } from "../core/ranking/trial.ts";
 import { figure } from "../core/record/text.ts";
 import { badgeMarkdown } from "../core/render/embed.ts";
 import { bullets, gateMarkdown, plain, section } from "../core/render/markdown.ts";
@@ -33,14 +34,28 @@ export async function tell(inputs: Inputs, topic: string, markdown: string): Pro
   if (inputs.comment) await commentOnPullRequest(inputs.githubToken, topic, markdown);
 }
 
+/** Pinned to the row's owner by name, so that it follows their next weights. An older hub knows only the row's key. */
+function badgeOf(
+  { cohort, row }: { cohort: Cohort; row: Row },
+  trials: Trial[],
+  sent: Submitted["sent"],
+): Parameters<typeof badgeMarkdown>[1] {
+  const ids = trials.filter((trial) => trial.cohort.key === cohort.key && trial.row === row.key).map(({ id }) => id);
+  const owner = sent.findLast(({ id }) => ids.includes(id))?.owner;
+  return { cohort: cohort.key, model: owner ? row.model.name : row.key, owner };
+}
+
 /** Signs and uploads, then writes the outputs, the summary and the comment. Gives what the upload left undone. */
 export async function deliver(inputs: Inputs, { out, results, trials, gate }: Delivery): Promise<string[]> {
   const { hub } = inputs;
   const hasRecords = (await signFolder(out, warn)).length > 0;
-  const { sent, problems }: Submitted =
-    hub && hasRecords ? await submitFolder(out, hub, inputs.tokenFor, () => {}) : { sent: [], problems: [] };
+  const { sent, hidden, problems }: Submitted =
+    hub && hasRecords
+      ? await submitFolder(out, hub, inputs.tokenFor, () => {})
+      : { sent: [], hidden: [], problems: [] };
   const own = sent.filter(({ id, isNew }) => isNew || trials.some((trial) => trial.id === id));
   for (const { url, remark } of own) progress.say(`On the hub: ${url}${remark}`);
+  for (const line of hidden) warn(line);
   const urls = own.map(({ url }) => url);
 
   const played = new Set(trials.map(({ cohort, row }) => cohort.key + row));
@@ -51,15 +66,12 @@ export async function deliver(inputs: Inputs, { out, results, trials, gate }: De
   setOutput("top-model", top?.row.model.name ?? "");
   setOutput("top-score", top ? figure(top.row.score, 2) : "");
   setOutput("submission-urls", JSON.stringify(urls));
-  setOutput(
-    "badge-markdown",
-    hub && top && urls.length > 0 ? badgeMarkdown(hub.url, { cohort: top.cohort.key, model: top.row.key }) : "",
-  );
+  setOutput("badge-markdown", hub && top && urls.length > 0 ? badgeMarkdown(hub.url, badgeOf(top, trials, own)) : "");
   if (gate) announceGate(gate);
 
   const uploads = section(
     "## Upload",
-    bullets([...problems.map(plain), ...urls.map((url, index) => `[Submission ${index + 1}](${url})`)]),
+    bullets([...[...problems, ...hidden].map(plain), ...urls.map((url, index) => `[Submission ${index + 1}](${url})`)]),
   );
   const report = renderReport(results.boards, { smoke: results.smoke, brief: true });
   await tell(inputs, "results", [gate && gateMarkdown(gate), report, uploads].filter(Boolean).join("\n\n"));

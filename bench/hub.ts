@@ -12,7 +12,7 @@ import { serve } from "../core/system/serve.ts";
 import { createApp } from "../hub/src/app.ts";
 import { readConfig } from "../hub/src/config.ts";
 import { openDatabase } from "../hub/src/node.ts";
-import { recounting } from "../hub/src/store/write.ts";
+import { catchUp } from "../hub/src/store/upkeep.ts";
 import { byTurns, judge, note, timed } from "./measure.ts";
 import { HAS_SQLD, startSqld } from "./sqld.ts";
 import { envelopeOf, inScratch, oracleRecords, vary } from "./synthetic.ts";
@@ -90,14 +90,13 @@ async function grow(client: Client, runs: number): Promise<void> {
     `insert into submissions (id, owner, trust, source, receivedAt, size, cohort, row, draw, complete, model, brief, tally)
      ${copies} select id || '-' || n, ${owner}, trust, source, receivedAt, size, cohort, row, 'copy ' || n, complete, model, brief, tally from submissions, copies`,
     `insert into marks ${copies} select mark || '-' || n, submission || '-' || n from marks, copies order by 1`,
-    `insert into reaches ${copies} select cohort, scenario, tool, submission || '-' || n from reaches, copies`,
     "insert or ignore into documents select id, zeroblob(100) from submissions",
     "insert or ignore into owners (key, name) select distinct owner, owner from submissions",
+    "insert into pending (kind, key) select 'owner', key from owners",
   ]) {
     await client.execute(statement);
   }
-  for (const { key } of (await client.execute("select key from owners")).rows)
-    for (const statement of recounting(drizzle(client), String(key))) await statement;
+  await catchUp(drizzle(client));
 }
 
 /** A hub of `runs` stored runs on a libSQL server, which says itself how many rows each statement read. */

@@ -73,10 +73,10 @@ export async function submit(
   const address = options.hub || process.env.ARENA_HUB_URL?.trim();
   if (!address) throw new SetupError("Say where to: --hub URL, or --pr.");
   const token = operatorToken(process.env);
-  const { sent, problems } = await submitFolder(out, connectHub(address), async () => token, warn);
+  const { sent, hidden, problems } = await submitFolder(out, connectHub(address), async () => token, warn);
   for (const { path, url, isNew, remark } of sent)
     say(`${path}: ${isNew ? "stored" : "already stored"} at ${url}${remark}`);
-  for (const problem of problems) warn(problem);
+  for (const problem of [...hidden, ...problems]) warn(problem);
   say(`${plural(sent.length, "record")} on the hub.`);
   if (problems.length > 0) process.exitCode = 1;
 }

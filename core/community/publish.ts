@@ -20,7 +20,7 @@ async function creditFor(
 
 /** Uploads every merged record that the hub lacks, so a later run makes up for one that failed. */
 export async function publishMerged(reviewer: Reviewer, hub: Hub, tokenFor: TokenSource): Promise<Submitted> {
-  const submitted: Submitted = { sent: [], problems: [] };
+  const submitted: Submitted = { sent: [], hidden: [], problems: [] };
   for await (const merged of mergedSubmissions(reviewer.checkout, reviewer.warn)) {
     const { path, repoPath, digest, record } = merged;
     const known = await hub.get(`/v1/duplicates?mark=${record.id}`, z.object({ id: z.string().nullable() }));

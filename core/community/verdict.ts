@@ -9,15 +9,20 @@ import type { Hub } from "../submit/hub.ts";
 import type { Review } from "./check.ts";
 
 const figures = { score: z.number(), nudges: z.number(), rounds: z.number(), seconds: z.number(), owners: z.number() };
-const Leaderboard = z.object({ rows: z.array(z.object({ key: z.string(), ...figures })) });
-type Ranked = z.infer<typeof Leaderboard>["rows"];
+const Leaderboard = z.object({
+  rows: z.array(z.object({ key: z.string(), ...figures })),
+  nextPage: z.number().nullish(),
+});
+type Leaderboard = z.infer<typeof Leaderboard>;
 
-function placeOf(row: Row, ranked: Ranked | undefined, alongside: Row[]): string {
-  if (!ranked) return "unknown: the hub was not reached";
+function placeOf(row: Row, board: Leaderboard | undefined, alongside: Row[]): string {
+  if (!board) return "unknown: the hub was not reached";
+  const { rows: ranked, nextPage } = board;
+  if (nextPage && ranked.every((other) => byMerit(other, row) < 0)) return `below the first ${ranked.length}`;
   const others = [...ranked, ...alongside.filter(({ key }) => !ranked.some((other) => other.key === key))].filter(
     ({ key }) => key !== row.key,
   );
-  const place = `${others.filter((other) => byMerit(other, row) < 0).length + 1} of ${others.length + 1}`;
+  const place = `${others.filter((other) => byMerit(other, row) < 0).length + 1} of ${nextPage ? "over " : ""}${others.length + 1}`;
   const same = ranked.find(({ key }) => key === row.key);
   return same
     ? `${place} by itself; it joins a row at ${figure(same.score)} from ${plural(same.owners, "owner")}`
@@ -30,15 +35,13 @@ export async function reviewMarkdown({ problems, trials }: Review, hub: Hub | un
   const lines: string[][] = [];
   for (const { cohort, rows } of localBoards(trials)) {
     // A cohort that the hub does not know is an empty one.
-    const ranked = await hub?.get(`/v1/leaderboard?cohort=${cohort.key}`, Leaderboard).then(
-      (board) => board?.rows ?? [],
+    const board = await hub?.get(`/v1/leaderboard?cohort=${cohort.key}`, Leaderboard).then(
+      (found) => found ?? { rows: [] },
       () => undefined,
     );
     lines.push(
       ...rows.map((row) =>
-        [row.model.name, scoreText(row), String(row.trials), cohortLabel(cohort), placeOf(row, ranked, rows)].map(
-          plain,
-        ),
+        [row.model.name, scoreText(row), String(row.trials), cohortLabel(cohort), placeOf(row, board, rows)].map(plain),
       ),
     );
   }

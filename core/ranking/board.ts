@@ -1,8 +1,9 @@
 import type { ScenarioId } from "../record/schema.ts";
 import { type Row, rowsOf } from "./rows.ts";
 import { groupBy } from "./stats.ts";
-import { findSuspects, findTooHard, type Suspect, type TooHard } from "./suspects.ts";
+import { findSuspects, type Suspect } from "./suspects.ts";
 import { addTallies, type Standing, tallyOf } from "./tally.ts";
+import { findTooHard, type TooHard } from "./too-hard.ts";
 import { type Cohort, type Trial, withoutRepeats } from "./trial.ts";
 
 /** One cohort's ranking. */
@@ -20,12 +21,12 @@ export interface LocalBoard extends Board {
   repeats: Trial[];
 }
 
-export function boardOf(cohort: Cohort, ranked: Standing[], evidence: Standing[] = ranked): Board {
+function boardOf(cohort: Cohort, ranked: Standing[], evidence: Standing[]): Board {
   const rows = rowsOf(ranked, cohort);
   return { cohort, rows, suspects: findSuspects(evidence, cohort), tooHard: findTooHard(rows, cohort) };
 }
 
-export function markedScenarios({ suspects, tooHard }: Board): ScenarioId[] {
+export function markedScenarios({ suspects, tooHard }: Pick<Board, "suspects" | "tooHard">): ScenarioId[] {
   return [...new Set([...suspects.filter(({ marked }) => marked), ...tooHard].map(({ scenario }) => scenario))];
 }
 

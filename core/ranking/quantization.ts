@@ -1,5 +1,6 @@
 import { canonical } from "../record/json.ts";
-import { MIN_TRIALS_FOR_INTERVAL, type Row } from "./rows.ts";
+import { MIN_TRIALS_FOR_INTERVAL } from "./interval.ts";
+import type { Row } from "./rows.ts";
 import { groupBy, margin, mean } from "./stats.ts";
 import { baseName, type Trial } from "./trial.ts";
 
@@ -7,19 +8,29 @@ export const GIB = 2 ** 30;
 /** What is left for ComfyUI beside the model: enough for an SD 1.5 checkpoint at the tasks' sizes. */
 export const HEADROOM_BYTES = 3 * GIB;
 
-/** Whether the whole model fits a card beside ComfyUI. A size that was never measured is no fit. */
-export function fits({ loadedBytes }: Row, vramGb: number): boolean {
-  return loadedBytes !== null && loadedBytes + HEADROOM_BYTES <= vramGb * GIB;
+/** The largest model that fits a card beside ComfyUI, in bytes. */
+export function roomOn(vramGb: number): number {
+  return vramGb * GIB - HEADROOM_BYTES;
 }
 
-function bits({ model }: Row): number {
+/** A size that was never measured is no fit. */
+export function fits({ loadedBytes }: Row, vramGb: number): boolean {
+  return loadedBytes !== null && loadedBytes <= roomOn(vramGb);
+}
+
+export function bits({ model }: Row): number {
   return Number(model.quantization?.match(/\d+/)?.[0] ?? 0);
+}
+
+/** Equal for the quantizations of one model with the same sampling. */
+export function siblingKey({ model }: Row): string {
+  return canonical([baseName(model), model.family, model.sampling]);
 }
 
 /** By a row's key, the finest other quantization of the same model with the same sampling. */
 export function finerSiblings(rows: Row[]): Map<string, Row> {
   const known = rows.filter(({ model }) => model.quantization);
-  const families = groupBy(known, ({ model }) => canonical([baseName(model), model.family, model.sampling]));
+  const families = groupBy(known, siblingKey);
   return new Map(
     families.flatMap((family) => {
       const [finest] = family.sort(

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { COHORT, gateFailureRate, simulatedTrial, suspectAccuracy } from "../../bench/simulations.ts";
 import { blankInfo } from "../record/model-info.ts";
+import { seededRandom } from "../scenarios/random.ts";
 import { DEFAULT_SUITE } from "../suites/catalog.ts";
 import { localBoards, markedScenarios, standingsOf } from "./board.ts";
 import { compareTrials, seedsToReuse } from "./compare.ts";
@@ -98,9 +99,27 @@ describe("rows", () => {
     [[[16], [18]], 17, "reproduced"],
     [[[10], [18]], 14, "disputed"],
     [[[12], [14], Array(500).fill(20)], 14, "reproduced"],
+    [[[10], [18], [18]], 18, "reproduced"],
+    [[[10], [18], [2], [18]], 14, "disputed"],
   ])("owners count once each (%#)", (owners, score, status) => {
     const standings = owners.flatMap((totals, owner) => standingsOf(scoring("a", totals), String(owner)));
     expect(rowsOf(standings, COHORT)).toMatchObject([{ score, status }]);
+  });
+
+  test("with honest owners, the interval holds the true score nine times in ten or more", () => {
+    const random = seededRandom(1);
+    const play = (seed) => simulatedTrial("a", seed, () => ({ pass: random() < 0.7 }));
+    for (const counts of [
+      [1, 1, 1, 1],
+      [1, 3, 10],
+      [3, 3, 3],
+    ]) {
+      const intervals = Array.from({ length: 400 }, () => {
+        const owners = counts.flatMap((length, owner) => standingsOf(Array.from({ length }, play), String(owner)));
+        return rowsOf(owners, COHORT)[0].interval;
+      });
+      expect(intervals.filter(([low, high]) => low <= 14 && high >= 14).length).toBeGreaterThanOrEqual(360);
+    }
   });
 
   test("quantizations are compared seed by seed", () => {

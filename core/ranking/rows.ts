@@ -1,12 +1,10 @@
 import type { ModelInfo, ScenarioId } from "../record/schema.ts";
 import { byMilestoneOrder } from "../scenarios/finding.ts";
-import { groupBy, margin, mean, median, passCubed, sum } from "./stats.ts";
+import { agreedModel, agreedSize, type Status, statusOf } from "./agreement.ts";
+import { intervalOf } from "./interval.ts";
+import { groupBy, mean, median, passCubed, sum } from "./stats.ts";
 import { addTallies, countsOf, type KNOWN_SUMS, type Standing, type SUMS, type Tally, type Trust } from "./tally.ts";
 import { byMerit, type Cohort } from "./trial.ts";
-
-export const MIN_TRIALS_FOR_INTERVAL = 3;
-/** Owners agree when their means lie within this share of the maximum: one scenario in ten. */
-const AGREEMENT = 0.1;
 
 export interface Cell {
   scenario: ScenarioId;
@@ -41,7 +39,9 @@ export interface Row {
   passCubed: number | null;
   trials: number;
   owners: number;
-  status: "provisional" | "reproduced" | "disputed";
+  status: Status;
+  /** Its first owners agreed, but most of all its owners do not. */
+  contested: boolean;
   trust: Trust[];
   /** For one trial. */
   nudges: number;
@@ -55,23 +55,6 @@ export interface Row {
   cells: Cell[];
   /** How far its attempts get, in order. None where the suite states no milestones. */
   milestones: RowMilestone[];
-}
-
-/** Each owner weighs the same, so one owner's many trials count for no more than the effective sample size. */
-function intervalOf(owners: Tally[], score: number, max: number): [number, number] {
-  const varianceOf = ({ totals, trials }: Tally): number =>
-    sum([...totals].map(([total, count]) => count * (total - score) ** 2)) / trials;
-  const effectiveTrials = owners.length ** 2 / sum(owners.map(({ trials }) => 1 / trials));
-  const half = margin(mean(owners.map(varianceOf)), effectiveTrials);
-  return [Math.max(0, score - half), Math.min(max, score + half)];
-}
-
-function statusOf(means: number[], max: number): Row["status"] {
-  if (means.length < 2) return "provisional";
-  const agreeing = Math.max(
-    ...means.map((low) => means.filter((other) => other >= low && other <= low + AGREEMENT * max + 1e-9).length),
-  );
-  return agreeing > means.length / 2 ? "reproduced" : "disputed";
 }
 
 function cellOf(scenario: ScenarioId, owners: Tally[], all: Tally): Cell {
@@ -97,13 +80,6 @@ function settled(value: number): number {
   return Number(value.toFixed(9));
 }
 
-/** One set of weights may go by several names and tiers. Most owners' win, else the first's. */
-function commonModel(firsts: [Standing, ...Standing[]]): ModelInfo {
-  const alike = groupBy(firsts, ({ model }) => `${model.name}\n${model.tier}`);
-  const [largest = firsts] = alike.sort((a, b) => b.length - a.length);
-  return largest[0].model;
-}
-
 function milestonesOf(owners: Tally[], all: Tally): RowMilestone[] {
   const milestones = [...all.milestones].map(([name, { hits, of }]) => {
     const shares = owners.flatMap((tally) => tally.milestones.get(name) ?? []);
@@ -112,7 +88,15 @@ function milestonesOf(owners: Tally[], all: Tally): RowMilestone[] {
   return milestones.sort(byMilestoneOrder);
 }
 
-function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row {
+/** An owner's mean total on the seeds that no other owner had played, if it has any. */
+function freshMeanOf(own: Standing[]): number[] {
+  const fresh = own.map((standing) => standing.fresh ?? standing.tally);
+  const trials = sum(fresh.map((part) => part.trials));
+  return trials > 0 ? [sum(fresh.map((part) => part.total)) / trials] : [];
+}
+
+/** One row, not yet ranked, from its standings in the order in which they began. */
+export function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row {
   const byOwner = groupBy(standings, ({ owner }) => owner);
   const owners = byOwner.map((own) => addTallies(own.map(({ tally }) => tally)));
   const all = addTallies(owners);
@@ -122,7 +106,8 @@ function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row {
     const known = owners.map((tally) => tally[key]).filter(({ trials }) => trials > 0);
     return known.length > 0 ? settled(median(known.map((own) => own.sum / own.trials))) : null;
   };
-  const model = commonModel(byOwner.map(([first]) => first) as typeof standings);
+  const model = agreedModel(byOwner.map(([first]) => first.model) as [ModelInfo, ...ModelInfo[]]);
+  const sizes = owners.map(({ loaded }) => (loaded.trials > 0 ? settled(loaded.sum / loaded.trials) : null));
   const score = typical("total");
   const { trials } = all;
   const cells = cohort.scenarios.map((scenario) => cellOf(scenario, owners, all));
@@ -135,18 +120,18 @@ function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row {
     score,
     max: cohort.max,
     best: Math.max(...all.totals.keys()),
-    interval: trials >= MIN_TRIALS_FOR_INTERVAL ? intervalOf(owners, score, cohort.max) : null,
+    interval: intervalOf(owners, score, cohort.max),
     passCubed: cubes.length === cells.length && cubes.length > 0 ? mean(cubes) : null,
     trials,
     owners: owners.length,
-    status: statusOf(means("total"), cohort.max),
+    ...statusOf(means("total"), byOwner.flatMap(freshMeanOf), cohort.max),
     trust: [...new Set(standings.flatMap(({ trust }) => trust ?? []))].sort(),
     nudges: typical("nudges"),
     rounds: typical("rounds"),
     seconds: typical("seconds"),
     cost: whereKnown("cost"),
     tokens: whereKnown("tokens"),
-    loadedBytes: whereKnown("loaded"),
+    loadedBytes: agreedSize(sizes),
     timeouts: all.timeouts,
     offloaded: all.offloaded > 0,
     cells,
@@ -154,13 +139,16 @@ function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row {
   };
 }
 
-/** Puts rows in order. Those that nothing tells apart share a rank. */
-export function rank(rows: Row[]): Row[] {
-  const sorted = rows.toSorted((a, b) => byMerit(a, b) || a.model.name.localeCompare(b.model.name, "en"));
-  let place = 0;
+export function byOrder(a: Row, b: Row): number {
+  return byMerit(a, b) || a.model.name.localeCompare(b.model.name, "en");
+}
+
+/** Gives rows that are in order their ranks. Those that nothing tells apart share one. */
+export function withRanks<R extends Row>(sorted: R[], { skipped = 0, firstRank = 1 } = {}): R[] {
+  let place = firstRank;
   return sorted.map((row, index) => {
     const previous = sorted[index - 1];
-    if (!previous || byMerit(previous, row) !== 0) place = index + 1;
+    if (previous && byMerit(previous, row) !== 0) place = skipped + index + 1;
     const tied = [previous, sorted[index + 1]].some((other) => other?.score === row.score);
     return { ...row, rank: place, tied };
   });
@@ -168,5 +156,6 @@ export function rank(rows: Row[]): Row[] {
 
 /** The ranked rows of one cohort's complete trials. */
 export function rowsOf(standings: Standing[], cohort: Cohort): Row[] {
-  return rank(groupBy(standings, ({ row }) => row).map((group) => rowOf(group, cohort)));
+  const rows = groupBy(standings, ({ row }) => row).map((group) => rowOf(group, cohort));
+  return withRanks(rows.sort(byOrder));
 }

@@ -1,7 +1,6 @@
-import type { ScenarioId } from "../record/schema.ts";
-import type { Row } from "./rows.ts";
-import { fisher, groupBy, mean, sum } from "./stats.ts";
-import { addTallies, countsOf, reachOf, type Standing, type Tally } from "./tally.ts";
+import type { ModelInfo, ScenarioId } from "../record/schema.ts";
+import { fisher, groupBy, type Share, sum } from "./stats.ts";
+import { addTallies, countsOf, reachOf, type Standing } from "./tally.ts";
 import { baseName, type Cohort } from "./trial.ts";
 
 /** The chance that a field with no misleading tool raises any suspect by rate. */
@@ -30,37 +29,46 @@ export interface Suspect {
   owners: number;
 }
 
-export interface TooHard {
-  scenario: ScenarioId;
-  passRate: number;
-  models: string[];
+/** What is known of one wrong tool at one scenario. */
+export interface Sighting
+  extends Pick<Suspect, "scenario" | "tool" | "failed" | "passed" | "allFailed" | "allPassed" | "owners"> {
+  /** The failed attempts at the other scenarios, and how many of them reached for it. */
+  elsewhere: Share;
+  /** Those that failed after choosing it. */
+  models: Pick<ModelInfo, "name" | "parameterSize">[];
 }
 
-function isHighRate(
-  reach: Pick<Suspect, "scenario" | "tool" | "failed" | "passed" | "allFailed" | "allPassed">,
-  all: Tally,
-  cohort: Cohort,
-  alpha: number,
-): boolean {
-  const { failed, passed, allFailed, allPassed } = reach;
+/** `sightings` is how many are tested together. */
+function isHighRate({ failed, passed, allFailed, allPassed, elsewhere }: Sighting, sightings: number): boolean {
   if (failed < MIN_SHARE_OF_FAILURES * allFailed) return false;
+  const alpha = ALPHA / (2 * sightings);
   const lured = { hits: failed, of: failed + passed };
   const others = { hits: allFailed - failed, of: allFailed + allPassed - lured.of };
   const extra = failed / lured.of - (others.of > 0 ? others.hits / others.of : 0);
   if (extra >= MIN_EXTRA_FAILURE && fisher(lured, others) < alpha) return true;
   // Where most attempts fail anyway, a lure adds few failures. It shows in how many more choose it here than elsewhere.
-  const elsewhere = cohort.scenarios.filter((id) => id !== reach.scenario);
-  const background = {
-    hits: sum(elsewhere.map((id) => reachOf(all, id, reach.tool).failed)),
-    of: sum(elsewhere.map((id) => countsOf(all, id)).map(({ attempts, passes }) => attempts - passes)),
-  };
-  const stands = failed / allFailed >= 3 * (background.hits / (background.of || 1));
+  const stands = failed / allFailed >= 3 * (elsewhere.hits / (elsewhere.of || 1));
   return (
     failed / lured.of >= MIN_FAILURE_WHEN_LURED &&
     extra > -0.1 &&
     stands &&
-    fisher({ hits: failed, of: allFailed }, background) < alpha
+    fisher({ hits: failed, of: allFailed }, elsewhere) < alpha
   );
+}
+
+/** The suspect that a sighting makes, if it makes one. `sightings` is how many are tested together. */
+export function suspectOf(sighting: Sighting, sightings: number): Suspect | undefined {
+  const { elsewhere: _elsewhere, models, ...counts } = sighting;
+  if (new Set(models.map(baseName)).size < 2) return undefined;
+  const byRule = counts.passed === 0;
+  const byRate = isHighRate(sighting, sightings);
+  if (!byRule && !byRate) return undefined;
+  const marked = byRate || counts.allFailed + counts.allPassed < RULE_HOLDS_BELOW;
+  return { ...counts, marked, byRule, byRate, models: [...new Set(models.map(({ name }) => name))].sort() };
+}
+
+export function byWeight(a: Suspect, b: Suspect): number {
+  return Number(b.marked) - Number(a.marked) || b.failed - a.failed || a.tool.localeCompare(b.tool, "en");
 }
 
 /** Each wrong tool that a standing's failed attempts at a scenario reached for. */
@@ -74,45 +82,21 @@ function failuresOf(standing: Standing): { scenario: ScenarioId; tool: string; s
 export function findSuspects(standings: Standing[], cohort: Cohort): Suspect[] {
   const played = standings.filter(({ model }) => model.api !== "baseline");
   const all = addTallies(played.map(({ tally }) => tally));
+  const failuresAt = (id: ScenarioId): number => countsOf(all, id).attempts - countsOf(all, id).passes;
   const groups = groupBy(played.flatMap(failuresOf), ({ scenario, tool }) => JSON.stringify([scenario, tool]));
-  const suspects = groups.flatMap((group): Suspect[] => {
+  const sightings = groups.map((group): Sighting => {
     const [{ scenario, tool }] = group;
-    const failing = group.map(({ standing }) => standing);
-    if (new Set(failing.map(({ model }) => baseName(model))).size < 2) return [];
-    const { passes, attempts } = countsOf(all, scenario);
-    const { failed, passed } = reachOf(all, scenario, tool);
-    const reach = { scenario, tool, failed, passed, allFailed: attempts - passes, allPassed: passes };
-    const byRule = passed === 0;
-    const byRate = isHighRate(reach, all, cohort, ALPHA / (2 * groups.length));
-    if (!byRule && !byRate) return [];
-    const models = [...new Set(failing.map(({ model }) => model.name))].sort();
-    const owners = new Set(failing.map(({ owner }) => owner)).size;
-    return [{ ...reach, marked: byRate || attempts < RULE_HOLDS_BELOW, byRule, byRate, models, owners }];
+    const others = cohort.scenarios.filter((id) => id !== scenario);
+    return {
+      scenario,
+      tool,
+      ...reachOf(all, scenario, tool),
+      allFailed: failuresAt(scenario),
+      allPassed: countsOf(all, scenario).passes,
+      elsewhere: { hits: sum(others.map((id) => reachOf(all, id, tool).failed)), of: sum(others.map(failuresAt)) },
+      models: group.map(({ standing }) => standing.model),
+      owners: new Set(group.map(({ standing }) => standing.owner)).size,
+    };
   });
-  return suspects.sort(
-    (a, b) => Number(b.marked) - Number(a.marked) || b.failed - a.failed || a.tool.localeCompare(b.tool, "en"),
-  );
-}
-
-const STRONGEST = 3;
-const MIN_ATTEMPTS = 5;
-const STRONG_ELSEWHERE = 0.7;
-const MAX_PASS_RATE = 0.25;
-
-/** The scenarios that the best models fail, though they pass most others: the task or its check may be at fault. */
-export function findTooHard(rows: Row[], cohort: Cohort): TooHard[] {
-  const models = groupBy(
-    rows.filter(({ model }) => model.api !== "baseline"),
-    ({ model }) => baseName(model),
-  );
-  const best = models.slice(0, STRONGEST).map(([row]) => row);
-  const rate = (row: Row, among: (id: ScenarioId) => boolean): number =>
-    mean(row.cells.filter(({ scenario }) => among(scenario)).map(({ passes, attempts }) => passes / attempts));
-  return cohort.scenarios.flatMap((scenario) => {
-    const strong = best.filter((row) => rate(row, (id) => id !== scenario) >= STRONG_ELSEWHERE);
-    const passRate = mean(strong.map((row) => rate(row, (id) => id === scenario)));
-    const isHard =
-      strong.length >= 2 && sum(strong.map((row) => row.trials)) >= MIN_ATTEMPTS && passRate <= MAX_PASS_RATE;
-    return isHard ? [{ scenario, passRate, models: strong.map(({ model }) => model.name) }] : [];
-  });
+  return sightings.flatMap((sighting) => suspectOf(sighting, sightings.length) ?? []).sort(byWeight);
 }

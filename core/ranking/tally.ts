@@ -45,6 +45,8 @@ export interface Standing {
   trust: Trust | null;
   model: ModelInfo;
   tally: Tally;
+  /** The part of it that is on seeds which no other owner had played. All of it, where there is no other. */
+  fresh?: Pick<Tally, "trials" | "total">;
 }
 
 /** A model that tries tool after tool was lured by none of the later ones. */

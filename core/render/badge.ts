@@ -2,7 +2,7 @@ import { makeBadge } from "badge-maker";
 import type { Row } from "../ranking/rows.ts";
 import type { Cohort } from "../ranking/trial.ts";
 import { oneLine } from "../record/text.ts";
-import { scoreText } from "./words.ts";
+import { scoreText, statusText } from "./words.ts";
 
 const MAX_LABEL = 60;
 /** By the share of the maximum. */
@@ -18,13 +18,14 @@ export function noticeBadge(message: string): string {
   return makeBadge({ label: "Comfy Arena", message, color: "lightgrey" });
 }
 
-export function scoreBadge(row: Row, cohort: Cohort): string {
+/** With `ownerName`, the row is that owner's own trials, and nobody else's word gives it a status. */
+export function scoreBadge(row: Row, cohort: Cohort, ownerName?: string): string {
   const share = row.score / row.max;
   const caveats = [
     cohort.kind !== "real" && cohort.kind,
     row.model.api === "baseline" && "scripted",
     row.model.api === "agent" && "agent",
-    row.status,
+    ownerName === undefined ? statusText(row) : `run by ${oneLine(ownerName)}`,
   ].filter(Boolean);
   return makeBadge({
     label: `Comfy Arena · ${[...oneLine(row.model.name)].slice(0, MAX_LABEL).join("")}`,

@@ -1,7 +1,11 @@
 // URLSearchParams escapes brackets and quotes, so a name cannot end a link or an attribute.
 
-export function badgeMarkdown(hubUrl: string, { cohort, model }: { cohort?: string; model: string }): string {
-  const query = new URLSearchParams({ model, ...(cohort && { cohort }) });
+/** With an `owner`, the badge is pinned to that owner's own trials. */
+export function badgeMarkdown(
+  hubUrl: string,
+  { cohort, model, owner }: { cohort?: string; model: string; owner?: string },
+): string {
+  const query = new URLSearchParams({ model, ...(owner && { owner }), ...(cohort && { cohort }) });
   return `[![Comfy Arena score](${hubUrl}/badge.svg?${query})](${hubUrl}/model?${query})`;
 }
 

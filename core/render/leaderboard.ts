@@ -23,6 +23,8 @@ export function typesetterOf(draw: typeof satori, regular: ArrayBuffer, bold: Ar
   };
 }
 
+/** From the picture's edge to its text. */
+export const INSET = 37;
 const MIN_WIDTH = 1000;
 /** All of a row but its cells, with the picture's margins. */
 const BESIDE_CELLS = 640;
@@ -171,7 +173,7 @@ function legend(theme: Theme, { notes, columns, rows }: Poster): Box {
         rows.some(({ rank }) => rank.endsWith("=")) && box({}, "= tied on score"),
         columns.some(({ suspect }) => suspect) && box({ color: theme.warning }, "* suspect scenario"),
       ),
-    ...notes.map((note) => box({}, note)),
+    ...notes.map((note) => box({ minHeight: 15 }, note)),
   );
 }
 

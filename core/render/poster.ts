@@ -1,8 +1,9 @@
 import { type Board, markedScenarios } from "../ranking/board.ts";
+import type { ScenarioId } from "../record/schema.ts";
 import { figure, oneLine, plural } from "../record/text.ts";
 import * as words from "./words.ts";
 
-const MAX_ROWS = 20;
+export const POSTER_ROWS = 20;
 
 /** All that a leaderboard picture shows. Equal posters give equal pictures. */
 export interface Poster {
@@ -30,14 +31,16 @@ function shorten(text: string, limit: number): string {
     : `${letters.slice(0, limit - 15).join("")}…${letters.slice(-14).join("")}`;
 }
 
-/** `shared` boards have many owners, so each row says how far it has been reproduced. */
-export function posterOf(
-  board: Board | undefined,
-  { notes = [], shared = false }: { notes?: string[]; shared?: boolean },
-): Poster {
+/** The top of a hub's board. It has many owners, so each row says how far it has been reproduced. */
+interface Excerpt extends Pick<Board, "cohort" | "rows"> {
+  marked: ScenarioId[];
+}
+
+export function posterOf(board: Board | Excerpt | undefined, { notes = [] }: { notes?: string[] }): Poster {
   if (!board) return { subtitle: "Can this LLM really drive ComfyUI?", notes, columns: [], rows: [] };
-  const marked = markedScenarios(board);
-  const hidden = board.rows.length - MAX_ROWS;
+  const shared = "marked" in board;
+  const marked = shared ? board.marked : markedScenarios(board);
+  const hidden = board.rows.length - POSTER_ROWS;
   const round = (share: number): number => Math.round(share * 1000) / 1000;
   return {
     subtitle: shorten(words.cohortLabel(board.cohort), 100),
@@ -45,11 +48,11 @@ export function posterOf(
       shorten(note, 160),
     ),
     columns: board.cohort.scenarios.map((id) => ({ name: shorten(id, 26), suspect: marked.includes(id) })),
-    rows: board.rows.slice(0, MAX_ROWS).map((row) => ({
+    rows: board.rows.slice(0, POSTER_ROWS).map((row) => ({
       rank: words.rankText(row),
       name: shorten(row.model.name, 38),
       facts: shorten(
-        [...words.modelFacts(row), plural(row.trials, "trial"), ...(shared ? [row.status] : [])].join(" · "),
+        [...words.modelFacts(row), plural(row.trials, "trial"), ...(shared ? [words.statusText(row)] : [])].join(" · "),
         58,
       ),
       score: figure(row.score),

@@ -1,8 +1,9 @@
 import type { Difference } from "../ranking/quantization.ts";
 import { GIB } from "../ranking/quantization.ts";
 import type { Cell, Row, RowMilestone } from "../ranking/rows.ts";
-import type { Suspect, TooHard } from "../ranking/suspects.ts";
+import type { Suspect } from "../ranking/suspects.ts";
 import { isOffloaded } from "../ranking/tally.ts";
+import type { TooHard } from "../ranking/too-hard.ts";
 import type { Cohort } from "../ranking/trial.ts";
 import type { ModelInfo } from "../record/schema.ts";
 import { figure, plural } from "../record/text.ts";
@@ -56,6 +57,10 @@ export function rangeText(interval: [number, number] | null): string {
 
 export function rankText({ rank, tied }: Row): string {
   return `${rank}${tied ? "=" : ""}`;
+}
+
+export function statusText({ status, contested }: Row): string {
+  return contested ? `${status}, contested` : status;
 }
 
 export function modelFacts({ model, loadedBytes }: Pick<Row, "model" | "loadedBytes">): string[] {

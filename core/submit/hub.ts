@@ -22,10 +22,13 @@ export type TokenSource = (audience: string) => Promise<string>;
 export class HubError extends SetupError {
   /** Undefined where there was no answer. */
   readonly status: number | undefined;
+  /** The hub has the trial, and its operator has hidden it. */
+  readonly isHidden: boolean;
 
-  constructor(message: string, status?: number) {
+  constructor(message: string, status?: number, isHidden = false) {
     super(message, { unavailable: true });
     this.status = status;
+    this.isHidden = isHidden;
   }
 }
 
@@ -38,9 +41,18 @@ export function operatorToken(env: Environment): string {
   return token;
 }
 
+const Uploaded = z.object({
+  id: z.hash("sha256"),
+  owner: z.string().optional(),
+  counted: z.boolean().optional(),
+  complete: z.boolean().optional(),
+});
+
 export interface Receipt {
   url: string;
   isNew: boolean;
+  /** Whose the trial is on the hub. A hub of the first release does not say. */
+  owner?: string;
   /** To follow the URL, where there is more to say. */
   remark: string;
 }
@@ -86,7 +98,8 @@ export function connectHub(address: string): Hub {
         const answer = tryJson(await response.text());
         const parsed = schema.safeParse(answer);
         if (response.ok && parsed.success) return { status, body: parsed.data };
-        failure = new HubError(`The hub answered HTTP ${status}: ${detailOf(answer, headers)}`, status);
+        const isHidden = isObject(answer) && answer.code === "hidden";
+        failure = new HubError(`The hub answered HTTP ${status}: ${detailOf(answer, headers)}`, status, isHidden);
         const asked = Number(headers.get("retry-after")) * 1000 || 0;
         if ((status < 500 && status !== 429) || asked > MAX_RETRY_AFTER_MS) pause = undefined;
         else pause &&= Math.max(pause, asked);
@@ -123,15 +136,14 @@ export function connectHub(address: string): Hub {
     async upload({ path, digest }, tokenFor, query) {
       const bytes = await readBytes(path);
       const route = `/v1/submissions${query ? `?${new URLSearchParams(query)}` : ""}`;
-      const { status, body } = await send(
-        route,
-        z.object({ id: z.hash("sha256"), counted: z.boolean().optional(), complete: z.boolean().optional() }),
-        async () => post(bytes, await tokenFor(audienceFor(url, digest))),
+      const { status, body } = await send(route, Uploaded, async () =>
+        post(bytes, await tokenFor(audienceFor(url, digest))),
       );
       const why = body.complete ? "you have already sent this model's trial on this seed" : "the trial is incomplete";
       return {
         url: `${url}/submissions/${body.id}`,
         isNew: status === 201,
+        owner: body.owner,
         remark: body.counted === false ? ` (not counted: ${why})` : "",
       };
     },
@@ -146,6 +158,8 @@ export function connectHub(address: string): Hub {
 
 export interface Submitted {
   sent: (Signed & Receipt)[];
+  /** To tell, but no failure: the sender can do nothing about these, and the folder sends them every time. */
+  hidden: string[];
   problems: string[];
 }
 
@@ -153,12 +167,16 @@ export interface Submitted {
 export async function submitFolder(out: string, hub: Hub, tokenFor: TokenSource, warn: Warn): Promise<Submitted> {
   const all = await signFolder(out, warn);
   if (all.length === 0) throw new SetupError(`${out} has no records to submit. Run \`comfy-arena run\` first.`);
-  const submitted: Submitted = { sent: [], problems: [] };
+  const submitted: Submitted = { sent: [], hidden: [], problems: [] };
   for (const [index, signed] of all.entries()) {
     try {
       submitted.sent.push({ ...signed, ...(await hub.upload(signed, tokenFor)) });
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
+      if (error instanceof HubError && error.isHidden) {
+        submitted.hidden.push(`${signed.path}: the hub's operator has hidden this trial, so it does not count.`);
+        continue;
+      }
       if (error instanceof HubError && [400, 413, 422].includes(error.status ?? 0)) {
         submitted.problems.push(`${signed.path}: ${error.message}`);
         continue;

@@ -3,16 +3,16 @@ import { messageOf } from "../../core/record/errors.ts";
 import { parseDocument } from "../../core/record/json.ts";
 import { requireOperator } from "./auth.ts";
 import { gunzip } from "./bytes.ts";
-import { openDocument } from "./documents.ts";
+import { scoreDocument } from "./documents.ts";
 import type { Hub } from "./hub.ts";
 import { notFound, Problem } from "./problem.ts";
 import { atomically, type Db, type Statement } from "./store/db.ts";
-import { bodiesOf, ownersAfter, pageAfter, type Stored } from "./store/read.ts";
-import { hideOwner, hideSubmission, recounting, rewriting } from "./store/write.ts";
+import { bodiesOf, pageAfter, type Stored } from "./store/read.ts";
+import { catchUpStep } from "./store/upkeep.ts";
+import { hideOwner, hideSubmission, rewriting } from "./store/write.ts";
 
 const EXPORT_PAGE = 100;
 const RESCORE_PAGE = 25;
-const RECOUNT_PAGE = 10;
 
 function badCursor(): Problem {
   return new Problem(400, "bad_query", "Pass the `next` of the previous page as `cursor`, or no cursor to begin.");
@@ -38,8 +38,8 @@ async function rescorePage(db: Db, cursor: string): Promise<object> {
   const [changed, unreadable]: [string[], { id: string; reason: string }[]] = [[], []];
   for (const { stored, body } of page) {
     try {
-      const scored = await openDocument(stored, body);
-      statements.push(...rewriting(db, scored));
+      const scored = await scoreDocument(stored, body);
+      statements.push(...rewriting(db, scored, stored.owner));
       if (scored.trial.total !== stored.brief.total) changed.push(stored.id);
     } catch (error) {
       unreadable.push({ id: stored.id, reason: messageOf(error) });
@@ -55,10 +55,9 @@ async function rescorePage(db: Db, cursor: string): Promise<object> {
   };
 }
 
-async function recountPage(db: Db, cursor: string): Promise<object> {
-  const owners = await ownersAfter(db, cursor, RECOUNT_PAGE);
-  for (const owner of owners) await atomically(db, recounting(db, owner));
-  return { recounted: owners.length, next: owners.length < RECOUNT_PAGE ? null : `count:${owners.at(-1)}` };
+async function recountPage(db: Db): Promise<object> {
+  const { recounted, isDone } = await catchUpStep(db);
+  return { recounted, next: isDone ? null : "count:" };
 }
 
 /** The operator's routes. Those that walk the whole database do one page a request, so that a Worker can run them. */

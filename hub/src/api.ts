@@ -1,22 +1,25 @@
 import { Hono } from "hono";
-import { markedScenarios } from "../../core/ranking/board.ts";
 import { HEADROOM_BYTES } from "../../core/ranking/quantization.ts";
 import { gunzip } from "./bytes.ts";
-import { openDocument } from "./documents.ts";
 import { type Hub, originOf } from "./hub.ts";
 import { notFound, Problem } from "./problem.ts";
-import { bodiesOf, findSubmission, type Stored } from "./store/read.ts";
+import { COHORTS_A_PAGE, listCohorts, type Shown } from "./store/cohorts.ts";
+import type { HubRow } from "./store/figures.ts";
 import { findMarked } from "./store/write.ts";
-import { evidenceOf, filtersOf, viewOf } from "./views.ts";
+import { filtersOf } from "./views/filters.ts";
+import { frontOf, shownFor } from "./views/front.ts";
+import { rowsFor } from "./views/rows.ts";
+import { loadSubmission, submissionFor } from "./views/submissions.ts";
+import { evidenceFor, markedFor } from "./views/suspects.ts";
 
 const MAX_MARKS = 300;
 
-export async function loadSubmission(hub: Hub, id: string): Promise<{ stored: Stored; body: Uint8Array<ArrayBuffer> }> {
-  const db = hub.db();
-  const stored = await findSubmission(db, id);
-  const body = stored && !stored.hidden && !stored.ownerHidden ? (await bodiesOf(db, [id])).get(id) : undefined;
-  if (!stored || !body) throw notFound("submission");
-  return { stored, body };
+function rowJson({ model: { name, tier, ...conditions }, backer: _backer, stumped: _stumped, ...row }: HubRow): object {
+  return { model: name, tier, ...row, conditions };
+}
+
+function cohortJson({ cohort, owners }: Shown): object {
+  return { ...cohort, owners };
 }
 
 /** The routes that anybody may read. */
@@ -24,33 +27,38 @@ export function apiRoutes(hub: Hub): Hono {
   const app = new Hono();
 
   app.get("/leaderboard", async (c) => {
-    const { board, cohorts } = await viewOf(hub, filtersOf(c.req.query()));
-    const rows = board?.rows.map(({ model: { name, tier, ...conditions }, ...row }) => ({
-      model: name,
-      tier,
-      ...row,
-      conditions,
-    }));
+    const filters = filtersOf(c.req.query());
+    const cohort = (await shownFor(hub, filters))?.cohort;
+    const [page, marked] = cohort
+      ? await Promise.all([rowsFor(hub, cohort, filters), markedFor(hub, cohort, filters)])
+      : [];
     return c.json({
-      cohort: board?.cohort ?? null,
+      cohort: cohort ?? null,
       headroomBytes: HEADROOM_BYTES,
-      rows: rows ?? [],
-      suspectScenarios: board ? markedScenarios(board) : [],
-      cohorts,
+      rows: page?.rows.map(rowJson) ?? [],
+      suspectScenarios: marked ?? [],
+      cohorts: (await frontOf(hub)).cohorts.map(cohortJson),
+      nextPage: page?.hasMore ? filters.page + 1 : null,
     });
+  });
+
+  app.get("/cohorts", async (c) => {
+    const { page } = filtersOf(c.req.query());
+    const cohorts = await hub.memory.recall(`cohorts ${page}`, () => listCohorts(hub.db(), page), "records");
+    return c.json({ cohorts: cohorts.map(cohortJson), nextPage: cohorts.length < COHORTS_A_PAGE ? null : page + 1 });
   });
 
   app.get("/suspects", async (c) => {
     const filters = filtersOf(c.req.query());
-    const { board } = await viewOf(hub, filters);
-    const found = board ? await evidenceOf(hub, board, filters.trust) : [];
+    const cohort = (await shownFor(hub, filters))?.cohort;
+    const { suspects: found, tooHard, oneOwner } = await evidenceFor(hub, cohort, filters);
     const [suspects, ruleOnly] = [true, false].map((wanted) => found.filter(({ marked }) => marked === wanted));
-    return c.json({ cohort: board?.cohort ?? null, suspects, ruleOnly, tooHard: board?.tooHard ?? [] });
+    return c.json({ cohort: cohort ?? null, suspects, ruleOnly, tooHard, oneOwner });
   });
 
   app.get("/submissions/:id", async (c) => {
-    const { stored, body } = await loadSubmission(hub, c.req.param("id"));
-    const { descriptions: _text, row, ...trial } = (await openDocument(stored, body)).trial;
+    const { stored, trial: whole } = await submissionFor(hub, c.req.param("id"));
+    const { descriptions: _text, row, ...trial } = whole;
     const { id, trust, owner, ownerName, source, receivedAt, counted } = stored;
     const origin = originOf(hub, c.req.url);
     const links = {
@@ -68,6 +76,7 @@ export function apiRoutes(hub: Hub): Hono {
       source,
       receivedAt,
       counted,
+      checksVersion: stored.checksVersion || null,
       ...links,
     });
   });

@@ -11,9 +11,9 @@ import type { Hub } from "./hub.ts";
 import { ingestRoutes } from "./ingest.ts";
 import { Memory } from "./memory.ts";
 import { errorPage, pageRoutes } from "./pages/routes.ts";
-import { badgeRoute, leaderboardRoute } from "./pictures.ts";
+import { badgeRoute, leaderboardRoute } from "./pictures/routes.ts";
 import { notFound, problemOf } from "./problem.ts";
-import { owners } from "./store/schema.ts";
+import { upkeepOf } from "./store/upkeep.ts";
 
 /** The hub, for any runtime. */
 export function createApp(parts: Omit<Hub, "memory">): Hono {
@@ -35,7 +35,7 @@ export function createApp(parts: Omit<Hub, "memory">): Hono {
   );
   rest.use("/v1/*", cors({ allowMethods: ["GET"] }));
   rest.get("/healthz", async (c) => {
-    await hub.db().select({ key: owners.key }).from(owners).limit(1);
+    const { rebuildDue } = await upkeepOf(hub.db());
     const limits = { bodyBytes: MAX_ENVELOPE_BYTES, uploadsPerHour: hub.config.uploadsPerHour };
     return c.json({
       status: "ok",
@@ -46,6 +46,7 @@ export function createApp(parts: Omit<Hub, "memory">): Hono {
         .map(({ version }) => version)
         .reverse(),
       checksVersion: CHECKS_VERSION,
+      rebuildDue,
       limits,
     });
   });

@@ -4,9 +4,10 @@ import { createRemoteJWKSet, decodeJwt, errors, jwtVerify } from "jose";
 import { z } from "zod";
 import type { Config } from "./config.ts";
 import { Problem } from "./problem.ts";
+import { OPERATOR_KEY } from "./store/keys.ts";
 import type { Sender } from "./store/write.ts";
 
-export const OPERATOR: Sender = { owner: "operator", name: "the hub's operator", trust: "token", source: {} };
+export const OPERATOR: Sender = { owner: OPERATOR_KEY, name: "the hub's operator", trust: "token", source: {} };
 
 const id = z.string().regex(/^\d{1,20}$/);
 const Claims = z.object({

@@ -19,20 +19,24 @@ export async function scoredOfOriginal(file: Original): Promise<Scored[]> {
   return trials.flat().map((trial) => ({ id: trial.id, trial, marks: [] }));
 }
 
+type Body = Uint8Array<ArrayBuffer>;
+
+export async function openImported(id: string, body: Body): Promise<Scored> {
+  const file = parseOriginal(parseDocument(await gunzip(body), "the import"));
+  const found = (await scoredOfOriginal(file)).find((scored) => scored.id === id);
+  if (!found) throw new Error(`the document of submission ${id} does not hold it`);
+  return found;
+}
+
+/** A stored record, with the verdicts that it claims. The maxima for new uploads do not bind it. */
+export async function openRecord(body: Body): Promise<RunRecord> {
+  return openEnvelope(await readEnvelope(await gunzip(body)));
+}
+
 /** A stored document with today's verdicts. What it claimed was judged when it came, and is not judged again. */
-export async function openDocument(
-  { id, trust }: Stored,
-  body: Uint8Array<ArrayBuffer> | undefined,
-): Promise<Scored & { record?: RunRecord }> {
+export async function scoreDocument({ id, trust }: Stored, body: Body | undefined): Promise<Scored> {
   if (!body) throw new Error(`submission ${id} has no document`);
-  const bytes = await gunzip(body);
-  if (trust === "imported") {
-    const found = (await scoredOfOriginal(parseOriginal(parseDocument(bytes, "the import")))).find(
-      (scored) => scored.id === id,
-    );
-    if (!found) throw new Error(`the document of submission ${id} does not hold it`);
-    return found;
-  }
-  const record = rescore(await openEnvelope(await readEnvelope(bytes)));
-  return { ...scoredOf({ digest: id, record, trial: await trialOf(record) }), record };
+  if (trust === "imported") return openImported(id, body);
+  const record = rescore(await openRecord(body));
+  return scoredOf({ digest: id, record, trial: await trialOf(record) });
 }

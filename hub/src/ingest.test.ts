@@ -6,7 +6,8 @@ import pLimit from "p-limit";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
 import { verifyEnvelope } from "../../core/ranking/verify.ts";
-import { background, deadUrl, scratch } from "../../test/support/arena.ts";
+import { saveRecord } from "../../core/results/records.ts";
+import { background, cli, deadUrl, scratch } from "../../test/support/arena.ts";
 import { claimsOf, clientOf, openHub, rebuild, TOKEN } from "../../test/support/hub.ts";
 import { COMPACT, FULL, TOTALS } from "../../test/support/original.ts";
 import { openDatabase } from "./node.ts";
@@ -28,7 +29,7 @@ describe("who may upload", () => {
   test("the operator and a GitHub workflow, each labelled", async () => {
     const hub = await openHub();
     expect(await hub.upload(record())).toMatchObject({ status: 201, trust: "token", total: 20 });
-    expect(await hub.upload(record(), 7)).toMatchObject({ status: 201, trust: "attested" });
+    expect(await hub.upload(record({}, 2), 7)).toMatchObject({ status: 201, trust: "attested" });
     expect(await rows(hub)).toMatchObject([{ owners: 2, trust: ["attested", "token"], status: "reproduced" }]);
   });
 
@@ -183,6 +184,23 @@ describe("what is taken", () => {
     expect((await hub.upload(trial)).status).toBe(201);
   });
 
+  test("an upload waits for another program's lock, and the next is taken as soon as a longer one ends", async () => {
+    const hub = await openHub();
+    const log = vi.spyOn(console, "error").mockImplementation(() => {});
+    onTestFinished(() => log.mockRestore());
+    const other = await database(hub.db);
+    const brief = await other.transaction("write");
+    const waiting = hub.upload(record());
+    expect((await fetch(`${hub.url}/leaderboard.svg`)).status).toBe(200);
+    await brief.rollback();
+    expect((await waiting).status).toBe(201);
+
+    const long = await other.transaction("write");
+    expect((await hub.upload(record({}, 2))).status).toBe(503);
+    await long.rollback();
+    expect((await hub.upload(record({}, 2))).status).toBe(201);
+  });
+
   test("200 uploads at once, and kill -9 during them, lose no acknowledged run", async () => {
     const db = join(scratch(), "hub.db");
     const served = background(["cli/main.ts", "hub", "--port", "0", "--db", db], { env: { ARENA_HUB_TOKEN: TOKEN } });
@@ -230,6 +248,34 @@ describe("the operator", () => {
     expect(await scores()).toEqual([20]);
   });
 
+  test("says so when a hidden trial is sent again, as it was or under new ids", async () => {
+    const hub = await openHub();
+    const trial = record();
+    const { id } = await hub.upload(trial, 1);
+    await hub.admin("PUT", `/submissions/${id}/hidden`);
+    for (const again of [trial, { ...trial, id: randomUUID() }])
+      expect(await hub.upload(again, 1)).toMatchObject({
+        status: 422,
+        code: "hidden",
+        detail: expect.stringContaining("hidden"),
+      });
+    await hub.admin("DELETE", `/submissions/${id}/hidden`);
+    await hub.admin("PUT", "/owners/github:1/hidden");
+    expect(await hub.upload(trial, 1)).toMatchObject({ status: 403, detail: expect.stringContaining("hidden") });
+    expect(await hub.upload(trial, 2)).toMatchObject({ status: 422, code: "hidden" });
+  });
+
+  test("holds up no other record of a folder by hiding one, and `submit` tells of it", async () => {
+    const [hub, out] = [await openHub(), scratch()];
+    const [hidden, shown] = [record(), record({}, 2)];
+    for (const trial of [hidden, shown]) await saveRecord(out, trial);
+    await hub.admin("PUT", `/submissions/${(await hub.upload(hidden)).id}/hidden`);
+    const { code, output } = await cli(["submit", "--out", out, "--hub", hub.url], { env: { ARENA_HUB_TOKEN: TOKEN } });
+    expect(output).toMatch(/-1-\w+\.json: the hub's operator has hidden this trial/);
+    expect(output).toContain("1 record on the hub");
+    expect(code).toBe(0);
+  });
+
   test("imports the original's files as unverified cohorts, once", async () => {
     const hub = await openHub();
     const added = [];
@@ -255,8 +301,9 @@ describe("the operator", () => {
     await hub.post(JSON.stringify(COMPACT), TOKEN, { path: "/v1/imports" });
     const views = () => Promise.all(["/v1/leaderboard", "/v1/suspects"].map(hub.text));
     const before = await views();
+    const derived = "standings pins lures lure_totals boards ranked names verdicts marks cohorts".split(" ");
     await (await database(hub.db)).executeMultiple(
-      "delete from standings; delete from reaches; delete from marks; delete from cohorts; update submissions set tally = '{}', counted = 0, row = ''",
+      `${derived.map((table) => `delete from ${table};`).join(" ")} update submissions set tally = '{}', counted = 0, row = '', name = ''`,
     );
     expect((await rebuild(hub)).map(({ rescored, recounted }) => rescored ?? recounted)).toEqual([25, 8, 0, 10, 2]);
     expect(await views()).toEqual(before);

@@ -1,22 +1,35 @@
 import { Hono } from "hono";
 import { parseOriginal } from "../../core/ranking/original.ts";
 import { verifyEnvelope } from "../../core/ranking/verify.ts";
-import { audienceFor, readEnvelope } from "../../core/record/envelope.ts";
+import { audienceFor, openEnvelope, readEnvelope } from "../../core/record/envelope.ts";
 import { parseDocument } from "../../core/record/json.ts";
 import { createAuthenticator, OPERATOR, requireOperator } from "./auth.ts";
 import { gzip, readBody } from "./bytes.ts";
 import { scoredOf, scoredOfOriginal } from "./documents.ts";
 import { type Hub, originOf } from "./hub.ts";
-import { Problem } from "./problem.ts";
+import { logFailure, Problem } from "./problem.ts";
 import { atomically, type Db, type Statement } from "./store/db.ts";
-import { findSubmission } from "./store/read.ts";
+import { rankRows } from "./store/rank.ts";
+import { findSubmission, type Stored } from "./store/read.ts";
+import { rankWaitingRows } from "./store/upkeep.ts";
 import { findMarked, insertion, isStored, noteUpload, type Scored, type Sender } from "./store/write.ts";
 
 const MAX_IMPORTED_RUNS = 1_000;
 
+function hiddenOwner(): Problem {
+  return new Problem(403, "forbidden", "The hub's operator has hidden this owner.");
+}
+
+/** With a 422, a client goes on to its other records. */
+function requireShown(twin: Stored, sender: Sender): void {
+  if (twin.ownerHidden && twin.owner === sender.owner) throw hiddenOwner();
+  if (twin.hidden || twin.ownerHidden)
+    throw new Problem(422, "hidden", "The hub has this trial, and its operator has hidden it. It does not count.");
+}
+
 async function admit(db: Db, sender: Sender, uploadsPerHour: number): Promise<void> {
   const { uploads, hidden, resetsInS } = await noteUpload(db, sender, Date.now());
-  if (hidden) throw new Problem(403, "forbidden", "The hub's operator has hidden this owner.");
+  if (hidden) throw hiddenOwner();
   if (uploads > uploadsPerHour) {
     throw new Problem(429, "too_many_uploads", `An owner may upload ${uploadsPerHour} records an hour.`, {
       "retry-after": String(resetsInS),
@@ -24,19 +37,19 @@ async function admit(db: Db, sender: Sender, uploadsPerHour: number): Promise<vo
   }
 }
 
-/** Stores a submission, or gives the id of the one that is the same trial. The keys decide, so a race has one winner. */
+/** Stores a submission, or gives the one that is the same trial. The keys decide, so a race has one winner. */
 async function store(
   db: Db,
   scored: Scored,
   sender: Sender,
   bytes: Uint8Array<ArrayBuffer>,
-): Promise<string | undefined> {
+): Promise<Stored | undefined> {
   const statements = insertion(db, scored, sender, { body: await gzip(bytes), size: bytes.length });
   try {
     await atomically(db, statements);
     return undefined;
   } catch (error) {
-    const twin = (await isStored(db, scored.id)) ? scored.id : await findMarked(db, scored.marks);
+    const twin = await findSubmission(db, (await findMarked(db, scored.marks)) ?? scored.id);
     if (!twin) throw error;
     return twin;
   }
@@ -50,24 +63,31 @@ export function ingestRoutes(hub: Hub): Hono {
   app.post("/submissions", async (c) => {
     const db = hub.db();
     const origin = originOf(hub, c.req.url);
-    const stored = (id: string) => ({ id, url: `${origin}/submissions/${id}` });
+    const stored = (id: string, owner: string) => ({ id, url: `${origin}/submissions/${id}`, owner });
 
     const bind = await authenticate(c.req);
     const bytes = await readBody(c.req.raw);
     const sealed = await readEnvelope(bytes);
     const sender = bind(audienceFor(origin, sealed.digest));
+    const duplicate = (twin: Stored): Response => {
+      requireShown(twin, sender);
+      return c.json({ ...stored(twin.id, twin.owner), duplicate: true }, 200);
+    };
     // Sending a folder again is how a failed upload is finished, so what is already here costs none of the allowance.
-    const isKnown = await isStored(db, sealed.digest);
-    if (!isKnown) await admit(db, sender, config.uploadsPerHour);
+    const known = await findSubmission(db, sealed.digest);
+    if (known) return openEnvelope(sealed).then(() => duplicate(known));
+    await admit(db, sender, config.uploadsPerHour);
     const scored = scoredOf(await verifyEnvelope(sealed));
-    const twin = isKnown ? scored.id : await store(db, scored, sender, bytes);
-    if (twin) return c.json({ ...stored(twin), duplicate: true }, 200);
+    const twin = await store(db, scored, sender, bytes);
+    if (twin) return duplicate(twin);
 
+    const { total, max, complete, cohort, row } = scored.trial;
+    // It is stored whatever happens here, and a row that is left waiting is ranked by the next visitor.
+    await rankRows(db, { cohort: cohort.key, row }).catch(logFailure);
     memory.forget();
-    const { total, max, complete, cohort } = scored.trial;
     const counted = (await findSubmission(db, scored.id))?.counted;
     const answer = {
-      ...stored(scored.id),
+      ...stored(scored.id, sender.owner),
       duplicate: false,
       trust: sender.trust,
       cohort: cohort.key,
@@ -100,6 +120,7 @@ export function ingestRoutes(hub: Hub): Hono {
       }
     }
     await atomically(db, [...fresh.values()].flat());
+    await rankWaitingRows(db).catch(logFailure);
     memory.forget();
     return c.json({ added: fresh.size, cohorts: [...cohorts] }, fresh.size > 0 ? 201 : 200);
   });

@@ -12,14 +12,24 @@ import { packageFile } from "../../core/system/package.ts";
 import { serve } from "../../core/system/serve.ts";
 import { createApp } from "./app.ts";
 import { type Config, readConfig } from "./config.ts";
+import { waitOutLocks } from "./store/locks.ts";
+import { catchUp } from "./store/upkeep.ts";
+
+/** Brings a database's tables up to this release, and fills the new ones. It goes on from wherever it was cut short. */
+export async function upgradeDatabase(client: Client): Promise<void> {
+  const db = drizzle(client);
+  await migrate(db, { migrationsFolder: packageFile("hub/migrations") });
+  await catchUp(db);
+}
 
 /** Opens a database file, creating or migrating it as needed. */
 export async function openDatabase(file: string): Promise<Client> {
   await mkdir(dirname(resolve(file)), { recursive: true });
   try {
     const client = createClient({ url: pathToFileURL(file).href });
+    waitOutLocks(client);
     await client.execute("pragma journal_mode = wal");
-    await migrate(drizzle(client), { migrationsFolder: packageFile("hub/migrations") });
+    await upgradeDatabase(client);
     return client;
   } catch (error) {
     throw new SetupError(`Cannot use ${file} as the hub's database: ${messageOf(error)}`);

@@ -34,11 +34,15 @@ export function notFound(what: string): Problem {
   return new Problem(404, "not_found", `There is no such ${what}.`);
 }
 
+export function logFailure(error: unknown): void {
+  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
+  console.error(String(cause).slice(0, 1_000));
+}
+
 /** Anything unforeseen is, in practice, storage. Its message may hold addresses or bound values, so only the log gets it. */
 export function problemOf(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof RecordError) return new Problem(STATUSES[error.code], error.code, error.message);
-  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-  console.error(String(cause).slice(0, 1_000));
+  logFailure(error);
   return new Problem(503, "unavailable", "The hub cannot do this just now. Try again shortly.", { "retry-after": "2" });
 }

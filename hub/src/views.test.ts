@@ -41,7 +41,7 @@ test("an empty hub is healthy, and shows an empty board", async () => {
 
 test("a flood from one owner moves nothing", async () => {
   const hub = await openHub();
-  for (const owner of [1, 2]) await hub.upload(record({ fails: { queue: null, health: null } }), owner);
+  for (const owner of [1, 2]) await hub.upload(record({ fails: { queue: null, health: null } }, owner), owner);
   for (let index = 0; index < 12; index++) await hub.upload(record({}, 1 + (index % 3)), 3);
   expect((await hub.json("/v1/leaderboard")).rows).toMatchObject([
     { score: 16, owners: 3, trials: 5, status: "reproduced" },
@@ -99,7 +99,7 @@ test("a badge says how far it can be trusted, and is readable whatever is asked"
   const hub = await openHub();
   await hub.upload(record(), 1);
   expect(await hub.text("/badge.svg?model=Pebble:4b")).toContain("20/20 sandbox, provisional");
-  await hub.upload(record(), 2);
+  await hub.upload(record({}, 2), 2);
   expect(await hub.text("/badge.svg?model=Pebble:4b")).toContain("20/20 sandbox, reproduced");
   for (const [query, text] of [
     ["model=nope", "unknown model"],

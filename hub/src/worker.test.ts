@@ -16,12 +16,13 @@ test.skipIf(!HAS_SQLD)(
   "the Worker's bundle runs in workerd, against a libSQL server over HTTP",
   { timeout: 300_000 },
   async () => {
-    const [sqld, issuer, [oracle]] = [
+    const [sqld, issuer, oracles] = [
       await startSqld(join(scratch(), "db")),
       await fakeIssuer(),
-      await oracleRecords(1),
+      await oracleRecords(4),
     ];
     onTestFinished(sqld.stop);
+    const [oracle] = oracles;
     // The operator's own command, which must find nothing left to do.
     expect((await exec("npm", ["run", "hub:migrate"], { env: { TURSO_DATABASE_URL: sqld.url } })).code).toBe(0);
     const { unstable_startWorker } = await import("wrangler");
@@ -43,7 +44,7 @@ test.skipIf(!HAS_SQLD)(
     const hub = clientOf((await worker.url).origin, issuer);
 
     const records = Array.from({ length: 12 }, (_, index) =>
-      vary(oracle, { model: { name: `m${index % 3}` }, fails: { queue: "lure" } }),
+      vary(oracles[index % 4], { model: { name: `m${index % 3}`, quantization: "Q8_0" }, fails: { queue: "lure" } }),
     );
     const answers = await Promise.all(
       [...records, ...records].map((record, index) => hub.upload(record, 1 + (index % 4))),
@@ -59,10 +60,23 @@ test.skipIf(!HAS_SQLD)(
     ))
       expect(svg).toMatch(/^<svg.*m2 .*<path /);
     expect(await hub.text("/badge.svg?model=m1")).toContain("18/20");
-    for (const path of ["/", "/suspects", "/model?model=m0", `/submissions/${answers[0].id}`])
-      expect(await hub.text(path)).toContain("queue");
+    expect(await hub.text("/badge.svg?model=m1&owner=github:2&quantization=q8_0")).toContain("run by owner-2");
+    expect(await hub.text("/leaderboard.svg?vram=8&trust=attested")).toContain("fit a 8 GB card");
+    const pages = ["/", "/suspects", "/suspects?trust=attested", "/model?model=m0", `/submissions/${answers[0].id}`];
+    for (const path of pages) expect(await hub.text(path)).toContain("queue");
     await rebuild(hub);
     expect(await hub.json("/v1/leaderboard")).toEqual(board);
+
+    for (const path of [`/submissions/${answers[0].id}/hidden`, "/owners/github:2/hidden"])
+      for (const method of ["PUT", "DELETE"])
+        expect(await hub.admin(method, path)).toMatchObject({ hidden: method === "PUT" });
+    expect(await hub.json("/v1/leaderboard")).toEqual(board);
+    const odd = await hub.upload(
+      vary(oracle, { model: { name: "half \ud800 pair \0", tier: "\udc00" }, fails: { queue: "lure" } }),
+      5,
+    );
+    expect(odd.status).toBe(201);
+    expect(await hub.json("/v1/leaderboard")).toMatchObject({ rows: { length: 4 }, suspectScenarios: ["queue"] });
 
     const gzipped = { headers: { "content-encoding": "gzip" } };
     expect((await hub.post(gzipSync(await envelopeOf(vary(oracle))), TOKEN, gzipped)).status).toBe(201);

@@ -1,9 +1,20 @@
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { drizzle } from "drizzle-orm/libsql";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { onTestFinished } from "vitest";
+import { COHORT, simulatedTrial } from "../../bench/simulations.ts";
 import { envelopeOf } from "../../bench/synthetic.ts";
+import { rowKey } from "../../core/ranking/trial.ts";
 import { audienceFor, readEnvelope } from "../../core/record/envelope.ts";
-import { startHub } from "../../hub/src/node.ts";
+import { nodeTypesetter } from "../../core/system/fonts.ts";
+import { createApp } from "../../hub/src/app.ts";
+import { OPERATOR } from "../../hub/src/auth.ts";
+import { readConfig } from "../../hub/src/config.ts";
+import { openDatabase, startHub } from "../../hub/src/node.ts";
+import { atomically } from "../../hub/src/store/db.ts";
+import { rankRows } from "../../hub/src/store/rank.ts";
+import { insertion, noteUpload } from "../../hub/src/store/write.ts";
 import { scratch, served } from "./arena.ts";
 
 export const TOKEN = "operator-token-for-tests";
@@ -89,6 +100,51 @@ export async function openHub(env = {}, db = join(scratch(), "hub.db")) {
   onTestFinished(hub.close);
   return { ...clientOf(hub.url, issuer), db };
 }
+
+/**
+ * A hub with no server, whose trials are put straight into its store, as an upload puts them once it has verified them.
+ * Each request goes to a new instance, unless one is given.
+ */
+export async function openStore() {
+  const client = await openDatabase(join(scratch(), "hub.db"));
+  onTestFinished(() => client.close());
+  const db = drizzle(client);
+  const config = readConfig({ ARENA_HUB_TOKEN: TOKEN });
+  const instance = (parts) => createApp({ config, db: () => db, typesetter: nodeTypesetter, ...parts });
+  const get = (path) => instance().request(path);
+  return {
+    client,
+    instance,
+    get,
+    json: async (path) => (await get(path)).json(),
+    text: async (path) => (await get(path)).text(),
+    admin: async (method, path) =>
+      (await instance().request(`/v1/admin${path}`, { method, headers: { authorization: `Bearer ${TOKEN}` } })).json(),
+    /** As the GitHub owner with that id, or as the operator. */
+    async put(trial, owner, { trust = "attested", ranks = true } = {}) {
+      const id = randomUUID();
+      const sender = owner ? { owner: `github:${owner}`, name: `owner-${owner}`, trust, source: {} } : OPERATOR;
+      await noteUpload(db, sender, Date.now());
+      await atomically(db, insertion(db, { id, trial, marks: [] }, sender, { body: new Uint8Array(1), size: 1 }));
+      if (ranks) await rankRows(db);
+      return id;
+    },
+  };
+}
+
+/** A trial with no record behind it. `fails` has the scenarios that it fails, each with a wrong tool or null. */
+export async function trialBy(model, { seed = 1, fails = {}, passesWith = {}, cohort, seconds = 1 } = {}) {
+  const trial = simulatedTrial(model.name, seed, (id) => {
+    const tool = fails[id] ?? passesWith[id];
+    return { pass: !Object.hasOwn(fails, id), tools: tool ? [tool] : [] };
+  });
+  const info = { ...trial.model, ...model };
+  const results = trial.results.map((result) => ({ ...result, seconds }));
+  return { ...trial, results, model: info, row: await rowKey(info), cohort: { ...trial.cohort, ...cohort } };
+}
+
+/** The `fails` that make a trial's total. */
+export const failsFor = (total) => Object.fromEntries(COHORT.scenarios.slice(total / 2).map((id) => [id, null]));
 
 /** Follows a rebuild's cursor to its end. */
 export async function rebuild(hub) {

@@ -16,7 +16,19 @@ export function modelLink(cohort: string, row: Pick<Row, "key" | "model">): Html
   return html`<a href="${link("/model", { cohort, model: row.key })}">${oneLine(row.model.name) || "(no name)"}</a>`;
 }
 
-export function page(title: string, cohort: string | undefined, content: Html): Html {
+export interface Page {
+  title: string;
+  cohort: string | undefined;
+  content: Html;
+}
+
+export function page(title: string, cohort: string | undefined, content: Html): Page {
+  return { title, cohort, content };
+}
+
+const REBUILD_DUE = html`<p class="warning" role="status">A rebuild is due. Until the hub's operator has run it, some verdicts and rows may be out of date.</p>`;
+
+export function render({ title, cohort, content }: Page, rebuildDue = false): Html {
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -29,6 +41,7 @@ export function page(title: string, cohort: string | undefined, content: Html): 
 <body>
 <nav><a href="${link("/", { cohort })}">Comfy Arena</a><a href="${link("/suspects", { cohort })}">Suspects</a><a href="${link("/embed", { cohort })}">Embed</a></nav>
 <main>
+${rebuildDue ? REBUILD_DUE : ""}
 <h1>${oneLine(title)}</h1>
 ${content}
 </main>

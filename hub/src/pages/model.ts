@@ -1,15 +1,13 @@
 import { html } from "hono/html";
 import { finerSiblings } from "../../../core/ranking/quantization.ts";
 import type { Row } from "../../../core/ranking/rows.ts";
-import { baseName, type Cohort } from "../../../core/ranking/trial.ts";
 import { figure, oneLine, plural } from "../../../core/record/text.ts";
 import { badgeMarkdown } from "../../../core/render/embed.ts";
 import * as words from "../../../core/render/words.ts";
 import type { Stored } from "../store/read.ts";
+import { type ModelView, TRIALS_A_PAGE } from "../views/models.ts";
 import { againstFiner, cardText } from "./board.ts";
-import { facts, type Html, link, modelLink, page, snippet, table } from "./layout.ts";
-
-export const TRIALS_A_PAGE = 50;
+import { facts, type Html, link, modelLink, type Page, page, snippet, table } from "./layout.ts";
 
 export function countedText({ counted, complete }: Stored): string {
   return counted ? "yes" : complete ? "no: this owner's seed has already counted" : "no: incomplete";
@@ -26,10 +24,33 @@ function milestonesHtml({ milestones }: Row): Html | string {
     : "";
 }
 
-export function modelPage(options: { row: Row; rows: Row[]; cohort: Cohort; trials: Stored[]; origin: string }): Html {
-  const { row, rows, cohort, trials, origin } = options;
-  const kin = rows.filter(({ model }) => baseName(model) === baseName(row.model));
-  const siblings = finerSiblings(kin);
+function ownersHtml({ cohort, owners }: ModelView): Html {
+  return table(
+    ["Owner", "Calls it", "Mean", "Trials", "On new seeds", "Loaded"],
+    owners.map((own) => [
+      html`<a href="${link("/model", { cohort: cohort.key, model: own.name, owner: own.owner })}">${own.ownerName}</a>`,
+      oneLine(own.name),
+      words.scoreText(own),
+      String(own.trials),
+      String(own.freshTrials),
+      words.gigabytes(own.loadedBytes),
+    ]),
+  );
+}
+
+function badgeHtml({ cohort, row, pinned }: ModelView, origin: string): Html {
+  const address = { cohort: cohort.key, model: pinned?.row.model.name ?? row.key, owner: pinned?.owner.key };
+  const about = pinned
+    ? `This badge shows ${pinned.owner.name}'s own trials of their newest weights with this name. Nobody else's upload changes it.`
+    : "This badge shows the row, which any owner can add to. For one that is an owner's alone, follow their name above.";
+  return html`<p>${about}</p>
+<p><img alt="This model's badge" src="${link("/badge.svg", address)}"></p>
+${snippet("Markdown", badgeMarkdown(origin, address))}`;
+}
+
+export function modelPage(view: ModelView, origin: string): Page {
+  const { row, kin, finest, cohort, trials, pinned } = view;
+  const siblings = finerSiblings([...kin, ...finest]);
   const oldest = trials.length === TRIALS_A_PAGE ? trials.at(-1) : undefined;
   return page(
     row.model.name,
@@ -41,8 +62,12 @@ ${facts([
     `${words.scoreText(row)}, rank ${words.rankText(row)}${row.interval ? ` (95% interval ${words.rangeText(row.interval)})` : ""}`,
   ],
   [
+    `By ${pinned?.owner.name} alone`,
+    pinned && `${words.scoreText(pinned.row)} in ${plural(pinned.row.trials, "trial")}`,
+  ],
+  [
     "Evidence",
-    `${row.status}: ${plural(row.owners, "owner")}, ${plural(row.trials, "trial")}, ${row.trust.join(", ")}`,
+    `${words.statusText(row)}: ${plural(row.owners, "owner")}, ${plural(row.trials, "trial")}, ${row.trust.join(", ")}`,
   ],
   ["Best trial", String(row.best)],
   ["pass^3", words.percent(row.passCubed)],
@@ -83,6 +108,8 @@ ${table(
   ]),
 )}
 ${milestonesHtml(row)}
+<h2>Owners</h2>
+${ownersHtml(view)}
 <h2>Trials</h2>
 ${table(
   ["Received", "Total", "Owner", "Trust", "Seed", "Device", "Cost", "Counted"],
@@ -99,7 +126,6 @@ ${table(
 )}
 ${oldest ? html`<p><a href="${link("/model", { cohort: cohort.key, model: row.key, before: oldest.seq })}">Older trials</a></p>` : ""}
 <h2>Badge</h2>
-<p><img alt="This model's badge" src="${link("/badge.svg", { cohort: cohort.key, model: row.key })}"></p>
-${snippet("Markdown", badgeMarkdown(origin, { cohort: cohort.key, model: row.key }))}`,
+${badgeHtml(view, origin)}`,
   );
 }

@@ -27,6 +27,7 @@ select, input, button { font: inherit; font-size: 1rem; height: 2.5rem; max-widt
   border: 1px solid var(--line); background: var(--panel); color: var(--text); }
 input { width: 7rem; }
 button { background: var(--accent); border: 0; color: var(--page); font-weight: 600; cursor: pointer; padding: 0 1rem; }
+.pager { display: flex; gap: 1.2rem; justify-content: center; }
 .scroll { overflow-x: auto; }
 .scroll table:not(.board) td { white-space: nowrap; }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }

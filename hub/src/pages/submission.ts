@@ -1,10 +1,10 @@
 import { html } from "hono/html";
-import type { Result, Trial } from "../../../core/ranking/trial.ts";
-import type { Attempt, RunRecord, Turn } from "../../../core/record/schema.ts";
+import type { Result } from "../../../core/ranking/trial.ts";
+import type { Attempt, Turn } from "../../../core/record/schema.ts";
 import { figure, fileNameOf, oneLine, plural } from "../../../core/record/text.ts";
 import * as words from "../../../core/render/words.ts";
-import type { Stored } from "../store/read.ts";
-import { facts, type Html, modelLink, page } from "./layout.ts";
+import type { SubmissionView } from "../views/submissions.ts";
+import { facts, type Html, modelLink, type Page, page } from "./layout.ts";
 import { countedText } from "./model.ts";
 
 const TRUST = {
@@ -52,7 +52,7 @@ ${milestonesHtml(result)}
 </section>`;
 }
 
-export function submissionPage(stored: Stored, trial: Trial, record: RunRecord | undefined): Html {
+export function submissionPage({ stored, trial, record }: SubmissionView): Page {
   const { model, cohort, conditions, usage } = trial;
   const source = Object.entries(stored.source)
     .filter(([, value]) => value)
@@ -77,6 +77,7 @@ ${facts([
   ["Trust", TRUST[stored.trust]],
   ["Received", stored.receivedAt],
   ["Counted", countedText(stored)],
+  ["Scored by", record && (stored.checksVersion ? `checks version ${stored.checksVersion}` : "an earlier release")],
   ["Seed", trial.seed?.toString()],
   ["Device", conditions.gpu],
   ["ComfyUI", conditions.comfyui ?? "unversioned"],

@@ -15,8 +15,8 @@ import {
  */
 export type FlatTally = Record<string, number>;
 
-/** The keys that a model can add to without end, for SQL's LIKE. */
-export const REACH_KEYS = "reach:%:%:%";
+/** The keys that a model can add to without end, for SQL's GLOB. */
+export const REACH_KEYS = "reach:*:*:*";
 
 const COUNTS = { PASS: "passes", PARTIAL: "partials", FAIL: "fails" } as const;
 

@@ -1,12 +1,17 @@
-import { eq, inArray, sql } from "drizzle-orm";
-import { countedTools, type Trust, tallyOf } from "../../../core/ranking/tally.ts";
+import { eq, sql } from "drizzle-orm";
+import { type Trust, tallyOf } from "../../../core/ranking/tally.ts";
 import type { Trial } from "../../../core/ranking/trial.ts";
+import type { Verdict } from "../../../core/record/schema.ts";
+import { CHECKS_VERSION } from "../../../core/scenarios/score.ts";
 import { atomically, type Db, type Statement } from "./db.ts";
-import { flatten, REACH_KEYS } from "./flat-tally.ts";
-import { cohorts, documents, marks, owners, reaches, standings, submissions } from "./schema.ts";
+import { flatten } from "./flat-tally.ts";
+import { nameKey } from "./keys.ts";
+import { rankRows } from "./rank.ts";
+import { cohorts, documents, marks, owners, submissions, verdicts } from "./schema.ts";
+import { adding, droppingEmptyRows, recounting, summing } from "./sums.ts";
+import { pending } from "./sums-schema.ts";
+import { rankWaitingRows } from "./upkeep.ts";
 
-/** Past this size a tally takes no new tool names, which a model can invent without end. */
-const MAX_TALLY_CHARS = 200_000;
 const HOUR_MS = 3_600_000;
 
 export interface Sender {
@@ -44,7 +49,8 @@ export async function noteUpload(
 
 /** The id of the stored submission that has one of these marks. */
 export async function findMarked(db: Db, wanted: string[]): Promise<string | undefined> {
-  return (await db.select().from(marks).where(inArray(marks.mark, wanted)).limit(1).get())?.submission;
+  const isWanted = sql`${marks.mark} in (select value from json_each(${JSON.stringify(wanted)}))`;
+  return (await db.select({ id: marks.submission }).from(marks).where(isWanted).limit(1).get())?.id;
 }
 
 export async function isStored(db: Db, id: string): Promise<boolean> {
@@ -61,18 +67,26 @@ function derivedColumns({ id, trial }: Scored) {
     model,
     brief: { seed, total, max, usage, conditions },
     tally: flatten(tallyOf(trial)),
+    name: nameKey(model.name),
+    checksVersion: CHECKS_VERSION,
   };
 }
 
-function derivedRows(db: Db, { id, trial }: Scored): Statement[] {
-  const { cohort, descriptions, results } = trial;
-  const failed = trial.complete ? results.filter(({ score }) => score !== null && score < 2) : [];
-  const reached = failed.flatMap(({ scenario, wrongTools }) =>
-    countedTools(wrongTools).map((tool) => ({ cohort: cohort.key, scenario, tool, submission: id })),
-  );
+function verdictOf({ verdict, score, reason, milestones }: Verdict): Verdict {
+  return { verdict, score, reason, milestones };
+}
+
+/** `conflicts` says what a mark that is taken does. */
+function derivedRows(db: Db, scored: Scored, conflicts: "abort" | "ignore"): Statement[] {
+  const { id, trial } = scored;
+  const { cohort, descriptions } = trial;
+  const results = trial.results.map(verdictOf);
   return [
     db.insert(cohorts).values({ key: cohort.key, about: cohort, descriptions }).onConflictDoNothing(),
-    ...(reached.length > 0 ? [db.insert(reaches).values(reached).onConflictDoNothing()] : []),
+    db.insert(verdicts).values({ id, results }).onConflictDoUpdate({ target: verdicts.id, set: { results } }),
+    db.run(sql`
+      insert or ${sql.raw(conflicts)} into marks (mark, submission)
+      select value, ${id} from json_each(${JSON.stringify(scored.marks)})`),
   ];
 }
 
@@ -101,73 +115,42 @@ export function insertion(
       ...derived,
       counted,
     }),
-    ...(scored.marks.length > 0
-      ? [db.insert(marks).values(scored.marks.map((mark) => ({ mark, submission: id })))]
-      : []),
-    ...derivedRows(db, scored),
-    db.run(sql`
-      insert into ${standings} (cohort, row, owner, trust, first, tally)
-      select cohort, row, owner, trust, seq, tally from ${submissions} where id = ${id} and counted
-      on conflict do update set tally = json_patch(standings.tally, (
-        select json_group_object(key, value + coalesce(standings.tally ->> fullkey, 0))
-        from json_each(excluded.tally)
-        where key not like ${REACH_KEYS} or length(standings.tally) < ${MAX_TALLY_CHARS} or standings.tally ->> fullkey is not null
-      ))`),
+    ...derivedRows(db, scored, "abort"),
+    ...adding(db, id),
   ];
 }
 
-/** Writes again all that is derived from one document, short of the standings. */
-export function rewriting(db: Db, scored: Scored): Statement[] {
+/** Writes again all that is derived from one document, and leaves its owner to be recounted. */
+export function rewriting(db: Db, scored: Scored, owner: string): Statement[] {
   const { id, trial } = scored;
   return [
     db.update(submissions).set(derivedColumns(scored)).where(eq(submissions.id, id)),
-    db.delete(reaches).where(eq(reaches.submission, id)),
     db
       .update(cohorts)
       .set({ about: trial.cohort, descriptions: trial.descriptions })
       .where(eq(cohorts.key, trial.cohort.key)),
-    ...scored.marks.map((mark) => db.insert(marks).values({ mark, submission: id }).onConflictDoNothing()),
-    ...derivedRows(db, scored),
-  ];
-}
-
-/** Decides again which of an owner's submissions count, and sums them up. */
-export function recounting(db: Db, owner: string): Statement[] {
-  return [
-    db.run(sql`
-      update ${submissions} set counted = seq in (
-        select min(seq) from ${submissions}
-        where owner = ${owner} and complete and not hidden and not exists (select 1 from ${owners} where key = ${owner} and hidden)
-        group by cohort, row, draw
-      ) where owner = ${owner}`),
-    db.delete(standings).where(eq(standings.owner, owner)),
-    db.run(sql`
-      insert into ${standings} (cohort, row, owner, trust, first, tally)
-      select cohort, row, ${owner}, trust, min(first), json_group_object(name, amount) from (
-        select cohort, row, trust, min(seq) as first, entry.key as name, sum(entry.value) as amount
-        from ${submissions}, json_each(submissions.tally) as entry
-        where owner = ${owner} and counted
-        group by cohort, row, trust, entry.key
-      ) group by cohort, row, trust`),
+    ...derivedRows(db, scored, "ignore"),
+    db.insert(pending).values({ kind: "owner", key: owner }).onConflictDoNothing(),
   ];
 }
 
 /** False if there is no such submission. */
 export async function hideSubmission(db: Db, id: string, hidden: boolean): Promise<boolean> {
-  const found = await db.select({ owner: submissions.owner }).from(submissions).where(eq(submissions.id, id)).get();
-  if (found)
-    await atomically(db, [
-      db.update(submissions).set({ hidden }).where(eq(submissions.id, id)),
-      ...recounting(db, found.owner),
-    ]);
-  return found !== undefined;
+  const { owner, cohort, row } = submissions;
+  const found = await db.select({ owner, cohort, row }).from(submissions).where(eq(submissions.id, id)).get();
+  if (!found) return false;
+  const noting = db.update(submissions).set({ hidden }).where(eq(submissions.id, id));
+  await atomically(db, [noting, ...recounting(db, found.owner, id), ...summing(db)]);
+  await rankRows(db, found);
+  return true;
 }
 
 /** An owner can be hidden before its first upload. */
-export function hideOwner(db: Db, key: string, hidden: boolean): Promise<void> {
+export async function hideOwner(db: Db, key: string, hidden: boolean): Promise<void> {
   const noting = db
     .insert(owners)
     .values({ key, name: key, hidden })
     .onConflictDoUpdate({ target: owners.key, set: { hidden } });
-  return atomically(db, [noting, ...recounting(db, key)]);
+  await atomically(db, [noting, ...recounting(db, key), ...summing(db), ...droppingEmptyRows(db)]);
+  await rankWaitingRows(db);
 }

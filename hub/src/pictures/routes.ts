@@ -1,0 +1,50 @@
+import type { Context, Handler } from "hono";
+import { keyOf, utf8 } from "../../../core/record/json.ts";
+import { noticeBadge, scoreBadge } from "../../../core/render/badge.ts";
+import type { Hub } from "../hub.ts";
+import { problemOf } from "../problem.ts";
+import { type Filters, filtersOf } from "../views/filters.ts";
+import { figuresFor } from "../views/models.ts";
+import { createLeaderboard } from "./leaderboard.ts";
+import { type Picture, pictureOf } from "./picture.ts";
+
+/** What a badge says in place of an error, by HTTP status. */
+const NOTICES: Record<number, string> = { 400: "bad query", 404: "unknown cohort" };
+
+async function badge(hub: Hub, filters: Filters): Promise<Picture> {
+  const found = await figuresFor(hub, filters);
+  const svg = found ? scoreBadge(found.row, found.cohort, found.owner?.name) : noticeBadge("unknown model");
+  return pictureOf(utf8(svg), await keyOf(svg));
+}
+
+function respond(c: Context, { body, headers }: Picture): Response {
+  // Proxies weaken an ETag when they compress, so it is looked for, not compared.
+  const isCurrent = c.req.raw.headers.get("if-none-match")?.includes(headers.etag ?? "");
+  return isCurrent ? new Response(null, { status: 304, headers }) : new Response(body, { headers });
+}
+
+/** A warm request is one look-up by URL. */
+function route(hub: Hub, draw: (filters: Filters) => Promise<Picture>): Handler {
+  return (c) => {
+    const picture = hub.memory.recall(c.req.url, async () => draw(filtersOf(c.req.query())), "pictures");
+    return picture instanceof Promise ? picture.then((ready) => respond(c, ready)) : respond(c, picture);
+  };
+}
+
+export function leaderboardRoute(hub: Hub): Handler {
+  return route(hub, createLeaderboard(hub));
+}
+
+/** Whatever goes wrong, a README gets a badge that says so, and not a broken image. */
+export function badgeRoute(hub: Hub): Handler {
+  const handler = route(hub, (filters) => badge(hub, filters));
+  const excuse = (c: Context, error: unknown): Response => {
+    const { status } = problemOf(error);
+    const notice = NOTICES[status] ?? "unavailable";
+    return respond(c, pictureOf(utf8(noticeBadge(notice)), notice.replace(" ", "-"), "no-store"));
+  };
+  return (c, next) => {
+    const response = handler(c, next);
+    return response instanceof Promise ? response.catch((error) => excuse(c, error)) : response;
+  };
+}

@@ -1,0 +1,64 @@
+import { and, desc, eq, sql } from "drizzle-orm";
+import type { Cohort } from "../../../core/ranking/trial.ts";
+import { FIRST_SUITE } from "../../../core/suites/catalog.ts";
+import type { Db } from "./db.ts";
+import { cohorts, type StoredCohort } from "./schema.ts";
+import { boards } from "./sums-schema.ts";
+
+export const COHORTS_A_PAGE = 30;
+const FOLDER_PRECEDENCE = 3;
+/** A literal, or the planner would not use the index that has these alone. */
+const IS_RANKED = sql`${boards.owners} > 0`;
+
+export interface Shown {
+  cohort: Cohort;
+  owners: number;
+  rows: number;
+}
+
+export function cohortFrom({ suite, ...about }: StoredCohort): Cohort {
+  return { ...about, suite: suite ?? (about.kind === "imported" ? null : FIRST_SUITE.name) };
+}
+
+function selectShown(db: Db) {
+  return db
+    .select({ about: cohorts.about, owners: boards.owners, rows: boards.rows })
+    .from(boards)
+    .leftJoin(cohorts, eq(cohorts.key, boards.cohort));
+}
+
+function shownFrom(found: Awaited<ReturnType<typeof selectShown>>): Shown[] {
+  return found.flatMap(({ about, ...counts }) => (about ? [{ cohort: cohortFrom(about), ...counts }] : []));
+}
+
+/** A page of the cohorts that have a ranking, those with the most owners first. */
+export async function listCohorts(db: Db, page = 1): Promise<Shown[]> {
+  return shownFrom(
+    await selectShown(db)
+      .where(IS_RANKED)
+      .orderBy(desc(boards.owners), boards.first)
+      .limit(COHORTS_A_PAGE)
+      .offset((page - 1) * COHORTS_A_PAGE),
+  );
+}
+
+export async function findCohort(db: Db, key: string): Promise<Shown | undefined> {
+  return shownFrom(await selectShown(db).where(eq(boards.cohort, key)))[0];
+}
+
+/** Anybody can make a suite folder, and nobody else can see its tasks, so it is the default only if the operator says. */
+export async function defaultCohort(db: Db, chosen: string | undefined): Promise<Shown | undefined> {
+  const named = chosen ? await findCohort(db, chosen) : undefined;
+  if (named?.owners) return named;
+  return shownFrom(
+    await selectShown(db)
+      .where(and(IS_RANKED, sql`${boards.precedence} < ${FOLDER_PRECEDENCE}`))
+      .orderBy(boards.precedence, desc(boards.owners), boards.first)
+      .limit(1),
+  )[0];
+}
+
+export async function descriptionsOf(db: Db, key: string): Promise<Map<string, string>> {
+  const found = await db.select({ descriptions: cohorts.descriptions }).from(cohorts).where(eq(cohorts.key, key)).get();
+  return new Map(Object.entries(found?.descriptions ?? {}));
+}

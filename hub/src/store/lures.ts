@@ -1,0 +1,143 @@
+import { type SQL, sql } from "drizzle-orm";
+import { TRUST_LEVELS, type Trust } from "../../../core/ranking/tally.ts";
+import type { Db, Statement } from "./db.ts";
+import type { Owner } from "./figures.ts";
+import { REACH_KEYS } from "./flat-tally.ts";
+
+// Which wrong tools attempts reached for. A model can invent names without end, so each is a row of its own, and a page
+// reads only those that most owners have seen.
+
+/** A literal, or the planner would not use the index that leaves these rows out. */
+const ANY_TOOL = sql.raw("'/'");
+const EXAMPLES_AN_OWNER = 5;
+const OWNERS_A_LURE = 6;
+const MAX_CANDIDATES = 50;
+const MAX_COUNTED = 1_000;
+
+/** One line for each attempt of the counted submissions that `which` picks, and one for each wrong tool in it. */
+function reachesOf(which: SQL): SQL {
+  return sql`
+    select *, substr(path, instr(path, ':') + 1) as tool, substr(path, 1, instr(path, ':') - 1) as scenario, not passed as failed
+    from (
+      select s.seq, s.id, s.cohort, s.row, s.owner, s.trust, s.model,
+        key glob '*:passed' or key glob '*:PASS' as passed,
+        iif(key glob ${REACH_KEYS}, substr(key, 7, length(key) - 13), substr(key, 1, instr(key, ':')) || ${ANY_TOOL}) as path
+      from submissions s, json_each(s.tally)
+      where ${which} and s.counted and s.model ->> 'api' <> 'baseline'
+        and (key glob ${REACH_KEYS} or key glob '*:PASS' or key glob '*:PARTIAL' or key glob '*:FAIL')
+    )`;
+}
+
+/** Adds submissions to their owners' lures. */
+export function addingLures(db: Db, which: SQL): Statement {
+  const example = sql`json_object(row, json_array(id, model -> 'name', model -> 'parameterSize'))`;
+  return db.run(sql`
+    insert into lures (cohort, tool, scenario, owner, trust, failed, passed, examples)
+    select cohort, tool, scenario, owner, trust, failed, passed, iif(failed and tool <> ${ANY_TOOL}, ${example}, '{}')
+    from (${reachesOf(which)}) where true order by seq
+    on conflict do update set failed = failed + excluded.failed, passed = passed + excluded.passed, examples = iif(
+      excluded.examples <> '{}' and (select count(*) from json_each(lures.examples)) < ${EXAMPLES_AN_OWNER},
+      json_patch(excluded.examples, examples),
+      examples
+    )`);
+}
+
+/** Adds one submission to the totals. It must come before `addingLures`. */
+export function addingToTotals(db: Db, which: SQL): Statement {
+  return db.run(sql`
+    insert into lure_totals (cohort, tool, scenario, failed, passed, owners)
+    select cohort, tool, scenario, failed, passed, failed and not exists (
+      select 1 from lures l
+      where (l.owner, l.cohort, l.tool, l.scenario) = (r.owner, r.cohort, r.tool, r.scenario) and +l.failed > 0
+    ) from (${reachesOf(which)}) r where true
+    on conflict do update set
+      failed = failed + excluded.failed, passed = passed + excluded.passed, owners = owners + excluded.owners`);
+}
+
+export function totalsOf(which: SQL): SQL {
+  return sql`
+    select cohort, tool, scenario, sum(failed) as failed, sum(passed) as passed,
+      count(distinct iif(failed > 0, owner, null)) as owners
+    from lures where ${which} group by cohort, tool, scenario`;
+}
+
+export interface Witness {
+  owner: Owner;
+  failed: number;
+  examples: { id: string; name: string; parameterSize: string | null }[];
+}
+
+interface Counts {
+  scenario: string;
+  failed: number;
+  passed: number;
+}
+
+export interface Lure extends Counts {
+  tool: string;
+  owners: number;
+  /** The failed attempts that reached for it, at any scenario. */
+  everywhere: number;
+  /** The owners with the most such failures, most first. One that uploads in two ways is here twice. */
+  witnesses: Witness[];
+}
+
+export interface Lures {
+  /** Those that most owners have seen, and those that one owner has seen most. */
+  candidates: Lure[];
+  /** All attempts, by scenario. */
+  attempts: Counts[];
+  /** How many several owners have seen. */
+  shared: number;
+}
+
+function witnessesIn(json: string): Witness[] {
+  const found: [string, string, number, Record<string, [string, string, string | null]>][] = JSON.parse(json);
+  return found.map(([key, name, failed, examples]) => ({
+    owner: { key, name },
+    failed,
+    examples: Object.values(examples).map(([id, model, parameterSize]) => ({ id, name: model, parameterSize })),
+  }));
+}
+
+export async function luresOf(db: Db, cohort: string, trust: Trust[] | undefined): Promise<Lures> {
+  const isTrusted = sql`trust in ${trust ?? TRUST_LEVELS}`;
+  const seenBy = (owners: SQL, limit: number): SQL => sql`
+    select * from (
+      select tool, scenario from lure_totals where cohort = ${cohort} and tool <> ${ANY_TOOL} and ${owners}
+      order by owners desc, failed desc, tool, scenario limit ${limit}
+    )`;
+  // The stored totals are over every trust level.
+  const totals = (tools: SQL): SQL =>
+    trust
+      ? totalsOf(sql`cohort = ${cohort} and tool in (${tools}) and ${isTrusted}`)
+      : sql`select * from lure_totals where cohort = ${cohort} and tool in (${tools})`;
+  const [candidates, attempts, [shared]] = await db.batch([
+    db.all<Omit<Lure, "witnesses"> & { witnesses: string }>(sql`
+      with candidates as materialized (
+        ${seenBy(sql`owners > 1`, MAX_CANDIDATES)} union all ${seenBy(sql`owners = 1 and failed > 1`, MAX_CANDIDATES)}
+      ), totals as materialized (
+        select *, sum(failed) over (partition by tool) as everywhere from (${totals(sql`select tool from candidates`)})
+      )
+      select tool, scenario, failed, passed, owners, everywhere, (
+        select json_group_array(json_array(owner, name, failed, json(examples))) from (
+          select l.owner, o.name, l.failed, l.examples from lures l cross join owners o on o.key = l.owner
+          where (l.cohort, l.tool, l.scenario) = (t.cohort, t.tool, t.scenario) and l.failed > 0 and ${isTrusted}
+          order by l.failed desc, l.owner limit ${OWNERS_A_LURE}
+        )
+      ) as witnesses
+      from totals t where (tool, scenario) in candidates`),
+    db.all<Counts>(sql`select scenario, failed, passed from (${totals(ANY_TOOL)})`),
+    db.all<{ count: number }>(sql`select count(*) as count from (${seenBy(sql`owners > 1`, MAX_COUNTED)})`),
+  ]);
+  const decoded = <T extends Counts>(counts: T): T => ({ ...counts, scenario: decodeURIComponent(counts.scenario) });
+  return {
+    candidates: candidates.map((lure) => ({
+      ...decoded(lure),
+      tool: decodeURIComponent(lure.tool),
+      witnesses: witnessesIn(lure.witnesses),
+    })),
+    attempts: attempts.map(decoded),
+    shared: shared?.count ?? 0,
+  };
+}

@@ -1,0 +1,74 @@
+import { and, desc, eq, exists, inArray, or, sql } from "drizzle-orm";
+import { type Row, rowOf } from "../../../core/ranking/rows.ts";
+import type { Trust } from "../../../core/ranking/tally.ts";
+import type { Cohort } from "../../../core/ranking/trial.ts";
+import { cohortFrom } from "./cohorts.ts";
+import type { Db } from "./db.ts";
+import type { Owner } from "./figures.ts";
+import { nameKey } from "./keys.ts";
+import { cohorts, owners, submissions } from "./schema.ts";
+import { selectStandings, standingFrom } from "./standings.ts";
+import { pins, standings } from "./sums-schema.ts";
+
+/** A row as one owner alone measured and named it. */
+export interface Pinned {
+  owner: Owner;
+  cohort: Cohort;
+  row: Row;
+}
+
+interface Wanted {
+  owner: string;
+  model?: string;
+  cohort?: string;
+  quantization?: string;
+  trust?: Trust[];
+}
+
+/** By its key or its id, else by its name. A name can change hands, so the first owner to have it comes first. */
+function findOwner(db: Db, given: string): Promise<Owner | undefined> {
+  const isKey = inArray(owners.key, [given, `github:${given}`]);
+  return db
+    .select({ key: owners.key, name: owners.name })
+    .from(owners)
+    .where(or(isKey, sql`lower(${owners.name}) = lower(${given})`))
+    .orderBy(desc(isKey), sql`rowid`)
+    .limit(1)
+    .get();
+}
+
+/** The weights that an owner last brought under a name, or the row with that key. No other owner's upload is read. */
+export async function findPinned(db: Db, wanted: Wanted): Promise<Pinned | undefined> {
+  const { model = "", cohort, quantization, trust } = wanted;
+  const owner = await findOwner(db, wanted.owner);
+  if (!owner) return undefined;
+  const isOwn = and(eq(standings.owner, owner.key), trust && inArray(standings.trust, trust));
+  const isPinsRow = and(eq(standings.cohort, pins.cohort), eq(standings.row, pins.row), isOwn);
+  const pin = await db
+    .select({ row: pins.row, model: submissions.model, about: cohorts.about })
+    .from(pins)
+    .crossJoin(submissions)
+    .crossJoin(cohorts)
+    .where(
+      and(
+        eq(pins.owner, owner.key),
+        /^[0-9a-f]{16}$/.test(model)
+          ? or(eq(pins.row, model), eq(pins.name, nameKey(model)))
+          : eq(pins.name, nameKey(model)),
+        cohort ? eq(pins.cohort, cohort) : undefined,
+        exists(db.select({ row: standings.row }).from(standings).where(isPinsRow)),
+        eq(submissions.seq, pins.first),
+        eq(cohorts.key, pins.cohort),
+        quantization
+          ? sql`lower(${submissions.model} -> 'quantization') = lower(${JSON.stringify(quantization)})`
+          : undefined,
+      ),
+    )
+    .orderBy(desc(pins.first))
+    .limit(1)
+    .get();
+  if (!pin) return undefined;
+  const about = cohortFrom(pin.about);
+  const [first, ...rest] = (await selectStandings(db, about.key, pin.row, isOwn)).map(standingFrom);
+  return first && { owner, cohort: about, row: { ...rowOf([first, ...rest], about), model: pin.model } };
+}

@@ -1,0 +1,146 @@
+import { and, eq, type SQL, sql } from "drizzle-orm";
+import { bits, siblingKey } from "../../../core/ranking/quantization.ts";
+import { groupBy } from "../../../core/ranking/stats.ts";
+import { baseName, type Cohort } from "../../../core/ranking/trial.ts";
+import { keyOf } from "../../../core/record/json.ts";
+import { cohortFrom } from "./cohorts.ts";
+import { atomically, type Db, type Statement } from "./db.ts";
+import { type HubRow, type HubStanding, hubRowOf, pack } from "./figures.ts";
+import { nameKey, TRUST_FILTERS, textKey, viewOf } from "./keys.ts";
+import { cohorts } from "./schema.ts";
+import { selectStandings, standingFrom } from "./standings.ts";
+import { pending } from "./sums-schema.ts";
+
+/** How many of one backer's rows a picture shows. */
+export const FEATURED_A_BACKER = 3;
+export const ROWS_A_BATCH = 20;
+export const IN_ORDER = sql.raw("loss, nudges, rounds, seconds, name, row");
+
+type Entry = Record<string, string | number | null>;
+
+export function kinKey({ model }: HubRow): Promise<string> {
+  return keyOf(baseName(model));
+}
+
+export async function siblingsKey(row: HubRow): Promise<string | null> {
+  return row.model.quantization ? keyOf(siblingKey(row)) : null;
+}
+
+/** The standings that each trust filter leaves. Filters that leave the same ones share a variant. */
+function variantsOf(all: HubStanding[]): { views: number; standings: [HubStanding, ...HubStanding[]] }[] {
+  const present = new Set(all.map(({ trust }) => trust));
+  const alike = groupBy(TRUST_FILTERS, (levels) => levels.filter((level) => present.has(level)).join());
+  return alike.flatMap((filters) => {
+    const [first, ...rest] = all.filter(({ trust }) => filters[0].some((level) => level === trust));
+    const views = filters.reduce((union, levels) => union | viewOf(levels), 0);
+    return first ? [{ views, standings: [first, ...rest] }] : [];
+  });
+}
+
+async function rankedEntry(row: HubRow, views: number): Promise<Entry> {
+  const { model, score, nudges, rounds, seconds } = row;
+  const isUnfiltered = (views & viewOf()) !== 0;
+  return {
+    ...{ views, loss: -score, nudges, rounds, seconds },
+    name: nameKey(model.name),
+    tier: textKey(model.tier),
+    size: row.loadedBytes,
+    kin: await kinKey(row),
+    siblings: await siblingsKey(row),
+    bits: bits(row),
+    backer: isUnfiltered ? row.backer : null,
+    featured: Number(isUnfiltered && row.backer === null),
+    figures: JSON.stringify(pack(row)),
+  };
+}
+
+function nameEntries({ model }: HubRow, standings: HubStanding[], views: number): Entry[] {
+  return groupBy(standings, (standing) => nameKey(standing.model.name)).map((givers) => {
+    const name = nameKey(givers[0].model.name);
+    return {
+      ...{ views, name, first: givers[0].first },
+      quantization: textKey(model.quantization ?? ""),
+      votes: new Set(givers.map(({ owner }) => owner)).size,
+      agreed: Number(name === nameKey(model.name)),
+    };
+  });
+}
+
+async function entriesOf(
+  ticket: number,
+  all: HubStanding[],
+  cohort: Cohort,
+): Promise<Record<"ranked" | "names", Entry[]>> {
+  const entries: Record<"ranked" | "names", Entry[]> = { ranked: [], names: [] };
+  for (const { views, standings } of variantsOf(all)) {
+    const row = hubRowOf(standings, cohort);
+    const place = { ticket, cohort: cohort.key, row: row.key };
+    entries.ranked.push({ ...place, ...(await rankedEntry(row, views)) });
+    entries.names.push(...nameEntries(row, standings, views).map((entry) => ({ ...place, ...entry })));
+  }
+  return entries;
+}
+
+/** Replaces a table's entries for the rows whose tickets still hold. A row that has changed since has a new ticket. */
+function replacing(db: Db, table: string, tickets: number[], entries: Entry[]): Statement[] {
+  const deleting = db.run(sql`
+    delete from ${sql.raw(table)} where (cohort, row) in (select key, row from pending where ticket in ${tickets})`);
+  const columns = Object.keys(entries[0] ?? {}).filter((column) => column !== "ticket");
+  if (columns.length === 0) return [deleting];
+  const inserting = db.run(sql`
+    insert into ${sql.raw(`${table} (${columns.join()})`)}
+    select ${sql.raw(columns.map((column) => `value ->> '${column}'`).join())} from json_each(${JSON.stringify(entries)})
+    where exists (select 1 from pending where ticket = value ->> 'ticket')`);
+  return [deleting, inserting];
+}
+
+/** One batch moves a row down by no more than its size, so whatever was featured is still among those looked at. */
+function featuring(db: Db, cohort: string, backer: string): Statement {
+  const best = (count: number): SQL =>
+    sql`(select id from ranked where cohort = ${cohort} and backer = ${backer} order by ${IN_ORDER} limit ${count})`;
+  return db.run(sql`
+    update ranked set featured = not featured
+    where id in ${best(FEATURED_A_BACKER + ROWS_A_BATCH)} and featured <> (id in ${best(FEATURED_A_BACKER)})`);
+}
+
+/** Ranks some of the rows that wait for it, or `only` that one. Gives how many there were. */
+export async function rankRows(db: Db, only?: { cohort: string; row: string }): Promise<number> {
+  const formerBacker = sql<string | null>`(
+    select max(backer) from ranked indexed by ranked_by_row where (cohort, row) = (pending.key, pending.row))`;
+  const waiting = await db
+    .select({ ticket: pending.ticket, cohort: pending.key, row: pending.row, about: cohorts.about, formerBacker })
+    .from(pending)
+    .leftJoin(cohorts, eq(cohorts.key, pending.key))
+    .where(and(eq(pending.kind, "row"), only && and(eq(pending.key, only.cohort), eq(pending.row, only.row))))
+    .limit(ROWS_A_BATCH);
+  const [first, ...rest] = waiting.map(({ cohort, row }) => selectStandings(db, cohort, row));
+  if (!first) return 0;
+  const standings = await db.batch([first, ...rest]);
+  const made = await Promise.all(
+    waiting.map(({ ticket, about }, index) =>
+      about ? entriesOf(ticket, (standings[index] ?? []).map(standingFrom), cohortFrom(about)) : undefined,
+    ),
+  );
+
+  const tickets = waiting.map(({ ticket }) => ticket);
+  const backers = waiting.flatMap(({ cohort, formerBacker: former }, index) =>
+    [former, ...(made[index]?.ranked.map(({ backer }) => backer) ?? [])].flatMap((backer) =>
+      backer ? [{ cohort, backer: String(backer) }] : [],
+    ),
+  );
+  await atomically(db, [
+    ...(["ranked", "names"] as const).flatMap((table) =>
+      replacing(
+        db,
+        table,
+        tickets,
+        made.flatMap((entries) => entries?.[table] ?? []),
+      ),
+    ),
+    ...groupBy(backers, ({ cohort, backer }) => cohort + backer).map(([{ cohort, backer }]) =>
+      featuring(db, cohort, backer),
+    ),
+    db.run(sql`delete from pending where ticket in ${tickets}`),
+  ]);
+  return waiting.length;
+}

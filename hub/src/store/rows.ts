@@ -1,0 +1,118 @@
+import { and, type SQL, sql } from "drizzle-orm";
+import { roomOn } from "../../../core/ranking/quantization.ts";
+import { byOrder, withRanks } from "../../../core/ranking/rows.ts";
+import type { Trust } from "../../../core/ranking/tally.ts";
+import { byMerit, type Cohort } from "../../../core/ranking/trial.ts";
+import type { Db } from "./db.ts";
+import { type HubRow, unpack } from "./figures.ts";
+import { nameKey, textKey, viewOf } from "./keys.ts";
+import { IN_ORDER, kinKey, siblingsKey } from "./rank.ts";
+
+// Reading ranked rows. No query gives more than a page of them, and those that it passes over are only index entries.
+
+export const ROWS_A_PAGE = 200;
+const MAX_KIN = 50;
+const MERIT = sql.raw("loss, nudges, rounds, seconds");
+
+export interface Selection {
+  trust?: Trust[];
+  tier?: string;
+  vram?: number;
+}
+
+export interface Page {
+  rows: HubRow[];
+  hasMore: boolean;
+}
+
+function matching({ key }: Cohort, { trust, tier, vram }: Selection): SQL {
+  return sql`${and(
+    sql`cohort = ${key} and views & ${viewOf(trust)}`,
+    tier ? sql`tier = ${textKey(tier)}` : undefined,
+    vram ? sql`size <= ${roomOn(vram)}` : undefined,
+  )}`;
+}
+
+async function rowsWith(db: Db, cohort: Cohort, ids: SQL): Promise<HubRow[]> {
+  const found = await db.all<{ figures: string }>(
+    sql`select figures from ranked where id in (${ids}) order by ${IN_ORDER}`,
+  );
+  return found.map(({ figures }) => unpack(JSON.parse(figures), cohort));
+}
+
+/** A row's place among those that are selected. */
+export async function placeOf(
+  db: Db,
+  cohort: Cohort,
+  selection: Selection,
+  { key }: HubRow,
+): Promise<Pick<HubRow, "rank" | "tied">> {
+  const isSelected = matching(cohort, selection);
+  const own = (columns: SQL): SQL =>
+    sql`(select ${columns} from ranked indexed by ranked_by_row where ${isSelected} and row = ${key})`;
+  const { better, tied } = await db.get<{ better: number; tied: number }>(sql`
+    select (select count(*) from ranked where ${isSelected} and (${MERIT}) < ${own(MERIT)}) as better,
+      exists (select 1 from ranked where ${isSelected} and loss = ${own(sql`loss`)} and row <> ${key}) as tied`);
+  return { rank: better + 1, tied: Boolean(tied) };
+}
+
+export async function pageOf(db: Db, cohort: Cohort, selection: Selection, page = 1): Promise<Page> {
+  // The rows on either side of the page tell whether those at its ends are tied.
+  const before = page > 1 ? 1 : 0;
+  const skipped = (page - 1) * ROWS_A_PAGE - before;
+  const end = before + ROWS_A_PAGE;
+  const found = await rowsWith(
+    db,
+    cohort,
+    sql`select id from ranked where ${matching(cohort, selection)} order by ${IN_ORDER} limit ${end + 1} offset ${skipped}`,
+  );
+  const [first, second] = found;
+  const sharesRank = before > 0 && first && second && byMerit(first, second) === 0;
+  const firstRank = sharesRank ? (await placeOf(db, cohort, selection, first)).rank : skipped + 1;
+  const sorted = [...found.slice(0, before), ...found.slice(before, end).sort(byOrder), ...found.slice(end)];
+  return { rows: withRanks(sorted, { skipped, firstRank }).slice(before, end), hasMore: found.length > end };
+}
+
+/** The best rows of the unfiltered board, with only a few of each backer's. */
+export function featuredRows(db: Db, cohort: Cohort, limit: number): Promise<HubRow[]> {
+  return rowsWith(
+    db,
+    cohort,
+    sql`select id from ranked indexed by ranked_featured where cohort = ${cohort.key} and featured order by ${IN_ORDER} limit ${limit}`,
+  );
+}
+
+/** The finest quantization of each of these rows' models. */
+export async function finestOf(db: Db, cohort: Cohort, { trust }: Selection, rows: HubRow[]): Promise<HubRow[]> {
+  const keys = new Set((await Promise.all(rows.map(siblingsKey))).filter(Boolean));
+  if (keys.size === 0) return [];
+  const finest = sql`
+    select id from ranked where ${matching(cohort, { trust })} and siblings = value order by bits desc, size desc, row limit 1`;
+  return rowsWith(db, cohort, sql`select (${finest}) from json_each(${JSON.stringify([...keys])})`);
+}
+
+/** The best rows of the same model, in any quantization and with any settings. */
+export async function kinOf(db: Db, cohort: Cohort, { trust }: Selection, row: HubRow): Promise<HubRow[]> {
+  const isKin = sql`${matching(cohort, { trust })} and kin = ${await kinKey(row)}`;
+  return rowsWith(db, cohort, sql`select id from ranked where ${isKin} order by ${IN_ORDER} limit ${MAX_KIN}`);
+}
+
+/**
+ * The row that a key or a name means. A key comes before a model that is named like one. Of several rows with a name,
+ * it is the one that most owners give that name, then one that goes by it, then the one that was given it first.
+ */
+export async function findRow(
+  db: Db,
+  cohort: Cohort,
+  { trust, model = "", quantization }: Selection & { model?: string; quantization?: string },
+): Promise<HubRow | undefined> {
+  const isShown = matching(cohort, { trust });
+  const isWanted = quantization ? sql`${isShown} and quantization = ${textKey(quantization)}` : isShown;
+  const key = sql`coalesce(
+    (select row from names where ${isWanted} and row = ${model}),
+    (select row from names where ${isWanted} and name = ${nameKey(model)} order by votes desc, agreed desc, first limit 1)
+  )`;
+  return (
+    await rowsWith(db, cohort, sql`select id from ranked indexed by ranked_by_row where ${isShown} and row = ${key}`)
+  )[0];
+}

@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { TRUST_LEVELS } from "../../../core/ranking/tally.ts";
+import { describeIssues } from "../../../core/record/json.ts";
+import { Problem } from "../problem.ts";
+
+const Filters = z.object({
+  cohort: z.string().max(64).optional(),
+  tier: z.string().max(200).optional(),
+  trust: z
+    .string()
+    .transform((text) => [...new Set(text.split(/[\s,]+/))].sort())
+    .pipe(z.array(z.enum(TRUST_LEVELS)))
+    .optional(),
+  vram: z
+    .string()
+    .transform((text) => Number(text.replace(/gi?b?$/i, "")))
+    .pipe(z.number({ error: "a card's memory in GB, such as 8" }).min(1).max(1_024))
+    .optional(),
+  theme: z.enum(["light", "dark"]).default("light"),
+  provisional: z.literal("all").optional(),
+  model: z.string().max(400).optional(),
+  quantization: z.string().max(200).optional(),
+  owner: z.string().max(100).optional(),
+  page: z.coerce.number({ error: "a page's number, from 1" }).int().min(1).max(1_000_000).default(1),
+  before: z.coerce.number().int().min(1).optional(),
+});
+export type Filters = z.infer<typeof Filters>;
+
+/** A form sends its empty fields too. */
+export function filtersOf(query: Record<string, string | undefined>): Filters {
+  const given = Object.entries(query).map(([name, value]) => [name, value?.trim()]);
+  const parsed = Filters.safeParse(Object.fromEntries(given.filter(([, value]) => value)));
+  if (!parsed.success) throw new Problem(400, "bad_query", describeIssues(parsed.error));
+  return parsed.data;
+}

@@ -1,0 +1,53 @@
+import { finerSiblings } from "../../../core/ranking/quantization.ts";
+import { byOrder, type Row, withRanks } from "../../../core/ranking/rows.ts";
+import type { Cohort } from "../../../core/ranking/trial.ts";
+import { POSTER_ROWS } from "../../../core/render/poster.ts";
+import type { Hub } from "../hub.ts";
+import type { HubRow } from "../store/figures.ts";
+import { FEATURED_A_BACKER } from "../store/rank.ts";
+import { featuredRows, finestOf, type Page, pageOf, type Selection } from "../store/rows.ts";
+
+type Paged = Selection & { page?: number };
+
+function keyFor(what: string, { key }: Cohort, { trust, tier, vram, page = 1 }: Paged): string {
+  return JSON.stringify([what, key, trust, tier?.toLowerCase(), vram, page]);
+}
+
+export function isFiltered({ trust, tier, vram }: Selection): boolean {
+  return [trust, tier, vram].some((filter) => filter !== undefined);
+}
+
+export function rowsFor(hub: Hub, cohort: Cohort, paged: Paged): Page | Promise<Page> {
+  return hub.memory.recall(keyFor("rows", cohort, paged), () => pageOf(hub.db(), cohort, paged, paged.page));
+}
+
+/** For the rows of a page, by key: the finest other quantization, wherever that ranks. */
+export async function finerFor(hub: Hub, cohort: Cohort, paged: Paged): Promise<Map<string, Row>> {
+  const { rows } = await rowsFor(hub, cohort, paged);
+  const finest = await hub.memory.recall(keyFor("finest", cohort, paged), () =>
+    finestOf(hub.db(), cohort, paged, rows),
+  );
+  return finerSiblings([...rows, ...finest]);
+}
+
+function fewOfEachBacker(rows: HubRow[]): HubRow[] {
+  const shown = new Map<string, number>();
+  return rows.filter(({ backer }) => {
+    if (backer === null) return true;
+    const earlier = shown.get(backer) ?? 0;
+    shown.set(backer, earlier + 1);
+    return earlier < FEATURED_A_BACKER;
+  });
+}
+
+/**
+ * The rows of a picture, ranked among themselves: the best, with only a few that rest on any one owner's word. Under a
+ * filter they are taken from the first page.
+ */
+export async function leadersFor(hub: Hub, cohort: Cohort, { trust, tier, vram }: Selection): Promise<HubRow[]> {
+  const selection = { trust, tier, vram };
+  const leaders = isFiltered(selection)
+    ? fewOfEachBacker((await rowsFor(hub, cohort, selection)).rows)
+    : await hub.memory.recall(`featured ${cohort.key}`, () => featuredRows(hub.db(), cohort, POSTER_ROWS + 1));
+  return withRanks(leaders.toSorted(byOrder)).slice(0, POSTER_ROWS);
+}

@@ -1,0 +1,140 @@
+import { markedScenarios } from "../../../core/ranking/board.ts";
+import { groupBy, sum } from "../../../core/ranking/stats.ts";
+import { byWeight, type Sighting, type Suspect, suspectOf } from "../../../core/ranking/suspects.ts";
+import { findTooHard, strongestOf, type TooHard } from "../../../core/ranking/too-hard.ts";
+import type { Cohort } from "../../../core/ranking/trial.ts";
+import type { ScenarioId } from "../../../core/record/schema.ts";
+import { cut, fileNameOf } from "../../../core/record/text.ts";
+import type { Hub } from "../hub.ts";
+import { descriptionsOf } from "../store/cohorts.ts";
+import type { HubRow, Owner } from "../store/figures.ts";
+import { type Lure, type Lures, luresOf, type Witness } from "../store/lures.ts";
+import type { Selection } from "../store/rows.ts";
+import { leadersFor } from "./rows.ts";
+
+const MAX_SUSPECTS = 20;
+const MAX_OF_ONE_OWNER = 3;
+const MAX_TRANSCRIPTS = 5;
+const MAX_DESCRIPTION = 20_000;
+
+interface Witnessed extends Suspect {
+  transcripts: { model: string; url: string }[];
+}
+
+export interface Evidenced extends Witnessed {
+  /** Null for a tool that does not exist. */
+  description: string | null;
+}
+
+export interface Theirs {
+  owner: string;
+  ownerName: string;
+}
+
+/** A suspect takes two owners. What one alone has seen marks nothing, and is listed as theirs. */
+export interface Findings<S = Evidenced> {
+  suspects: S[];
+  tooHard: TooHard[];
+  oneOwner: { suspects: (S & Theirs)[]; tooHard: (TooHard & Theirs)[] };
+}
+
+function theirs({ key, name }: Owner): Theirs {
+  return { owner: key, ownerName: name };
+}
+
+/** Each owner's first, then each one's second. */
+function transcriptsOf({ scenario, witnesses }: Lure): Witnessed["transcripts"] {
+  const examples = witnesses.flatMap((witness) => witness.examples.map((example, turn) => ({ ...example, turn })));
+  return examples
+    .sort((a, b) => a.turn - b.turn)
+    .slice(0, MAX_TRANSCRIPTS)
+    .map(({ id, name }) => ({ model: name, url: `/submissions/${id}#${fileNameOf(scenario)}` }));
+}
+
+function sightingOf(lure: Lure, attempts: Lures["attempts"]): Sighting {
+  const { scenario, tool, failed, passed, owners, everywhere, witnesses } = lure;
+  const { failed: allFailed = 0, passed: allPassed = 0 } = attempts.find((at) => at.scenario === scenario) ?? {};
+  const elsewhere = { hits: everywhere - failed, of: sum(attempts.map((at) => at.failed)) - allFailed };
+  const models = witnesses.flatMap(({ examples }) => examples);
+  return { scenario, tool, failed, passed, allFailed, allPassed, owners, elsewhere, models };
+}
+
+function chiefWitness(witnesses: Witness[]): Pick<Witness, "owner" | "failed"> | undefined {
+  const owners = groupBy(witnesses, ({ owner }) => owner.key);
+  const totals = owners.map((own) => ({ owner: own[0].owner, failed: sum(own.map(({ failed }) => failed)) }));
+  return totals.sort((a, b) => b.failed - a.failed)[0];
+}
+
+/**
+ * The sighting with one owner's failures counted as no more than all the others'. Otherwise anybody could take another
+ * owner's one stray failure, and add to it until the rate is beyond chance.
+ */
+function tempered(sighting: Sighting, chiefsFailures: number): Sighting {
+  const excess = Math.max(0, 2 * chiefsFailures - sighting.failed);
+  return { ...sighting, failed: sighting.failed - excess, allFailed: sighting.allFailed - excess };
+}
+
+function judgeLures({ candidates, attempts, shared }: Lures): { suspects: Witnessed[]; lone: (Witnessed & Theirs)[] } {
+  const tested = Math.max(shared, candidates.length);
+  const suspects: Witnessed[] = [];
+  const lone: (Witnessed & Theirs)[] = [];
+  for (const lure of candidates) {
+    const sighting = sightingOf(lure, attempts);
+    const [suspect, chief] = [suspectOf(sighting, tested), chiefWitness(lure.witnesses)];
+    if (!suspect || !chief) continue;
+    const witnessed = { ...suspect, transcripts: transcriptsOf(lure) };
+    const confirmed = lure.owners > 1 ? suspectOf(tempered(sighting, chief.failed), tested) : undefined;
+    if (confirmed) {
+      const byRate = suspect.byRate && confirmed.byRate;
+      suspects.push({ ...witnessed, byRate, marked: suspect.marked && confirmed.marked });
+    } else if (suspect.marked) lone.push({ ...witnessed, marked: false, ...theirs(chief.owner) });
+  }
+  const fewOfEach = groupBy(lone.sort(byWeight), ({ owner }) => owner).flatMap((own) => own.slice(0, MAX_OF_ONE_OWNER));
+  return { suspects: suspects.sort(byWeight), lone: fewOfEach };
+}
+
+function judgeTooHard(leaders: HubRow[], cohort: Cohort): { tooHard: TooHard[]; lone: (TooHard & Theirs)[] } {
+  const strongest = strongestOf(leaders);
+  const tooHard: TooHard[] = [];
+  const lone: (TooHard & Theirs)[] = [];
+  for (const hard of findTooHard(leaders, cohort)) {
+    const place = cohort.scenarios.indexOf(hard.scenario);
+    const [first, ...others] = strongest.flatMap(({ stumped }) => stumped[place] ?? []);
+    if (others.some(({ key }) => key !== first?.key)) tooHard.push(hard);
+    else if (first) lone.push({ ...hard, ...theirs(first) });
+  }
+  return { tooHard, lone };
+}
+
+async function findingsFor(hub: Hub, cohort: Cohort, { trust }: Selection): Promise<Findings<Witnessed>> {
+  return hub.memory.recall(`findings ${cohort.key} ${trust}`, async () => {
+    const [lured, hard] = await Promise.all([
+      luresOf(hub.db(), cohort.key, trust).then(judgeLures),
+      leadersFor(hub, cohort, { trust }).then((leaders) => judgeTooHard(leaders, cohort)),
+    ]);
+    return { suspects: lured.suspects, tooHard: hard.tooHard, oneOwner: { suspects: lured.lone, tooHard: hard.lone } };
+  });
+}
+
+export async function markedFor(hub: Hub, cohort: Cohort, selection: Selection): Promise<ScenarioId[]> {
+  return markedScenarios(await findingsFor(hub, cohort, selection));
+}
+
+/** A cohort's first suspects, each with its tool's description. */
+export async function evidenceFor(hub: Hub, cohort: Cohort | undefined, selection: Selection): Promise<Findings> {
+  if (!cohort) return { suspects: [], tooHard: [], oneOwner: { suspects: [], tooHard: [] } };
+  return hub.memory.recall(`evidence ${cohort.key} ${selection.trust}`, async () => {
+    const { suspects, tooHard, oneOwner } = await findingsFor(hub, cohort, selection);
+    const descriptions = await descriptionsOf(hub.db(), cohort.key);
+    const described = <S extends Suspect>(some: S[]): (S & Pick<Evidenced, "description">)[] =>
+      some.slice(0, MAX_SUSPECTS).map((suspect) => {
+        const description = descriptions.get(suspect.tool);
+        return { ...suspect, description: description === undefined ? null : cut(description, MAX_DESCRIPTION) };
+      });
+    return {
+      suspects: described(suspects),
+      tooHard,
+      oneOwner: { ...oneOwner, suspects: described(oneOwner.suspects) },
+    };
+  });
+}
