@@ -46,6 +46,18 @@ test("a first hub database opens, before and after a rebuild", async () => {
   expect(await hub.json("/v1/leaderboard")).toEqual(board);
 });
 
+test("a first hub database of several owners gives the answers and badges that it gave, before and after a rebuild", async () => {
+  const hub = await openHub({}, stored("hub-owners.sqlite"));
+  const { answers, badges } = readJson(stored("hub-owners.json"));
+  for (const rebuildDue of [true, false]) {
+    expect(await hub.json("/healthz")).toMatchObject({ rebuildDue });
+    for (const [path, answer] of Object.entries(answers)) expect(await hub.json(path), path).toMatchObject(answer);
+    for (const [query, words] of Object.entries(badges)) expect(await hub.text(`/badge.svg?${query}`)).toContain(words);
+    expect(await hub.text("/badge.svg?model=slate:8b&owner=github:1")).toContain("20/20 sandbox, run by owner-1");
+    await rebuild(hub);
+  }
+});
+
 test("a new trial of ladder@1 joins the first release's cohort, in the first release's format", async () => {
   const { out, trials } = await run({ models: "baseline:idle", suite: "ladder@1" });
   expect(trials[0].cohort.key).toBe(FIRST_COHORT);

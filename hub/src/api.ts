@@ -28,12 +28,13 @@ export function apiRoutes(hub: Hub): Hono {
 
   app.get("/leaderboard", async (c) => {
     const filters = filtersOf(c.req.query());
-    const cohort = (await shownFor(hub, filters))?.cohort;
+    const shown = await shownFor(hub, filters);
+    const cohort = shown?.cohort;
     const [page, marked] = cohort
       ? await Promise.all([rowsFor(hub, cohort, filters), markedFor(hub, cohort, filters)])
       : [];
     return c.json({
-      cohort: cohort ?? null,
+      cohort: shown ? cohortJson(shown) : null,
       headroomBytes: HEADROOM_BYTES,
       rows: page?.rows.map(rowJson) ?? [],
       suspectScenarios: marked ?? [],
@@ -50,10 +51,11 @@ export function apiRoutes(hub: Hub): Hono {
 
   app.get("/suspects", async (c) => {
     const filters = filtersOf(c.req.query());
-    const cohort = (await shownFor(hub, filters))?.cohort;
+    const shown = await shownFor(hub, filters);
+    const cohort = shown?.cohort;
     const { suspects: found, tooHard, oneOwner } = await evidenceFor(hub, cohort, filters);
     const [suspects, ruleOnly] = [true, false].map((wanted) => found.filter(({ marked }) => marked === wanted));
-    return c.json({ cohort: cohort ?? null, suspects, ruleOnly, tooHard, oneOwner });
+    return c.json({ cohort: shown ? cohortJson(shown) : null, suspects, ruleOnly, tooHard, oneOwner });
   });
 
   app.get("/submissions/:id", async (c) => {
