@@ -1,7 +1,8 @@
 import { availableParallelism } from "node:os";
 import { figure } from "../core/record/text.ts";
 import { report, startUp } from "./cli.ts";
-import { growth, pictures } from "./hub.ts";
+import { crowd, growth } from "./growth.ts";
+import { pictures } from "./hub.ts";
 import { judge, note } from "./measure.ts";
 import { concurrency, overhead, toolText } from "./runner.ts";
 import { gateFailureRate, suspectAccuracy } from "./simulations.ts";
@@ -35,7 +36,19 @@ function gate(): void {
   }
 }
 
-const BENCHMARKS = { overhead, workshop, toolText, concurrency, report, startUp, pictures, growth, suspects, gate };
+const BENCHMARKS = {
+  overhead,
+  workshop,
+  toolText,
+  concurrency,
+  report,
+  startUp,
+  pictures,
+  growth,
+  crowd,
+  suspects,
+  gate,
+};
 const wanted = process.argv.slice(2);
 const unknown = wanted.find((name) => !(name in BENCHMARKS));
 if (unknown) throw new Error(`There is no benchmark ${unknown}. There are: ${Object.keys(BENCHMARKS).join(", ")}.`);
