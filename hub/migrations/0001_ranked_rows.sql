@@ -32,10 +32,10 @@ CREATE TABLE `lures` (
 	`passed` integer DEFAULT 0 NOT NULL,
 	`owner` text NOT NULL,
 	`trust` text NOT NULL,
-	`examples` text NOT NULL,
-	PRIMARY KEY(`owner`, `cohort`, `tool`, `scenario`, `trust`)
+	`examples` text NOT NULL
 );
 --> statement-breakpoint
+CREATE UNIQUE INDEX `lures_by_owner` ON `lures` (`owner`,`cohort`,`tool`,`scenario`,`trust`);--> statement-breakpoint
 CREATE INDEX `lures_by_failures` ON `lures` (`cohort`,`tool`,`scenario`,failed desc,`owner`);--> statement-breakpoint
 CREATE TABLE `names` (
 	`cohort` text NOT NULL,

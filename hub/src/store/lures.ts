@@ -47,8 +47,8 @@ export function addingToTotals(db: Db, which: SQL): Statement {
   return db.run(sql`
     insert into lure_totals (cohort, tool, scenario, failed, passed, owners)
     select cohort, tool, scenario, failed, passed, failed and not exists (
-      select 1 from lures l
-      where (l.owner, l.cohort, l.tool, l.scenario) = (r.owner, r.cohort, r.tool, r.scenario) and +l.failed > 0
+      select 1 from lures l indexed by lures_by_owner
+      where (l.owner, l.cohort, l.tool, l.scenario) = (r.owner, r.cohort, r.tool, r.scenario) and l.failed > 0
     ) from (${reachesOf(which)}) r where true
     on conflict do update set
       failed = failed + excluded.failed, passed = passed + excluded.passed, owners = owners + excluded.owners`);

@@ -150,7 +150,7 @@ export const lures = sqliteTable(
     examples: text().notNull(),
   },
   (table) => [
-    primaryKey({ columns: [table.owner, table.cohort, table.tool, table.scenario, table.trust] }),
+    uniqueIndex("lures_by_owner").on(table.owner, table.cohort, table.tool, table.scenario, table.trust),
     index("lures_by_failures").on(table.cohort, table.tool, table.scenario, sql`failed desc`, table.owner),
   ],
 );
