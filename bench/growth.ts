@@ -21,8 +21,8 @@ interface Spread {
 
 /** Twenty models and ten owners, on ever more seeds. */
 const RUNS: Spread = { unit: "runs", owner: "n % 10", suffix: "''" };
-/** Five owners a model, out of up to a thousand. */
-const PAIRS: Spread = { unit: "pairs", owner: "n % 1000", suffix: "iif(n < 5, '', '-' || (n / 5))" };
+/** Five owners a model, and twenty models an owner. */
+const PAIRS: Spread = { unit: "pairs", owner: "n", suffix: "iif(n < 5, '', '-' || (n / 5))" };
 
 /** Copies the stored submissions, with their marks. Copies get stub documents. */
 async function grow(client: Client, size: number, { owner, suffix }: Spread): Promise<void> {

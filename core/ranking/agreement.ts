@@ -2,8 +2,8 @@ import type { ModelInfo } from "../record/schema.ts";
 import { mean } from "./stats.ts";
 import { normalName } from "./trial.ts";
 
-// What a row's owners agree on. Every list here is in the order in which the owners came, and an agreement stands once
-// it is reached. Under a majority vote, some newcomer would always cast the deciding one.
+// What a row's owners agree on. Every list here is in the order in which the owners came, and no later owner undoes an
+// agreement. Under a majority vote, some newcomer would always cast the deciding one.
 
 /** Owners agree on a score within this share of the maximum, and on a size within this share of the larger. */
 export const TOLERANCE = 0.1;

@@ -20,7 +20,9 @@ interface Spread {
 function withoutOutlier(owners: Spread[], max: number): Spread[] {
   const [widest, ...others] = owners.toSorted((a, b) => b.variance - a.variance);
   if (!widest || owners.length < MIN_OWNERS_TO_OUTVOTE) return owners;
-  const usual = Math.max(mean(others.map(({ variance }) => variance)), (TOLERANCE * max) ** 2);
+  // A few equal totals do not show that the next is equal too.
+  const least = (2 * (TOLERANCE * max) ** 2) / sum(others.map(({ trials }) => trials));
+  const usual = Math.max(mean(others.map(({ variance }) => variance)), least);
   return widest.variance > OUTLYING ** 2 * usual ? others : owners;
 }
 

@@ -22,6 +22,11 @@ export function bits({ model }: Row): number {
   return Number(model.quantization?.match(/\d+/)?.[0] ?? 0);
 }
 
+/** A quantization's name is shown beside other people's rows, so it must be a name and not a message. */
+export function isComparable({ model }: Row): boolean {
+  return /^([\w-]|\.(?=\d)){1,16}$/.test(model.quantization ?? "");
+}
+
 /** Equal for the quantizations of one model with the same sampling. */
 export function siblingKey({ model }: Row): string {
   return canonical([baseName(model), model.family, model.sampling]);
@@ -29,8 +34,7 @@ export function siblingKey({ model }: Row): string {
 
 /** By a row's key, the finest other quantization of the same model with the same sampling. */
 export function finerSiblings(rows: Row[]): Map<string, Row> {
-  const known = rows.filter(({ model }) => model.quantization);
-  const families = groupBy(known, siblingKey);
+  const families = groupBy(rows.filter(isComparable), siblingKey);
   return new Map(
     families.flatMap((family) => {
       const [finest] = family.sort(

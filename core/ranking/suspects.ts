@@ -56,6 +56,14 @@ function isHighRate({ failed, passed, allFailed, allPassed, elsewhere }: Sightin
   );
 }
 
+export function isMarked({
+  byRate,
+  allFailed,
+  allPassed,
+}: Pick<Suspect, "byRate" | "allFailed" | "allPassed">): boolean {
+  return byRate || allFailed + allPassed < RULE_HOLDS_BELOW;
+}
+
 /** The suspect that a sighting makes, if it makes one. `sightings` is how many are tested together. */
 export function suspectOf(sighting: Sighting, sightings: number): Suspect | undefined {
   const { elsewhere: _elsewhere, models, ...counts } = sighting;
@@ -63,7 +71,7 @@ export function suspectOf(sighting: Sighting, sightings: number): Suspect | unde
   const byRule = counts.passed === 0;
   const byRate = isHighRate(sighting, sightings);
   if (!byRule && !byRate) return undefined;
-  const marked = byRate || counts.allFailed + counts.allPassed < RULE_HOLDS_BELOW;
+  const marked = isMarked({ ...counts, byRate });
   return { ...counts, marked, byRule, byRate, models: [...new Set(models.map(({ name }) => name))].sort() };
 }
 

@@ -51,7 +51,7 @@ const Uploaded = z.object({
 export interface Receipt {
   url: string;
   isNew: boolean;
-  /** Whose the trial is on the hub. A hub of the first release does not say. */
+  /** The sender's key on the hub, if the trial is theirs there. A hub of the first release does not say. */
   owner?: string;
   /** To follow the URL, where there is more to say. */
   remark: string;

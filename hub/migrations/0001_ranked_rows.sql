@@ -19,24 +19,25 @@ CREATE TABLE `lure_totals` (
 	`scenario` text NOT NULL,
 	`failed` integer DEFAULT 0 NOT NULL,
 	`passed` integer DEFAULT 0 NOT NULL,
+	`trust` text NOT NULL,
 	`owners` integer DEFAULT 0 NOT NULL,
-	PRIMARY KEY(`cohort`, `tool`, `scenario`)
+	PRIMARY KEY(`cohort`, `trust`, `tool`, `scenario`)
 );
 --> statement-breakpoint
-CREATE INDEX `lure_totals_by_weight` ON `lure_totals` (`cohort`,owners desc,failed desc,`tool`,`scenario`) WHERE tool <> '/';--> statement-breakpoint
+CREATE INDEX `lure_totals_by_weight` ON `lure_totals` (`cohort`,owners desc,failed desc,`tool`,`scenario`) WHERE tool <> '/' and trust = '*';--> statement-breakpoint
 CREATE TABLE `lures` (
 	`cohort` text NOT NULL,
 	`tool` text NOT NULL,
 	`scenario` text NOT NULL,
 	`failed` integer DEFAULT 0 NOT NULL,
 	`passed` integer DEFAULT 0 NOT NULL,
-	`owner` text NOT NULL,
 	`trust` text NOT NULL,
+	`owner` text NOT NULL,
 	`examples` text NOT NULL
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `lures_by_owner` ON `lures` (`owner`,`cohort`,`tool`,`scenario`,`trust`);--> statement-breakpoint
-CREATE INDEX `lures_by_failures` ON `lures` (`cohort`,`tool`,`scenario`,failed desc,`owner`);--> statement-breakpoint
+CREATE INDEX `lures_by_failures` ON `lures` (`cohort`,`tool`,`scenario`,failed desc,`owner`,`trust`);--> statement-breakpoint
 CREATE TABLE `names` (
 	`cohort` text NOT NULL,
 	`row` text NOT NULL,
@@ -44,12 +45,11 @@ CREATE TABLE `names` (
 	`name` text NOT NULL,
 	`quantization` text NOT NULL,
 	`votes` integer NOT NULL,
-	`agreed` integer DEFAULT false NOT NULL,
 	`first` integer NOT NULL,
 	PRIMARY KEY(`cohort`, `row`, `views`, `name`)
 );
 --> statement-breakpoint
-CREATE INDEX `names_by_claim` ON `names` (`cohort`,`name`,votes desc,agreed desc,`first`);--> statement-breakpoint
+CREATE INDEX `names_by_claim` ON `names` (`cohort`,`name`,votes desc,`first`);--> statement-breakpoint
 CREATE TABLE `pending` (
 	`ticket` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
 	`kind` text NOT NULL,
@@ -90,7 +90,7 @@ CREATE TABLE `ranked` (
 --> statement-breakpoint
 CREATE UNIQUE INDEX `ranked_by_row` ON `ranked` (`cohort`,`row`,`views`);--> statement-breakpoint
 CREATE INDEX `ranked_in_order` ON `ranked` (`cohort`,`loss`,`nudges`,`rounds`,`seconds`,`name`,`row`,`views`,`tier`,`size`);--> statement-breakpoint
-CREATE INDEX `ranked_featured` ON `ranked` (`cohort`,`loss`,`nudges`,`rounds`,`seconds`,`name`,`row`) WHERE featured;--> statement-breakpoint
+CREATE INDEX `ranked_featured` ON `ranked` (`cohort`,`loss`,`nudges`,`rounds`,`seconds`,`name`,`row`,`views`,`tier`,`size`) WHERE featured;--> statement-breakpoint
 CREATE INDEX `ranked_by_backer` ON `ranked` (`cohort`,`backer`,`loss`,`nudges`,`rounds`,`seconds`,`name`,`row`) WHERE backer is not null;--> statement-breakpoint
 CREATE INDEX `ranked_by_kin` ON `ranked` (`cohort`,`kin`,`loss`,`nudges`,`rounds`,`seconds`,`name`,`row`);--> statement-breakpoint
 CREATE INDEX `ranked_by_siblings` ON `ranked` (`cohort`,`siblings`,bits desc,size desc,`row`);--> statement-breakpoint

@@ -9,9 +9,8 @@ import { gunzip } from "./bytes.ts";
 import type { Stored } from "./store/read.ts";
 import type { Scored } from "./store/write.ts";
 
-/** An incomplete trial leaves no marks: it never counts, and its resumed self must be able to follow it. */
 export function scoredOf({ digest, record, trial }: Verified): Scored {
-  return { id: digest, trial, marks: trial.complete ? marksOf(record) : [] };
+  return { id: digest, trial, marks: marksOf(record) };
 }
 
 export async function scoredOfOriginal(file: Original): Promise<Scored[]> {

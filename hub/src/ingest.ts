@@ -49,7 +49,8 @@ async function store(
     await atomically(db, statements);
     return undefined;
   } catch (error) {
-    const twin = await findSubmission(db, (await findMarked(db, scored.marks)) ?? scored.id);
+    const marked = scored.trial.complete ? await findMarked(db, scored.marks) : undefined;
+    const twin = await findSubmission(db, marked ?? scored.id);
     if (!twin) throw error;
     return twin;
   }
@@ -63,7 +64,7 @@ export function ingestRoutes(hub: Hub): Hono {
   app.post("/submissions", async (c) => {
     const db = hub.db();
     const origin = originOf(hub, c.req.url);
-    const stored = (id: string, owner: string) => ({ id, url: `${origin}/submissions/${id}`, owner });
+    const stored = (id: string, owner?: string) => ({ id, url: `${origin}/submissions/${id}`, owner });
 
     const bind = await authenticate(c.req);
     const bytes = await readBody(c.req.raw);
@@ -71,7 +72,9 @@ export function ingestRoutes(hub: Hub): Hono {
     const sender = bind(audienceFor(origin, sealed.digest));
     const duplicate = (twin: Stored): Response => {
       requireShown(twin, sender);
-      return c.json({ ...stored(twin.id, twin.owner), duplicate: true }, 200);
+      // A client pins its badge to the owner that it is told.
+      const owner = twin.owner === sender.owner ? sender.owner : undefined;
+      return c.json({ ...stored(twin.id, owner), duplicate: true }, 200);
     };
     // Sending a folder again is how a failed upload is finished, so what is already here costs none of the allowance.
     const known = await findSubmission(db, sealed.digest);

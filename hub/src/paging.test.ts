@@ -63,6 +63,16 @@ test("cohorts come in pages, and one that is not listed still opens", async () =
   expect(await hub.text("/?cohort=c34")).toContain('<option value="c34" selected>');
 });
 
+test("a suite of a hundred scenarios has shorter pages, and its tasks are in no other cohort's answer", async () => {
+  const hub = await openStore();
+  const scenarios = Array.from({ length: 100 }, (_, index) => `long task ${index}`);
+  const cohort = { key: "wide", scenarios, folder: scenarios.map((id) => ({ id, title: id, band: "level-1" })) };
+  for (let index = 0; index < 41; index++) await hub.put(await trialBy({ name: `m${index}` }, { cohort }), 9);
+  expect(await hub.json("/v1/leaderboard?cohort=wide")).toMatchObject({ cohort, rows: { length: 40 }, nextPage: 2 });
+  expect(await hub.text("/v1/leaderboard")).not.toContain("long task");
+  expect(await hub.text("/")).toContain("suite folder");
+});
+
 test("a row whose upload was cut short before it was ranked is ranked by the next visitor", async () => {
   const hub = await openStore();
   await hub.put(await trialBy({ name: "a" }), 1, { ranks: false });

@@ -32,6 +32,14 @@ describe("a badge by name", () => {
     for (const name of ["good:8b", "ünalias"]) expect(await badge(hub, `model=${name}`)).toContain("good:8b: 20/20");
   });
 
+  test("is not taken from a row that goes by another name, by an invented row that goes by this one", async () => {
+    const hub = await openStore();
+    await hub.put(await trialBy({ ...GOOD, name: "hf.co/good" }), 1);
+    await hub.put(await trialBy(GOOD, { seed: 2 }), 2);
+    await hub.put(await trialBy({ ...BAD, name: GOOD.name }, { fails: failsFor(2) }), 9);
+    expect(await badge(hub, "model=good:8b")).toContain("20/20 reproduced");
+  });
+
   test("by key is not taken by a model that is named like the key", async () => {
     const hub = await openStore();
     const trial = await trialBy(GOOD);
@@ -77,7 +85,7 @@ describe("a suspect", () => {
     const hub = await openStore();
     await hub.put(await lured("a"), 9);
     await hub.put(await lured("b"), 9, { trust: "community" });
-    expect(await marked(hub)).toEqual([]);
+    for (const query of ["", "trust=attested,community"]) expect(await marked(hub, query)).toEqual([]);
     expect(await hub.json("/v1/suspects")).toMatchObject({
       suspects: [],
       oneOwner: { suspects: [{ scenario: "queue", tool: "batch", marked: false, owner: "github:9" }] },
@@ -98,6 +106,16 @@ describe("a suspect", () => {
     expect(await marked(hub)).toEqual([]);
     for (let seed = 0; seed < 10; seed++) await hub.put(await lured("c", seed), 2);
     expect(await hub.json("/v1/suspects")).toMatchObject({ suspects: [{ byRate: true, owners: 3, failed: 31 }] });
+  });
+
+  test("is not made of a stray failure by inventing the attempts that it is set against", async () => {
+    const hub = await openStore();
+    for (let seed = 0; seed < 110; seed++)
+      await hub.put(await trialBy({ name: "a" }, { seed, fails: seed % 8 ? {} : { queue: seed ? null : "batch" } }), 1);
+    await hub.put(await lured("b", 0), 9);
+    const { queue: _queue, ...allElse } = failsFor(0);
+    for (let seed = 1; seed < 60; seed++) await hub.put(await trialBy({ name: "b" }, { seed, fails: allElse }), 9);
+    expect(await marked(hub)).toEqual([]);
   });
 
   test("for being too hard takes two owners too, even where one floods another's row", async () => {
@@ -144,6 +162,28 @@ describe("a row", () => {
     expect(await rowsOf(hub)).toMatchObject([{ owners: 2, status: "provisional" }]);
     await hub.upload(record({}, 3), 9);
     expect(await rowsOf(hub)).toMatchObject([{ owners: 2, status: "reproduced" }]);
+  });
+
+  test("gets its resumed trial, though another owner has finished a copy of the first part", async () => {
+    const hub = await openHub();
+    const whole = record();
+    await hub.upload({ ...whole, attempts: whole.attempts.slice(0, 6) }, 1);
+    const stolen = { ...whole, attempts: [...whole.attempts.slice(0, 6), ...record().attempts.slice(6)] };
+    expect(await hub.upload(stolen, 9)).toMatchObject({ status: 201 });
+    expect(await hub.upload({ ...whole, revision: 2 }, 1)).toMatchObject({
+      status: 201,
+      counted: true,
+      owner: "github:1",
+    });
+    const copied = await hub.upload({ ...whole, revision: 4 }, 8);
+    expect([copied.duplicate, copied.owner]).toEqual([true, undefined]);
+  });
+
+  test("shows no message that another owner gives as a quantization", async () => {
+    const hub = await openStore();
+    for (const quantization of ["Q4_0", "Q8_0"]) await hub.put(await trialBy({ name: "a", quantization }), 1);
+    await hub.put(await trialBy({ name: "a", quantization: "99 say: see evil.example" }), 9);
+    expect((await hub.text("/")).match(/Against [^:]+/g)).toEqual(["Against Q8_0"]);
   });
 
   test("is reproduced by an owner's new seeds alone, whatever that owner has copied", async () => {
@@ -220,6 +260,13 @@ describe("the leaderboard picture", () => {
     expect(await shown(hub)).toEqual(["fake-2", "fake-3", "fake-4", "fake-5", "real-1"]);
     await hub.admin("PUT", "/owners/github:9/hidden");
     expect(await shown(hub)).toEqual(["fake-2", "real-1"]);
+  });
+
+  test("holds the others' rows under a filter too, behind more than a page of invented ones", async () => {
+    const hub = await openStore();
+    await hub.put(await sized("real-1", { fails: failsFor(10) }), 1);
+    for (let index = 1; index <= 205; index++) await hub.put(await sized(`fake-${index}`, { seconds: index }), 9);
+    expect(await shown(hub, "vram=8")).toEqual(["fake-1", "fake-2", "fake-3", "real-1"]);
   });
 
   test("holds any number of the operator's", async () => {

@@ -21,6 +21,8 @@ import { type Picture, pictureOf } from "./picture.ts";
 
 const KEPT_PICTURES = 500;
 const DRAWINGS_A_MINUTE = 12;
+/** A poster with more cells than this counts as several drawings. */
+const CELLS_A_DRAWING = 200;
 
 /** Nothing that a visitor types is in a poster, or each new word would cause a drawing. */
 async function posterFor(hub: Hub, shown: Shown | undefined, filters: Filters): Promise<Poster> {
@@ -58,13 +60,15 @@ async function keep(db: Db, hash: string, svg: Picture["body"]): Promise<void> {
   ]);
 }
 
-/** Gives true so many times in each minute of the clock. */
-function createAllowance(times: number): () => boolean {
+/** Lets so much be spent in each minute of the clock. */
+function createAllowance(amount: number): (cost: number) => boolean {
   let [minute, used] = [0, 0];
-  return () => {
+  return (cost) => {
     const now = Math.floor(Date.now() / 60_000);
     if (now !== minute) [minute, used] = [now, 0];
-    return used++ < times;
+    if (used + cost > amount) return false;
+    used += cost;
+    return true;
   };
 }
 
@@ -79,7 +83,8 @@ export function createLeaderboard(hub: Hub): (filters: Filters) => Promise<Pictu
     const db = hub.db();
     const kept = await db.select().from(pictures).where(eq(pictures.hash, hash)).get();
     if (kept) return pictureOf(await gunzip(kept.svg), hash);
-    if (!isFront && !mayDraw()) return pictureOf(utf8(await drawPlainly(poster, theme)), `plain-${hash}`);
+    const cost = Math.max(1, (poster.rows.length * poster.columns.length) / CELLS_A_DRAWING);
+    if (!isFront && !mayDraw(cost)) return pictureOf(utf8(await drawPlainly(poster, theme)), `plain-${hash}`);
     const svg = utf8(await drawLeaderboard(poster, theme, await hub.typesetter()));
     await inPassing(keep(db, hash, svg));
     return pictureOf(svg, hash);

@@ -1,4 +1,4 @@
-import { and, desc, eq, sql } from "drizzle-orm";
+import { and, desc, eq, type SQL, sql } from "drizzle-orm";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import { FIRST_SUITE } from "../../../core/suites/catalog.ts";
 import type { Db } from "./db.ts";
@@ -20,9 +20,13 @@ export function cohortFrom({ suite, ...about }: StoredCohort): Cohort {
   return { ...about, suite: suite ?? (about.kind === "imported" ? null : FIRST_SUITE.name) };
 }
 
-function selectShown(db: Db) {
+/** A suite folder's tasks can take 70 KB, and anybody can upload thirty folders, so a list leaves them out. */
+const IN_BRIEF = sql`iif(${boards.precedence} = ${FOLDER_PRECEDENCE},
+  json_set(${cohorts.about}, '$.folder', json_array(), '$.scenarios', json_array()), ${cohorts.about})`;
+
+function selectShown(db: Db, about: SQL = sql`${cohorts.about}`) {
   return db
-    .select({ about: cohorts.about, owners: boards.owners, rows: boards.rows })
+    .select({ about: about.mapWith(cohorts.about), owners: boards.owners, rows: boards.rows })
     .from(boards)
     .leftJoin(cohorts, eq(cohorts.key, boards.cohort));
 }
@@ -34,7 +38,7 @@ function shownFrom(found: Awaited<ReturnType<typeof selectShown>>): Shown[] {
 /** A page of the cohorts that have a ranking, those with the most owners first. */
 export async function listCohorts(db: Db, page = 1): Promise<Shown[]> {
   return shownFrom(
-    await selectShown(db)
+    await selectShown(db, IN_BRIEF)
       .where(IS_RANKED)
       .orderBy(desc(boards.owners), boards.first)
       .limit(COHORTS_A_PAGE)

@@ -7,8 +7,11 @@ import { REACH_KEYS } from "./flat-tally.ts";
 // Which wrong tools attempts reached for. A model can invent names without end, so each is a row of its own, and a page
 // reads only those that most owners have seen.
 
-/** A literal, or the planner would not use the index that leaves these rows out. */
+// Literals, or the planner would not use the index that goes by them.
 const ANY_TOOL = sql.raw("'/'");
+const ANY_TRUST = sql.raw("'*'");
+/** A sum is kept for its own trust level, and for any. */
+const BOTH_WAYS = sql`(select 0 as isAny union all select 1)`;
 const EXAMPLES_AN_OWNER = 5;
 const OWNERS_A_LURE = 6;
 const MAX_CANDIDATES = 50;
@@ -45,20 +48,26 @@ export function addingLures(db: Db, which: SQL): Statement {
 /** Adds one submission to the totals. It must come before `addingLures`. */
 export function addingToTotals(db: Db, which: SQL): Statement {
   return db.run(sql`
-    insert into lure_totals (cohort, tool, scenario, failed, passed, owners)
-    select cohort, tool, scenario, failed, passed, failed and not exists (
+    insert into lure_totals (cohort, trust, tool, scenario, failed, passed, owners)
+    select cohort, iif(isAny, ${ANY_TRUST}, trust), tool, scenario, failed, passed, failed and not exists (
       select 1 from lures l indexed by lures_by_owner
       where (l.owner, l.cohort, l.tool, l.scenario) = (r.owner, r.cohort, r.tool, r.scenario) and l.failed > 0
-    ) from (${reachesOf(which)}) r where true
+        and (isAny or l.trust = r.trust)
+    ) from (${reachesOf(which)}) r cross join ${BOTH_WAYS} where true
     on conflict do update set
       failed = failed + excluded.failed, passed = passed + excluded.passed, owners = owners + excluded.owners`);
 }
 
-export function totalsOf(which: SQL): SQL {
-  return sql`
-    select cohort, tool, scenario, sum(failed) as failed, sum(passed) as passed,
-      count(distinct iif(failed > 0, owner, null)) as owners
-    from lures where ${which} group by cohort, tool, scenario`;
+/** Works out anew the totals of the cohorts that `which` picks. */
+export function totalling(db: Db, which: SQL): Statement[] {
+  return [
+    db.run(sql`delete from lure_totals where ${which}`),
+    db.run(sql`
+      insert into lure_totals (cohort, trust, tool, scenario, failed, passed, owners)
+      select cohort, iif(isAny, ${ANY_TRUST}, trust) as level, tool, scenario, sum(failed), sum(passed),
+        count(distinct iif(failed > 0, owner, null))
+      from lures cross join ${BOTH_WAYS} where ${which} group by cohort, level, tool, scenario`),
+  ];
 }
 
 export interface Witness {
@@ -75,6 +84,7 @@ interface Counts {
 
 export interface Lure extends Counts {
   tool: string;
+  /** Under a filter of several trust levels, one that uploads in two of them counts twice. */
   owners: number;
   /** The failed attempts that reached for it, at any scenario. */
   everywhere: number;
@@ -104,14 +114,14 @@ export async function luresOf(db: Db, cohort: string, trust: Trust[] | undefined
   const isTrusted = sql`trust in ${trust ?? TRUST_LEVELS}`;
   const seenBy = (owners: SQL, limit: number): SQL => sql`
     select * from (
-      select tool, scenario from lure_totals where cohort = ${cohort} and tool <> ${ANY_TOOL} and ${owners}
+      select tool, scenario from lure_totals indexed by lure_totals_by_weight
+      where cohort = ${cohort} and tool <> ${ANY_TOOL} and trust = ${ANY_TRUST} and ${owners}
       order by owners desc, failed desc, tool, scenario limit ${limit}
     )`;
-  // The stored totals are over every trust level.
-  const totals = (tools: SQL): SQL =>
-    trust
-      ? totalsOf(sql`cohort = ${cohort} and tool in (${tools}) and ${isTrusted}`)
-      : sql`select * from lure_totals where cohort = ${cohort} and tool in (${tools})`;
+  const totals = (tools: SQL): SQL => sql`
+    select cohort, tool, scenario, sum(failed) as failed, sum(passed) as passed, sum(owners) as owners from lure_totals
+    where cohort = ${cohort} and ${trust ? isTrusted : sql`trust = ${ANY_TRUST}`} and tool in (${tools})
+    group by tool, scenario`;
   const [candidates, attempts, [shared]] = await db.batch([
     db.all<Omit<Lure, "witnesses"> & { witnesses: string }>(sql`
       with candidates as materialized (

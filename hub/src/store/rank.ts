@@ -1,5 +1,5 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
-import { bits, siblingKey } from "../../../core/ranking/quantization.ts";
+import { bits, isComparable, siblingKey } from "../../../core/ranking/quantization.ts";
 import { groupBy } from "../../../core/ranking/stats.ts";
 import { baseName, type Cohort } from "../../../core/ranking/trial.ts";
 import { keyOf } from "../../../core/record/json.ts";
@@ -23,7 +23,7 @@ export function kinKey({ model }: HubRow): Promise<string> {
 }
 
 export async function siblingsKey(row: HubRow): Promise<string | null> {
-  return row.model.quantization ? keyOf(siblingKey(row)) : null;
+  return isComparable(row) ? keyOf(siblingKey(row)) : null;
 }
 
 /** The standings that each trust filter leaves. Filters that leave the same ones share a variant. */
@@ -61,7 +61,6 @@ function nameEntries({ model }: HubRow, standings: HubStanding[], views: number)
       ...{ views, name, first: givers[0].first },
       quantization: textKey(model.quantization ?? ""),
       votes: new Set(givers.map(({ owner }) => owner)).size,
-      agreed: Number(name === nameKey(model.name)),
     };
   });
 }

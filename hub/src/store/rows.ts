@@ -10,7 +10,9 @@ import { IN_ORDER, kinKey, siblingsKey } from "./rank.ts";
 
 // Reading ranked rows. No query gives more than a page of them, and those that it passes over are only index entries.
 
-export const ROWS_A_PAGE = 200;
+const MAX_PAGE_ROWS = 200;
+/** A suite may have a hundred scenarios, and each cell of a page names its own. */
+const MAX_PAGE_CELLS = 4_000;
 const MAX_KIN = 50;
 const MERIT = sql.raw("loss, nudges, rounds, seconds");
 
@@ -57,10 +59,11 @@ export async function placeOf(
 }
 
 export async function pageOf(db: Db, cohort: Cohort, selection: Selection, page = 1): Promise<Page> {
+  const size = Math.min(MAX_PAGE_ROWS, Math.floor(MAX_PAGE_CELLS / cohort.scenarios.length));
   // The rows on either side of the page tell whether those at its ends are tied.
   const before = page > 1 ? 1 : 0;
-  const skipped = (page - 1) * ROWS_A_PAGE - before;
-  const end = before + ROWS_A_PAGE;
+  const skipped = (page - 1) * size - before;
+  const end = before + size;
   const found = await rowsWith(
     db,
     cohort,
@@ -73,12 +76,12 @@ export async function pageOf(db: Db, cohort: Cohort, selection: Selection, page 
   return { rows: withRanks(sorted, { skipped, firstRank }).slice(before, end), hasMore: found.length > end };
 }
 
-/** The best rows of the unfiltered board, with only a few of each backer's. */
-export function featuredRows(db: Db, cohort: Cohort, limit: number): Promise<HubRow[]> {
+/** The best of the rows that are reproduced, or among the first few of their backer's. */
+export function featuredRows(db: Db, cohort: Cohort, selection: Selection, limit: number): Promise<HubRow[]> {
   return rowsWith(
     db,
     cohort,
-    sql`select id from ranked indexed by ranked_featured where cohort = ${cohort.key} and featured order by ${IN_ORDER} limit ${limit}`,
+    sql`select id from ranked indexed by ranked_featured where ${matching(cohort, selection)} and featured order by ${IN_ORDER} limit ${limit}`,
   );
 }
 
@@ -99,7 +102,7 @@ export async function kinOf(db: Db, cohort: Cohort, { trust }: Selection, row: H
 
 /**
  * The row that a key or a name means. A key comes before a model that is named like one. Of several rows with a name,
- * it is the one that most owners give that name, then one that goes by it, then the one that was given it first.
+ * it is the one that most owners give that name, then the one that was given it first.
  */
 export async function findRow(
   db: Db,
@@ -110,7 +113,7 @@ export async function findRow(
   const isWanted = quantization ? sql`${isShown} and quantization = ${textKey(quantization)}` : isShown;
   const key = sql`coalesce(
     (select row from names where ${isWanted} and row = ${model}),
-    (select row from names where ${isWanted} and name = ${nameKey(model)} order by votes desc, agreed desc, first limit 1)
+    (select row from names where ${isWanted} and name = ${nameKey(model)} order by votes desc, first limit 1)
   )`;
   return (
     await rowsWith(db, cohort, sql`select id from ranked indexed by ranked_by_row where ${isShown} and row = ${key}`)

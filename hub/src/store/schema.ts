@@ -75,7 +75,7 @@ export const verdicts = sqliteTable("verdicts", {
   results: text({ mode: "json" }).$type<Verdict[]>().notNull(),
 });
 
-/** The trial, attempt and job ids of complete trials. The key is what makes a trial count once. */
+/** Trial, attempt and job ids. The key is what makes a trial count once. */
 export const marks = sqliteTable("marks", { mark: text().primaryKey(), submission: text().notNull() });
 
 export const cohorts = sqliteTable("cohorts", {

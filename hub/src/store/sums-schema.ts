@@ -94,12 +94,13 @@ export const ranked = sqliteTable(
   },
   (table) => {
     const order = [table.loss, table.nudges, table.rounds, table.seconds, table.name, table.row];
+    // With the filters' columns, a row that is skipped is not read.
+    const filtered = [...order, table.views, table.tier, table.size];
     return [
       uniqueIndex("ranked_by_row").on(table.cohort, table.row, table.views),
-      // With the filters' columns, so that a row which is skipped is not read.
-      index("ranked_in_order").on(table.cohort, ...order, table.views, table.tier, table.size),
+      index("ranked_in_order").on(table.cohort, ...filtered),
       index("ranked_featured")
-        .on(table.cohort, ...order)
+        .on(table.cohort, ...filtered)
         .where(sql`featured`),
       index("ranked_by_backer")
         .on(table.cohort, table.backer, ...order)
@@ -119,14 +120,13 @@ export const names = sqliteTable(
     views: integer().notNull(),
     name: text().notNull(),
     quantization: text().notNull(),
-    /** How many owners give it, whether the row goes by it, and the first submission that gave it. */
+    /** How many owners give it, and the first submission that gave it. */
     votes: integer().notNull(),
-    agreed: flag(),
     first: integer().notNull(),
   },
   (table) => [
     primaryKey({ columns: [table.cohort, table.row, table.views, table.name] }),
-    index("names_by_claim").on(table.cohort, table.name, sql`votes desc`, sql`agreed desc`, table.first),
+    index("names_by_claim").on(table.cohort, table.name, sql`votes desc`, table.first),
   ],
 );
 
@@ -137,6 +137,7 @@ const lure = () => ({
   scenario: text().notNull(),
   failed: count(),
   passed: count(),
+  trust: text().notNull(),
 });
 
 /** One owner's attempts at a scenario that reached for one wrong tool. */
@@ -145,22 +146,21 @@ export const lures = sqliteTable(
   {
     ...lure(),
     owner: text().notNull(),
-    trust: text().$type<Trust>().notNull(),
     /** For a few rows, by key: a submission that failed so, and its model's name and parameter size. */
     examples: text().notNull(),
   },
   (table) => [
     uniqueIndex("lures_by_owner").on(table.owner, table.cohort, table.tool, table.scenario, table.trust),
-    index("lures_by_failures").on(table.cohort, table.tool, table.scenario, sql`failed desc`, table.owner),
+    index("lures_by_failures").on(table.cohort, table.tool, table.scenario, sql`failed desc`, table.owner, table.trust),
   ],
 );
 
-/** The same over all owners. `owners` counts those with a failure. */
+/** The same over all owners, for each trust level and for all as "*". `owners` counts those with a failure. */
 export const lureTotals = sqliteTable("lure_totals", { ...lure(), owners: count() }, (table) => [
-  primaryKey({ columns: [table.cohort, table.tool, table.scenario] }),
+  primaryKey({ columns: [table.cohort, table.trust, table.tool, table.scenario] }),
   index("lure_totals_by_weight")
     .on(table.cohort, sql`owners desc`, sql`failed desc`, table.tool, table.scenario)
-    .where(sql`tool <> '/'`),
+    .where(sql`tool <> '/' and trust = '*'`),
 ]);
 
 /**

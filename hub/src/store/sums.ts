@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Db, Statement } from "./db.ts";
 import { REACH_KEYS } from "./flat-tally.ts";
-import { addingLures, addingToTotals, totalsOf } from "./lures.ts";
+import { addingLures, addingToTotals, totalling } from "./lures.ts";
 
 // The statements that keep the sums true. An upload adds to them, at a cost that does not grow with the hub. Hiding and
 // rebuilding work them out anew. In all of them, `s` is a submission.
@@ -110,10 +110,7 @@ export function summing(db: Db, limit = -1): Statement[] {
   const waiting = sql`(select key from pending where kind = 'cohort' order by key limit ${limit})`;
   const ofCohort = (figure: SQL): SQL => sql`(select ${figure} from standings where cohort = cohorts.key)`;
   return [
-    db.run(sql`delete from lure_totals where cohort in ${waiting}`),
-    db.run(
-      sql`insert into lure_totals (cohort, tool, scenario, failed, passed, owners) ${totalsOf(sql`cohort in ${waiting}`)}`,
-    ),
+    ...totalling(db, sql`cohort in ${waiting}`),
     db.run(sql`delete from boards where cohort in ${waiting}`),
     db.run(sql`
       insert into boards (cohort, precedence, owners, rows, first)

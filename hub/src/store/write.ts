@@ -76,7 +76,24 @@ function verdictOf({ verdict, score, reason, milestones }: Verdict): Verdict {
   return { verdict, score, reason, milestones };
 }
 
-/** `conflicts` says what a mark that is taken does. */
+/**
+ * An incomplete trial takes no marks: it never counts, and its resumed self must be able to follow it. But its ids are
+ * public from then on, so it holds them, and no other owner can take them. `conflicts` says what a taken mark does.
+ */
+function marking(db: Db, { id, trial, marks: ids }: Scored, conflicts: "abort" | "ignore"): Statement {
+  const given = sql`json_each(${JSON.stringify(ids)})`;
+  // Marks are in lower case, so none can pass for one that is held.
+  const held = sql`'HELD ' || value`;
+  if (!trial.complete)
+    return db.run(sql`insert or ignore into marks (mark, submission) select ${held}, ${id} from ${given}`);
+  return db.run(sql`
+    insert or ${sql.raw(conflicts)} into marks (mark, submission) select value, ${id} from ${given}
+    where exists (select 1 from marks where mark = value) or not exists (
+      select 1 from marks cross join submissions holder on holder.id = marks.submission
+      where mark = ${held} and holder.owner <> (select owner from submissions where id = ${id})
+    )`);
+}
+
 function derivedRows(db: Db, scored: Scored, conflicts: "abort" | "ignore"): Statement[] {
   const { id, trial } = scored;
   const { cohort, descriptions } = trial;
@@ -84,9 +101,7 @@ function derivedRows(db: Db, scored: Scored, conflicts: "abort" | "ignore"): Sta
   return [
     db.insert(cohorts).values({ key: cohort.key, about: cohort, descriptions }).onConflictDoNothing(),
     db.insert(verdicts).values({ id, results }).onConflictDoUpdate({ target: verdicts.id, set: { results } }),
-    db.run(sql`
-      insert or ${sql.raw(conflicts)} into marks (mark, submission)
-      select value, ${id} from json_each(${JSON.stringify(scored.marks)})`),
+    marking(db, scored, conflicts),
   ];
 }
 

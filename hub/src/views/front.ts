@@ -33,7 +33,7 @@ export function frontOf(hub: Hub): Front | Promise<Front> {
 export async function shownFor(hub: Hub, { cohort: key }: Pick<Filters, "cohort">): Promise<Shown | undefined> {
   const { cohorts, usual } = await frontOf(hub);
   if (!key) return usual;
-  const listed = cohorts.find(({ cohort }) => cohort.key === key);
+  const listed = cohorts.find(({ cohort }) => cohort.key === key && !cohort.folder);
   const shown = listed ?? (await hub.memory.recall(`cohort ${key}`, () => findCohort(hub.db(), key)));
   if (!shown) throw notFound("cohort");
   return shown;

@@ -40,14 +40,16 @@ function fewOfEachBacker(rows: HubRow[]): HubRow[] {
   });
 }
 
-/**
- * The rows of a picture, ranked among themselves: the best, with only a few that rest on any one owner's word. Under a
- * filter they are taken from the first page.
- */
+/** The rows of a picture, ranked among themselves: the best, with only a few that rest on any one owner's word. */
 export async function leadersFor(hub: Hub, cohort: Cohort, { trust, tier, vram }: Selection): Promise<HubRow[]> {
   const selection = { trust, tier, vram };
-  const leaders = isFiltered(selection)
-    ? fewOfEachBacker((await rowsFor(hub, cohort, selection)).rows)
-    : await hub.memory.recall(`featured ${cohort.key}`, () => featuredRows(hub.db(), cohort, POSTER_ROWS + 1));
-  return withRanks(leaders.toSorted(byOrder)).slice(0, POSTER_ROWS);
+  const [featured, page] = await Promise.all([
+    hub.memory.recall(keyFor("featured", cohort, selection), () =>
+      featuredRows(hub.db(), cohort, selection, POSTER_ROWS + 1),
+    ),
+    // A filter may leave out an owner's featured rows, and then its next ones take their place.
+    isFiltered(selection) ? rowsFor(hub, cohort, selection) : undefined,
+  ]);
+  const candidates = new Map([...featured, ...(page?.rows ?? [])].map((row) => [row.key, row]));
+  return withRanks(fewOfEachBacker([...candidates.values()].sort(byOrder))).slice(0, POSTER_ROWS);
 }

@@ -1,6 +1,6 @@
 import { markedScenarios } from "../../../core/ranking/board.ts";
 import { groupBy, sum } from "../../../core/ranking/stats.ts";
-import { byWeight, type Sighting, type Suspect, suspectOf } from "../../../core/ranking/suspects.ts";
+import { byWeight, isMarked, type Sighting, type Suspect, suspectOf } from "../../../core/ranking/suspects.ts";
 import { findTooHard, strongestOf, type TooHard } from "../../../core/ranking/too-hard.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
@@ -12,6 +12,8 @@ import { type Lure, type Lures, luresOf, type Witness } from "../store/lures.ts"
 import type { Selection } from "../store/rows.ts";
 import { leadersFor } from "./rows.ts";
 
+/** By rate, from the owners other than the chief one. An owner can invent the attempts that a rate is set against. */
+const MIN_OTHERS_FAILURES = 3;
 const MAX_SUSPECTS = 20;
 const MAX_OF_ONE_OWNER = 3;
 const MAX_TRANSCRIPTS = 5;
@@ -83,11 +85,12 @@ function judgeLures({ candidates, attempts, shared }: Lures): { suspects: Witnes
     const [suspect, chief] = [suspectOf(sighting, tested), chiefWitness(lure.witnesses)];
     if (!suspect || !chief) continue;
     const witnessed = { ...suspect, transcripts: transcriptsOf(lure) };
-    const confirmed = lure.owners > 1 ? suspectOf(tempered(sighting, chief.failed), tested) : undefined;
-    if (confirmed) {
-      const byRate = suspect.byRate && confirmed.byRate;
-      suspects.push({ ...witnessed, byRate, marked: suspect.marked && confirmed.marked });
-    } else if (suspect.marked) lone.push({ ...witnessed, marked: false, ...theirs(chief.owner) });
+    const others = lure.failed - chief.failed;
+    const holdsRate = others >= MIN_OTHERS_FAILURES && suspectOf(tempered(sighting, chief.failed), tested)?.byRate;
+    const byRate = suspect.byRate && Boolean(holdsRate);
+    if (others > 0 && (suspect.byRule || byRate))
+      suspects.push({ ...witnessed, byRate, marked: isMarked({ ...suspect, byRate }) });
+    else if (suspect.marked) lone.push({ ...witnessed, marked: false, ...theirs(chief.owner) });
   }
   const fewOfEach = groupBy(lone.sort(byWeight), ({ owner }) => owner).flatMap((own) => own.slice(0, MAX_OF_ONE_OWNER));
   return { suspects: suspects.sort(byWeight), lone: fewOfEach };
