@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Trial } from "../ranking/trial.ts";
-import { marksOf, verifyEnvelope } from "../ranking/verify.ts";
+import { marksOf, verifyUpload } from "../ranking/verify.ts";
 import { messageOf, RecordError } from "../record/errors.ts";
 import type { Warn } from "../results/files.ts";
 import type { Hub } from "../submit/hub.ts";
@@ -66,7 +66,7 @@ export async function reviewPullRequest(reviewer: Reviewer, pull_number: number)
     const misplaced = misplacement(file, user.login);
     if (misplaced) return misplaced;
     const { content } = (await github.rest.git.getBlob({ ...repo, file_sha: file.sha ?? "" })).data;
-    const { record, trial } = await verifyEnvelope(Buffer.from(content, "base64"));
+    const { record, trial } = await verifyUpload(Buffer.from(content, "base64"));
     if (!trial.complete) return "the trial is incomplete, so it could never be ranked";
     const marks = marksOf(record);
     const twin = marks.map((mark) => owners.get(mark)).find(Boolean) ?? (await twinOnHub(reviewer, marks));

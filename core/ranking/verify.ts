@@ -1,4 +1,4 @@
-import { openEnvelope, readEnvelope, type Sealed } from "../record/envelope.ts";
+import { openEnvelope, openUpload, readEnvelope, type Sealed } from "../record/envelope.ts";
 import type { RunRecord } from "../record/schema.ts";
 import { verifyScores } from "../suites/rescore.ts";
 import { type Trial, trialOf } from "./trial.ts";
@@ -10,11 +10,25 @@ export interface Verified {
   trial: Trial;
 }
 
+async function sealedOf(envelope: Uint8Array | Sealed): Promise<Sealed> {
+  return "digest" in envelope ? envelope : readEnvelope(envelope);
+}
+
+async function verified({ digest }: Sealed, claimed: RunRecord): Promise<Verified> {
+  const record = verifyScores(claimed);
+  return { digest, record, trial: await trialOf(record) };
+}
+
 /** Checks the signature, draws the tasks again and scores the evidence again. Throws a RecordError. */
 export async function verifyEnvelope(envelope: Uint8Array | Sealed): Promise<Verified> {
-  const sealed = "digest" in envelope ? envelope : await readEnvelope(envelope);
-  const record = verifyScores(await openEnvelope(sealed));
-  return { digest: sealed.digest, record, trial: await trialOf(record) };
+  const sealed = await sealedOf(envelope);
+  return verified(sealed, await openEnvelope(sealed));
+}
+
+/** As `verifyEnvelope`, for what is not stored yet: a record past the maxima is refused as `too_large`. */
+export async function verifyUpload(envelope: Uint8Array | Sealed): Promise<Verified> {
+  const sealed = await sealedOf(envelope);
+  return verified(sealed, await openUpload(sealed));
 }
 
 /** The ids that give a trial away under any other id, key or owner. */

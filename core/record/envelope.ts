@@ -1,12 +1,18 @@
 import { z } from "zod";
 import { RecordError } from "./errors.ts";
 import { MAX_ENVELOPE_BYTES } from "./fit.ts";
-import { canonical, conform, isObject, parseDocument, sha256, utf8 } from "./json.ts";
+import { canonical, conform, type DocumentLimits, isObject, parseDocument, sha256, utf8 } from "./json.ts";
+import { checkMaxima, UPLOAD_DOCUMENT } from "./maxima.ts";
 import { RECORD_VERSIONS, RunRecord } from "./schema.ts";
 
 const PAYLOAD_TYPE = "application/vnd.in-toto+json";
 const STATEMENT_TYPE = "https://in-toto.io/Statement/v1";
 const PREDICATE_TYPE = "urn:comfy-arena:run-record";
+
+/** An envelope has eight values. The rest is room for what another signing tool may add. */
+const ENVELOPE_DOCUMENT: DocumentLimits = { values: 10_000, containers: 10_000, numberedKeys: 10_000 };
+/** A multiple of three bytes, so that only the last piece is padded. */
+const BASE64_PIECE = 3 * 4_096;
 
 const Envelope = z.object({
   payloadType: z.literal(PAYLOAD_TYPE),
@@ -21,21 +27,32 @@ const Statement = z.object({
   predicateType: z.literal(PREDICATE_TYPE),
   predicate: z.unknown(),
 });
+type Statement = z.infer<typeof Statement>;
 
 /** DSSE's pre-authentication encoding: the bytes that are signed. */
 async function signedBytes(payload: Uint8Array<ArrayBuffer>): Promise<ArrayBuffer> {
   return new Blob([`DSSEv1 ${PAYLOAD_TYPE.length} ${PAYLOAD_TYPE} ${payload.length} `, payload]).arrayBuffer();
 }
 
+function toBase64(bytes: Uint8Array): string {
+  const pieces: string[] = [];
+  for (let from = 0; from < bytes.length; from += BASE64_PIECE)
+    pieces.push(btoa(String.fromCharCode(...bytes.subarray(from, from + BASE64_PIECE))));
+  return pieces.join("");
+}
+
 function fromBase64(text: string): Uint8Array<ArrayBuffer> {
+  // A pattern for the padding would start again at every "=" of a long run.
+  let end = text.length;
+  while (text[end - 1] === "=") end--;
   try {
-    return z.util.base64urlToUint8Array(text.replace(/=+$/, ""));
+    return z.util.base64urlToUint8Array(text.slice(0, end));
   } catch {
     throw new RecordError("malformed", "the envelope holds a field that is not base64");
   }
 }
 
-export function parseRecord(value: unknown): RunRecord {
+function checkVersion(value: unknown): void {
   const version = isObject(value) ? value.recordVersion : undefined;
   if (typeof version === "number" && !RECORD_VERSIONS.some((known) => known === version)) {
     throw new RecordError(
@@ -43,6 +60,10 @@ export function parseRecord(value: unknown): RunRecord {
       `the record has format version ${version}; this release of Comfy Arena reads versions ${RECORD_VERSIONS.join(", ")}`,
     );
   }
+}
+
+export function parseRecord(value: unknown): RunRecord {
+  checkVersion(value);
   return conform(RunRecord, value, "the record");
 }
 
@@ -59,13 +80,16 @@ export async function signRecord(record: RunRecord, key: CryptoKeyPair): Promise
       predicate: record,
     }),
   );
+  return signPayload(payload, key);
+}
+
+export async function signPayload(payload: Uint8Array<ArrayBuffer>, key: CryptoKeyPair): Promise<Envelope> {
   const publicKey = new Uint8Array(await crypto.subtle.exportKey("raw", key.publicKey));
   const sig = new Uint8Array(await crypto.subtle.sign("Ed25519", key.privateKey, await signedBytes(payload)));
-  const base64 = z.util.uint8ArrayToBase64;
   return {
     payloadType: PAYLOAD_TYPE,
-    payload: base64(payload),
-    signatures: [{ keyid: await sha256(publicKey), publicKey: base64(publicKey), sig: base64(sig) }],
+    payload: toBase64(payload),
+    signatures: [{ keyid: await sha256(publicKey), publicKey: toBase64(publicKey), sig: toBase64(sig) }],
   };
 }
 
@@ -81,7 +105,7 @@ export async function readEnvelope(bytes: Uint8Array): Promise<Sealed> {
   if (bytes.length > MAX_ENVELOPE_BYTES) {
     throw new RecordError("too_large", `the envelope is larger than ${MAX_ENVELOPE_BYTES} bytes`);
   }
-  const value = parseDocument(bytes, "the envelope");
+  const value = parseDocument(bytes, "the envelope", ENVELOPE_DOCUMENT);
   if (isObject(value) && "recordVersion" in value) {
     throw new RecordError(
       "malformed",
@@ -93,20 +117,36 @@ export async function readEnvelope(bytes: Uint8Array): Promise<Sealed> {
   return { envelope, payload, digest: await sha256(payload) };
 }
 
-/** Checks the signature, then gives the record inside. */
-export async function openEnvelope({ envelope, payload }: Sealed): Promise<RunRecord> {
+async function readStatement({ envelope, payload }: Sealed, limits?: DocumentLimits): Promise<Statement> {
   const [{ publicKey, sig }] = envelope.signatures;
   const intact = await crypto.subtle
     .importKey("raw", fromBase64(publicKey), "Ed25519", false, ["verify"])
     .then(async (key) => crypto.subtle.verify("Ed25519", key, fromBase64(sig), await signedBytes(payload)))
     .catch(() => false);
   if (!intact) throw new RecordError("bad_signature", "the signature does not match the payload");
-  const statement = conform(Statement, parseDocument(payload, "the payload"), "the in-toto statement");
-  const record = parseRecord(statement.predicate);
-  if (statement.subject[0].digest.sha256 !== (await sha256(utf8(canonical(statement.predicate))))) {
+  return conform(Statement, parseDocument(payload, "the payload", limits), "the in-toto statement");
+}
+
+async function recordIn({ subject, predicate }: Statement): Promise<RunRecord> {
+  const record = parseRecord(predicate);
+  if (subject[0].digest.sha256 !== (await sha256(utf8(canonical(predicate))))) {
     throw new RecordError("bad_signature", "the statement's subject is not the record that it carries");
   }
   return record;
+}
+
+/** Checks the signature, then gives the record inside. */
+export async function openEnvelope(sealed: Sealed): Promise<RunRecord> {
+  return recordIn(await readStatement(sealed));
+}
+
+/** As `openEnvelope`, but holds the record to the maxima before anything else reads it. */
+export async function openUpload(sealed: Sealed): Promise<RunRecord> {
+  const statement = await readStatement(sealed, UPLOAD_DOCUMENT);
+  // A later format has other maxima, and its sender should hear that the hub is the older.
+  checkVersion(statement.predicate);
+  checkMaxima(statement.predicate);
+  return recordIn(statement);
 }
 
 /** The OIDC audience that ties a token to one hub and one payload. */

@@ -1,27 +1,75 @@
 import { z } from "zod";
 import { RecordError } from "./errors.ts";
+import { cut } from "./text.ts";
 
 export const MAX_NESTING = 32;
+const MAX_ISSUES_TEXT = 2_000;
 
-export function nestsTooDeep(text: string, limit = MAX_NESTING): boolean {
+/** What parsing a document costs in memory follows from these counts, far more than from its length. */
+export interface DocumentLimits {
+  values: number;
+  /** Lists and objects. */
+  containers: number;
+  /** Keys such as "12", for which an engine may set aside a whole array. */
+  numberedKeys: number;
+}
+
+const COUNTED: Record<keyof DocumentLimits, string> = {
+  values: "values",
+  containers: "lists and objects",
+  numberedKeys: "keys that are numbers",
+};
+
+/** Far above any file that a release has written. */
+const ANY_DOCUMENT: DocumentLimits = { values: 2_500_000, containers: 600_000, numberedKeys: 200_000 };
+
+/** Where the string that opens at `start` closes. */
+function endOfString(text: string, start: number): number {
+  let index = start + 1;
+  while (index < text.length && text[index] !== '"') index += text[index] === "\\" ? 2 : 1;
+  return index;
+}
+
+/** A digit may be written as an escape. */
+const NUMBER_START = /\d|\\u003\d/y;
+
+/** Measures JSON without parsing it. An empty list or object counts as holding one value. */
+function measure(text: string): DocumentLimits & { nesting: number } {
+  const size = { values: 1, containers: 0, numberedKeys: 0, nesting: 0 };
   let depth = 0;
-  let inString = false;
+  let lastString = 0;
   for (let index = 0; index < text.length; index++) {
     const char = text[index];
-    if (inString) {
-      if (char === "\\") index++;
-      else if (char === '"') inString = false;
-    } else if (char === '"') inString = true;
-    else if (char === "]" || char === "}") depth--;
-    else if ((char === "[" || char === "{") && ++depth > limit) return true;
+    if (char === '"') {
+      lastString = index;
+      index = endOfString(text, index);
+    } else if (char === ",") size.values++;
+    else if (char === ":") {
+      NUMBER_START.lastIndex = lastString + 1;
+      if (NUMBER_START.test(text)) size.numberedKeys++;
+    } else if (char === "]" || char === "}") depth--;
+    else if (char === "[" || char === "{") {
+      size.values++;
+      size.containers++;
+      size.nesting = Math.max(size.nesting, ++depth);
+    }
   }
-  return false;
+  return size;
+}
+
+export function nestsTooDeep(text: string, limit = MAX_NESTING): boolean {
+  return measure(text).nesting > limit;
 }
 
 /** Parses a document from outside; `what` names it in the error. */
-export function parseDocument(bytes: Uint8Array, what: string): unknown {
+export function parseDocument(bytes: Uint8Array, what: string, limits = ANY_DOCUMENT): unknown {
   const text = new TextDecoder().decode(bytes);
-  if (nestsTooDeep(text)) throw new RecordError("malformed", `${what} nests deeper than ${MAX_NESTING} levels`);
+  const size = measure(text);
+  if (size.nesting > MAX_NESTING) throw new RecordError("malformed", `${what} nests deeper than ${MAX_NESTING} levels`);
+  for (const count of Object.keys(COUNTED) as (keyof DocumentLimits)[]) {
+    if (size[count] > limits[count])
+      throw new RecordError("too_large", `${what} holds more than ${limits[count]} ${COUNTED[count]}`);
+  }
   try {
     return JSON.parse(text);
   } catch (error) {
@@ -38,8 +86,9 @@ export function describeIssues(error: z.ZodError, most = 3): string {
 
 export function conform<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
   const parsed = schema.safeParse(value);
-  if (!parsed.success) throw new RecordError("malformed", `${what} is not valid: ${describeIssues(parsed.error)}`);
-  return parsed.data;
+  if (parsed.success) return parsed.data;
+  // An issue may quote the sender's keys.
+  throw new RecordError("malformed", `${what} is not valid: ${cut(describeIssues(parsed.error), MAX_ISSUES_TEXT)}`);
 }
 
 /** For text that may or may not be JSON, such as a model's. */
@@ -55,10 +104,29 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** The highest key that an engine treats as an array's index. */
+const LAST_INDEX = 2 ** 32 - 2;
+
+/**
+ * As Object.fromEntries, in memory that follows the number of entries. For the one key "1000", V8 would set aside 1,500
+ * slots, unless the object has held an index that is too high for an array.
+ */
+export function objectOf<T>(entries: [string, T][]): Record<string, T> {
+  if (!entries.some(([key]) => /^\d{2}/.test(key))) return Object.fromEntries(entries);
+  const object: Record<string, T | undefined> = {};
+  object[LAST_INDEX] = undefined;
+  delete object[LAST_INDEX];
+  for (const [key, value] of entries) {
+    if (key === "__proto__") Object.defineProperty(object, key, { value, enumerable: true });
+    else object[key] = value;
+  }
+  return object as Record<string, T>;
+}
+
 /** JSON with sorted keys, so equal values give equal text. */
 export function canonical(value: unknown): string {
   return JSON.stringify(value, (_key, item: unknown) =>
-    isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
+    isObject(item) ? objectOf(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
   );
 }
 

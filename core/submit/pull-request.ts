@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { getOctokit } from "@actions/github";
-import { type Verified, verifyEnvelope } from "../ranking/verify.ts";
+import { type Verified, verifyUpload } from "../ranking/verify.ts";
 import { messageOf } from "../record/errors.ts";
 import { keyOf } from "../record/json.ts";
 import { plural } from "../record/text.ts";
@@ -36,7 +36,7 @@ export function repoOf(text: string | undefined): Repo {
 export async function offersIn(out: string, warn: Warn): Promise<Offer[]> {
   const offers: Offer[] = [];
   for (const { path } of await signFolder(out, warn)) {
-    const verified = await verifyEnvelope(await readBytes(path)).catch((error) =>
+    const verified = await verifyUpload(await readBytes(path)).catch((error) =>
       warn(`${path} is left out: ${messageOf(error)}`),
     );
     if (verified?.trial.complete) offers.push({ path, digest: verified.digest, trial: verified.trial });
