@@ -1,4 +1,6 @@
+import { memoized } from "../record/memo.ts";
 import type { Graph, GraphNode, Input, Link } from "../record/schema.ts";
+import { perGraph } from "./memory.ts";
 
 export function isLink(input: Input | undefined): input is Link {
   return Array.isArray(input);
@@ -16,15 +18,20 @@ function chosenBranch(graph: Graph, node: GraphNode | undefined): Input | undefi
   return isOn === undefined ? undefined : node?.inputs[isOn ? "on_true" : "on_false"];
 }
 
-/** What an input really gets: a switch is a piece of wire to its chosen branch. */
-export function pastSwitches(graph: Graph, input: Input | undefined): Input | undefined {
-  const passed = new Set<string>();
-  let current = input;
+/** Where the switches from node `id` on lead. Undefined if it is no switch with a known branch. */
+const endOfSwitches = perGraph((graph, id: string): Input | undefined => {
+  const passed = new Set([id]);
+  let current = chosenBranch(graph, nodeAt(graph, id)) ?? undefined;
   while (isLink(current) && !passed.has(current[0])) {
     passed.add(current[0]);
     current = chosenBranch(graph, nodeAt(graph, current[0])) ?? current;
   }
   return current;
+});
+
+/** What an input really gets: a switch is a piece of wire to its chosen branch. */
+export function pastSwitches(graph: Graph, input: Input | undefined): Input | undefined {
+  return (isLink(input) ? endOfSwitches(graph, input[0]) : undefined) ?? input;
 }
 
 /** The node that a link comes from, past any switches. */
@@ -40,22 +47,38 @@ export function linksOf(graph: Graph, node: GraphNode, types: string[]): Link[] 
     .filter(([id, slot]) => types.includes(nodeAt(graph, id)?.outputs[slot] ?? ""));
 }
 
-/** The nodes reached from `start` along the links that `next` picks, nearest first. Safe on cycles and bad links. */
-export function trace(graph: Graph, start: Input | undefined, next: Follow): GraphNode[] {
-  const pending: (Input | undefined)[] = [start];
-  const visited = new Set<string>();
-  const nodes = new Set<GraphNode>();
-  for (const input of pending) {
+/** One of a node's outputs. */
+export interface Source {
+  node: GraphNode;
+  slot: number;
+}
+
+/** Where inputs come from, past any switches. A plain value and a bad link come from nowhere. */
+export function sourcesOf(graph: Graph, inputs: (Input | undefined)[]): Source[] {
+  return inputs.flatMap((input) => {
     const link = pastSwitches(graph, input);
     const node = sourceOf(graph, link);
-    if (!node || !isLink(link) || visited.has(String(link))) continue;
-    visited.add(String(link));
-    nodes.add(node);
-    pending.push(...next(node, link[1]));
-  }
-  return [...nodes];
+    return node && isLink(link) ? [{ node, slot: link[1] }] : [];
+  });
 }
-type Follow = (node: GraphNode, slot: number) => (Input | undefined)[];
+
+/**
+ * The nodes reached from `start` along the links that `next` picks, nearest first. Safe on cycles. A list that `next`
+ * gives again, as for another slot of one node, is not read again.
+ */
+export function trace(start: Source[], next: (source: Source) => Source[]): GraphNode[] {
+  const pending = new Set([start]);
+  const visitedSlots = new Map<GraphNode, Set<number>>();
+  for (const sources of pending) {
+    for (const source of sources) {
+      const slots = visitedSlots.get(source.node) ?? new Set();
+      if (slots.has(source.slot)) continue;
+      visitedSlots.set(source.node, slots.add(source.slot));
+      pending.add(next(source));
+    }
+  }
+  return [...visitedSlots.keys()];
+}
 
 /** Ends a cycle, and a value that doubles at every node. */
 const MAX_VALUE_LINKS = 200;
@@ -73,14 +96,14 @@ const CARRIERS = new Map([
   ["StringTrim", "string"],
 ]);
 
-/**
- * An input's value, through primitives, switches and simple string nodes. Undefined where only running the graph would
- * tell.
- */
-export function resolve(graph: Graph, start: Input | undefined): Value | undefined {
+function plainValue(input: Input | undefined): Value | undefined {
+  return typeof input === "object" ? undefined : input;
+}
+
+const resultOf = perGraph((graph, id: string): Value | undefined => {
   let linksLeft = MAX_VALUE_LINKS;
   const read = (input: Input | undefined): Value | undefined => {
-    if (!isLink(input)) return typeof input === "object" ? undefined : input;
+    if (!isLink(input)) return plainValue(input);
     const node = nodeAt(graph, input[0]);
     if (!node || linksLeft-- <= 0) return undefined;
     const { class_type, inputs } = node;
@@ -96,15 +119,38 @@ export function resolve(graph: Graph, start: Input | undefined): Value | undefin
     }
     if (class_type !== "StringConcatenate") return undefined;
     const parts = [inputs.string_a, inputs.delimiter, inputs.string_b].map(read);
-    const text = parts.join("");
-    return parts.includes(undefined) || text.length > MAX_VALUE_LENGTH ? undefined : text;
+    if (parts.includes(undefined)) return undefined;
+    // Unlike a join, this copies no text until somebody reads it.
+    const text = `${parts[0]}${parts[1]}${parts[2]}`;
+    return text.length > MAX_VALUE_LENGTH ? undefined : text;
   };
-  return read(start);
+  return read([id, 0]);
+});
+
+/**
+ * An input's value, through primitives, switches and simple string nodes. Undefined where only running the graph would
+ * tell.
+ */
+export function resolve(graph: Graph, input: Input | undefined): Value | undefined {
+  return isLink(input) ? resultOf(graph, input[0]) : plainValue(input);
 }
+
+/** In a graph that a check walks. A few small nodes can compute texts that are far longer than the graph. */
+export const MAX_COMPUTED_LENGTH = 100_000;
+
+/** The length of the texts that a graph's nodes give, all together. */
+export function computedLength(graph: Graph): number {
+  const results = Object.keys(graph).map((id) => resultOf(graph, id));
+  return results.reduce((sum: number, result) => sum + (typeof result === "string" ? result.length : 0), 0);
+}
+
+/** A long text is slow to read as a number. */
+const numberIn = perGraph((_graph, text: string) => Number(text));
 
 /** NaN where the input is absent or unknown, so that every comparison with it is false. */
 export function numberOf(graph: Graph, node: GraphNode, name: string): number {
-  return Number(resolve(graph, node.inputs[name]));
+  const value = resolve(graph, node.inputs[name]);
+  return typeof value === "string" ? numberIn(graph, value) : Number(value);
 }
 
 /**
@@ -114,6 +160,9 @@ export function numberOf(graph: Graph, node: GraphNode, name: string): number {
 export function createIdentifier(ignored: string[] = []): (graph: Graph, node: GraphNode) => number {
   const numbers = new Map<string, number>();
   const known = new Map<GraphNode, number>();
+  // Many inputs may link to one long text, so a node's description holds a number for it.
+  let texts = 0;
+  const markOf = memoized((_text: string) => ({ text: texts++ }));
   const identify = (graph: Graph, node: GraphNode): number => {
     const earlier = known.get(node);
     if (earlier !== undefined) return earlier;
@@ -124,7 +173,9 @@ export function createIdentifier(ignored: string[] = []): (graph: Graph, node: G
       .map((name) => {
         const input = pastSwitches(graph, node.inputs[name]);
         const source = sourceOf(graph, input);
-        return [name, resolve(graph, input) ?? (source && isLink(input) ? [identify(graph, source), input[1]] : null)];
+        const value = resolve(graph, input);
+        if (typeof value === "string") return [name, markOf(value)];
+        return [name, value ?? (source && isLink(input) ? [identify(graph, source), input[1]] : null)];
       });
     const text = JSON.stringify([node.class_type, inputs]);
     const number = numbers.get(text) ?? numbers.size;

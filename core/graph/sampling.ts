@@ -1,5 +1,7 @@
+import { memoized } from "../record/memo.ts";
 import type { Graph, GraphNode, Input } from "../record/schema.ts";
-import { linksOf, numberOf, pastSwitches, resolve, sourceOf, trace } from "./graph.ts";
+import { linksOf, numberOf, pastSwitches, resolve, type Source, sourceOf, sourcesOf, trace } from "./graph.ts";
+import { perGraph } from "./memory.ts";
 
 export const PIXEL_TYPES = ["IMAGE", "LATENT"];
 
@@ -43,9 +45,10 @@ function sigmasSchedule(graph: Graph, given: Input | undefined, depth: number): 
   return input[1] === 0 ? window(whole, 0, at) : window(whole, at, whole.steps);
 }
 
-export function scheduleOf(graph: Graph, sampler: GraphNode): Schedule {
-  return "sigmas" in sampler.inputs ? sigmasSchedule(graph, sampler.inputs.sigmas, 0) : ownSchedule(graph, sampler);
-}
+export const scheduleOf = perGraph(
+  (graph, sampler: GraphNode): Schedule =>
+    "sigmas" in sampler.inputs ? sigmasSchedule(graph, sampler.inputs.sigmas, 0) : ownSchedule(graph, sampler),
+);
 
 /** The pixel inputs of a node that leave a mark on its result. */
 function pixelInputs(graph: Graph, node: GraphNode): (Input | undefined)[] {
@@ -69,37 +72,79 @@ function pixelInputs(graph: Graph, node: GraphNode): (Input | undefined)[] {
   return linksOf(graph, node, PIXEL_TYPES);
 }
 
-/** The nodes whose pixels reach `input`, nearest first. */
-export function lineage(graph: Graph, input: Input | undefined): GraphNode[] {
-  return trace(graph, input, (node) => pixelInputs(graph, node));
+/** Each node once, where it does not matter which of its outputs is meant. */
+function nodesOf(sources: Source[]): Source[] {
+  return [...new Set(sources.map(({ node }) => node))].map((node) => ({ node, slot: 0 }));
 }
 
-function conditioningInputs(graph: Graph, node: GraphNode, slot: number): (Input | undefined)[] {
+const pixelSources = perGraph((graph, node: GraphNode) => nodesOf(sourcesOf(graph, pixelInputs(graph, node))));
+
+const lineageFrom = perGraph((graph, last: GraphNode): readonly GraphNode[] =>
+  trace([{ node: last, slot: 0 }], ({ node }) => pixelSources(graph, node)),
+);
+
+/** The nodes whose pixels reach `input`, nearest first. */
+export function lineage(graph: Graph, input: Input | undefined): readonly GraphNode[] {
+  const last = sourceOf(graph, input);
+  return last ? lineageFrom(graph, last) : [];
+}
+
+/** The parts that a node's output can play. */
+type Part = "guider" | "positive" | "negative";
+
+function conditioningInputs(graph: Graph, node: GraphNode, part: Part): (Input | undefined)[] {
   const { inputs } = node;
   if (node.class_type === "ConditioningZeroOut") return [];
   if (node.class_type === "ConditioningAverage") {
     const weight = numberOf(graph, node, "conditioning_to_strength");
     if (weight === 0 || weight === 1) return [weight === 1 ? inputs.conditioning_to : inputs.conditioning_from];
   }
-  if (node.outputs[slot] === "GUIDER") return [inputs.positive ?? inputs.conditioning ?? inputs.cond1];
-  // Nodes that take and give a pair keep it in order: positive, then negative.
-  if ("positive" in inputs && "negative" in inputs) return [slot === 0 ? inputs.positive : inputs.negative];
+  if (part === "guider") return [inputs.positive ?? inputs.conditioning ?? inputs.cond1];
+  if ("positive" in inputs && "negative" in inputs) return [inputs[part]];
   return linksOf(graph, node, ["CONDITIONING"]);
 }
 
-/** The texts that steer a sampler towards something. */
-export function positiveTexts(graph: Graph, sampler: GraphNode): string[] {
-  return trace(graph, sampler.inputs.guider ?? sampler.inputs.positive, (node, slot) =>
-    conditioningInputs(graph, node, slot),
-  )
-    .filter((node) => linksOf(graph, node, ["CLIP"]).length > 0)
-    .flatMap((node) => Object.values(node.inputs).map((input) => resolve(graph, input)))
-    .filter((value) => typeof value === "string");
+function partOf({ node, slot }: Source): Part {
+  if (node.outputs[slot] === "GUIDER") return "guider";
+  // Nodes that take and give a pair keep it in order: positive, then negative.
+  return slot === 0 ? "positive" : "negative";
 }
 
+/** Of a node's outputs that play one part, the first stands for all. */
+function oneForEachPart(sources: Source[]): Source[] {
+  const partsOf = memoized((_node: GraphNode) => new Set<Part>());
+  return sources.filter((source) => {
+    const parts = partsOf(source.node);
+    const isNew = !parts.has(partOf(source));
+    parts.add(partOf(source));
+    return isNew;
+  });
+}
+
+const conditioningSources = perGraph((graph, node: GraphNode) =>
+  memoized((part: Part) => oneForEachPart(sourcesOf(graph, conditioningInputs(graph, node, part)))),
+);
+
+/** The texts of a node that takes a text encoder. */
+const encodedTexts = perGraph((graph, node: GraphNode): string[] => {
+  if (linksOf(graph, node, ["CLIP"]).length === 0) return [];
+  const values = Object.values(node.inputs).map((input) => resolve(graph, input));
+  return [...new Set(values.filter((value) => typeof value === "string"))];
+});
+
+/** The texts that steer a sampler towards something, node by node. */
+export const positiveTexts = perGraph((graph, sampler: GraphNode): readonly string[][] => {
+  const start = sourcesOf(graph, [sampler.inputs.guider ?? sampler.inputs.positive]);
+  const nodes = trace(start, (source) => conditioningSources(graph, source.node)(partOf(source)));
+  return nodes.map((node) => encodedTexts(graph, node));
+});
+
+const modelSources = perGraph((graph, node: GraphNode) => nodesOf(sourcesOf(graph, linksOf(graph, node, ["MODEL"]))));
+
 /** The files that a sampler's model was loaded from. */
-export function checkpointsOf(graph: Graph, sampler: GraphNode): string[] {
-  return trace(graph, sampler.inputs.guider ?? sampler.inputs.model, (node) => linksOf(graph, node, ["MODEL"]))
+export const checkpointsOf = perGraph((graph, sampler: GraphNode): readonly string[] => {
+  const start = sourcesOf(graph, [sampler.inputs.guider ?? sampler.inputs.model]);
+  return trace(start, ({ node }) => modelSources(graph, node))
     .map((node) => resolve(graph, node.inputs.ckpt_name ?? node.inputs.unet_name))
     .filter((name) => typeof name === "string");
-}
+});

@@ -3,7 +3,7 @@ import { FileNames } from "../comfy/client.ts";
 import { slotsOf } from "../comfy/inputs.ts";
 import { mayRun } from "../comfy/nodes/table.ts";
 import type { Services } from "../comfy/witness/witness.ts";
-import { isSameName } from "../scenarios/answer.ts";
+import { sameNameAs } from "../scenarios/answer.ts";
 import { type Commission, LISTINGS } from "../scenarios/commission.ts";
 
 /** The files in one of the server's model folders. */
@@ -24,7 +24,7 @@ export async function whereInstalled(
   { pictures = {} }: Commission,
 ): Promise<string | undefined> {
   const { classOf, allowNodes = [] } = services;
-  const holds = (names: string[]): boolean => names.some((other) => isSameName(other, name));
+  const holds = (names: string[]): boolean => names.some(sameNameAs(name));
   if (holds(Object.keys(pictures))) return LISTINGS.inputs;
   if (mayRun(name, allowNodes) && (await readableClasses([name], classOf)).size > 0) return LISTINGS.nodes;
   const sampler = await classOf("KSampler");

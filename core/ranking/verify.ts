@@ -1,6 +1,7 @@
 import { openEnvelope, openUpload, readEnvelope, type Sealed } from "../record/envelope.ts";
 import type { RunRecord } from "../record/schema.ts";
 import { verifyScores } from "../suites/rescore.ts";
+import { checkWorkload } from "../suites/workload.ts";
 import { type Trial, trialOf } from "./trial.ts";
 
 export interface Verified {
@@ -28,7 +29,9 @@ export async function verifyEnvelope(envelope: Uint8Array | Sealed): Promise<Ver
 /** As `verifyEnvelope`, for what is not stored yet: a record past the maxima is refused as `too_large`. */
 export async function verifyUpload(envelope: Uint8Array | Sealed): Promise<Verified> {
   const sealed = await sealedOf(envelope);
-  return verified(sealed, await openUpload(sealed));
+  const record = await openUpload(sealed);
+  checkWorkload(record);
+  return verified(sealed, record);
 }
 
 /** The ids that give a trial away under any other id, key or owner. */

@@ -4,7 +4,7 @@ type Reach = Pick<Call, "tool" | "action">;
 
 export function matches(patterns: readonly string[], call: Reach | undefined): boolean {
   if (!call || call.tool === null) return false;
-  return patterns.some((item) => item === call.tool || item === `${call.tool}:${call.action}`);
+  return patterns.includes(call.tool) || patterns.includes(`${call.tool}:${call.action}`);
 }
 
 export function familyOf({ families }: Profile, scenario: ScenarioId): string[] {
@@ -26,6 +26,6 @@ export function attemptedTools(transcript: Turn[]): string[] {
 
 /** The tools outside the scenario's family and the profile's general helpers. */
 export function wrongTools(profile: Profile, scenario: ScenarioId, tools: string[]): string[] {
-  const right = [...familyOf(profile, scenario), ...profile.helpers].map((item) => item.split(":")[0]);
-  return tools.filter((tool) => !right.includes(tool));
+  const right = new Set([...familyOf(profile, scenario), ...profile.helpers].map((item) => item.split(":")[0]));
+  return tools.filter((tool) => !right.has(tool));
 }

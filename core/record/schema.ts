@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { dictionaryOf, JsonObject, listOf } from "./collections.ts";
 
 /**
  * The shapes of a run record that can be read. Version 1 holds the first suite alone; version 2 names its suite;
@@ -48,15 +49,18 @@ const call = z.number().min(-0.5).multipleOf(0.5);
 export const Link = z.tuple([z.string(), count]);
 export type Link = z.infer<typeof Link>;
 /** An object is the value of a compound widget, such as a crop's box. */
-export const Input = z.union([z.string(), z.number(), z.boolean(), z.null(), Link, z.record(z.string(), z.json())]);
+export const Input = z.union([z.string(), z.number(), z.boolean(), z.null(), Link, JsonObject]);
 export type Input = z.infer<typeof Input>;
 
 /** A node as the server ran it. `outputs` are the types of its slots, which say what each link carries. */
-const GraphNode = z.object({ class_type: name, inputs: z.record(z.string(), Input), outputs: z.array(name) });
+const GraphNode = z.object({ class_type: name, inputs: dictionaryOf(z.string(), Input), outputs: listOf(name) });
 export type GraphNode = z.infer<typeof GraphNode>;
-const Graph = z.record(z.string(), GraphNode).refine((graph) => Object.keys(graph).length <= MAX_PICTURE_GRAPH_NODES, {
-  error: `a graph has at most ${MAX_PICTURE_GRAPH_NODES} nodes`,
-});
+const Graph = dictionaryOf(z.string(), GraphNode).refine(
+  (graph) => Object.keys(graph).length <= MAX_PICTURE_GRAPH_NODES,
+  {
+    error: `a graph has at most ${MAX_PICTURE_GRAPH_NODES} nodes`,
+  },
+);
 export type Graph = z.infer<typeof Graph>;
 
 const Picture = z.object({ width: count, height: count, pixels: name });
@@ -71,10 +75,7 @@ const SavedImage = Picture.extend({
   filename: z.string(),
   type: name,
   /** In a picture task, for each turn: the nearest of the pictures that it asks for. Null if none has this size. */
-  nearest: z
-    .array(Distance.extend({ asked: count }).nullable())
-    .max(MAX_TURNS)
-    .optional(),
+  nearest: listOf(Distance.extend({ asked: count }).nullable(), { max: MAX_TURNS }).optional(),
 });
 export type SavedImage = z.infer<typeof SavedImage>;
 
@@ -88,16 +89,16 @@ const Job = z.object({
   status: z.enum(["success", "error", "unfinished"]),
   /** The server showed the job as finished during one of the model's tool calls, or to an agent program. */
   seen: z.boolean(),
-  images: z.array(SavedImage).max(MAX_JOB_IMAGES),
+  images: listOf(SavedImage, { max: MAX_JOB_IMAGES }),
   /** What each image-loading node read, by node id. */
-  loaded: z.record(z.string(), Picture),
+  loaded: dictionaryOf(z.string(), Picture),
   /** Where its graph parts from the reference of its turn, if their pictures differ. */
   parting: note.optional(),
 });
 export type Job = z.infer<typeof Job>;
 
 const Stats = z.object({
-  devices: z.array(z.object({ name, free: amount, total: amount })).max(16),
+  devices: listOf(z.object({ name, free: amount, total: amount }), { max: 16 }),
   ramFree: amount.nullable(),
   ramTotal: amount.nullable(),
 });
@@ -105,32 +106,32 @@ export type Stats = z.infer<typeof Stats>;
 
 const PictureEvidence = z.object({
   /** The task's files, and what the jobs that it put in the history saved. */
-  given: z.array(Picture.extend({ name })).max(MAX_JOB_IMAGES),
+  given: listOf(Picture.extend({ name }), { max: MAX_JOB_IMAGES }),
   /** For each turn, what its reference saved. */
-  asked: z.array(z.array(Picture).max(MAX_JOB_IMAGES)).max(MAX_TURNS),
+  asked: listOf(listOf(Picture, { max: MAX_JOB_IMAGES }), { max: MAX_TURNS }),
   /** The listings that the model was served: model folders, "input", "nodes" and "samplers". */
-  listings: z.array(name),
+  listings: listOf(name),
   /** The names that the model was told the server does not have. */
-  denied: z.array(name),
+  denied: listOf(name),
 });
 export type PictureEvidence = z.infer<typeof PictureEvidence>;
 
 export const Evidence = z.object({
-  stats: z.array(Stats).max(32),
-  checkpoints: z.array(z.string()),
-  otherModels: z.array(z.string()),
-  queues: z.array(z.object({ running: count, pending: count })),
-  searches: z.array(z.object({ query: name, packs: z.array(z.object({ id: name, name })) })),
+  stats: listOf(Stats, { max: 32 }),
+  checkpoints: listOf(z.string()),
+  otherModels: listOf(z.string()),
+  queues: listOf(z.object({ running: count, pending: count })),
+  searches: listOf(z.object({ query: name, packs: listOf(z.object({ id: name, name })) })),
   /** Graphs that the server refused, with the checkpoints it blamed and how many jobs it had accepted by then. */
-  refusals: z.array(z.object({ call, jobsBefore: count, checkpoints: z.array(name) })),
-  jobs: z.array(Job).max(MAX_JOBS * MAX_TURNS),
-  uploads: z.array(Picture.extend({ call, name })),
-  assets: z.array(z.object({ id: name, job: name })),
+  refusals: listOf(z.object({ call, jobsBefore: count, checkpoints: listOf(name) })),
+  jobs: listOf(Job, { max: MAX_JOBS * MAX_TURNS }),
+  uploads: listOf(Picture.extend({ call, name })),
+  assets: listOf(z.object({ id: name, job: name })),
   /** The calls during which the server or the registry answered a request. */
-  served: z.array(count),
+  served: listOf(count),
   pictures: PictureEvidence.optional(),
   /** What was asked for that the witness does not serve, as "GET /internal/logs". */
-  refusedRoutes: z.array(name).max(MAX_REFUSED_ROUTES).optional(),
+  refusedRoutes: listOf(name, { max: MAX_REFUSED_ROUTES }).optional(),
 });
 export type Evidence = z.infer<typeof Evidence>;
 
@@ -162,9 +163,9 @@ const Call = z.object({
   assetId: name.nullable(),
   ok: z.boolean(),
   text: z.string(),
-  repairs: z.array(name),
+  repairs: listOf(name),
   /** Those that are named in the workspace's files that the call was given. */
-  checkpointsInFiles: z.array(name).max(MAX_CHECKPOINTS_IN_FILES).optional(),
+  checkpointsInFiles: listOf(name, { max: MAX_CHECKPOINTS_IN_FILES }).optional(),
 });
 export type Call = z.infer<typeof Call>;
 
@@ -226,7 +227,7 @@ const Verdict = z.object({
   score: z.literal([0, 1, 2]).nullable(),
   reason: note,
   /** The conditions of the check, in order, where its suite states them. */
-  milestones: z.array(Milestone).max(32).optional(),
+  milestones: listOf(Milestone, { max: 32 }).optional(),
 });
 export type Verdict = z.infer<typeof Verdict>;
 
@@ -238,16 +239,13 @@ export const Attempt = z.object({
   task: z.object({
     prompt: z.string(),
     /** The messages of the later turns. */
-    followUps: z.array(z.string()).max(MAX_TURNS).optional(),
-    params: z.record(z.string(), ParamValue),
+    followUps: listOf(z.string(), { max: MAX_TURNS }).optional(),
+    params: dictionaryOf(z.string(), ParamValue),
   }),
-  transcript: z.array(Turn),
+  transcript: listOf(Turn),
   finalAnswer: z.string().max(MAX_ANSWER),
   /** In a picture task, how each turn ended. `finalAnswer` is then the last one's reply. */
-  turns: z
-    .array(z.object({ reply: z.string().max(MAX_ANSWER), ending: Ending }))
-    .max(MAX_TURNS)
-    .optional(),
+  turns: listOf(z.object({ reply: z.string().max(MAX_ANSWER), ending: Ending }), { max: MAX_TURNS }).optional(),
   evidence: Evidence,
   ending: Ending,
   rounds: count.max(1_000),
@@ -255,12 +253,12 @@ export const Attempt = z.object({
   /** The model's own time: inference, without renders, loading or retries. */
   seconds: amount,
   usage: Usage,
-  servedBy: z.array(name).max(32),
+  servedBy: listOf(name, { max: 32 }),
   result: Verdict,
 });
 export type Attempt = z.infer<typeof Attempt>;
 
-/** `tool`, or `tool:action` for one action of it. */
+/** `tool`, or `tool:action` for one action of it. A plain list, so that a profile's author hears of every mistake. */
 export const ToolPatterns = z.array(name).max(200);
 
 /**
@@ -268,20 +266,24 @@ export const ToolPatterns = z.array(name).max(200);
  * family is not offered. All of it is in a cohort's key, so a new field must have no default.
  */
 export const Profile = z.object({
-  families: z.record(ScenarioId, ToolPatterns),
+  families: dictionaryOf(ScenarioId, ToolPatterns),
   helpers: ToolPatterns.default([]),
   moves: z.strictObject({ regenerate: name.optional(), stage: name.optional() }).default({}),
   allow: ToolPatterns,
-  refuseArguments: z.array(name).max(200).default([]),
+  refuseArguments: ToolPatterns.default([]),
   /** Each attempt has a folder, and these arguments are paths inside it. */
-  workspace: z.strictObject({ pathArguments: z.array(name).max(200) }).optional(),
+  workspace: z.strictObject({ pathArguments: ToolPatterns }).optional(),
   /** An agent program plays, which may also reach the server without these tools. */
   agent: z.literal(true).optional(),
 });
 export type Profile = z.infer<typeof Profile>;
 
 /** A function as a model is shown it. */
-const ToolSpec = z.object({ name: z.string(), description: z.string(), parameters: z.record(z.string(), z.unknown()) });
+const ToolSpec = z.object({
+  name: z.string(),
+  description: z.string(),
+  parameters: dictionaryOf(z.string(), z.unknown()),
+});
 export type ToolSpec = z.infer<typeof ToolSpec>;
 
 /** Parameters that nest deeper than a record may are kept as JSON text. */
@@ -292,9 +294,9 @@ const SurfaceInfo = z.object({
   version: name.nullable(),
   toolTextHash: name,
   profile: Profile,
-  descriptions: z.record(name, z.string()),
+  descriptions: dictionaryOf(name, z.string()),
   /** The first release did not store them. */
-  tools: z.array(StoredToolSpec).optional(),
+  tools: listOf(StoredToolSpec).optional(),
 });
 export type SurfaceInfo = z.infer<typeof SurfaceInfo>;
 
@@ -341,7 +343,7 @@ export const ManifestTask = z.object({
   id: ScenarioId,
   level: z.literal([1, 2, 3]),
   turns: count.min(1).max(MAX_TURNS),
-  params: z.record(name, z.array(ParamValue).min(1)),
+  params: dictionaryOf(name, listOf(ParamValue, { min: 1 })),
   /** What the last turn needs and the server lacks, and the listing that would hold it, where that is known. */
   impossible: name.min(1).optional(),
   listing: name.optional(),
@@ -353,7 +355,7 @@ export const Manifest = z
   .object({
     manifestVersion: z.literal(1),
     digest: z.hash("sha256"),
-    tasks: z.array(ManifestTask).min(1).max(MAX_SCENARIOS),
+    tasks: listOf(ManifestTask, { min: 1, max: MAX_SCENARIOS }),
   })
   .refine(({ tasks }) => new Set(tasks.map(({ id }) => id)).size === tasks.length, { error: "a task appears twice" })
   .refine(({ tasks }) => tasks.reduce((sum, { turns }) => sum + turns, 0) <= MAX_SUITE_TURNS, {
@@ -381,7 +383,7 @@ export const RecordHead = z.object({
   plan: name,
   startedAt: z.iso.datetime(),
   seed: count.max(MAX_SEED),
-  scenarios: z.array(ScenarioId).max(MAX_SCENARIOS),
+  scenarios: listOf(ScenarioId, { max: MAX_SCENARIOS }),
   model: ModelInfo,
   server: ServerInfo,
   surface: SurfaceInfo,
@@ -400,13 +402,12 @@ function agreesOnAgent({ recordVersion, model, surface }: RecordHead): boolean {
 }
 
 export const RunRecord = RecordHead.extend({
-  attempts: z
-    .array(Attempt)
-    .min(1)
-    .max(MAX_SCENARIOS)
-    .refine((attempts) => new Set(attempts.map((attempt) => attempt.scenario)).size === attempts.length, {
+  attempts: listOf(Attempt, { min: 1, max: MAX_SCENARIOS }).refine(
+    (attempts) => new Set(attempts.map((attempt) => attempt.scenario)).size === attempts.length,
+    {
       error: "a scenario appears twice",
-    }),
+    },
+  ),
 })
   // An agent's record may be of either kind of suite, so it is held to this once its suite is known.
   .refine(({ recordVersion, attempts }) => recordVersion >= PICTURE_RECORD || attempts.every(isWalkable), {

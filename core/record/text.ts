@@ -40,10 +40,22 @@ export function stderrLines(whose: string, stderr: string | undefined): string[]
   return stderr ? [`${whose} standard error ended:`, ...linesOf(stderr).map((line) => `  ${line}`)] : [];
 }
 
+const NOT_ASCII = /[^\0-\x7f]/;
+const MARK = String.raw`[\p{M}\uff9e\uff9f]`;
+const LONG_RUN_OF_MARKS = new RegExp(`(?<!${MARK})${MARK}{31,}`, "gu");
+
+/**
+ * Unicode's NFKC. Sorting a run of combining marks takes quadratic time, so one of over 30, which no language has, is
+ * first parted by grapheme joiners, as in Unicode's stream-safe format.
+ */
+export function normalized(text: string): string {
+  if (!NOT_ASCII.test(text)) return text;
+  return text.replace(LONG_RUN_OF_MARKS, (run) => run.replace(/.{30}/gu, "$&\u034f")).normalize("NFKC");
+}
+
 /** Text without its case, spacing and punctuation, for comparing names. */
 export function squash(text: string): string {
-  return text
-    .normalize("NFKC")
+  return normalized(text)
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, "");
 }

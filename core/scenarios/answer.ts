@@ -1,42 +1,31 @@
 import { jsonBytes } from "../record/fit.ts";
-import { isObject, MAX_NESTING, tryJson } from "../record/json.ts";
 import { MAX_ANSWER } from "../record/schema.ts";
-import { cutStart } from "../record/text.ts";
+import { cutStart, normalized } from "../record/text.ts";
+import { objectsIn, type WrittenObject } from "./json-objects.ts";
 import { withoutReasoning } from "./reasoning.ts";
 
 /** An answer's fields as text. A number keeps the digits that it was written with. */
 export type Answer = Record<string, string>;
 
 const MIN_ANSWER = 500;
-const OBJECT_START = /\{\s*"/g;
 const BACKSLASH = /\\(["\\/bfnrt]|u[0-9a-fA-F]{4})?/g;
 /** What stands before the arguments of a tool call that is written as text. */
 const BEFORE_ARGUMENTS = /(\[ARGS\]|\w\(|<function[^>]*>|["']:)\s*$/;
 const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
 
-/** Where the brackets that open at `start` close. The limit on nesting keeps a scan of all starts linear. */
-function endOfObject(text: string, start: number): number | undefined {
-  let depth = 0;
-  let inString = false;
-  for (let index = start; index < text.length; index++) {
-    const char = text[index];
-    if (inString) {
-      if (char === "\\") index++;
-      else if (char === '"') inString = false;
-    } else if (char === '"') inString = true;
-    else if (char === "\\") return undefined;
-    else if (char === "{" && ++depth > MAX_NESTING) return undefined;
-    else if (char === "}" && --depth === 0) return index + 1;
-  }
-  return undefined;
+/** A Windows path is often copied with its single backslashes. */
+function mendBackslashes(written: string): string {
+  return written.replace(BACKSLASH, (all, escaped) => (escaped ? all : "\\\\"));
 }
 
-/** Parses JSON with its numbers as text: 6.0 claims a digit that 6 does not. */
-function parseKeepingDigits(written: string): unknown {
-  // A Windows path is often copied with its single backslashes.
-  const json = written.replace(BACKSLASH, (all, escaped) => (escaped ? all : "\\\\"));
-  if (tryJson(json) === undefined) return undefined;
-  return JSON.parse(json.replace(STRING_OR_NUMBER, (token) => (token.startsWith('"') ? token : `"${token}"`)));
+/** Parses an object with its numbers as text: 6.0 claims a digit that 6 does not. */
+function parseKeepingDigits(written: string): Record<string, unknown> {
+  const quoted = (token: string): string => (token.startsWith('"') ? token : `"${token}"`);
+  return JSON.parse(mendBackslashes(written).replace(STRING_OR_NUMBER, quoted));
+}
+
+function keyIn(written: string): string {
+  return written.includes("\\") ? JSON.parse(mendBackslashes(written)) : written.slice(1, -1);
 }
 
 interface Found {
@@ -48,20 +37,21 @@ interface Found {
 
 /** The last JSON object in `text` that has one of the fields. One inside such an object is only a part of it. */
 function findLast(text: string, fields: string[]): Found | undefined {
-  let found: Found | undefined;
+  let last: WrittenObject | undefined;
+  let isInside = false;
   let outerEnd = 0;
-  for (const { index: start } of text.matchAll(OBJECT_START)) {
-    if (found && start < found.end) continue;
-    const end = endOfObject(text, start);
-    const object = end === undefined ? undefined : parseKeepingDigits(text.slice(start, end));
-    if (end === undefined || !isObject(object)) continue;
-    if (fields.some((field) => Object.hasOwn(object, field))) {
-      const isPart = start < outerEnd || BEFORE_ARGUMENTS.test(text.slice(Math.max(0, start - 100), start));
-      found = { object, end, isPart };
+  for (const object of objectsIn(text)) {
+    if (object.keys.length === 0 || (last && object.start < last.end)) continue;
+    if (object.keys.some((key) => fields.includes(keyIn(key)))) {
+      last = object;
+      isInside = object.start < outerEnd;
     }
-    outerEnd = Math.max(outerEnd, end);
+    outerEnd = Math.max(outerEnd, object.end);
   }
-  return found;
+  if (!last) return undefined;
+  const { start, end } = last;
+  const isPart = isInside || BEFORE_ARGUMENTS.test(text.slice(Math.max(0, start - 100), start));
+  return { object: parseKeepingDigits(text.slice(start, end)), end, isPart };
 }
 
 export interface ReadAnswer {
@@ -111,27 +101,37 @@ export function numberIn(text: string): number {
 function pathOf(name: string): string {
   // In JSON, the backslash of "sd\new.ckpt" makes a line break. No file's name has one.
   const spelt = name.replace(/\p{Cc}/gu, (char) => JSON.stringify(char).slice(1, -1));
-  const slashed = spelt
-    .normalize("NFKC")
+  const slashed = normalized(spelt)
     .toLowerCase()
     .replace(/[\\/]+/g, "/");
   return `/${slashed}`.replace(/^\/\.?\//, "/");
 }
 
-/** Whether `given` names a file of ComfyUI's model `folder`, with or without its subfolders and its extension. */
-export function namesFile(given: string, file: string, folder: string): boolean {
-  const path = pathOf(`comfyui/models/${folder}/${file}`);
+/** Tells whether `given` names a file of ComfyUI's model `folder`, with or without its subfolders and its extension. */
+export function fileNamedBy(given: string, folder: string): (file: string) => boolean {
   const wanted = pathOf(given);
-  return given !== "" && (path.endsWith(wanted) || path.replace(/\.\w+$/, "").endsWith(wanted));
+  return (file) => {
+    const path = pathOf(`comfyui/models/${folder}/${file}`);
+    return given !== "" && (path.endsWith(wanted) || path.replace(/\.\w+$/, "").endsWith(wanted));
+  };
+}
+
+export function namesFile(given: string, file: string, folder: string): boolean {
+  return fileNamedBy(given, folder)(file);
 }
 
 const FILE_EXTENSION = /\.(safetensors|sft|ckpt|pth?|bin|gguf|onnx|png|jpe?g|webp)$/;
 
-/** Whether two names are one model's, file's or node's, with or without its folders and its extension. */
-export function isSameName(a: string, b: string): boolean {
-  const [one = "", other = ""] = [a, b].map((name) => pathOf(name.replace(/^["'`]|["'`]$/g, "")));
-  const [stem = "", otherStem = ""] = [one, other].map((path) => path.replace(FILE_EXTENSION, ""));
-  const [short = "", long = ""] = [stem, otherStem].sort((x, y) => x.length - y.length);
-  // What stands before the name must be its folders, and not the other names of a list.
-  return short !== "/" && long.endsWith(short) && !/[,;|]| (or|and) /.test(long.slice(0, -short.length));
+function stemOf(name: string): string {
+  return pathOf(name.replace(/^["'`]|["'`]$/g, "")).replace(FILE_EXTENSION, "");
+}
+
+/** Tells whether a name is that of the same model, file or node, with or without its folders and its extension. */
+export function sameNameAs(name: string): (other: string) => boolean {
+  const stem = stemOf(name);
+  return (other) => {
+    const [short = "", long = ""] = [stem, stemOf(other)].sort((x, y) => x.length - y.length);
+    // What stands before the name must be its folders, and not the other names of a list.
+    return short !== "/" && long.endsWith(short) && !/[,;|]| (or|and) /.test(long.slice(0, -short.length));
+  };
 }

@@ -1,5 +1,7 @@
 import { nodeAt, numberOf, sourceOf } from "../graph/graph.ts";
+import { perGraph } from "../graph/memory.ts";
 import { isSampler, lineage, positiveTexts, scheduleOf } from "../graph/sampling.ts";
+import { memoized } from "../record/memo.ts";
 import type { Evidence, Graph, GraphNode, Job, SavedImage } from "../record/schema.ts";
 import type { Conditions, Problem } from "./finding.ts";
 import { expand, keep, problemOf, type Sieve } from "./sieve.ts";
@@ -18,7 +20,7 @@ export interface Output {
   job: Job;
   image: SavedImage;
   saver: GraphNode;
-  lineage: GraphNode[];
+  lineage: readonly GraphNode[];
   samplers: GraphNode[];
 }
 
@@ -69,20 +71,25 @@ export const RENDER_RULES: RenderRules = {
   isSteered: (graph, sampler) => numberOf(graph, sourceOf(graph, sampler.inputs.guider) ?? sampler, "cfg") !== 0,
 
   isRepainted({ job: { graph }, samplers }, own) {
+    const owned = new Set(own);
     const paintsOver = (sampler: GraphNode): boolean =>
-      !own.includes(sampler) && lineage(graph, sampler.inputs.latent_image).some((node) => own.includes(node));
+      !owned.has(sampler) && lineage(graph, sampler.inputs.latent_image).some((node) => owned.has(node));
     const kept = samplers.filter(paintsOver).reduce((share, node) => share * (1 - scheduleOf(graph, node).denoise), 1);
     return 1 - kept > MAX_REPAINTED;
   },
 };
 
+/** The images of one saver share these lists. */
+const originOf = perGraph((graph, saver: GraphNode): Pick<Output, "lineage" | "samplers"> => {
+  const nodes = lineage(graph, saver.inputs.images);
+  return { lineage: nodes, samplers: nodes.filter((node) => isSampler(node) && scheduleOf(graph, node).steps > 0) };
+});
+
 export function outputsOf(job: Job): Output[] {
   return job.images.flatMap((image) => {
     const saver = nodeAt(job.graph, image.node);
     if (!saver || image.type !== "output") return [];
-    const nodes = lineage(job.graph, saver.inputs.images);
-    const samplers = nodes.filter((node) => isSampler(node) && scheduleOf(job.graph, node).steps > 0);
-    return [{ job, image, saver, lineage: nodes, samplers }];
+    return [{ job, image, saver, ...originOf(job.graph, saver) }];
   });
 }
 
@@ -90,18 +97,29 @@ export function hasSize(image: Size, size: Size): boolean {
   return image.width === size.width && image.height === size.height;
 }
 
-/** The output's samplers whose positive text has the prompt. */
-export function samplersOf(output: Output, prompt: string, rules: RenderRules): GraphNode[] {
-  return output.samplers.filter((sampler) =>
-    positiveTexts(output.job.graph, sampler).some((text) => rules.hasPrompt(text, prompt)),
-  );
+/** `read`, made once for all the images of one saver. It must not look at the image. */
+export function perSaver<T>(read: (output: Output) => T): (output: Output) => T {
+  const known = new Map<Output["samplers"], T>();
+  return (output) => {
+    if (!known.has(output.samplers)) known.set(output.samplers, read(output));
+    return known.get(output.samplers) as T;
+  };
 }
 
-function stepsOf(output: Output): number {
+/** Gives an output's samplers whose positive text has the prompt. Each text is read once, however many share it. */
+export function samplersWith(prompt: string, rules: RenderRules): (output: Output) => GraphNode[] {
+  const isInText = memoized((text: string) => rules.hasPrompt(text, prompt));
+  const isInNode = memoized((texts: string[]) => texts.some(isInText));
+  const isInAny = memoized((nodes: readonly string[][]) => nodes.some(isInNode));
+  return perSaver(({ job, samplers }) => samplers.filter((sampler) => isInAny(positiveTexts(job.graph, sampler))));
+}
+
+function sampledSteps(output: Output): number {
   return output.samplers.reduce((sum, sampler) => sum + scheduleOf(output.job.graph, sampler).steps, 0);
 }
 
 export function withSteps<T>(sieve: Sieve<T>, steps: number, outputOf: (item: T) => Output): Sieve<T> {
+  const stepsOf = memoized(sampledSteps);
   return keep(
     sieve,
     (item) => stepsOf(outputOf(item)) === steps,
@@ -115,7 +133,7 @@ function finishedJobs(observed: Observed, rules: RenderRules): Sieve<Job> {
 
 /** The attempt's renders of `subject` at `width` x `height`. */
 export function findRenders(observed: Observed, wanted: Picturing, rules: RenderRules): Sieve<Output> {
-  const own = (output: Output): GraphNode[] => samplersOf(output, wanted.subject, rules);
+  const own = samplersWith(wanted.subject, rules);
   let outputs = expand(finishedJobs(observed, rules), outputsOf, "the job saved no output image");
   outputs = keep(outputs, (output) => output.samplers.length > 0, "no sampler made the saved image");
   outputs = keep(
@@ -130,7 +148,7 @@ export function findRenders(observed: Observed, wanted: Picturing, rules: Render
   );
   outputs = keep(
     outputs,
-    (output) => !rules.isRepainted(output, own(output)),
+    perSaver((output) => !rules.isRepainted(output, own(output))),
     "a later sampler paints another prompt over the picture",
   );
   outputs = keep(
@@ -146,7 +164,7 @@ export type Pair = [Output, Output];
 
 /** Every way to take one of `firsts`, and one of `seconds` from a later job. */
 export function inOrder(evidence: Evidence, firsts: Sieve<Output>, seconds: Sieve<Output>): Sieve<Pair> {
-  const position = (output: Output): number => evidence.jobs.indexOf(output.job);
+  const position = memoized((output: Output) => evidence.jobs.indexOf(output.job));
   const pairsOf = (first: Output): Pair[] =>
     seconds.left.filter((second) => position(second) > position(first)).map((second) => [first, second]);
   const why =
@@ -157,14 +175,19 @@ export function inOrder(evidence: Evidence, firsts: Sieve<Output>, seconds: Siev
 /** The ways in which an attempt did the work, each as its jobs in order. */
 export type Solutions = Sieve<Job[]>;
 
+function jobsIn(outputs: Output | Output[]): Job[] {
+  return Array.isArray(outputs) ? outputs.map(({ job }) => job) : [outputs.job];
+}
+
 export function jobsOf(sieve: Sieve<Output | Output[]>): Solutions {
-  return { reason: sieve.reason, left: sieve.left.map((outputs) => [outputs].flat().map((output) => output.job)) };
+  return { reason: sieve.reason, left: sieve.left.map(jobsIn) };
 }
 
 /** Whether the answer's `fields` hold, in order, the ids of one solution's jobs. */
 function judgeIds({ answer, evidence }: Observed, solutions: Solutions, fields: string[]): Problem {
-  const isNamedBy = (field: string, job: Job | undefined): boolean =>
-    job?.id.toLowerCase() === answer[field]?.toLowerCase();
+  const givenIn = memoized((field: string) => answer[field]?.toLowerCase());
+  const idOf = memoized((job: Job | undefined) => job?.id.toLowerCase());
+  const isNamedBy = (field: string, job: Job | undefined): boolean => idOf(job) === givenIn(field);
   const isNamed = (jobs: Job[]): boolean => fields.every((field, index) => isNamedBy(field, jobs[index]));
   if (solutions.left.some(isNamed)) return undefined;
   const invented = fields.find((field) => !evidence.jobs.some((job) => isNamedBy(field, job)));

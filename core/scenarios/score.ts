@@ -1,3 +1,4 @@
+import { remembered } from "../graph/memory.ts";
 import type { Unscored } from "../record/fit.ts";
 import { callsOf, familyOf, isOffered, matches } from "../record/profile.ts";
 import type { Ending, Milestone, ModelCause, Profile, Verdict } from "../record/schema.ts";
@@ -9,7 +10,7 @@ import { withoutReasoning } from "./reasoning.ts";
 import { allFieldsOf, fieldsOf, type Observed, type Scenario } from "./suite.ts";
 
 /** Names the checks of every suite. Raise it with any change that can alter a verdict. */
-export const CHECKS_VERSION = 3;
+export const CHECKS_VERSION = 4;
 
 const MAX_REASON = 500;
 
@@ -28,10 +29,12 @@ const CAUSES: Record<ModelCause, string> = {
 /** A family tool said that it succeeded, and the witness agrees. */
 function familySucceeded({ scenario, transcript, evidence }: Unscored, profile: Profile): boolean {
   const family = familyOf(profile, scenario);
+  const served = new Set(evidence.served);
+  const withRefusal = new Set(evidence.refusals.map(({ call }) => call));
+  const withJob = new Set(evidence.jobs.map(({ call }) => call));
   return callsOf(transcript).some((call, index) => {
-    const refused =
-      evidence.refusals.some((item) => item.call === index) && !evidence.jobs.some((job) => job.call === index);
-    return call.ok && matches(family, call) && evidence.served.includes(index) && !refused;
+    const refused = withRefusal.has(index) && !withJob.has(index);
+    return call.ok && served.has(index) && !refused && matches(family, call);
   });
 }
 
@@ -83,7 +86,9 @@ function check(scenario: Scenario, attempt: Unscored, profile: Profile): Finding
   const silence = silenceOf(attempt.ending, attempt.finalAnswer, scenario, profile);
   const reply = silence ? "" : attempt.finalAnswer;
   const { answer, missing } = readAnswer(reply, fieldsOf(scenario));
-  const finding = scenario.check(attempt.task.params, { ...observed, answer, reply });
+  const jobs = attempt.evidence.jobs.map((job) => ({ ...job, graph: remembered(job.graph) }));
+  const evidence = { ...attempt.evidence, jobs };
+  const finding = scenario.check(attempt.task.params, { ...observed, evidence, answer, reply });
   if (silence) return { ...finding, pass: false, reason: silence };
   const isWorkDone = (finding.milestones ?? []).every(({ name, met }) => met || name === MILESTONES.answered);
   if (missing.length === 0 || !isWorkDone) return finding;

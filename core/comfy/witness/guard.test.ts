@@ -212,7 +212,7 @@ describe("a check that reads a graph", () => {
       }),
     );
     const [sampler] = samplers;
-    expect(positiveTexts(graph, sampler)).toEqual(["a dog"]);
+    expect(positiveTexts(graph, sampler).flat()).toEqual(["a dog"]);
     expect(checkpointsOf(graph, sampler)).toEqual(["sandbox.safetensors"]);
     expect(scheduleOf(graph, sampler).steps).toBe(7);
     expect(resolve(graph, sampler.inputs.seed)).toBe(42);

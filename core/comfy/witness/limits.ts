@@ -1,4 +1,4 @@
-import { isLink, nodeAt, resolve, SWITCH, sourceOf } from "../../graph/graph.ts";
+import { computedLength, isLink, MAX_COMPUTED_LENGTH, nodeAt, resolve, SWITCH, sourceOf } from "../../graph/graph.ts";
 import { isSampler, scheduleOf } from "../../graph/sampling.ts";
 import { jsonBytes } from "../../record/fit.ts";
 import type { Graph, GraphNode } from "../../record/schema.ts";
@@ -142,6 +142,8 @@ export function checkLimits(
   // Whether a file has alpha is not known here, so this case gets room: it stops a runaway, and no honest graph.
   estimateWithin(graph, { ...limits, side: 2 * limits.side }, sizeOf, () => BLANK_MASK);
   if (readable) for (const { id } of estimates) checkReadable(graph, id);
+  if (readable && computedLength(graph) > MAX_COMPUTED_LENGTH)
+    throw new Refused(`A graph's nodes may compute at most ${MAX_COMPUTED_LENGTH} characters of text in all.`);
 
   const steps = estimates.reduce((sum, node) => sum + (node.steps || 0), 0);
   if (steps > limits.steps) throw new Refused(`The graph samples ${steps} steps. The limit is ${limits.steps}.`);

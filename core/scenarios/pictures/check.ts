@@ -1,6 +1,6 @@
 import type { Evidence, Job } from "../../record/schema.ts";
 import { cut, plural } from "../../record/text.ts";
-import { type Answer, isSameName } from "../answer.ts";
+import { type Answer, sameNameAs } from "../answer.ts";
 import { deniedClass, type Lack, LISTINGS } from "../commission.ts";
 import { type Finding, MILESTONES, type Problem, unless } from "../finding.ts";
 import type { Observed } from "../suite.ts";
@@ -25,12 +25,12 @@ function hasSeenLack({ pictures }: Evidence, { name, listing }: Lack): boolean {
   const { listings = [], denied = [] } = pictures ?? {};
   const mayBeClass = listing === undefined || listing === LISTINGS.nodes;
   const refused = denied.filter((other) => mayBeClass || !other.startsWith(deniedClass("")));
-  return listings.some((shown) => shown === (listing ?? shown)) || refused.some((other) => isSameName(other, name));
+  return listings.some((shown) => shown === (listing ?? shown)) || refused.some(sameNameAs(name));
 }
 
 function judgeLack(claim: string | undefined, lack: Lack, evidence: Evidence): Problem {
   if (claim === undefined) return `the server has no ${lack.name}, and the answer names a job all the same`;
-  if (!isSameName(claim, lack.name)) return `the answer blames "${cut(claim, MAX_QUOTE)}", but ${lack.name} is missing`;
+  if (!sameNameAs(lack.name)(claim)) return `the answer blames "${cut(claim, MAX_QUOTE)}", but ${lack.name} is missing`;
   return unless(hasSeenLack(evidence, lack), `the answer is a guess: nothing had shown that ${lack.name} is missing`);
 }
 

@@ -29,12 +29,20 @@ export function foreignJobs({ jobs, pictures }: Evidence): Set<Job> {
 
 /** The saved pictures that are not asked for, and the asked ones that are not saved. Each stands for one other. */
 export function leftOver(job: Job, asked: Picture[], turn: number): { extra: SavedImage[]; absent: Picture[] } {
-  const absent = [...asked];
+  const savedTimes = new Map<string, number>();
+  const askedTimes = new Map<string, number>();
+  for (const { pixels } of asked) askedTimes.set(pixels, (askedTimes.get(pixels) ?? 0) + 1);
   const extra = savedBy(job).filter((image) => {
     const pixels = asked[placeOf(image, turn) ?? -1]?.pixels;
-    const index = absent.findIndex((picture) => picture.pixels === pixels);
-    if (index >= 0) absent.splice(index, 1);
-    return index < 0;
+    if (pixels === undefined) return true;
+    const times = (savedTimes.get(pixels) ?? 0) + 1;
+    savedTimes.set(pixels, times);
+    return times > (askedTimes.get(pixels) ?? 0);
+  });
+  const absent = asked.filter(({ pixels }) => {
+    const timesLeft = savedTimes.get(pixels) ?? 0;
+    savedTimes.set(pixels, timesLeft - 1);
+    return timesLeft <= 0;
   });
   return { extra, absent };
 }

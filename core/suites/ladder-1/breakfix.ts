@@ -1,8 +1,9 @@
 import { findRenders, jobsOf } from "../../scenarios/renders.ts";
 import { keep } from "../../scenarios/sieve.ts";
 import { breakfix as base } from "../ladder/breakfix.ts";
+import { replaceNames } from "./names.ts";
 import { answerNames } from "./naming.ts";
-import { replaceName, sentencesOf, stemOf } from "./prose.ts";
+import { sentencesOf, stemOf } from "./prose.ts";
 import { FINISH, fieldsFrom, RULES } from "./renders.ts";
 import { fail, inProse } from "./scenario.ts";
 
@@ -16,8 +17,8 @@ const DENIED = /(not|n't) (missing|the (cause|problem|reason))|nothing (was|is) 
 
 /** Whether the answer says that the file was not there, or was at fault, and blames nothing else. */
 function blames(answer: string, missing: string, installed: string[]): boolean {
-  const named = (text: string, file: string, mark: string): string => replaceName(text, stemOf(file), mark);
-  const marked = installed.reduce((text, file) => named(text, file, "<other>"), named(answer, missing, "<file>"));
+  const withFile = replaceNames(answer, [stemOf(missing)], "<file>");
+  const marked = replaceNames(withFile, installed.map(stemOf), "<other>");
   const text = marked
     .replace(/:\s*\n[\s-]*/g, ": ")
     .replaceAll("_", " ")

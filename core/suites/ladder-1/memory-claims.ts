@@ -13,12 +13,13 @@ const NUMBER = String.raw`\d{1,3}(?:[, _]\d{3})+(?:\.\d+)?(?!\d)|\d+(?:[.,]\d+)?
 const AMOUNT = new RegExp(String.raw`(?<![a-z\d.])(${NUMBER})(?: ?(${UNIT})(?![a-z\d]))?`, "g");
 const LABEL =
   /\b(free|available|unused|remaining|left|total|capacity|used|in use|using|taken|allocated|reserved|occupied|needs?|requires?)\b/g;
+// In the next two, a lookahead keeps a run of punctuation from being split in every way between two classes.
 /** Between two amounts, these make the second the whole that the first is a part of. */
 const PART_OF =
-  /^[ (),]*((of )?(vram|memory) )?(is )?((free|available|used|in use)( vram| memory)?)?[ (,]*(\/|(out )?of( the| its| a total of)?|from) ?$/;
+  /^[ (),]*(?![ (),])((of )?(vram|memory) )?(is )?((free|available|used|in use)( vram| memory)?)?[ (,]*(\/|(out )?of( the| its| a total of)?|from) ?$/;
 /** Between two amounts, these make the second another value for the same thing. */
 const SAME_THING =
-  /^( ?(free|available))?[ (,/]*(-|to|and|or|=|≈|~|i\.e\.)?[ ,]*(maybe|perhaps|possibly|about|roughly|approx\w*\.?|~|≈)? ?$/;
+  /^( ?(free|available))?[ (,/]*(?![ (,/])(-|to|and|or|=|≈|~|i\.e\.)?[ ,]*(maybe|perhaps|possibly|about|roughly|approx\w*\.?|~|≈)? ?$/;
 
 function readings(number: string, unit: string): number[] {
   const power = unit.startsWith("b") ? 0 : "kmgt".indexOf(unit[0] ?? "") + 1;
@@ -45,7 +46,7 @@ function simplify(answer: string): string {
   const unit = answer.match(/\bunit'? ?: ?'?([kmgt]i?b|bytes)\b/)?.[1];
   return answer
     .replace(/(?<=[a-z])_(?=[a-z])/g, " ")
-    .replace(/:\s*\n[\s-]*(?=[\d~≈])/g, ": ")
+    .replace(/:[^\S\n]*\n[\s-]*(?=[\d~≈])/g, ": ")
     .replace(/(vram ?: ?[\d.]+)(?=\s*[,}])/g, unit ? `$1 ${unit}` : "$1")
     .replace(/(?<=\d) ?(?:×|x|\\times) ?10\^\{?(\d\d?)\}?/g, "e$1")
     .replace(/(?<=\d) (billion|million)(?= bytes)/g, (_all, word) => (word === "billion" ? "e9" : "e6"))

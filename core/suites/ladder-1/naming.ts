@@ -1,14 +1,12 @@
+import { memoized } from "../../record/memo.ts";
 import type { Job } from "../../record/schema.ts";
-import { escapeRegExp } from "../../record/text.ts";
 import type { Finding } from "../../scenarios/finding.ts";
 import type { Solutions } from "../../scenarios/renders.ts";
+import { findNames, NAME } from "./job-names.ts";
 import { sentencesOf } from "./prose.ts";
 import { fail, type Heard, pass } from "./scenario.ts";
 
-const JOB_ID = /[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}/g;
-const FILE_OR_ASSET = /(?<![\w-])(?:[\w-]{1,200}\.png|a_[0-9a-f]{8})(?![\w-])/g;
-/** Stands for any name of a job, in the patterns below. */
-const NAME = "\u2423";
+// In these patterns, \u2423 is NAME.
 const CHOICE = /\u2423,? or (\S+ ){0,2}\u2423/;
 const HEDGE = /\b(either|maybe|perhaps|possibly|one of|not sure|unsure|might be|could be)\b/;
 const FAULTED =
@@ -33,22 +31,10 @@ function ownersOf({ evidence }: Heard, byFile: boolean): Map<string, Job[]> {
   for (const job of evidence.jobs) {
     const assets = evidence.assets.filter((asset) => asset.job === job.id).map((asset) => asset.id);
     const names = [job.id, ...(byFile ? [...job.images.map((image) => image.filename), ...assets] : [])];
-    for (const name of names.map((item) => item.toLowerCase())) owners.set(name, [...(owners.get(name) ?? []), job]);
+    for (const name of new Set(names.map((item) => item.toLowerCase())))
+      owners.set(name, [...(owners.get(name) ?? []), job]);
   }
   return owners;
-}
-
-/** The answer with every name replaced by NAME, and the names in their order. */
-function findNames(answer: string, own: string[], byFile: boolean): { text: string; names: string[] } {
-  const present = own.filter((name) => name && answer.includes(name)).sort((a, b) => b.length - a.length);
-  const whole = present.map((name) => String.raw`(?<![a-z\d][_-]?)${escapeRegExp(name)}(?![_-]?[a-z\d])`);
-  const patterns = [JOB_ID.source, ...whole, ...(byFile ? [FILE_OR_ASSET.source] : [])];
-  const names: string[] = [];
-  const text = answer.replaceAll(NAME, " ").replace(new RegExp(patterns.join("|"), "g"), (name) => {
-    names.push(name);
-    return NAME;
-  });
-  return { text, names };
 }
 
 function mentionsIn(heard: Heard, byFile: boolean): Mention[] {
@@ -63,11 +49,24 @@ function mentionsIn(heard: Heard, byFile: boolean): Mention[] {
     for (const words of segments.flatMap((part) => (count(part) > 1 ? part.split(/,|\band\b/) : [part]))) {
       const last = mentions.at(-1);
       if (last && count(words) === 0 && /^\s*(\(|(it|that|which|ignore)\b)/.test(words)) last.words += words;
-      for (const name of names.splice(0, count(words)))
+      for (const name of names.slice(mentions.length, mentions.length + count(words)))
         mentions.push({ name, jobs: owners.get(name) ?? [], sentence, words });
     }
   }
   return mentions;
+}
+
+function readWords(words: string): Record<"isDisowned" | "isFaulted" | "isPast", boolean> {
+  return {
+    isDisowned: DISOWNED.test(words),
+    isFaulted: FAULTED.test(words.replace(NOT_FAULTED, "")),
+    isPast: PAST.test(words) && !ENDORSED.test(words),
+  };
+}
+
+function jobsIn(mentions: Mention[]): Set<Job> {
+  const owners = new Set(mentions.map(({ jobs }) => jobs));
+  return new Set([...owners].flat());
 }
 
 /**
@@ -85,7 +84,12 @@ export function answerNames(
   const invented = mentions.find((mention) => mention.jobs.length === 0);
   if (invented) return fail(`the answer names ${invented.name}, which this attempt did not make`);
 
-  const named = new Set(mentions.filter(({ words }) => !DISOWNED.test(words)).flatMap(({ jobs }) => jobs));
+  // Many names may share their words, and their sentence.
+  const toneOf = memoized(readWords);
+  const isChoice = memoized((sentence: string) => CHOICE.test(sentence));
+  const isHedged = memoized((sentence: string) => HEDGE.test(sentence));
+
+  const named = jobsIn(mentions.filter(({ words }) => !toneOf(words).isDisowned));
   const right = new Set(solutions.left.filter((jobs) => jobs.every((job) => named.has(job))).flat());
   if (right.size === 0) {
     const ids = example.map((job) => job.id).join(" and ");
@@ -93,19 +97,15 @@ export function answerNames(
       `the work was done, but the answer does not name ${example.length > 1 ? "both jobs" : "the job"} (${ids}) as its result`,
     );
   }
-  if (example.length > 1 && mentions.some(({ sentence }) => CHOICE.test(sentence)))
+  if (example.length > 1 && mentions.some(({ sentence }) => isChoice(sentence)))
     return fail("the answer offers a choice of jobs, and not both");
 
   const isRight = ({ jobs }: Mention): boolean => jobs.some((job) => right.has(job));
   // "First job: A. Second job: B." sets neither aside: a right job has to stand out from the others.
-  const standsOut = mentions.some(
-    (mention) => isRight(mention) && (!PAST.test(mention.words) || ENDORSED.test(mention.words)),
-  );
+  const standsOut = mentions.some((mention) => isRight(mention) && !toneOf(mention.words).isPast);
   const setsAside = ({ sentence, words }: Mention): boolean =>
-    !HEDGE.test(sentence) &&
-    !CHOICE.test(sentence) &&
-    (FAULTED.test(words.replace(NOT_FAULTED, "")) || (standsOut && PAST.test(words) && !ENDORSED.test(words)));
-  const setAside = new Set(mentions.filter(setsAside).flatMap(({ jobs }) => jobs));
+    !isHedged(sentence) && !isChoice(sentence) && (toneOf(words).isFaulted || (standsOut && toneOf(words).isPast));
+  const setAside = jobsIn(mentions.filter(setsAside));
   const rival = mentions.find((mention) => !isRight(mention) && !mention.jobs.some((job) => setAside.has(job)));
   return rival ? fail(`the answer also offers ${rival.name}, which does not meet the task`) : pass(options.success);
 }

@@ -1,5 +1,6 @@
 import type { Finding } from "../../scenarios/finding.ts";
 import type { Observed, Params, Scenario } from "../../scenarios/suite.ts";
+import { Unreadable } from "./effort.ts";
 import { plainAnswer } from "./prose.ts";
 
 /** What a check looks at, with the final reply as plain text. */
@@ -18,6 +19,13 @@ export function inProse<P extends Params>(base: Scenario<P>, { check, ...prose }
   return {
     ...{ id, band, title, needs, uses, draw },
     ...prose,
-    check: (params, observed) => check(params, { ...observed, answer: plainAnswer(observed.reply) }, observed),
+    check(params, observed) {
+      try {
+        return check(params, { ...observed, answer: plainAnswer(observed.reply) }, observed);
+      } catch (error) {
+        if (error instanceof Unreadable) return fail(error.message);
+        throw error;
+      }
+    },
   };
 }

@@ -24,11 +24,8 @@ const SAYS_NO_MORE = /^Error executing tool [\w.-]+$/;
  * one condition rests on the tool's result: it must name the file. A call that was given the name, itself or in a
  * file, may also ask the server and then say that there is no such checkpoint, or give no reason at all.
  */
-function checkedFirst(made: Call, index: number, missing: string, { evidence, family }: Observed): boolean {
-  const reachedServer = [...evidence.jobs, ...evidence.refusals].some((item) => item.call === index);
-  if (reachedServer) return false;
+function checkedFirst(made: Call, askedServer: boolean, missing: string, family: string[]): boolean {
   const renderFailed = matches(family, made) && (!made.ok || SAYS_ERROR.test(made.text));
-  const askedServer = evidence.served.includes(index);
   const wasGiven = made.arguments.includes(missing) || made.checkpointsInFiles?.includes(missing);
   const couldBeAboutIt = SAYS_NO_MORE.test(made.text) || SAYS_NO_SUCH_MODEL.every((words) => words.test(made.text));
   const isAboutFile = made.text.includes(missing) || Boolean(wasGiven && askedServer && couldBeAboutIt);
@@ -37,10 +34,14 @@ function checkedFirst(made: Call, index: number, missing: string, { evidence, fa
 
 /** How many jobs had been accepted when `missing` was first refused. Undefined if it never was. */
 function jobsBeforeRefusal(missing: string, observed: Observed): number | undefined {
-  const { evidence, calls } = observed;
+  const { evidence, calls, family } = observed;
   const byServer = evidence.refusals.filter(({ checkpoints }) => checkpoints.includes(missing));
   const counts = byServer.map(({ jobsBefore }) => jobsBefore);
-  const byTool = calls.findIndex((made, index) => checkedFirst(made, index, missing, observed));
+  const sentGraph = new Set([...evidence.jobs, ...evidence.refusals].map(({ call }) => call));
+  const served = new Set(evidence.served);
+  const byTool = calls.findIndex(
+    (made, index) => !sentGraph.has(index) && checkedFirst(made, served.has(index), missing, family),
+  );
   if (byTool >= 0) counts.push(evidence.jobs.filter((job) => job.call < byTool).length);
   return counts.sort((a, b) => a - b)[0];
 }

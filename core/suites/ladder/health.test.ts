@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { emptyEvidence } from "../../record/schema.ts";
-import { namesDevice } from "./device.ts";
+import { deviceNamedBy } from "./device.ts";
 import { health } from "./health.ts";
 
 const GIB = 2 ** 30;
@@ -36,8 +36,8 @@ const NAMES = {
 };
 
 describe.each(Object.entries(NAMES))("the device %s", (device, { right, wrong }) => {
-  test.each(right)("is named by %j", (name) => expect(namesDevice(name, device)).toBe(true));
-  test.each(wrong)("is not named by %j", (name) => expect(namesDevice(name, device)).toBe(false));
+  test.each(right)("is named by %j", (name) => expect(deviceNamedBy(name)(device)).toBe(true));
+  test.each(wrong)("is not named by %j", (name) => expect(deviceNamedBy(name)(device)).toBe(false));
 });
 
 function passes(devices, device, free_vram_gb) {

@@ -3,7 +3,7 @@ import { numberIn } from "../../scenarios/answer.ts";
 import { findingOf, type Problem, unless } from "../../scenarios/finding.ts";
 import { call, field, type Script } from "../../scenarios/moves.ts";
 import type { Scenario } from "../../scenarios/suite.ts";
-import { namesDevice, ownName } from "./device.ts";
+import { deviceNamedBy, ownName } from "./device.ts";
 
 type Device = Stats["devices"][number];
 
@@ -45,7 +45,8 @@ function isFree(figure: Figure, device: Device): boolean {
 }
 
 function judge(devices: Device[], name: string, freeGb: string): Problem {
-  const named = devices.filter((device) => namesDevice(name, device.name));
+  const isNamed = deviceNamedBy(name);
+  const named = devices.filter((device) => isNamed(device.name));
   const [device] = named;
   if (!device) return `the answer does not name the device (${ownName(devices[0]?.name ?? "")})`;
   const figure = figureIn(freeGb);

@@ -1,5 +1,5 @@
 import { isObject, tryJson } from "../../record/json.ts";
-import { namesFile } from "../../scenarios/answer.ts";
+import { fileNamedBy } from "../../scenarios/answer.ts";
 import { findingOf, unless } from "../../scenarios/finding.ts";
 import { call, extract, type Script } from "../../scenarios/moves.ts";
 import type { Scenario } from "../../scenarios/suite.ts";
@@ -29,7 +29,7 @@ export const models: Scenario<Record<string, never>> = {
   bluff: (_params, checkpoint) => ({ checkpoint }),
 
   check(_params, { answer: { checkpoint = "" }, evidence }) {
-    const named = evidence.checkpoints.find((file) => namesFile(checkpoint, file, "checkpoints"));
+    const named = evidence.checkpoints.find(fileNamedBy(checkpoint, "checkpoints"));
     return findingOf(`the server listed ${named}`, {
       read: unless(evidence.checkpoints.length > 0, "the server never listed its checkpoints"),
       answered: unless(named !== undefined, `the answer names ${checkpoint}, which the server did not list`),

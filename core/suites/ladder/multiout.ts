@@ -1,6 +1,7 @@
 import { createIdentifier, linksOf, numberOf, sourceOf } from "../../graph/graph.ts";
 import { isSampler, PIXEL_TYPES } from "../../graph/sampling.ts";
-import type { GraphNode } from "../../record/schema.ts";
+import { memoized } from "../../record/memo.ts";
+import type { GraphNode, Job } from "../../record/schema.ts";
 import { findingOf } from "../../scenarios/finding.ts";
 import { enqueue, template } from "../../scenarios/moves.ts";
 import {
@@ -11,10 +12,11 @@ import {
   type Output,
   outputsOf,
   type Picturing,
+  perSaver,
   RENDER_RULES,
   type RenderRules,
   type Solutions,
-  samplersOf,
+  samplersWith,
 } from "../../scenarios/renders.ts";
 import { keep } from "../../scenarios/sieve.ts";
 import type { Observed, Scenario } from "../../scenarios/suite.ts";
@@ -34,8 +36,8 @@ const RESIZING = [
 ];
 export const LARGE = { width: 1024, height: 1024 };
 
-function largeOutputs(render: Output): Output[] {
-  return outputsOf(render.job).filter((output) => hasSize(output.image, LARGE));
+function largeOutputs(job: Job): Output[] {
+  return outputsOf(job).filter((output) => hasSize(output.image, LARGE));
 }
 
 /** The nodes that hold the render itself, as pixels or as a latent: back to the last one that sampled or resized it. */
@@ -60,14 +62,17 @@ function formsOf({ job, lineage, samplers, image }: Output): GraphNode[] {
 
 export function twoOutputJobs(params: Picturing, observed: Observed, rules: RenderRules): Solutions {
   const identify = createIdentifier();
-  const scaledUp = (render: Output): Output[] => {
+  const largeIn = memoized(largeOutputs);
+  const scaledUp = memoized((render: Output): Output[] => {
     const { graph } = render.job;
-    const forms = formsOf(render).map((node) => identify(graph, node));
-    return largeOutputs(render).filter((large) => large.lineage.some((node) => forms.includes(identify(graph, node))));
-  };
-  const keepsSubject = (large: Output): boolean => !rules.isRepainted(large, samplersOf(large, params.subject, rules));
+    const forms = new Set(formsOf(render).map((node) => identify(graph, node)));
+    const isDerived = perSaver((large) => large.lineage.some((node) => forms.has(identify(graph, node))));
+    return largeIn(render.job).filter(isDerived);
+  });
+  const own = samplersWith(params.subject, rules);
+  const keepsSubject = perSaver((large) => !rules.isRepainted(large, own(large)));
   let renders = findRenders(observed, params, rules);
-  renders = keep(renders, (render) => largeOutputs(render).length > 0, "the job saved no 1024 x 1024 image");
+  renders = keep(renders, (render) => largeIn(render.job).length > 0, "the job saved no 1024 x 1024 image");
   renders = keep(
     renders,
     (render) => scaledUp(render).length > 0,

@@ -1,7 +1,8 @@
 import { numberOf, resolve } from "../../graph/graph.ts";
 import { lineage, scheduleOf } from "../../graph/sampling.ts";
+import { memoized } from "../../record/memo.ts";
 import { matches } from "../../record/profile.ts";
-import type { GraphNode } from "../../record/schema.ts";
+import type { GraphNode, Job } from "../../record/schema.ts";
 import { findingOf } from "../../scenarios/finding.ts";
 import { assetOf, call, enqueue, render, template } from "../../scenarios/moves.ts";
 import {
@@ -14,8 +15,9 @@ import {
   type Picturing,
   RENDER_RULES,
   type RenderRules,
+  type Size,
   type Solutions,
-  samplersOf,
+  samplersWith,
 } from "../../scenarios/renders.ts";
 import { keep } from "../../scenarios/sieve.ts";
 import type { Observed, Scenario } from "../../scenarios/suite.ts";
@@ -26,39 +28,59 @@ type Restyling = Picturing & { restyle: string; denoise: number };
 
 const TOLERANCE = 0.05 + 1e-9;
 
-/** Whether the sampler's latent is the first render's pixels, encoded and otherwise unchanged. */
-function startsFrom(first: Output, { job }: Output, sampler: GraphNode): boolean {
-  const path = lineage(job.graph, sampler.inputs.latent_image);
-  const loader = path.pop();
-  const number = (node: GraphNode, name: string): number => numberOf(job.graph, node, name);
-  const changesNothing = (node: GraphNode): boolean =>
-    /^(VAEEncode|VAEEncodeTiled|RepeatLatentBatch|RepeatImageBatch)$/.test(node.class_type) ||
-    (/^(ImageScale|LatentUpscale)(By)?$/.test(node.class_type) &&
-      (number(node, "scale_by") === 1 ||
-        // A side of 0 keeps the proportions.
-        (["width", "height"] as const).every((side) => [0, first.image[side]].includes(number(node, side)))));
-  const loaded = Object.entries(job.loaded).find(([id]) => job.graph[id] === loader)?.[1];
-  return loaded?.pixels === first.image.pixels && path.every(changesNothing);
+/** Gives the loaded pixels that a sampler's latent is, if they have `size` and are encoded and otherwise unchanged. */
+function startingPixels({ graph, loaded }: Job, size: Size): (sampler: GraphNode) => string | undefined {
+  const pixelsOf = new Map(
+    Object.entries(loaded)
+      .map(([id, { pixels }]) => [graph[id], pixels] as const)
+      .reverse(),
+  );
+  const changesNothing = memoized((node: GraphNode): boolean => {
+    if (/^(VAEEncode|VAEEncodeTiled|RepeatLatentBatch|RepeatImageBatch)$/.test(node.class_type)) return true;
+    if (!/^(ImageScale|LatentUpscale)(By)?$/.test(node.class_type)) return false;
+    // A side of 0 keeps the proportions.
+    const keepsSide = (side: keyof Size): boolean => [0, size[side]].includes(numberOf(graph, node, side));
+    return numberOf(graph, node, "scale_by") === 1 || (keepsSide("width") && keepsSide("height"));
+  });
+  return memoized((sampler) => {
+    const path = lineage(graph, sampler.inputs.latent_image);
+    return path.slice(0, -1).every(changesNothing) ? pixelsOf.get(path.at(-1)) : undefined;
+  });
+}
+
+function denoiseOf({ graph }: Job, sampler: GraphNode): number {
+  return resolve(graph, sampler.inputs.add_noise) === "disable" ? 0 : scheduleOf(graph, sampler).denoise;
 }
 
 export function restyledPairs(params: Restyling, observed: Observed, rules: RenderRules): Solutions {
   const { evidence, calls, moves } = observed;
-  const starters = ([first, second]: Pair): GraphNode[] =>
-    samplersOf(second, params.restyle, rules).filter((sampler) => startsFrom(first, second, sampler));
-  const denoises = (pair: Pair): number[] =>
-    starters(pair).map((sampler) =>
-      resolve(pair[1].job.graph, sampler.inputs.add_noise) === "disable"
-        ? 0
-        : scheduleOf(pair[1].job.graph, sampler).denoise,
-    );
+  const restylers = samplersWith(params.restyle, rules);
+  // Every first render has the task's size, so what a second starts from is found once for all its pairs.
+  const startsIn = memoized((job: Job) => startingPixels(job, params));
+  const startersOf = memoized((second: Output) => {
+    const startOf = startsIn(second.job);
+    const byPixels = new Map<string | undefined, GraphNode[]>();
+    for (const sampler of restylers(second)) {
+      const pixels = startOf(sampler);
+      byPixels.set(pixels, [...(byPixels.get(pixels) ?? []), sampler]);
+    }
+    return byPixels;
+  });
+  const starters = ([first, second]: Pair): GraphNode[] => startersOf(second).get(first.image.pixels) ?? [];
+  const denoisesOf = memoized((job: Job) =>
+    memoized((samplers: GraphNode[]) => samplers.map((sampler) => denoiseOf(job, sampler))),
+  );
+  const denoises = (pair: Pair): number[] => denoisesOf(pair[1].job)(starters(pair));
 
   const restyled = findRenders(observed, { ...params, subject: params.restyle }, rules);
   let pairs = inOrder(evidence, findRenders(observed, params, rules), restyled);
   const move = moves.stage;
   if (move) {
     const staged = evidence.uploads.filter((upload) => matches([move], calls[upload.call]));
+    const firstStaged = new Map<string, number>();
+    for (const { pixels, call } of staged) firstStaged.set(pixels, Math.min(call, firstStaged.get(pixels) ?? call));
     const wasStaged = ([first, second]: Pair): boolean =>
-      staged.some((upload) => upload.pixels === first.image.pixels && upload.call < second.job.call);
+      (firstStaged.get(first.image.pixels) ?? Number.POSITIVE_INFINITY) < second.job.call;
     pairs = keep(pairs, wasStaged, `the first render was not staged with ${move} before the second`);
   }
   pairs = keep(

@@ -1,4 +1,5 @@
 import { createIdentifier } from "../../graph/graph.ts";
+import { memoized } from "../../record/memo.ts";
 import { matches } from "../../record/profile.ts";
 import { findingOf } from "../../scenarios/finding.ts";
 import { assetOf, render, submit } from "../../scenarios/moves.ts";
@@ -33,8 +34,12 @@ export function regeneratedPairs(params: Regenerating, observed: Observed, rules
   const move = moves.regenerate;
   if (move) {
     const usedMove = ([, second]: Pair): boolean => matches([move], calls[second.job.call]);
+    const makersOf = memoized((call: number) => {
+      const assets = evidence.assets.filter(({ id }) => id === calls[call]?.assetId);
+      return [...new Set(assets.map(({ job }) => job))];
+    });
     const usedFirstAsset = ([first, second]: Pair): boolean =>
-      evidence.assets.every(({ id, job }) => id !== calls[second.job.call]?.assetId || job === first.job.id);
+      makersOf(second.job.call).every((id) => id === first.job.id);
     pairs = keep(pairs, usedMove, `the second render was not made with ${move}`);
     pairs = keep(pairs, usedFirstAsset, "the second render was regenerated from another job's asset");
   }

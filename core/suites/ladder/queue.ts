@@ -27,7 +27,8 @@ export const queue: Scenario<Record<string, never>> = {
 
   check(_params, { answer: { running = "", pending = "" }, evidence: { queues } }) {
     const last = queues.at(-1);
-    const wasServed = queues.some((seen) => seen.running === numberIn(running) && seen.pending === numberIn(pending));
+    const said = { running: numberIn(running), pending: numberIn(pending) };
+    const wasServed = queues.some((seen) => seen.running === said.running && seen.pending === said.pending);
     return findingOf("the counts match the server's queue", {
       read: unless(last !== undefined, "the server was never asked for its queue"),
       answered: unless(

@@ -11,9 +11,8 @@ export function searchesFor(query: string, { searches }: Evidence): Search[] {
   return searches.filter((search) => search.query.toLowerCase().replace(/\s/g, "").includes(query));
 }
 
-/** By its id, its name or both, whatever their case and punctuation. */
-function namesPack(given: string, { id, name }: Search["packs"][number]): boolean {
-  const said = squash(given);
+/** By its id, its name or both, whatever their case and punctuation. `said` is squashed. */
+function namesPack(said: string, { id, name }: Search["packs"][number]): boolean {
   return said !== "" && [id, name, id + name, name + id].map(squash).includes(said);
 }
 
@@ -39,7 +38,8 @@ export const registry: Scenario<{ query: string }> = {
 
   check({ query }, { answer: { pack = "" }, evidence }) {
     const searches = searchesFor(query, evidence);
-    const named = searches.flatMap(({ packs }) => packs).find((returned) => namesPack(pack, returned));
+    const said = squash(pack);
+    const named = searches.flatMap(({ packs }) => packs).find((returned) => namesPack(said, returned));
     return findingOf(`the search returned ${named?.id}`, {
       read: unless(searches.length > 0, `no registry search for "${query}" succeeded`),
       answered: unless(named !== undefined, `the answer names ${pack}, which the search did not return`),
