@@ -41,12 +41,23 @@ function toBase64(bytes: Uint8Array): string {
   return pieces.join("");
 }
 
+/** In pieces, since replacing keeps some 30 bytes for each match until it is done. */
+function inStandardAlphabet(base64: string): string {
+  if (!/[-_]/.test(base64)) return base64;
+  const pieces: string[] = [];
+  for (let from = 0; from < base64.length; from += BASE64_PIECE) {
+    const piece = base64.slice(from, from + BASE64_PIECE);
+    pieces.push(piece.split("-").join("+").split("_").join("/"));
+  }
+  return pieces.join("");
+}
+
 function fromBase64(text: string): Uint8Array<ArrayBuffer> {
   // A pattern for the padding would start again at every "=" of a long run.
   let end = text.length;
   while (text[end - 1] === "=") end--;
   try {
-    return z.util.base64urlToUint8Array(text.slice(0, end));
+    return z.util.base64urlToUint8Array(inStandardAlphabet(text.slice(0, end)));
   } catch {
     throw new RecordError("malformed", "the envelope holds a field that is not base64");
   }

@@ -2,10 +2,10 @@ import { computedLength, MAX_COMPUTED_LENGTH } from "../graph/graph.ts";
 import { tooLarge } from "../record/bounds.ts";
 import { jsonBytes } from "../record/fit.ts";
 import { callsOf } from "../record/profile.ts";
-import type { Attempt, Manifest, RunRecord } from "../record/schema.ts";
+import type { Attempt, RunRecord } from "../record/schema.ts";
 import { normalized } from "../record/text.ts";
 import { fillText } from "../scenarios/placeholders.ts";
-import { isPictureSuite } from "../scenarios/suite.ts";
+import { isPictureSuite, type Suite, turnsOf } from "../scenarios/suite.ts";
 import { suiteOf } from "./rescore.ts";
 
 // An upload's maxima on what the checks make of it, which the length of no one field tells.
@@ -13,8 +13,13 @@ import { suiteOf } from "./rescore.ts";
 /** Of graphs that a check walks: twice what the witness accepts, since a record has the server's copy. */
 const MAX_GRAPH_BYTES = 32_000;
 const MAX_GRAPH_BYTES_IN_ALL = 192_000;
-/** More than a payload holds. Unicode's normal form can be 18 times as long as a text. */
-const MAX_NORMALIZED_LENGTH = 4_000_000;
+/**
+ * Of the names and tool results that checks compare with an answer, in Unicode's NFKC, which can be 18 times as long as
+ * a text. It is divided among a suite's turns as a record's bytes are, and is over twice as much.
+ */
+const MAX_COMPARED_LENGTH = 10_000_000;
+/** Of the name of what a picture task lacks, once its placeholders are filled. */
+const MAX_LACK_LENGTH = 20_000;
 const PIECE = 16_384;
 
 function checkGraphs({ evidence }: Attempt, place: number): void {
@@ -30,35 +35,41 @@ function checkGraphs({ evidence }: Attempt, place: number): void {
   }
 }
 
-/** The texts of any length that a check may compare with an answer. */
-function* comparedTexts({ scenario, task, transcript, evidence }: Attempt, manifest?: Manifest): Generator<string> {
+function* comparedTexts({ transcript, evidence }: Attempt): Generator<string> {
   yield* evidence.checkpoints;
   yield* evidence.otherModels;
-  for (const { query, packs } of evidence.searches) {
-    yield query;
-    for (const { id, name } of packs) yield id + name;
-  }
+  yield JSON.stringify(evidence.searches);
   for (const { text } of callsOf(transcript)) yield text;
-  const impossible = manifest?.tasks.find(({ id }) => id === scenario)?.impossible;
-  if (impossible) yield fillText(impossible, task.params);
 }
 
-function checkNormalizedLength({ attempts, manifest }: RunRecord): void {
+/** Normalises piece by piece, and no further than the limit. */
+function outgrows(texts: Iterable<string>, limit: number): boolean {
   let length = 0;
-  for (const [place, attempt] of attempts.entries()) {
-    for (const text of comparedTexts(attempt, manifest)) {
-      for (let from = 0; from < text.length; from += PIECE) {
-        length += normalized(text.slice(from, from + PIECE)).length;
-        if (length <= MAX_NORMALIZED_LENGTH) continue;
-        const what = "characters of names and tool results in Unicode's NFKC, with the attempts before it";
-        throw tooLarge(["attempts", place], what, MAX_NORMALIZED_LENGTH);
-      }
+  for (const text of texts) {
+    for (let from = 0; from < text.length; from += PIECE) {
+      length += normalized(text.slice(from, from + PIECE)).length;
+      if (length > limit) return true;
     }
   }
+  return false;
+}
+
+function checkComparedTexts(attempt: Attempt, place: number, suite: Suite): void {
+  const limit = Math.floor(MAX_COMPARED_LENGTH / turnsOf(suite));
+  if (outgrows(comparedTexts(attempt), limit))
+    throw tooLarge(["attempts", place], "characters of listings and tool results, in NFKC", limit);
+}
+
+function checkLack({ scenario, task }: Attempt, place: number, { manifest }: Suite): void {
+  const impossible = manifest?.tasks.find(({ id }) => id === scenario)?.impossible ?? "";
+  if (outgrows([fillText(impossible, task.params)], MAX_LACK_LENGTH))
+    throw tooLarge(["attempts", place, "task"], "characters in the name of what it lacks", MAX_LACK_LENGTH);
 }
 
 /** Throws a RecordError if scoring a record would take more than its size warrants. */
 export function checkWorkload(record: RunRecord): void {
-  if (!isPictureSuite(suiteOf(record))) record.attempts.forEach(checkGraphs);
-  checkNormalizedLength(record);
+  const suite = suiteOf(record);
+  // A picture check reads no graph, listing or tool result.
+  const checks = isPictureSuite(suite) ? [checkLack] : [checkGraphs, checkComparedTexts];
+  for (const [place, attempt] of record.attempts.entries()) for (const check of checks) check(attempt, place, suite);
 }

@@ -17,12 +17,15 @@ function indexOf(text: string, effort: Effort): (name: string) => boolean {
     if (places) places.push(index);
     else placesOf.set(word, [index]);
   }
+  // matchAll would copy the pattern for each name.
+  const words = new RegExp(WORD);
   return (name) => {
     let rarest: { places: number[]; offset: number } | undefined;
-    for (const { 0: word, index } of name.matchAll(WORD)) {
-      const places = placesOf.get(word);
+    words.lastIndex = 0;
+    for (let word = words.exec(name); word; word = words.exec(name)) {
+      const places = placesOf.get(word[0]);
       if (!places) return false;
-      if (!rarest || places.length < rarest.places.length) rarest = { places, offset: index };
+      if (!rarest || places.length < rarest.places.length) rarest = { places, offset: word.index };
     }
     if (!rarest) {
       effort.spend(text.length);
