@@ -2,6 +2,7 @@ import { availableParallelism } from "node:os";
 import { figure } from "../core/record/text.ts";
 import { report, startUp } from "./cli.ts";
 import { crowd, growth } from "./growth.ts";
+import { hostile } from "./hostile.ts";
 import { pictures } from "./hub.ts";
 import { judge, note } from "./measure.ts";
 import { concurrency, overhead, toolText } from "./runner.ts";
@@ -46,6 +47,7 @@ const BENCHMARKS = {
   pictures,
   growth,
   crowd,
+  hostile,
   suspects,
   gate,
 };

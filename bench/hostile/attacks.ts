@@ -77,6 +77,10 @@ function manyDevices(attempt: Attempt, scale: number): void {
   attempt.evidence.stats = times(32 * scale, stats);
 }
 
+function distinctKeys(object: number): object {
+  return Object.fromEntries(times(125, (key) => [`k${(object * 125 + key).toString(36)}`, 0]));
+}
+
 function inBinary(value: number): string {
   return [...value.toString(2)].join(" ");
 }
@@ -112,14 +116,26 @@ const ON_THE_READER: Record<string, Attack> = {
   }),
   "empty objects in a schema": inToolSchema(155_000, () => ({})),
   "numbered keys in a schema": inToolSchema(49_000, () => ({ 34: {}, b: {} })),
-  "distinct keys in a schema": inToolSchema(2_900, (object) =>
-    Object.fromEntries(times(125, (key) => [`k${(object * 125 + key).toString(36)}`, 0])),
-  ),
+  "distinct keys in a schema": inToolSchema(2_900, distinctKeys),
+  "distinct keys, just short of the limit": inToolSchema(790, distinctKeys),
   "nodes with a numbered input": onFolder(15, 8, ({ evidence }, scale) => {
     const node = { class_type: "", inputs: { 1000: 0 }, outputs: [] };
     const graph = Object.fromEntries(times(400, (id) => [`n${id}`, node]));
     const job = { id: "", call: 0, graph, status: "error" as const, seen: true, images: [], loaded: {} };
     evidence.jobs = times(8 * scale, () => job);
+  }),
+  "every count at its limit": onFolder(15, 8, ({ scenario, evidence }, scale) => {
+    const task = Number(scenario.replace(/\D/g, ""));
+    const node = (inputs: object) => ({ class_type: "界", inputs, outputs: [] });
+    const nodes = [
+      ...times(50 * scale, (index) => node(distinctKeys(50 * task + index))),
+      node({ a: { b: times(3_200 * scale, () => ({ 34: 0.5 })) } }),
+      node({ a: { b: times(6_500 * scale, () => ({})), c: times(5_000 * scale, (index) => `${task} ${index}`) } }),
+    ];
+    const graph = Object.fromEntries(nodes.entries());
+    Object.assign(evidence, {
+      jobs: [{ id: "", call: 0, graph, status: "error", seen: true, images: [], loaded: {} }],
+    });
   }),
   "full listings in every attempt": onRecord("ladder@1", ({ attempts }, scale) => {
     for (const { evidence } of attempts) {

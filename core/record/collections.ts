@@ -4,7 +4,7 @@ import { isObject, objectOf } from "./json.ts";
 // Zod's own lists and records read every entry before their length, and keep an issue for each bad one. These two stop
 // at the first, so that an invalid document costs no more than a valid one.
 
-/** What a list or a dictionary holds, for a reader of the schema. */
+/** What a list or a dictionary holds, for a reader of the schema: by its `in`, which a refinement keeps. */
 export const contents = new WeakMap<z.ZodType, { kind: "list" | "dictionary"; item: z.ZodType }>();
 
 function report(context: z.RefinementCtx, key: string | number, { issues }: z.ZodError): never {
@@ -23,7 +23,7 @@ export function listOf<T>(item: z.ZodType<T>, { min = 0, max = Number.MAX_SAFE_I
     }
     return items as T[];
   });
-  contents.set(schema, { kind: "list", item });
+  contents.set(unread, { kind: "list", item });
   return schema;
 }
 
@@ -42,7 +42,7 @@ export function dictionaryOf<T>(key: z.ZodType<string>, item: z.ZodType<T>): z.Z
     }
     return objectOf(entries);
   });
-  contents.set(schema, { kind: "dictionary", item });
+  contents.set(unread, { kind: "dictionary", item });
   return schema;
 }
 

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import type { DocumentLimits } from "./document-size.ts";
 import { RecordError } from "./errors.ts";
 import { MAX_ENVELOPE_BYTES } from "./fit.ts";
-import { canonical, conform, type DocumentLimits, isObject, parseDocument, sha256, utf8 } from "./json.ts";
+import { canonical, conform, isObject, parseDocument, sha256, utf8 } from "./json.ts";
 import { checkMaxima, UPLOAD_DOCUMENT } from "./maxima.ts";
 import { RECORD_VERSIONS, RunRecord } from "./schema.ts";
 
@@ -10,7 +11,7 @@ const STATEMENT_TYPE = "https://in-toto.io/Statement/v1";
 const PREDICATE_TYPE = "urn:comfy-arena:run-record";
 
 /** An envelope has eight values. The rest is room for what another signing tool may add. */
-const ENVELOPE_DOCUMENT: DocumentLimits = { values: 10_000, containers: 10_000, numberedKeys: 10_000 };
+const ENVELOPE_DOCUMENT = { values: 10_000 };
 /** A multiple of three bytes, so that only the last piece is padded. */
 const BASE64_PIECE = 3 * 4_096;
 
@@ -128,7 +129,7 @@ export async function readEnvelope(bytes: Uint8Array): Promise<Sealed> {
   return { envelope, payload, digest: await sha256(payload) };
 }
 
-async function readStatement({ envelope, payload }: Sealed, limits?: DocumentLimits): Promise<Statement> {
+async function readStatement({ envelope, payload }: Sealed, limits?: Partial<DocumentLimits>): Promise<Statement> {
   const [{ publicKey, sig }] = envelope.signatures;
   const intact = await crypto.subtle
     .importKey("raw", fromBase64(publicKey), "Ed25519", false, ["verify"])

@@ -1,75 +1,42 @@
 import { z } from "zod";
+import { COUNTED, type DocumentLimits, limitPassedBy } from "./document-size.ts";
 import { RecordError } from "./errors.ts";
 import { cut } from "./text.ts";
 
 export const MAX_NESTING = 32;
 const MAX_ISSUES_TEXT = 2_000;
 
-/** What parsing a document costs in memory follows from these counts, far more than from its length. */
-export interface DocumentLimits {
-  values: number;
-  /** Lists and objects. */
-  containers: number;
-  /** Keys such as "12", for which an engine may set aside a whole array. */
-  numberedKeys: number;
-}
-
-const COUNTED: Record<keyof DocumentLimits, string> = {
-  values: "values",
-  containers: "lists and objects",
-  numberedKeys: "keys that are numbers",
+/** Far above any file that a release has written. */
+const ANY_DOCUMENT: DocumentLimits = {
+  nesting: MAX_NESTING,
+  values: 2_500_000,
+  containers: 600_000,
+  numberedKeys: 200_000,
+  layoutKeys: 600_000,
 };
 
-/** Far above any file that a release has written. */
-const ANY_DOCUMENT: DocumentLimits = { values: 2_500_000, containers: 600_000, numberedKeys: 200_000 };
-
-/** Where the string that opens at `start` closes. */
-function endOfString(text: string, start: number): number {
-  let index = start + 1;
-  while (index < text.length && text[index] !== '"') index += text[index] === "\\" ? 2 : 1;
-  return index;
-}
-
-/** A digit may be written as an escape. */
-const NUMBER_START = /\d|\\u003\d/y;
-
-/** Measures JSON without parsing it. An empty list or object counts as holding one value. */
-function measure(text: string): DocumentLimits & { nesting: number } {
-  const size = { values: 1, containers: 0, numberedKeys: 0, nesting: 0 };
+export function nestsTooDeep(text: string, limit = MAX_NESTING): boolean {
   let depth = 0;
-  let lastString = 0;
+  let inString = false;
   for (let index = 0; index < text.length; index++) {
     const char = text[index];
-    if (char === '"') {
-      lastString = index;
-      index = endOfString(text, index);
-    } else if (char === ",") size.values++;
-    else if (char === ":") {
-      NUMBER_START.lastIndex = lastString + 1;
-      if (NUMBER_START.test(text)) size.numberedKeys++;
-    } else if (char === "]" || char === "}") depth--;
-    else if (char === "[" || char === "{") {
-      size.values++;
-      size.containers++;
-      size.nesting = Math.max(size.nesting, ++depth);
-    }
+    if (inString) {
+      if (char === "\\") index++;
+      else if (char === '"') inString = false;
+    } else if (char === '"') inString = true;
+    else if (char === "]" || char === "}") depth--;
+    else if ((char === "[" || char === "{") && ++depth > limit) return true;
   }
-  return size;
-}
-
-export function nestsTooDeep(text: string, limit = MAX_NESTING): boolean {
-  return measure(text).nesting > limit;
+  return false;
 }
 
 /** Parses a document from outside; `what` names it in the error. */
-export function parseDocument(bytes: Uint8Array, what: string, limits = ANY_DOCUMENT): unknown {
+export function parseDocument(bytes: Uint8Array, what: string, lower: Partial<DocumentLimits> = {}): unknown {
   const text = new TextDecoder().decode(bytes);
-  const size = measure(text);
-  if (size.nesting > MAX_NESTING) throw new RecordError("malformed", `${what} nests deeper than ${MAX_NESTING} levels`);
-  for (const count of Object.keys(COUNTED) as (keyof DocumentLimits)[]) {
-    if (size[count] > limits[count])
-      throw new RecordError("too_large", `${what} holds more than ${limits[count]} ${COUNTED[count]}`);
-  }
+  const limits = { ...ANY_DOCUMENT, ...lower };
+  const passed = limitPassedBy(text, limits);
+  if (passed === "nesting") throw new RecordError("malformed", `${what} nests deeper than ${limits.nesting} levels`);
+  if (passed) throw new RecordError("too_large", `${what} holds more than ${limits[passed]} ${COUNTED[passed]}`);
   try {
     return JSON.parse(text);
   } catch (error) {

@@ -1,5 +1,4 @@
 import { checkBounds, dictionary, fields, freeForm, list, SCALAR } from "./bounds.ts";
-import type { DocumentLimits } from "./json.ts";
 import {
   MAX_ANSWER,
   MAX_CHECKPOINTS_IN_FILES,
@@ -17,8 +16,8 @@ import {
 // The most that a new upload may hold. What is already stored is held to the schema alone. Each maximum lies above
 // what a runner writes, this release's or an earlier one's: raise one freely, and lower none.
 
-/** Of a payload, counted before it is parsed. A full record of nothing but graphs would have fewer. */
-export const UPLOAD_DOCUMENT: DocumentLimits = { values: 500_000, containers: 160_000, numberedKeys: 50_000 };
+/** Of a payload, counted before it is parsed. Graphs are the densest part, and take at most half of a record. */
+export const UPLOAD_DOCUMENT = { values: 500_000, containers: 160_000, numberedKeys: 50_000, layoutKeys: 100_000 };
 
 /** Of one listing of files, and of one search's packs. The runner trims a longer one. */
 export const MAX_LISTED_FILES = 30_000;

@@ -3,7 +3,7 @@ import { beforeAll, expect, test } from "vitest";
 import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
 import { recordsIn, run } from "../../test/support/arena.ts";
 import { fakeProvider, openAiReply, wireCall } from "../../test/support/provider.ts";
-import { verifyEnvelope } from "../ranking/verify.ts";
+import { verifyEnvelope, verifyUpload } from "../ranking/verify.ts";
 import { createSurface } from "../tools/surface.ts";
 import { MAX_ENVELOPE_BYTES } from "./fit.ts";
 import { createRedactor, hidePaths } from "./redact.ts";
@@ -13,7 +13,7 @@ let oracle: RunRecord;
 beforeAll(async () => {
   [oracle] = await oracleRecords(1);
 });
-const check = async (record) => verifyEnvelope(Buffer.from(await envelopeOf(record)));
+const check = async (record) => verifyUpload(Buffer.from(await envelopeOf(record)));
 
 test("an envelope is DSSE around an in-toto statement, and Node's own crypto verifies it", async () => {
   const { payloadType, payload, signatures } = JSON.parse(await envelopeOf(oracle));
