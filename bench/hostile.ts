@@ -49,9 +49,9 @@ async function measure(
   const [wholeMs, halfMs] = await byTurns(ROUNDS, timeOf(whole), timeOf(half));
   const heapMb = await leastHeapMb(whole, smaller);
   const detail = `${figure(whole.length / 1e6, 2)} MB, ${figure(ms, 0)} ms, ${end}, within a heap of ${heapMb} MB`;
-  judge(`${name}, in ordinary uploads of its size`, ms / ordinaryMs, { atMost: name in EXAMPLES ? 3 : 12 }, detail);
-  // Linear work doubles, and a product of two sizes grows fourfold.
-  judge("  when its sizes double", wholeMs / halfMs, { atMost: 3 });
+  judge(`${name}, in ordinary uploads of its size`, ms / ordinaryMs, { atMost: name in EXAMPLES ? 3 : 8 }, detail);
+  // Linear work doubles, or somewhat more as the heap fills, and a product of two sizes grows fourfold.
+  judge("  when its sizes double", wholeMs / halfMs, { atMost: 3.5 });
 }
 
 /** What an upload that is made to be expensive costs a hub. */
