@@ -44,6 +44,8 @@ export interface Planning {
 
 async function knownTrials(out: string, warn: Warn): Promise<Known[]> {
   const brief = ({ id, plan, seed, model }: RecordHead): Known => ({ id, plan, seed, name: model.name });
+  // Journals first: another invocation may seal one meanwhile, and it is then among the records.
+  const heads = await journalHeads(out, warn);
   const sealed = await mapRecords(
     out,
     (record, recordPath): Known => {
@@ -55,7 +57,7 @@ async function knownTrials(out: string, warn: Warn): Promise<Known[]> {
     warn,
   );
   const known = new Map(sealed.map((trial) => [trial.id, trial]));
-  for (const head of await journalHeads(out, warn)) {
+  for (const head of heads) {
     const trial = known.get(head.id) ?? brief(head);
     known.set(head.id, { ...trial, head: trial.head ?? head });
   }
