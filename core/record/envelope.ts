@@ -112,12 +112,12 @@ export interface Sealed {
   digest: string;
 }
 
-/** Reads an envelope's outside. Nothing in it is verified yet. */
-export async function readEnvelope(bytes: Uint8Array): Promise<Sealed> {
+/** Reads an envelope's outside. Nothing in it is verified yet. One that a hub has stored may hold more values. */
+export async function readEnvelope(bytes: Uint8Array, { isStored = false } = {}): Promise<Sealed> {
   if (bytes.length > MAX_ENVELOPE_BYTES) {
     throw new RecordError("too_large", `the envelope is larger than ${MAX_ENVELOPE_BYTES} bytes`);
   }
-  const value = parseDocument(bytes, "the envelope", ENVELOPE_DOCUMENT);
+  const value = parseDocument(bytes, "the envelope", isStored ? {} : ENVELOPE_DOCUMENT);
   if (isObject(value) && "recordVersion" in value) {
     throw new RecordError(
       "malformed",

@@ -29,7 +29,7 @@ export async function openImported(id: string, body: Body): Promise<Scored> {
 
 /** A stored record, with the verdicts that it claims. The maxima for new uploads do not bind it. */
 export async function openRecord(body: Body): Promise<RunRecord> {
-  return openEnvelope(await readEnvelope(await gunzip(body)));
+  return openEnvelope(await readEnvelope(await gunzip(body), { isStored: true }));
 }
 
 /** A stored document with today's verdicts. What it claimed was judged when it came, and is not judged again. */

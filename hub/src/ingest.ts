@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { parseOriginal } from "../../core/ranking/original.ts";
-import { verifyEnvelope } from "../../core/ranking/verify.ts";
+import { verifyUpload } from "../../core/ranking/verify.ts";
 import { audienceFor, openEnvelope, readEnvelope } from "../../core/record/envelope.ts";
 import { parseDocument } from "../../core/record/json.ts";
 import { createAuthenticator, OPERATOR, requireOperator } from "./auth.ts";
@@ -80,7 +80,7 @@ export function ingestRoutes(hub: Hub): Hono {
     const known = await findSubmission(db, sealed.digest);
     if (known) return openEnvelope(sealed).then(() => duplicate(known));
     await admit(db, sender, config.uploadsPerHour);
-    const scored = scoredOf(await verifyEnvelope(sealed));
+    const scored = scoredOf(await verifyUpload(sealed));
     const twin = await store(db, scored, sender, bytes);
     if (twin) return duplicate(twin);
 

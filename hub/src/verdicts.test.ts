@@ -1,5 +1,7 @@
+import { gzipSync } from "node:zlib";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { oracleRecords, vary } from "../../bench/synthetic.ts";
+import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
+import { MAX_LISTED_FILES } from "../../core/record/maxima.ts";
 import { CHECKS_VERSION } from "../../core/scenarios/score.ts";
 import { DEFAULT_SUITE } from "../../core/suites/catalog.ts";
 import { openHub, rebuild } from "../../test/support/hub.ts";
@@ -61,6 +63,19 @@ test("where only a tally was stored, a record's false claim is not shown for the
     checksVersion: null,
     results: { 9: { verdict: "FAIL", reason: "a rebuild will give the reason" } },
   });
+});
+
+test("a record past the maxima is refused, but one that is already stored opens, is scored again and exports", async () => {
+  const first = await openHub();
+  const record = vary(oracle);
+  const { id } = await first.upload(record);
+  record.attempts[1].evidence.otherModels = Array(MAX_LISTED_FILES + 1).fill("x.pt");
+  expect(await first.upload(record)).toMatchObject({ status: 413, detail: expect.stringContaining("otherModels") });
+  const padded = { ...JSON.parse(await envelopeOf(record)), padding: Array(20_000).fill(0) };
+  const hub = await after(first, `update documents set body = x'${gzipSync(JSON.stringify(padded)).toString("hex")}'`);
+  expect((await rebuild(hub))[0]).toMatchObject({ rescored: 1, unreadable: [] });
+  expect(await hub.json(`/v1/submissions/${id}`)).toMatchObject({ total: 20 });
+  expect((await hub.admin("GET", "/export")).submissions).toHaveLength(1);
 });
 
 test("a document that cannot be read keeps a rebuild due until it is hidden", async () => {

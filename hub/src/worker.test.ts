@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
+import { EXAMPLES } from "../../bench/hostile/attacks.ts";
 import { HAS_SQLD, startSqld } from "../../bench/sqld.ts";
 import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
 import { exec, ROOT, scratch } from "../../test/support/arena.ts";
@@ -77,6 +78,11 @@ test.skipIf(!HAS_SQLD)(
     );
     expect(odd.status).toBe(201);
     expect(await hub.json("/v1/leaderboard")).toMatchObject({ rows: { length: 4 }, suspectScenarios: ["queue"] });
+
+    const hostile = [];
+    for (const attack of Object.values(EXAMPLES)) hostile.push((await hub.post(await attack(1), TOKEN)).status);
+    // The last has the first one's ids, which is found once it has been scored.
+    expect(hostile).toEqual([201, 413, 200]);
 
     const gzipped = { headers: { "content-encoding": "gzip" } };
     expect((await hub.post(gzipSync(await envelopeOf(vary(oracle))), TOKEN, gzipped)).status).toBe(201);
