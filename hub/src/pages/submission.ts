@@ -36,7 +36,7 @@ function milestonesHtml({ milestones = [] }: Result): Html | string {
   return tags.length > 0 ? html`<p>${tags}</p>` : "";
 }
 
-function attemptHtml(result: Result, attempt: Attempt | undefined, isAgent: boolean): Html {
+function attemptHtml(result: Result, attempt: Pick<Attempt, "transcript"> | undefined, isAgent: boolean): Html {
   const { scenario, verdict, reason, rounds, nudges, seconds, attemptedTools, refusedRoutes } = result;
   const spent = [
     !isAgent && `${plural(rounds, "round")} · ${plural(nudges, "nudge")}`,
@@ -52,7 +52,7 @@ ${milestonesHtml(result)}
 </section>`;
 }
 
-export function submissionPage({ stored, trial, record }: SubmissionView): Page {
+export function submissionPage({ stored, trial, attempts }: SubmissionView): Page {
   const { model, cohort, conditions, usage } = trial;
   const source = Object.entries(stored.source)
     .filter(([, value]) => value)
@@ -77,7 +77,7 @@ ${facts([
   ["Trust", TRUST[stored.trust]],
   ["Received", stored.receivedAt],
   ["Counted", countedText(stored)],
-  ["Scored by", record && (stored.checksVersion ? `checks version ${stored.checksVersion}` : "an earlier release")],
+  ["Scored by", attempts && (stored.checksVersion ? `checks version ${stored.checksVersion}` : "an earlier release")],
   ["Seed", trial.seed?.toString()],
   ["Device", conditions.gpu],
   ["ComfyUI", conditions.comfyui ?? "unversioned"],
@@ -87,14 +87,14 @@ ${facts([
   ["Cost", words.money(usage.cost)],
   [
     "Check it",
-    record &&
+    attempts &&
       html`<a href="/v1/submissions/${stored.id}/envelope">Download the signed record</a>, and run <code>comfy-arena verify FILE</code>`,
   ],
 ])}
 ${trial.results.map((result) =>
   attemptHtml(
     result,
-    record?.attempts.find(({ scenario }) => scenario === result.scenario),
+    attempts?.find(({ scenario }) => scenario === result.scenario),
     model.api === "agent",
   ),
 )}`,

@@ -1,7 +1,7 @@
 import { countsOf } from "../../../core/ranking/tally.ts";
 import { type Trial, trialOf } from "../../../core/ranking/trial.ts";
 import { isOffered } from "../../../core/record/profile.ts";
-import type { RunRecord, ScenarioId, Verdict } from "../../../core/record/schema.ts";
+import type { Attempt, RunRecord, ScenarioId, Verdict } from "../../../core/record/schema.ts";
 import { openImported, openRecord } from "../documents.ts";
 import type { Hub } from "../hub.ts";
 import { notFound } from "../problem.ts";
@@ -11,8 +11,8 @@ import { bodiesOf, findJudged, findSubmission, type Stored } from "../store/read
 export interface SubmissionView {
   stored: Stored;
   trial: Trial;
-  /** An imported result has none. */
-  record?: RunRecord;
+  /** An imported result has none. The rest of a record is left out: parsed, it can take many times its size. */
+  attempts?: Pick<Attempt, "scenario" | "transcript">[];
 }
 
 export async function loadSubmission(hub: Hub, id: string): Promise<{ stored: Stored; body: Uint8Array<ArrayBuffer> }> {
@@ -47,8 +47,8 @@ async function openSubmission(hub: Hub, id: string): Promise<SubmissionView> {
   const [sent, judged] = await Promise.all([openRecord(body), findJudged(hub.db(), id)]);
   const results = judged?.results ?? verdictsInTally(sent, judged?.tally ?? {});
   const attempts = sent.attempts.map((attempt, index) => ({ ...attempt, result: results[index] as Verdict }));
-  const record = { ...sent, attempts };
-  return { stored, record, trial: await trialOf(record) };
+  const trial = await trialOf({ ...sent, attempts });
+  return { stored, trial, attempts: attempts.map(({ scenario, transcript }) => ({ scenario, transcript })) };
 }
 
 /** A submission with the verdicts that the hub stored for it. Reading one never scores it. */
