@@ -184,3 +184,18 @@ test("a profile with a workspace and a URL opens whole", async () => {
   const path = stored("profile.json", "v4");
   expect(await readProfile(path)).toMatchObject({ ...readJson(path), unknownFields: [] });
 });
+
+test("a hub database with ranked rows and stored verdicts opens, before and after a rebuild", async () => {
+  const hub = await openHub({}, stored("hub.sqlite", "v5"));
+  const board = await hub.json("/v1/leaderboard");
+  expect(board).toMatchObject({
+    rows: [
+      { model: "slate:8b", score: 19, status: "reproduced" },
+      { model: "pebble:4b", score: 18 },
+    ],
+    suspectScenarios: ["queue"],
+  });
+  expect(await hub.text("/badge.svg?model=slate:8b&owner=github:1")).toContain("18/20");
+  expect((await rebuild(hub))[0]).toMatchObject({ rescored: 3, changed: [], unreadable: [] });
+  expect(await hub.json("/v1/leaderboard")).toEqual(board);
+});
