@@ -7,7 +7,7 @@ import "../../test/suites/starter/index.ts";
 import { exec, filesIn, openArena, ROOT, readJson, recordsIn, run, scratch } from "../../test/support/arena.ts";
 import { openHub, rebuild } from "../../test/support/hub.ts";
 import { fakeProvider, openAiReply, queueReader, wireCall } from "../../test/support/provider.ts";
-import { verifyEnvelope } from "../ranking/verify.ts";
+import { verifyEnvelope, verifyUpload } from "../ranking/verify.ts";
 import { MAX_ENVELOPE_BYTES } from "../record/fit.ts";
 import { signFolder } from "../results/records.ts";
 import { parseSettings } from "../runner/settings.ts";
@@ -90,7 +90,8 @@ describe("odd ids", () => {
 
     const hub = await openHub();
     const fails = Object.fromEntries(ODD_IDS.map((id) => [id, "lure"]));
-    for (const name of ["a", "b"]) await hub.upload(vary(recordsIn(out)[0], { model: { name }, fails }));
+    for (const [index, name] of ["a", "b"].entries())
+      await hub.upload(vary(recordsIn(out)[0], { model: { name }, fails }), index + 1);
     const { suspectScenarios } = await hub.json("/v1/leaderboard");
     expect(suspectScenarios.toSorted()).toEqual(ODD_IDS.toSorted());
     for (const page of ["/", "/suspects", "/model?model=a"]) expect(await hub.text(page)).not.toContain("<i>");
@@ -123,7 +124,9 @@ describe("a large suite", () => {
     );
     const [record] = recordsIn((await run({ ...provider.openai, suite: "sprawl", "max-rounds": "2" })).out);
     expect(record.attempts).toHaveLength(60);
-    expect((await envelopeOf(record)).length).toBeLessThan(MAX_ENVELOPE_BYTES);
+    const envelope = await envelopeOf(record);
+    expect(envelope.length).toBeLessThan(MAX_ENVELOPE_BYTES);
+    expect((await verifyUpload(Buffer.from(envelope))).trial.results).toHaveLength(60);
   });
 
   test("refuses a job that its record could not hold, and cuts no evidence", async () => {
