@@ -52,7 +52,7 @@ export interface Standing {
 /** A model that tries tool after tool was lured by none of the later ones. */
 const MAX_WRONG_TOOLS = 5;
 
-export function countedTools(wrongTools: string[]): string[] {
+function countedTools(wrongTools: string[]): string[] {
   return [...new Set(wrongTools.map(oneLine))].slice(0, MAX_WRONG_TOOLS);
 }
 

@@ -3,10 +3,9 @@ import type { Cohort } from "../../../core/ranking/trial.ts";
 import { FIRST_SUITE } from "../../../core/suites/catalog.ts";
 import type { Db } from "./db.ts";
 import { cohorts, type StoredCohort } from "./schema.ts";
-import { boards } from "./sums-schema.ts";
+import { boards, FOLDER_PRECEDENCE } from "./sums-schema.ts";
 
 export const COHORTS_A_PAGE = 30;
-const FOLDER_PRECEDENCE = 3;
 /** A literal, or the planner would not use the index that has these alone. */
 const IS_RANKED = sql`${boards.owners} > 0`;
 

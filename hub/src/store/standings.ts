@@ -6,7 +6,7 @@ import { owners, submissions } from "./schema.ts";
 import { standings } from "./sums-schema.ts";
 
 /** A row weighs this many, so that an upload to a popular row costs no more than that. */
-export const MAX_STANDINGS = 200;
+const MAX_STANDINGS = 200;
 
 /** A row's standings, in the order in which they began. */
 export function selectStandings(db: Db, cohort: string, row: string, also?: SQL) {

@@ -47,6 +47,8 @@ export const pins = sqliteTable(
   ],
 );
 
+export const FOLDER_PRECEDENCE = 3;
+
 /** The cohorts that have a submission which is not hidden. Nothing of any other is shown. */
 export const boards = sqliteTable(
   "boards",

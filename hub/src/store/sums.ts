@@ -2,6 +2,7 @@ import { type SQL, sql } from "drizzle-orm";
 import type { Db, Statement } from "./db.ts";
 import { REACH_KEYS } from "./flat-tally.ts";
 import { addingLures, addingToTotals, totalling } from "./lures.ts";
+import { FOLDER_PRECEDENCE } from "./sums-schema.ts";
 
 // The statements that keep the sums true. An upload adds to them, at a cost that does not grow with the hub. Hiding and
 // rebuilding work them out anew. In all of them, `s` is a submission.
@@ -10,7 +11,7 @@ const IS_SHOWN = sql`not s.hidden and not exists (select 1 from owners where key
 const SAME_SEED = sql`(other.cohort, other.row, other.draw, other.counted) = (s.cohort, s.row, s.draw, 1)`;
 const IS_FRESH = sql`not exists (select 1 from submissions other where ${SAME_SEED} and other.seq < s.seq)`;
 const TOTAL = sql`s.brief ->> 'total'`;
-const PRECEDENCE = sql`iif(json_type(about, '$.folder') is not null, 3,
+const PRECEDENCE = sql`iif(json_type(about, '$.folder') is not null, ${FOLDER_PRECEDENCE},
   case about ->> 'kind' when 'real' then 0 when 'sandbox' then 1 else 2 end)`;
 
 function addingPins(db: Db, which: SQL): Statement {

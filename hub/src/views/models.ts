@@ -1,8 +1,9 @@
 import { byOrder, type Row, rowOf } from "../../../core/ranking/rows.ts";
-import { groupBy } from "../../../core/ranking/stats.ts";
+import { groupBy, sum } from "../../../core/ranking/stats.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { Hub } from "../hub.ts";
 import { notFound } from "../problem.ts";
+import type { HubRow } from "../store/figures.ts";
 import { findPinned, type Pinned } from "../store/pins.ts";
 import { type Stored, submissionsOf } from "../store/read.ts";
 import { findRow, finestOf, kinOf, placeOf } from "../store/rows.ts";
@@ -32,11 +33,14 @@ export interface ModelView {
   trials: Stored[];
 }
 
+interface Shared {
+  cohort: Cohort;
+  row: HubRow;
+  owner?: never;
+}
+
 /** The figures that a badge shows: a row's, or with `owner`, that owner's own. */
-export async function figuresFor(
-  hub: Hub,
-  filters: Filters,
-): Promise<Pinned | (Omit<Pinned, "owner"> & { owner?: never }) | undefined> {
+export async function figuresFor(hub: Hub, filters: Filters): Promise<Pinned | Shared | undefined> {
   const { owner } = filters;
   const cohort = (await shownFor(hub, filters))?.cohort;
   // Anybody's upload can change the default cohort, so a pinned badge does not go by it.
@@ -50,7 +54,7 @@ async function ownFiguresOf(hub: Hub, cohort: Cohort, { key }: Row, { trust }: F
   const shown = all.filter((standing) => !trust || trust.some((level) => level === standing.trust));
   return groupBy(shown, ({ owner }) => owner).map((own) => {
     const { score, max, trials, loadedBytes, model } = rowOf(own, cohort);
-    const freshTrials = own.reduce((count, { fresh }) => count + (fresh?.trials ?? 0), 0);
+    const freshTrials = sum(own.map(({ fresh }) => fresh?.trials ?? 0));
     const [{ owner, ownerName }] = own;
     return { owner, ownerName, name: model.name, score, max, trials, freshTrials, loadedBytes };
   });
@@ -62,7 +66,7 @@ async function loadModel(hub: Hub, filters: Filters): Promise<ModelView | undefi
   if (!found) return undefined;
   const { cohort } = found;
   const { trust, before = Number.MAX_SAFE_INTEGER } = filters;
-  const row = await findRow(db, cohort, { trust, model: found.row.key });
+  const row = found.owner ? await findRow(db, cohort, { trust, model: found.row.key }) : found.row;
   if (!row) return undefined;
   const [place, best, owners, trials] = await Promise.all([
     placeOf(db, cohort, { trust }, row),
