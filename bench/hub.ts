@@ -7,12 +7,14 @@ import { Hono } from "hono";
 import type { RunRecord } from "../core/record/schema.ts";
 import { figure } from "../core/record/text.ts";
 import { nodeTypesetter } from "../core/system/fonts.ts";
+import "../core/system/jsx.ts";
 import { serve } from "../core/system/serve.ts";
-import { createApp } from "../hub/src/app.ts";
 import { readConfig } from "../hub/src/config.ts";
 import { openDatabase } from "../hub/src/node.ts";
 import { byTurns, judge } from "./measure.ts";
 import { envelopeOf, inScratch, oracleRecords, vary } from "./synthetic.ts";
+
+const { createApp } = await import("../hub/src/app.ts");
 
 export const MODELS = 20;
 const config = readConfig({ ARENA_HUB_TOKEN: "bench" });

@@ -8,10 +8,10 @@ import type { Hono } from "hono";
 import { messageOf } from "../../core/record/errors.ts";
 import { SetupError } from "../../core/system/errors.ts";
 import { nodeTypesetter } from "../../core/system/fonts.ts";
+import "../../core/system/jsx.ts";
 import { packageFile } from "../../core/system/package.ts";
 import { patientFetch } from "../../core/system/patient-fetch.ts";
 import { serve } from "../../core/system/serve.ts";
-import { createApp } from "./app.ts";
 import { type Config, readConfig } from "./config.ts";
 import { waitOutLocks } from "./store/locks.ts";
 import { catchUp } from "./store/upkeep.ts";
@@ -50,6 +50,7 @@ export async function startHub(options: {
   } catch (error) {
     throw new SetupError(messageOf(error));
   }
+  const { createApp } = await import("./app.ts");
   const client = await openDatabase(options.db);
   const db = drizzle(client);
   const typesetter = await nodeTypesetter();
