@@ -36,9 +36,9 @@ const sharing = () => import("./sharing.ts");
 const PROVIDER: OptionName[] = ["models", "api", "base-url"];
 const SERVER: OptionName[] = ["comfyui", "checkpoint"];
 
-command("run", "run models through a suite; the provider's key goes in ARENA_API_KEY").action(async (_options, made) =>
-  (await playing()).run(typedOf(made)),
-);
+command("run", "run models through a suite; the provider's key goes in ARENA_API_KEY")
+  .option("--dry-run", "play nothing: say how many attempts the run would play, and about how long and how much")
+  .action(async (options, made) => (await playing()).run(typedOf(made), options));
 command("doctor", "check a set-up, and run the oracle on it", [
   ...PROVIDER,
   ...SERVER,
