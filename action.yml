@@ -22,7 +22,7 @@ inputs:
   stream:
     description: "Whether to ask for replies as streams (true, false). Default: true."
   tier:
-    description: "A label that boards can be filtered by. Default: local."
+    description: "A label that boards can be filtered by. Default: local for a provider on your own network, hosted for any other, and agent with --agent."
   out:
     description: "The results folder. Default: arena-results."
   comfyui:

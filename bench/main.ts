@@ -2,6 +2,7 @@ import { availableParallelism } from "node:os";
 import { figure } from "../core/record/text.ts";
 import { report, startUp } from "./cli.ts";
 import { crowd, growth } from "./growth.ts";
+import { type HelperField, helperFalseAlarms, helperRecall } from "./helpers.ts";
 import { hostile } from "./hostile.ts";
 import { pictures } from "./hub.ts";
 import { judge, note } from "./measure.ts";
@@ -23,6 +24,20 @@ function suspects(): void {
         { atLeast: 0.95 },
         detail,
       );
+  }
+}
+
+function helpers(): void {
+  const skills: HelperField["skill"][] = [
+    [0.4, 0.95],
+    [0.05, 0.4],
+  ];
+  for (const skill of skills) {
+    for (const trials of [2, 4, 8, 20, 50, 100, 200, 1_000]) {
+      const field = { trials, skill };
+      const title = `false alarms at ${trials} trials, passing ${skill.join(" to ")}`;
+      judge(title, helperFalseAlarms(field, 200), { atMost: 0.05 }, `recall ${figure(helperRecall(field, 200), 3)}`);
+    }
   }
 }
 
@@ -49,6 +64,7 @@ const BENCHMARKS = {
   crowd,
   hostile,
   suspects,
+  helpers,
   gate,
 };
 const wanted = process.argv.slice(2);

@@ -25,11 +25,11 @@ export const COHORT: Cohort = {
 export function simulatedTrial(
   name: string,
   seed: number,
-  play: (id: ScenarioId, index: number) => { pass: boolean; tools?: string[] },
+  play: (id: ScenarioId, index: number) => { pass: boolean; tools?: string[]; helperTools?: string[] },
 ): Trial {
   const results = SCENARIO_IDS.map((scenario, index): Result => {
-    const { pass, tools = [] } = play(scenario, index);
-    const spent = { rounds: 3, nudges: 0, seconds: 1, attemptedTools: tools, wrongTools: tools };
+    const { pass, tools = [], helperTools } = play(scenario, index);
+    const spent = { rounds: 3, nudges: 0, seconds: 1, attemptedTools: tools, wrongTools: tools, helperTools };
     return {
       scenario,
       verdict: pass ? "PASS" : "FAIL",

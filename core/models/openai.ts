@@ -1,5 +1,5 @@
 import { isObject } from "../record/json.ts";
-import { blankInfo } from "../record/model-info.ts";
+import { blankInfo, SELF_HOSTED } from "../record/model-info.ts";
 import type { Sampling } from "../record/schema.ts";
 import { isPrivateHost } from "../system/endpoint.ts";
 import { chatCompletions } from "./chat-completions.ts";
@@ -143,7 +143,7 @@ export function connectOpenAi(provider: Provider, served: Served): Model {
     name: served.name,
     api: "openai",
     tier: provider.tier,
-    provider: isPrivateHost(hostname) ? "self-hosted" : hostname,
+    provider: isPrivateHost(hostname) ? SELF_HOSTED : hostname,
     sampling,
   });
   const model = new OpenAiModel(provider, served, sampling);

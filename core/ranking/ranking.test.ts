@@ -44,7 +44,7 @@ describe("rows", () => {
     expect(boardOf(scoring("a", [20, 20, 20])).rows[0].interval[0]).toBeLessThan(18);
   });
 
-  test("ties go to fewer nudges, then rounds, then seconds", () => {
+  test("tied rows share a rank, in the order of fewer nudges, then rounds, then seconds", () => {
     const spent = (name, change) =>
       scoring(name, [10]).map((trial) => ({
         ...trial,
@@ -60,9 +60,9 @@ describe("rows", () => {
     expect(rows.map(({ model, rank, tied }) => `${model.name}${rank}${tied}`)).toEqual([
       "d1true",
       "e1true",
-      "c3true",
-      "b4true",
-      "a5true",
+      "c1true",
+      "b1true",
+      "a1true",
     ]);
   });
 
@@ -130,7 +130,7 @@ describe("rows", () => {
         scoring("other:4b", [2], { quantization: "F16" }),
       );
       const [q4, q8] = ["Q4_K_M", "Q8_0"].map((wanted) => rows.find(({ model }) => model.quantization === wanted));
-      expect([...finerSiblings(rows)]).toEqual([[q4.key, q8]]);
+      expect([...finerSiblings(rows)]).toEqual([[q4.key, [q8]]]);
       return pairedDifference(q4, q8, trials);
     };
     expect(compare([16, 8])).toEqual({ pairs: 2, difference: -4, interval: null });

@@ -1,3 +1,4 @@
+import { withTrueTier } from "../record/model-info.ts";
 import type { ModelInfo, ScenarioId } from "../record/schema.ts";
 import { byMilestoneOrder } from "../scenarios/finding.ts";
 import { agreedModel, agreedSize, type Status, statusOf } from "./agreement.ts";
@@ -27,7 +28,7 @@ export interface RowMilestone {
 export interface Row {
   key: string;
   rank: number;
-  /** Another row has the same score, so nudges, rounds and time decided the order. */
+  /** Another row has the same score, and so the same rank. Nudges, rounds and time decide their order. */
   tied: boolean;
   model: ModelInfo;
   /** The median of the owners' mean totals. */
@@ -106,7 +107,7 @@ export function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row
     const known = owners.map((tally) => tally[key]).filter(({ trials }) => trials > 0);
     return known.length > 0 ? settled(median(known.map((own) => own.sum / own.trials))) : null;
   };
-  const model = agreedModel(byOwner.map(([first]) => first.model) as [ModelInfo, ...ModelInfo[]]);
+  const model = agreedModel(byOwner.map(([first]) => withTrueTier(first.model)) as [ModelInfo, ...ModelInfo[]]);
   const sizes = owners.map(({ loaded }) => (loaded.trials > 0 ? settled(loaded.sum / loaded.trials) : null));
   const score = typical("total");
   const { trials } = all;
@@ -143,12 +144,12 @@ export function byOrder(a: Row, b: Row): number {
   return byMerit(a, b) || a.model.name.localeCompare(b.model.name, "en");
 }
 
-/** Gives rows that are in order their ranks. Those that nothing tells apart share one. */
+/** Gives rows that are in order their ranks. Those with the same score share one. */
 export function withRanks<R extends Row>(sorted: R[], { skipped = 0, firstRank = 1 } = {}): R[] {
   let place = firstRank;
   return sorted.map((row, index) => {
     const previous = sorted[index - 1];
-    if (previous && byMerit(previous, row) !== 0) place = skipped + index + 1;
+    if (previous && previous.score !== row.score) place = skipped + index + 1;
     const tied = [previous, sorted[index + 1]].some((other) => other?.score === row.score);
     return { ...row, rank: place, tied };
   });

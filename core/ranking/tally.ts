@@ -9,7 +9,7 @@ export interface KnownSum {
   trials: number;
 }
 
-/** The attempts that reached for one wrong tool. */
+/** The attempts that reached for one tool. */
 export interface Reach {
   passed: number;
   failed: number;
@@ -19,9 +19,14 @@ export interface ScenarioTally {
   passes: number;
   partials: number;
   fails: number;
-  /** By tool. */
+  /** By wrong tool. */
   reaches: Map<string, Reach>;
+  /** By helper, as a result's `helperTools` has them. */
+  helpers: Map<string, Reach>;
 }
+
+export const REACH_KINDS = ["reaches", "helpers"] as const;
+export type ReachKind = (typeof REACH_KINDS)[number];
 
 export const SUMS = ["trials", "total", "nudges", "rounds", "seconds", "timeouts", "offloaded"] as const;
 export const KNOWN_SUMS = ["cost", "tokens", "loaded"] as const;
@@ -51,9 +56,13 @@ export interface Standing {
 
 /** A model that tries tool after tool was lured by none of the later ones. */
 const MAX_WRONG_TOOLS = 5;
+/** More than the built-in surfaces' passes use: a pass that is not counted would speak against a helper. */
+const MAX_HELPERS = 16;
 
-function countedTools(wrongTools: string[]): string[] {
-  return [...new Set(wrongTools.map(oneLine))].slice(0, MAX_WRONG_TOOLS);
+/** The tools of an attempt that are counted. */
+export function luresIn({ wrongTools, helperTools = [] }: Result): Record<ReachKind, string[]> {
+  const first = (tools: string[], limit: number): string[] => [...new Set(tools.map(oneLine))].slice(0, limit);
+  return { reaches: first(wrongTools, MAX_WRONG_TOOLS), helpers: first(helperTools, MAX_HELPERS) };
 }
 
 export function isOffloaded({ loadedBytes, vramBytes }: ModelInfo): boolean {
@@ -90,11 +99,11 @@ function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, blank: Value): Valu
 // Each of these three gives an entry to add to, and makes it if there is none.
 
 export function scenarioIn({ scenarios }: Tally, id: ScenarioId): ScenarioTally {
-  return entryOf(scenarios, id, { passes: 0, partials: 0, fails: 0, reaches: new Map() });
+  return entryOf(scenarios, id, { passes: 0, partials: 0, fails: 0, reaches: new Map(), helpers: new Map() });
 }
 
-export function reachIn({ reaches }: ScenarioTally, tool: string): Reach {
-  return entryOf(reaches, tool, { passed: 0, failed: 0 });
+export function reachIn(scenario: ScenarioTally, kind: ReachKind, tool: string): Reach {
+  return entryOf(scenario[kind], tool, { passed: 0, failed: 0 });
 }
 
 export function milestoneIn({ milestones }: Tally, name: string): Share {
@@ -113,8 +122,11 @@ function addResult(tally: Tally, result: Result, model: ModelInfo): void {
   else scenario.fails++;
 
   // A script is lured by no description.
-  const lures = model.api === "baseline" ? [] : countedTools(result.wrongTools);
-  for (const tool of lures) reachIn(scenario, tool)[result.verdict === "PASS" ? "passed" : "failed"]++;
+  if (model.api !== "baseline") {
+    const lures = luresIn(result);
+    const outcome = result.verdict === "PASS" ? "passed" : "failed";
+    for (const kind of REACH_KINDS) for (const tool of lures[kind]) reachIn(scenario, kind, tool)[outcome]++;
+  }
 
   for (const { name, met } of result.milestones ?? []) {
     const share = milestoneIn(tally, name);
@@ -153,7 +165,8 @@ export function addTallies(tallies: Tally[]): Tally {
     for (const [id, counts] of tally.scenarios) {
       const scenario = scenarioIn(all, id);
       addTo(scenario, counts, ["passes", "partials", "fails"]);
-      for (const [tool, reach] of counts.reaches) addTo(reachIn(scenario, tool), reach, ["passed", "failed"]);
+      for (const kind of REACH_KINDS)
+        for (const [tool, reach] of counts[kind]) addTo(reachIn(scenario, kind, tool), reach, ["passed", "failed"]);
     }
   }
   return all;
@@ -163,8 +176,4 @@ export function addTallies(tallies: Tally[]): Tally {
 export function countsOf(tally: Tally, id: ScenarioId): { passes: number; partials: number; attempts: number } {
   const { passes = 0, partials = 0, fails = 0 } = tally.scenarios.get(id) ?? {};
   return { passes, partials, attempts: passes + partials + fails };
-}
-
-export function reachOf(tally: Tally, id: ScenarioId, tool: string): Reach {
-  return tally.scenarios.get(id)?.reaches.get(tool) ?? { passed: 0, failed: 0 };
 }

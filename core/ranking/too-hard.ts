@@ -1,7 +1,8 @@
 import type { ScenarioId } from "../record/schema.ts";
 import type { Cell, Row } from "./rows.ts";
-import { groupBy, mean, sum } from "./stats.ts";
-import { baseName, type Cohort } from "./trial.ts";
+import { firstOfEachModel } from "./same-model.ts";
+import { mean, sum } from "./stats.ts";
+import type { Cohort } from "./trial.ts";
 
 const STRONGEST = 3;
 const MIN_ATTEMPTS = 5;
@@ -32,11 +33,8 @@ export function stumbles(cells: Counts[]): ScenarioId[] {
 
 /** The best row of each of the strongest models. */
 export function strongestOf<R extends Row>(rows: R[]): R[] {
-  const models = groupBy(
-    rows.filter(({ model }) => model.api !== "baseline"),
-    ({ model }) => baseName(model),
-  );
-  return models.slice(0, STRONGEST).map(([row]) => row);
+  const played = rows.filter(({ model }) => model.api !== "baseline");
+  return firstOfEachModel(played, STRONGEST);
 }
 
 /** The scenarios that the best models fail, though they pass most others: the task or its check may be at fault. */

@@ -1,6 +1,6 @@
 import { keyOf } from "../record/json.ts";
-import { usesResponses } from "../record/model-info.ts";
-import { attemptedTools, isOffered, wrongTools } from "../record/profile.ts";
+import { usesResponses, withTrueTier } from "../record/model-info.ts";
+import { attemptedTools, helperTools, isOffered, wrongTools } from "../record/profile.ts";
 import type { Attempt, Limits, ModelInfo, RunRecord, ScenarioId, Usage, Verdict } from "../record/schema.ts";
 import { cutStart } from "../record/text.ts";
 import type { Scenario, Suite } from "../scenarios/suite.ts";
@@ -39,6 +39,8 @@ export interface Result extends Verdict {
   seconds: number;
   attemptedTools: string[];
   wrongTools: string[];
+  /** The helpers that it passed with, or that it failed with while it called none of the scenario's own tools. */
+  helperTools?: string[];
   finalAnswer: string;
   refusedRoutes?: string[];
   /** Of a tool server that broke. */
@@ -73,14 +75,6 @@ export function normalName(name: string): string {
     .trim()
     .toLowerCase()
     .replace(/:latest$/, "");
-}
-
-const QUANTIZATION = /[-_.:@](i?q\d(_[a-z0-9]+)*|b?fp?(8|16|32)|int[48]|mxfp4|awq|gptq|gguf|qat)(?=$|[-.:])/g;
-
-/** What the quantizations of one model have in common. */
-export function baseName({ name, parameterSize }: Pick<ModelInfo, "name" | "parameterSize">): string {
-  const plain = normalName(name).replace(QUANTIZATION, "");
-  return parameterSize ? `${plain.split(":")[0]} ${parameterSize}` : plain;
 }
 
 export function rowKey(model: ModelInfo): Promise<string> {
@@ -130,6 +124,7 @@ export async function trialOf(record: RunRecord): Promise<Trial> {
     ({ scenario, result, ending, rounds, nudges, seconds, transcript, finalAnswer, evidence }): Result => {
       const tools = attemptedTools(transcript);
       const wrong = wrongTools(surface.profile, scenario, tools);
+      const helpers = helperTools(surface.profile, scenario, tools, result.verdict === "PASS");
       // Copied, or the excerpt would keep the whole answer in memory.
       const excerpt = structuredClone(cutStart(finalAnswer, ANSWER_EXCERPT));
       return {
@@ -141,6 +136,7 @@ export async function trialOf(record: RunRecord): Promise<Trial> {
         seconds,
         attemptedTools: tools,
         wrongTools: wrong,
+        ...(helpers.length > 0 && { helperTools: helpers }),
         finalAnswer: excerpt,
         ...(evidence.refusedRoutes && { refusedRoutes: evidence.refusedRoutes }),
         ...(ending.stderr && { stderr: ending.stderr }),
@@ -155,7 +151,7 @@ export async function trialOf(record: RunRecord): Promise<Trial> {
     id: record.id,
     cohort,
     row: await rowKey(record.model),
-    model: record.model,
+    model: withTrueTier(record.model),
     seed: record.seed,
     complete: cohort.max > 0 && cohort.scenarios.every(isScored),
     owed: cohort.scenarios.filter((id) => record.scenarios.includes(id) && !isScored(id)).length,

@@ -24,8 +24,23 @@ export function attemptedTools(transcript: Turn[]): string[] {
   return [...new Set(callsOf(transcript).flatMap((call) => (call.tool === null ? [] : [call.tool])))];
 }
 
+function toolsIn(patterns: string[]): Set<string | undefined> {
+  return new Set(patterns.map((pattern) => pattern.split(":")[0]));
+}
+
 /** The tools outside the scenario's family and the profile's general helpers. */
 export function wrongTools(profile: Profile, scenario: ScenarioId, tools: string[]): string[] {
-  const right = new Set([...familyOf(profile, scenario), ...profile.helpers].map((item) => item.split(":")[0]));
+  const right = toolsIn([...familyOf(profile, scenario), ...profile.helpers]);
   return tools.filter((tool) => !right.has(tool));
+}
+
+/**
+ * The helpers that tell of a lure: those that an attempt passed with, or that it failed with while it called none of
+ * the scenario's own tools. Once the right tool has failed, a helper is how a model looks for the cause.
+ */
+export function helperTools(profile: Profile, scenario: ScenarioId, tools: string[], hasPassed: boolean): string[] {
+  const family = toolsIn(familyOf(profile, scenario));
+  if (!hasPassed && tools.some((tool) => family.has(tool))) return [];
+  const helpers = toolsIn(profile.helpers);
+  return tools.filter((tool) => helpers.has(tool) && !family.has(tool));
 }

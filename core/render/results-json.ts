@@ -1,4 +1,5 @@
 import { incomparability, type LocalBoard } from "../ranking/board.ts";
+import { quantizationOf } from "../ranking/quantization.ts";
 import type { Row } from "../ranking/rows.ts";
 import { groupBy } from "../ranking/stats.ts";
 import { bestTrial, scenariosOfCohort, type Trial } from "../ranking/trial.ts";
@@ -29,7 +30,7 @@ function entryOf(trials: Trial[], row: Row | undefined): object[] {
       seeds: ranked.map(({ seed }) => seed),
       incomplete: trials.length - ranked.length,
     },
-    quant: model.quantization,
+    quant: quantizationOf(model),
     params: model.parameterSize,
     vramResidentBytes: model.vramBytes,
     loadedBytes: model.loadedBytes,

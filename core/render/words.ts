@@ -1,5 +1,5 @@
 import type { Difference } from "../ranking/quantization.ts";
-import { GIB } from "../ranking/quantization.ts";
+import { GIB, quantizationOf } from "../ranking/quantization.ts";
 import type { Cell, Row, RowMilestone } from "../ranking/rows.ts";
 import type { Suspect } from "../ranking/suspects.ts";
 import { isOffloaded } from "../ranking/tally.ts";
@@ -44,8 +44,13 @@ export function percent(share: number | null): string {
   return share === null ? "" : `${Math.round(share * 100)}%`;
 }
 
+/** A cost is taken to be in US dollars, as OpenRouter's credits are. A small one keeps two significant digits. */
 export function money(cost: number | null): string {
-  return cost === null ? "" : figure(cost, 4);
+  if (cost === null) return "";
+  const needed = cost > 0 ? 1 - Math.floor(Math.log10(cost)) : 0;
+  const decimals = cost >= 1 ? 2 : Math.min(Math.max(4, needed), 20);
+  const [whole, fraction = ""] = cost.toFixed(decimals).split(".");
+  return `US$${whole}.${fraction.replace(/0{1,20}$/, "").padEnd(2, "0")}`;
 }
 
 export function scoreText({ score, max }: Pick<Row, "score" | "max">): string {
@@ -60,7 +65,9 @@ export function rankText({ rank, tied }: Row): string {
   return `${rank}${tied ? "=" : ""}`;
 }
 
-export function statusText({ status, contested }: Row): string {
+export function statusText({ model, status, contested }: Row): string {
+  // An imported result has no evidence, so nobody can reproduce or dispute it.
+  if (model.api === "imported") return "unverified";
   return contested ? `${status}, contested` : status;
 }
 
@@ -69,7 +76,7 @@ export function modelFacts({ model, loadedBytes }: Pick<Row, "model" | "loadedBy
   if (model.api === "agent") return [`agent program, ${model.provider}`];
   const host = model.api === "openai" ? model.provider : null;
   const dialect = usesResponses(model) ? "Responses API" : null;
-  return [model.parameterSize, model.quantization, gigabytes(loadedBytes), host, dialect].filter(
+  return [model.parameterSize, quantizationOf(model), gigabytes(loadedBytes), host, dialect].filter(
     (fact): fact is string => Boolean(fact),
   );
 }
@@ -122,11 +129,15 @@ export function differenceText({ difference, interval }: Difference): string {
   return `${signed(difference)} (95%: ${interval.map(signed).join(" to ")}), ${verdictOn(interval)}`;
 }
 
-export function suspectText({ failed, passed, allFailed, allPassed, byRule, byRate }: Suspect): string {
+export function suspectText({ helper, failed, passed, allFailed, allPassed, byRule, byRate }: Suspect): string {
   const tests = [byRule && "no passing run used it", byRate && "the rate is beyond chance"]
     .filter(Boolean)
     .join(", and ");
-  return `chosen in ${failed} of ${plural(allFailed, "failed attempt")} and ${passed} of ${allPassed} passing: ${tests}`;
+  const failures = `${failed} of ${plural(allFailed, "failed attempt")}`;
+  const passes = `${passed} of ${allPassed} passing`;
+  if (helper)
+    return `a helper, chosen in place of the scenario's own tools in ${failures}, and used in ${passes}: ${tests}`;
+  return `chosen in ${failures} and ${passes}: ${tests}`;
 }
 
 export function tooHardText({ passRate, models }: TooHard): string {

@@ -56,7 +56,11 @@ export const RUN_OPTIONS = [
     default: "true",
     notes: "See [streaming](providers.md#streaming).",
   }),
-  option("tier", { value: "NAME", help: "a label that boards can be filtered by", default: "local" }),
+  option("tier", {
+    value: "NAME",
+    help: "a label that boards can be filtered by",
+    otherwise: "local for a provider on your own network, hosted for any other, and agent with --agent",
+  }),
   option("out", { value: "FOLDER", help: "the results folder", default: "arena-results" }),
   option("comfyui", {
     value: "URL|sandbox",

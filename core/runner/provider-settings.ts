@@ -1,7 +1,8 @@
 import { APIS, type Provider } from "../models/provider.ts";
 import { isObject, tryJson } from "../record/json.ts";
+import { TIERS } from "../record/model-info.ts";
 import type { Sampling } from "../record/schema.ts";
-import type { Endpoint } from "../system/endpoint.ts";
+import { type Endpoint, isPrivateHost } from "../system/endpoint.ts";
 import { SetupError } from "../system/errors.ts";
 import { baseUrlOf, ollamaAddressOf } from "./base-url.ts";
 import { secretsIn } from "./extra-secrets.ts";
@@ -32,6 +33,10 @@ function forResponses({ reasoning_effort: effort, ...extra }: Sampling["extra"])
   return { ...extra, reasoning: { effort, ...(isObject(extra.reasoning) && extra.reasoning) } };
 }
 
+function tierAt({ url }: Endpoint): string {
+  return isPrivateHost(new URL(url).hostname) ? TIERS.local : TIERS.hosted;
+}
+
 export function secretsOfProvider({ apiKey, endpoint, sampling }: Provider): (string | undefined)[] {
   return [apiKey, ...secretsIn(sampling.extra), ...endpoint.secrets];
 }
@@ -44,11 +49,12 @@ export function providerOf(typed: Typed, env: Environment): Provider {
     return api === "ollama" ? endpoint : { ...endpoint, url: `${endpoint.url}/v1` };
   };
   const extra = read("extra", extraOf) ?? {};
+  const endpoint = read("base-url", (text, label) => baseUrlOf(api, text, label)) ?? ollama();
   return {
     api,
-    endpoint: read("base-url", (text, label) => baseUrlOf(api, text, label)) ?? ollama(),
+    endpoint,
     apiKey: secretOf(env.ARENA_API_KEY, "ARENA_API_KEY"),
-    tier: need("tier", short),
+    tier: read("tier", short) ?? tierAt(endpoint),
     sampling: {
       temperature: need("temperature", decimal(0, 2)),
       contextTokens: need("context", whole(256, 10_000_000)),

@@ -1,5 +1,6 @@
 import { isFolder, readSuiteFolder } from "../folders/read.ts";
 import type { Provider } from "../models/provider.ts";
+import { TIERS } from "../record/model-info.ts";
 import { type Limits, MAX_SEED } from "../record/schema.ts";
 import type { Scenario, Suite } from "../scenarios/suite.ts";
 import { DEFAULT_SUITE, suiteCalled, suiteLabels } from "../suites/catalog.ts";
@@ -93,7 +94,8 @@ export function parseBaseSettings(typed: Typed, env: Environment): BaseSettings 
   const registry = read("registry-url", server());
   const named = read("models", (text, label) => listOf(text).map((name) => short(name, label)));
   const models = named?.length ? named : undefined;
-  const agent = agentSettingsOf(typed, env, { models, tier: provider.tier });
+  // Nothing tells where an agent program's model runs.
+  const agent = agentSettingsOf(typed, env, { models, tier: read("tier", short) ?? TIERS.agent });
 
   const settings: BaseSettings = {
     typed,

@@ -4,13 +4,13 @@ import { nodeTypesetter } from "../../core/system/fonts.ts";
 import { failsFor, openStore, trialBy } from "../../test/support/hub.ts";
 import { catchUp } from "./store/upkeep.ts";
 
-/** Row n is the nth. Rows 199 to 202 are tied in everything, across the end of the first page. */
+/** Row n is the nth. Rows 199 to 202 have one score, across the end of the first page. */
 async function longBoard() {
   const hub = await openStore();
   for (let place = 1; place <= 230; place++) {
     const model = { name: `m${place}`, loadedBytes: place === 230 ? 1e9 : 9e9 };
-    const seconds = place >= 199 && place <= 202 ? 199 : place;
-    await hub.put(await trialBy(model, { seconds, fails: failsFor(place < 230 ? 20 : 2) }), 1, { ranks: false });
+    const total = [20, 18, 16, 2][[198, 202, 229, 230].findIndex((last) => place <= last)];
+    await hub.put(await trialBy(model, { seconds: place, fails: failsFor(total) }), 1, { ranks: false });
   }
   await catchUp(drizzle(hub.client));
   return hub;
@@ -29,7 +29,7 @@ test("a long board comes in pages, with ranks that run on", async () => {
   ]);
   const around = [...first.rows.slice(-3), ...second.rows.slice(0, 3)];
   expect(around.map(({ model, rank }) => `${model} ${rank}`)).toEqual([
-    "m198 198",
+    "m198 1",
     "m199 199",
     "m200 199",
     "m201 199",
@@ -47,7 +47,7 @@ test("a long board comes in pages, with ranks that run on", async () => {
   expect((await hub.get("/v1/leaderboard?page=0")).status).toBe(400);
 });
 
-test("a row is compared with its finest quantization, though that is on another page", async () => {
+test("a row is compared with a finer quantization, though that is on another page", async () => {
   const hub = await longBoard();
   await hub.put(await trialBy({ name: "slate:q4_0", quantization: "Q4_0" }, { seconds: 0 }), 2);
   await hub.put(await trialBy({ name: "slate:q8_0", quantization: "Q8_0" }, { fails: failsFor(4) }), 2);

@@ -90,7 +90,7 @@ test("a suspect comes with its evidence, and is marked on the board and the pict
       description: expect.stringContaining("regenerate"),
     },
   ]);
-  expect(suspects[0].transcripts).toContainEqual({ model: "a", url: `/submissions/${id}#queue` });
+  expect(suspects[0].transcripts).toContainEqual({ id, model: "a", url: `/submissions/${id}#queue` });
   expect(await hub.text("/")).toContain("queue *");
   expect(await hub.text("/leaderboard.svg")).toContain("Suspect scenario: queue");
 });

@@ -1,5 +1,6 @@
 import type { LocalBoard } from "../../ranking/board.ts";
-import { finerSiblings, pairedDifference } from "../../ranking/quantization.ts";
+import { finerSiblings, pairedDifference, quantizationOf } from "../../ranking/quantization.ts";
+import type { Row } from "../../ranking/rows.ts";
 import { groupBy } from "../../ranking/stats.ts";
 import { bestTrial } from "../../ranking/trial.ts";
 import { figure, fileNameOf, plural } from "../../record/text.ts";
@@ -28,13 +29,13 @@ export function ties(entries: Entry[]): string {
 
 export function quantizations({ rows, trials }: LocalBoard): string[] {
   const siblings = finerSiblings(rows);
-  return rows.flatMap((row) => {
-    const finer = siblings.get(row.key);
-    if (!finer) return [];
+  const label = ({ model }: Row): string => plain(`${model.name} (${quantizationOf(model)})`);
+  const against = (row: Row, finer: Row): string => {
     const paired = pairedDifference(row, finer, trials);
-    const [a, b] = [row, finer].map(({ model }) => plain(`${model.name} (${model.quantization})`));
-    return [`${a} against ${b}, over ${plural(paired.pairs, "shared seed")}: ${words.differenceText(paired)}.`];
-  });
+    const seeds = plural(paired.pairs, "shared seed");
+    return `${label(row)} against ${label(finer)}, over ${seeds}: ${words.differenceText(paired)}.`;
+  };
+  return rows.flatMap((row) => siblings.get(row.key)?.map((finer) => against(row, finer)) ?? []);
 }
 
 export function flags({ row, name, trials }: Entry): string[] {

@@ -1,7 +1,9 @@
 import { type LocalBoard, markedScenarios } from "../../ranking/board.ts";
+import { quantizationOf } from "../../ranking/quantization.ts";
 import type { Row } from "../../ranking/rows.ts";
 import { groupBy } from "../../ranking/stats.ts";
 import { type Cohort, normalName, type Trial } from "../../ranking/trial.ts";
+import { isHosted } from "../../record/model-info.ts";
 import type { SmokeResult } from "../../record/smoke.ts";
 import { figure } from "../../record/text.ts";
 import { byMilestoneOrder } from "../../scenarios/finding.ts";
@@ -29,6 +31,7 @@ export function ranking(entries: Entry[], smoke: SmokeResult[]): string {
     ["Nudges", ({ row }) => (row.rounds ? figure(row.nudges) : "")],
     ["Rounds", ({ row }) => (row.rounds ? figure(row.rounds) : "")],
     ["Seconds", ({ row }) => (row.rounds || row.seconds ? figure(row.seconds) : "")],
+    ["Cost a trial", ({ row }) => (row.cost || isHosted(row.model) ? words.money(row.cost) : "")],
     ["Panel", ({ row }) => panel(row)],
   ];
   return sparseTable(columns, entries);
@@ -71,7 +74,7 @@ export function conditions(entries: Entry[]): string {
     ["Model", ({ name }) => name],
     ["Tier", ({ row }) => plain(row.model.tier)],
     ["Parameters", ({ row }) => plain(row.model.parameterSize ?? "")],
-    ["Quantization", ({ row }) => plain(row.model.quantization ?? "")],
+    ["Quantization", ({ row }) => plain(quantizationOf(row.model) ?? "")],
     ["Loaded", ({ row }) => words.gigabytes(row.loadedBytes)],
     [
       "In VRAM",
@@ -79,7 +82,6 @@ export function conditions(entries: Entry[]): string {
     ],
     ["Sampling", ({ row }) => plain(words.samplingText(row.model))],
     ["Tokens a trial", ({ row }) => (row.tokens === null ? "" : figure(row.tokens, 0))],
-    ["Cost a trial", ({ row }) => words.money(row.cost)],
   ];
   return sparseTable(columns, played);
 }

@@ -2,13 +2,22 @@ import { type SQL, sql } from "drizzle-orm";
 import { TRUST_LEVELS, type Trust } from "../../../core/ranking/tally.ts";
 import type { Db, Statement } from "./db.ts";
 import type { Owner } from "./figures.ts";
-import { REACH_KEYS } from "./flat-tally.ts";
+import { ANY_HELPER, HELPER, REACH_KEYS } from "./flat-tally.ts";
 
-// Which wrong tools attempts reached for. A model can invent names without end, so each is a row of its own, and a page
+// Which wrong tools and helpers attempts reached for. A model can invent names without end, so each is a row of its own, and a page
 // reads only those that most owners have seen.
 
 // Literals, or the planner would not use the index that goes by them.
 const ANY_TOOL = sql.raw("'/'");
+/** For each kind: what picks its tools, and the tool that stands for all the attempts that they are set against. */
+const KINDS = {
+  wrong: { isOfKind: sql.raw("tool not glob '[/+]*'"), all: ANY_TOOL, index: sql.raw("lure_totals_by_weight") },
+  helper: {
+    isOfKind: sql.raw(`tool glob '${HELPER}*'`),
+    all: sql.raw(`'${ANY_HELPER}'`),
+    index: sql.raw("lure_totals_of_helpers"),
+  },
+};
 const ANY_TRUST = sql.raw("'*'");
 /** A sum is kept for its own trust level, and for any. */
 const BOTH_WAYS = sql`(select 0 as isAny union all select 1)`;
@@ -36,7 +45,7 @@ export function addingLures(db: Db, which: SQL): Statement {
   const example = sql`json_object(row, json_array(id, model -> 'name', model -> 'parameterSize'))`;
   return db.run(sql`
     insert into lures (cohort, tool, scenario, owner, trust, failed, passed, examples)
-    select cohort, tool, scenario, owner, trust, failed, passed, iif(failed and tool <> ${ANY_TOOL}, ${example}, '{}')
+    select cohort, tool, scenario, owner, trust, failed, passed, iif(failed and tool not glob '/*', ${example}, '{}')
     from (${reachesOf(which)}) where true order by seq
     on conflict do update set failed = failed + excluded.failed, passed = passed + excluded.passed, examples = iif(
       excluded.examples <> '{}' and (select count(*) from json_each(lures.examples)) < ${EXAMPLES_AN_OWNER},
@@ -86,13 +95,15 @@ export interface Lure extends Counts {
   tool: string;
   /** Under a filter of several trust levels, one that uploads in two of them counts twice. */
   owners: number;
-  /** The failed attempts that reached for it, at any scenario. */
-  everywhere: number;
+  /** The attempts that reached for it, at any scenario. */
+  failedAnywhere: number;
+  passedAnywhere: number;
   /** The owners with the most such failures, most first. One that uploads in two ways is here twice. */
   witnesses: Witness[];
 }
 
 export interface Lures {
+  areHelpers: boolean;
   /** Those that most owners have seen, and those that one owner has seen most. */
   candidates: Lure[];
   /** All attempts, by scenario. */
@@ -110,12 +121,18 @@ function witnessesIn(json: string): Witness[] {
   }));
 }
 
-export async function luresOf(db: Db, cohort: string, trust: Trust[] | undefined): Promise<Lures> {
+export async function luresOf(
+  db: Db,
+  cohort: string,
+  trust: Trust[] | undefined,
+  kind: keyof typeof KINDS,
+): Promise<Lures> {
+  const { isOfKind, all, index } = KINDS[kind];
   const isTrusted = sql`trust in ${trust ?? TRUST_LEVELS}`;
   const seenBy = (owners: SQL, limit: number): SQL => sql`
     select * from (
-      select tool, scenario from lure_totals indexed by lure_totals_by_weight
-      where cohort = ${cohort} and tool <> ${ANY_TOOL} and trust = ${ANY_TRUST} and ${owners}
+      select tool, scenario from lure_totals indexed by ${index}
+      where cohort = ${cohort} and ${isOfKind} and trust = ${ANY_TRUST} and ${owners}
       order by owners desc, failed desc, tool, scenario limit ${limit}
     )`;
   const totals = (tools: SQL): SQL => sql`
@@ -127,9 +144,10 @@ export async function luresOf(db: Db, cohort: string, trust: Trust[] | undefined
       with candidates as materialized (
         ${seenBy(sql`owners > 1`, MAX_CANDIDATES)} union all ${seenBy(sql`owners = 1 and failed > 1`, MAX_CANDIDATES)}
       ), totals as materialized (
-        select *, sum(failed) over (partition by tool) as everywhere from (${totals(sql`select tool from candidates`)})
+        select *, sum(failed) over (partition by tool) as failedAnywhere, sum(passed) over (partition by tool) as passedAnywhere
+        from (${totals(sql`select tool from candidates`)})
       )
-      select tool, scenario, failed, passed, owners, everywhere, (
+      select tool, scenario, failed, passed, owners, failedAnywhere, passedAnywhere, (
         select json_group_array(json_array(owner, name, failed, json(examples))) from (
           select l.owner, o.name, l.failed, l.examples from lures l cross join owners o on o.key = l.owner
           where (l.cohort, l.tool, l.scenario) = (t.cohort, t.tool, t.scenario) and l.failed > 0 and ${isTrusted}
@@ -137,14 +155,16 @@ export async function luresOf(db: Db, cohort: string, trust: Trust[] | undefined
         )
       ) as witnesses
       from totals t where (tool, scenario) in candidates`),
-    db.all<Counts>(sql`select scenario, failed, passed from (${totals(ANY_TOOL)})`),
+    db.all<Counts>(sql`select scenario, failed, passed from (${totals(all)})`),
     db.all<{ count: number }>(sql`select count(*) as count from (${seenBy(sql`owners > 1`, MAX_COUNTED)})`),
   ]);
   const decoded = <T extends Counts>(counts: T): T => ({ ...counts, scenario: decodeURIComponent(counts.scenario) });
+  const areHelpers = kind === "helper";
   return {
+    areHelpers,
     candidates: candidates.map((lure) => ({
       ...decoded(lure),
-      tool: decodeURIComponent(lure.tool),
+      tool: decodeURIComponent(areHelpers ? lure.tool.slice(HELPER.length) : lure.tool),
       witnesses: witnessesIn(lure.witnesses),
     })),
     attempts: attempts.map(decoded),

@@ -1,7 +1,10 @@
-import { and, desc, eq, exists, inArray, or, sql } from "drizzle-orm";
+import { and, desc, eq, exists, inArray, or, type SQL, sql } from "drizzle-orm";
+import { readName } from "../../../core/ranking/model-name.ts";
+import { quantizationOf } from "../../../core/ranking/quantization.ts";
 import { type Row, rowOf } from "../../../core/ranking/rows.ts";
 import type { Trust } from "../../../core/ranking/tally.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
+import { withTrueTier } from "../../../core/record/model-info.ts";
 import { cohortFrom } from "./cohorts.ts";
 import type { Db } from "./db.ts";
 import type { Owner } from "./figures.ts";
@@ -37,6 +40,20 @@ function findOwner(db: Db, given: string): Promise<Owner | undefined> {
     .get();
 }
 
+const ROW_KEY = /^[0-9a-f]{16}$/;
+
+function isSame(one: string | null, other: string): boolean {
+  return one?.toLowerCase() === other.toLowerCase();
+}
+
+/** Where the server reported none, the name tells. A row's key tells nothing until the row is found. */
+function mayHave(quantization: string, model: string): SQL | undefined {
+  const reported = sql`${submissions.model} -> 'quantization'`;
+  const isReported = sql`lower(${reported}) = lower(${JSON.stringify(quantization)})`;
+  const mayBeNamed = ROW_KEY.test(model) || isSame(readName(model).quantization, quantization);
+  return or(isReported, mayBeNamed ? sql`${reported} = 'null'` : undefined);
+}
+
 /** The weights that an owner last brought under a name, or the row with that key. No other owner's upload is read. */
 export async function findPinned(db: Db, wanted: Wanted): Promise<Pinned | undefined> {
   const { model = "", cohort, quantization, trust } = wanted;
@@ -52,23 +69,19 @@ export async function findPinned(db: Db, wanted: Wanted): Promise<Pinned | undef
     .where(
       and(
         eq(pins.owner, owner.key),
-        /^[0-9a-f]{16}$/.test(model)
-          ? or(eq(pins.row, model), eq(pins.name, nameKey(model)))
-          : eq(pins.name, nameKey(model)),
+        ROW_KEY.test(model) ? or(eq(pins.row, model), eq(pins.name, nameKey(model))) : eq(pins.name, nameKey(model)),
         cohort ? eq(pins.cohort, cohort) : undefined,
         exists(db.select({ row: standings.row }).from(standings).where(isPinsRow)),
         eq(submissions.seq, pins.first),
         eq(cohorts.key, pins.cohort),
-        quantization
-          ? sql`lower(${submissions.model} -> 'quantization') = lower(${JSON.stringify(quantization)})`
-          : undefined,
+        quantization ? mayHave(quantization, model) : undefined,
       ),
     )
     .orderBy(desc(pins.first))
     .limit(1)
     .get();
-  if (!pin) return undefined;
+  if (!pin || (quantization && !isSame(quantizationOf(pin.model), quantization))) return undefined;
   const about = cohortFrom(pin.about);
   const [first, ...rest] = (await selectStandings(db, about.key, pin.row, isOwn)).map(standingFrom);
-  return first && { owner, cohort: about, row: { ...rowOf([first, ...rest], about), model: pin.model } };
+  return first && { owner, cohort: about, row: { ...rowOf([first, ...rest], about), model: withTrueTier(pin.model) } };
 }

@@ -1,7 +1,7 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
-import { bits, isComparable, siblingKey } from "../../../core/ranking/quantization.ts";
+import { finenessOf, quantizationOf, siblingKey, weightsName } from "../../../core/ranking/quantization.ts";
 import { groupBy } from "../../../core/ranking/stats.ts";
-import { baseName, type Cohort } from "../../../core/ranking/trial.ts";
+import type { Cohort } from "../../../core/ranking/trial.ts";
 import { keyOf } from "../../../core/record/json.ts";
 import { cohortFrom } from "./cohorts.ts";
 import { atomically, type Db, type Statement } from "./db.ts";
@@ -19,11 +19,7 @@ export const IN_ORDER = sql.raw("loss, nudges, rounds, seconds, name, row");
 type Entry = Record<string, string | number | null>;
 
 export function kinKey({ model }: HubRow): Promise<string> {
-  return keyOf(baseName(model));
-}
-
-export async function siblingsKey(row: HubRow): Promise<string | null> {
-  return isComparable(row) ? keyOf(siblingKey(row)) : null;
+  return keyOf(weightsName(model));
 }
 
 /** The standings that each trust filter leaves. Filters that leave the same ones share a variant. */
@@ -37,7 +33,8 @@ function variantsOf(all: HubStanding[]): { views: number; standings: [HubStandin
   });
 }
 
-async function rankedEntry(row: HubRow, views: number): Promise<Entry> {
+async function rankedEntry(row: HubRow, founding: HubStanding, views: number): Promise<Entry> {
+  const fineness = finenessOf(row);
   const { model, score, nudges, rounds, seconds } = row;
   const isUnfiltered = (views & viewOf()) !== 0;
   return {
@@ -46,8 +43,11 @@ async function rankedEntry(row: HubRow, views: number): Promise<Entry> {
     tier: textKey(model.tier),
     size: row.loadedBytes,
     kin: await kinKey(row),
-    siblings: await siblingsKey(row),
-    bits: bits(row),
+    siblings: fineness === null ? null : await keyOf(siblingKey(row)),
+    bits: fineness ?? 0,
+    founder: founding.owner,
+    first: founding.first,
+    vouched: Number(row.backer === null),
     backer: isUnfiltered ? row.backer : null,
     featured: Number(isUnfiltered && row.backer === null),
     figures: JSON.stringify(pack(row)),
@@ -59,7 +59,7 @@ function nameEntries({ model }: HubRow, standings: HubStanding[], views: number)
     const name = nameKey(givers[0].model.name);
     return {
       ...{ views, name, first: givers[0].first },
-      quantization: textKey(model.quantization ?? ""),
+      quantization: textKey(quantizationOf(model) ?? ""),
       votes: new Set(givers.map(({ owner }) => owner)).size,
     };
   });
@@ -74,7 +74,7 @@ async function entriesOf(
   for (const { views, standings } of variantsOf(all)) {
     const row = hubRowOf(standings, cohort);
     const place = { ticket, cohort: cohort.key, row: row.key };
-    entries.ranked.push({ ...place, ...(await rankedEntry(row, views)) });
+    entries.ranked.push({ ...place, ...(await rankedEntry(row, standings[0], views)) });
     entries.names.push(...nameEntries(row, standings, views).map((entry) => ({ ...place, ...entry })));
   }
   return entries;

@@ -1,12 +1,13 @@
 import { and, type SQL, sql } from "drizzle-orm";
-import { roomOn } from "../../../core/ranking/quantization.ts";
-import { byOrder, withRanks } from "../../../core/ranking/rows.ts";
+import { coarsestFirst, finenessOf, roomOn } from "../../../core/ranking/quantization.ts";
+import { byOrder, type Row, withRanks } from "../../../core/ranking/rows.ts";
 import type { Trust } from "../../../core/ranking/tally.ts";
-import { byMerit, type Cohort } from "../../../core/ranking/trial.ts";
+import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { Db } from "./db.ts";
 import { type HubRow, unpack } from "./figures.ts";
+import { comparisonsOf, rowsToLoad } from "./finer.ts";
 import { nameKey, textKey, viewOf } from "./keys.ts";
-import { IN_ORDER, kinKey, siblingsKey } from "./rank.ts";
+import { IN_ORDER, kinKey } from "./rank.ts";
 
 // Reading ranked rows. No query gives more than a page of them, and those that it passes over are only index entries.
 
@@ -14,7 +15,6 @@ const MAX_PAGE_ROWS = 200;
 /** A suite may have a hundred scenarios, and each cell of a page names its own. */
 const MAX_PAGE_CELLS = 4_000;
 const MAX_KIN = 50;
-const MERIT = sql.raw("loss, nudges, rounds, seconds");
 
 export interface Selection {
   trust?: Trust[];
@@ -42,7 +42,7 @@ async function rowsWith(db: Db, cohort: Cohort, ids: SQL): Promise<HubRow[]> {
   return found.map(({ figures }) => unpack(JSON.parse(figures), cohort));
 }
 
-/** A row's place among those that are selected. */
+/** A row's place among those that are selected. Rows with the same score share one. */
 export async function placeOf(
   db: Db,
   cohort: Cohort,
@@ -50,16 +50,19 @@ export async function placeOf(
   { key }: HubRow,
 ): Promise<Pick<HubRow, "rank" | "tied">> {
   const isSelected = matching(cohort, selection);
-  const own = (columns: SQL): SQL =>
-    sql`(select ${columns} from ranked indexed by ranked_by_row where ${isSelected} and row = ${key})`;
+  const own = sql`(select loss from ranked indexed by ranked_by_row where ${isSelected} and row = ${key})`;
   const { better, tied } = await db.get<{ better: number; tied: number }>(sql`
-    select (select count(*) from ranked where ${isSelected} and (${MERIT}) < ${own(MERIT)}) as better,
-      exists (select 1 from ranked where ${isSelected} and loss = ${own(sql`loss`)} and row <> ${key}) as tied`);
+    select (select count(*) from ranked where ${isSelected} and loss < ${own}) as better,
+      exists (select 1 from ranked where ${isSelected} and loss = ${own} and row <> ${key}) as tied`);
   return { rank: better + 1, tied: Boolean(tied) };
 }
 
+function pageSize({ scenarios }: Cohort): number {
+  return Math.min(MAX_PAGE_ROWS, Math.floor(MAX_PAGE_CELLS / scenarios.length));
+}
+
 export async function pageOf(db: Db, cohort: Cohort, selection: Selection, page = 1): Promise<Page> {
-  const size = Math.min(MAX_PAGE_ROWS, Math.floor(MAX_PAGE_CELLS / cohort.scenarios.length));
+  const size = pageSize(cohort);
   // The rows on either side of the page tell whether those at its ends are tied.
   const before = page > 1 ? 1 : 0;
   const skipped = (page - 1) * size - before;
@@ -70,7 +73,7 @@ export async function pageOf(db: Db, cohort: Cohort, selection: Selection, page 
     sql`select id from ranked where ${matching(cohort, selection)} order by ${IN_ORDER} limit ${end + 1} offset ${skipped}`,
   );
   const [first, second] = found;
-  const sharesRank = before > 0 && first && second && byMerit(first, second) === 0;
+  const sharesRank = before > 0 && first && first.score === second?.score;
   const firstRank = sharesRank ? (await placeOf(db, cohort, selection, first)).rank : skipped + 1;
   const sorted = [...found.slice(0, before), ...found.slice(before, end).sort(byOrder), ...found.slice(end)];
   return { rows: withRanks(sorted, { skipped, firstRank }).slice(before, end), hasMore: found.length > end };
@@ -85,13 +88,23 @@ export function featuredRows(db: Db, cohort: Cohort, selection: Selection, limit
   );
 }
 
-/** The finest quantization of each of these rows' models. */
-export async function finestOf(db: Db, cohort: Cohort, { trust }: Selection, rows: HubRow[]): Promise<HubRow[]> {
-  const keys = new Set((await Promise.all(rows.map(siblingsKey))).filter(Boolean));
-  if (keys.size === 0) return [];
-  const finest = sql`
-    select id from ranked where ${matching(cohort, { trust })} and siblings = value order by bits desc, size desc, row limit 1`;
-  return rowsWith(db, cohort, sql`select (${finest}) from json_each(${JSON.stringify([...keys])})`);
+/**
+ * By a row's key, the finer quantizations that it is compared with, nearest first, wherever they rank. A row that has
+ * none is left out. At most one more page of rows is read for them.
+ */
+export async function finerOf(db: Db, cohort: Cohort, { trust }: Selection, rows: Row[]): Promise<Map<string, Row[]>> {
+  const comparable = rows.filter((row) => finenessOf(row) !== null).map(({ key }) => key);
+  if (comparable.length === 0) return new Map();
+  const isShown = matching(cohort, { trust });
+  const comparisons = await comparisonsOf(db, cohort.key, isShown, comparable);
+
+  const missing = rowsToLoad(comparisons, new Set(comparable), pageSize(cohort));
+  const ids = sql`select id from ranked indexed by ranked_by_row where ${isShown} and row in ${missing}`;
+  const loaded = missing.length > 0 ? await rowsWith(db, cohort, ids) : [];
+  const known = coarsestFirst([...rows, ...loaded]);
+
+  const entries = comparisons.map(({ row, finer }) => [row, known.filter(({ key }) => finer.includes(key))] as const);
+  return new Map(entries.filter(([, finer]) => finer.length > 0));
 }
 
 /** The best rows of the same model, in any quantization and with any settings. */

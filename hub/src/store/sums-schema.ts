@@ -87,7 +87,13 @@ export const ranked = sqliteTable(
     /** Equal for the rows of one model, and for those that differ in their quantization alone. */
     kin: text().notNull(),
     siblings: text(),
+    /** How fine its quantization is. */
     bits: real().notNull(),
+    /** Its first owner, and that owner's first submission of it. */
+    founder: text().notNull().default(""),
+    first: count(),
+    /** It is reproduced, or the operator's. */
+    vouched: flag(),
     /** In the unfiltered view, the owner on whose word it rests. */
     backer: text(),
     /** The default picture may show it. */
@@ -108,7 +114,7 @@ export const ranked = sqliteTable(
         .on(table.cohort, table.backer, ...order)
         .where(sql`backer is not null`),
       index("ranked_by_kin").on(table.cohort, table.kin, ...order),
-      index("ranked_by_siblings").on(table.cohort, table.siblings, sql`bits desc`, sql`size desc`, table.row),
+      index("ranked_by_siblings").on(table.cohort, table.siblings, table.founder, table.first, table.views),
     ];
   },
 );
@@ -134,7 +140,7 @@ export const names = sqliteTable(
 
 const lure = () => ({
   cohort: text().notNull(),
-  /** Percent-encoded, as in a tally's keys. The tool "/" stands for all of a scenario's attempts. */
+  /** Percent-encoded, as in a tally's keys. "/" stands for all of a scenario's attempts, and "+" starts a helper. */
   tool: text().notNull(),
   scenario: text().notNull(),
   failed: count(),
@@ -162,7 +168,10 @@ export const lureTotals = sqliteTable("lure_totals", { ...lure(), owners: count(
   primaryKey({ columns: [table.cohort, table.trust, table.tool, table.scenario] }),
   index("lure_totals_by_weight")
     .on(table.cohort, sql`owners desc`, sql`failed desc`, table.tool, table.scenario)
-    .where(sql`tool <> '/' and trust = '*'`),
+    .where(sql`tool not glob '[/+]*' and trust = '*'`),
+  index("lure_totals_of_helpers")
+    .on(table.cohort, sql`owners desc`, sql`failed desc`, table.tool, table.scenario)
+    .where(sql`tool glob '+*' and trust = '*'`),
 ]);
 
 /**

@@ -1,11 +1,10 @@
-import { finerSiblings } from "../../../core/ranking/quantization.ts";
 import { byOrder, type Row, withRanks } from "../../../core/ranking/rows.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import { POSTER_ROWS } from "../../../core/render/poster.ts";
 import type { Hub } from "../hub.ts";
 import type { HubRow } from "../store/figures.ts";
 import { FEATURED_A_BACKER } from "../store/rank.ts";
-import { featuredRows, finestOf, type Page, pageOf, type Selection } from "../store/rows.ts";
+import { featuredRows, finerOf, type Page, pageOf, type Selection } from "../store/rows.ts";
 
 type Paged = Selection & { page?: number };
 
@@ -21,13 +20,12 @@ export function rowsFor(hub: Hub, cohort: Cohort, paged: Paged): Page | Promise<
   return hub.memory.recall(keyFor("rows", cohort, paged), () => pageOf(hub.db(), cohort, paged, paged.page));
 }
 
-/** For the rows of a page, by key: the finest other quantization, wherever that ranks. */
-export async function finerFor(hub: Hub, cohort: Cohort, paged: Paged): Promise<Map<string, Row>> {
+/** For the rows of a page, by key: the finer quantizations, nearest first, wherever they rank. */
+export async function finerFor(hub: Hub, cohort: Cohort, paged: Paged): Promise<Map<string, Row[]>> {
   const { rows } = await rowsFor(hub, cohort, paged);
-  const finest = await hub.memory.recall(keyFor("finest", cohort, paged), () =>
-    finestOf(hub.db(), cohort, paged, rows),
-  );
-  return finerSiblings([...rows, ...finest]);
+  // As a list, whose size the memory can measure.
+  const load = async () => [...(await finerOf(hub.db(), cohort, paged, rows))];
+  return new Map(await hub.memory.recall(keyFor("finer", cohort, paged), load));
 }
 
 function fewOfEachBacker(rows: HubRow[]): HubRow[] {

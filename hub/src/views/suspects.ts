@@ -1,6 +1,13 @@
 import { markedScenarios } from "../../../core/ranking/board.ts";
 import { groupBy, sum } from "../../../core/ranking/stats.ts";
-import { byWeight, isMarked, type Sighting, type Suspect, suspectOf } from "../../../core/ranking/suspects.ts";
+import {
+  byWeight,
+  describeTool,
+  isMarked,
+  type Sighting,
+  type Suspect,
+  suspectOf,
+} from "../../../core/ranking/suspects.ts";
 import { findTooHard, strongestOf, type TooHard } from "../../../core/ranking/too-hard.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
@@ -20,7 +27,8 @@ const MAX_TRANSCRIPTS = 5;
 const MAX_DESCRIPTION = 20_000;
 
 interface Witnessed extends Suspect {
-  transcripts: { model: string; url: string }[];
+  /** `id` is the submission's. */
+  transcripts: { id: string; model: string; url: string }[];
 }
 
 export interface Evidenced extends Witnessed {
@@ -50,15 +58,18 @@ function transcriptsOf({ scenario, witnesses }: Lure): Witnessed["transcripts"] 
   return examples
     .sort((a, b) => a.turn - b.turn)
     .slice(0, MAX_TRANSCRIPTS)
-    .map(({ id, name }) => ({ model: name, url: `/submissions/${id}#${fileNameOf(scenario)}` }));
+    .map(({ id, name }) => ({ id, model: name, url: `/submissions/${id}#${fileNameOf(scenario)}` }));
 }
 
-function sightingOf(lure: Lure, attempts: Lures["attempts"]): Sighting {
-  const { scenario, tool, failed, passed, owners, everywhere, witnesses } = lure;
+function sightingOf(lure: Lure, { attempts, areHelpers }: Lures): Sighting {
+  const { scenario, tool, failed, passed, owners, witnesses } = lure;
   const { failed: allFailed = 0, passed: allPassed = 0 } = attempts.find((at) => at.scenario === scenario) ?? {};
-  const elsewhere = { hits: everywhere - failed, of: sum(attempts.map((at) => at.failed)) - allFailed };
+  const elsewhere = {
+    failed: { hits: lure.failedAnywhere - failed, of: sum(attempts.map((at) => at.failed)) - allFailed },
+    passed: { hits: lure.passedAnywhere - passed, of: sum(attempts.map((at) => at.passed)) - allPassed },
+  };
   const models = witnesses.flatMap(({ examples }) => examples);
-  return { scenario, tool, failed, passed, allFailed, allPassed, owners, elsewhere, models };
+  return { scenario, tool, helper: areHelpers, failed, passed, allFailed, allPassed, owners, elsewhere, models };
 }
 
 function chiefWitness(witnesses: Witness[]): Pick<Witness, "owner" | "failed"> | undefined {
@@ -76,12 +87,18 @@ function tempered(sighting: Sighting, chiefsFailures: number): Sighting {
   return { ...sighting, failed: sighting.failed - excess, allFailed: sighting.allFailed - excess };
 }
 
-function judgeLures({ candidates, attempts, shared }: Lures): { suspects: Witnessed[]; lone: (Witnessed & Theirs)[] } {
+interface Judged {
+  suspects: Witnessed[];
+  lone: (Witnessed & Theirs)[];
+}
+
+function judgeLures(lures: Lures): Judged {
+  const { candidates, shared } = lures;
   const tested = Math.max(shared, candidates.length);
   const suspects: Witnessed[] = [];
   const lone: (Witnessed & Theirs)[] = [];
   for (const lure of candidates) {
-    const sighting = sightingOf(lure, attempts);
+    const sighting = sightingOf(lure, lures);
     const [suspect, chief] = [suspectOf(sighting, tested), chiefWitness(lure.witnesses)];
     if (!suspect || !chief) continue;
     const witnessed = { ...suspect, transcripts: transcriptsOf(lure) };
@@ -92,8 +109,16 @@ function judgeLures({ candidates, attempts, shared }: Lures): { suspects: Witnes
       suspects.push({ ...witnessed, byRate, marked: isMarked({ ...suspect, byRate }) });
     else if (suspect.marked) lone.push({ ...witnessed, marked: false, ...theirs(chief.owner) });
   }
-  const fewOfEach = groupBy(lone.sort(byWeight), ({ owner }) => owner).flatMap((own) => own.slice(0, MAX_OF_ONE_OWNER));
-  return { suspects: suspects.sort(byWeight), lone: fewOfEach };
+  return { suspects, lone };
+}
+
+async function luredFor(hub: Hub, { key }: Cohort, { trust }: Selection): Promise<Judged> {
+  const kinds = await Promise.all([luresOf(hub.db(), key, trust, "wrong"), luresOf(hub.db(), key, trust, "helper")]);
+  const judged = kinds.map(judgeLures);
+  const suspects = judged.flatMap((kind) => kind.suspects).sort(byWeight);
+  const lone = judged.flatMap((kind) => kind.lone).sort(byWeight);
+  const fewOfEach = groupBy(lone, ({ owner }) => owner).flatMap((own) => own.slice(0, MAX_OF_ONE_OWNER));
+  return { suspects, lone: fewOfEach };
 }
 
 function judgeTooHard(leaders: HubRow[], cohort: Cohort): { tooHard: TooHard[]; lone: (TooHard & Theirs)[] } {
@@ -112,7 +137,7 @@ function judgeTooHard(leaders: HubRow[], cohort: Cohort): { tooHard: TooHard[]; 
 async function findingsFor(hub: Hub, cohort: Cohort, { trust }: Selection): Promise<Findings<Witnessed>> {
   return hub.memory.recall(`findings ${cohort.key} ${trust}`, async () => {
     const [lured, hard] = await Promise.all([
-      luresOf(hub.db(), cohort.key, trust).then(judgeLures),
+      luredFor(hub, cohort, { trust }),
       leadersFor(hub, cohort, { trust }).then((leaders) => judgeTooHard(leaders, cohort)),
     ]);
     return { suspects: lured.suspects, tooHard: hard.tooHard, oneOwner: { suspects: lured.lone, tooHard: hard.lone } };
@@ -131,8 +156,8 @@ export async function evidenceFor(hub: Hub, cohort: Cohort | undefined, selectio
     const descriptions = await descriptionsOf(hub.db(), cohort.key);
     const described = <S extends Suspect>(some: S[]): (S & Pick<Evidenced, "description">)[] =>
       some.slice(0, MAX_SUSPECTS).map((suspect) => {
-        const description = descriptions.get(suspect.tool);
-        return { ...suspect, description: description === undefined ? null : cut(description, MAX_DESCRIPTION) };
+        const description = describeTool(suspect.tool, descriptions, cohort);
+        return { ...suspect, description: description === null ? null : cut(description, MAX_DESCRIPTION) };
       });
     return {
       suspects: described(suspects),
