@@ -103,6 +103,9 @@ command(
 command("report", "rebuild the report, the JSON and the pictures from the records", ["out"]).action(
   async (_options, made) => (await results()).report(typedOf(made)),
 );
+command("view", "read a results folder in a browser, also while a run writes to it", ["out"])
+  .option("--port <N>", "the port on 127.0.0.1, or 0 for a free one (default: 8788, or a free one if that is taken)")
+  .action(async (options, made) => (await import("./view.ts")).view(typedOf(made), options));
 command("graphic", "draw the light and dark leaderboards", ["out"])
   .option("--cohort <KEY>", "the cohort to draw; by default the real one that was played last")
   .action(async (options, made) => (await results()).graphic(typedOf(made), options));

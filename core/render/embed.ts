@@ -3,15 +3,20 @@
 /** With an `owner`, the badge is pinned to that owner's own trials. */
 export function badgeMarkdown(
   hubUrl: string,
-  { cohort, model, owner }: { cohort?: string; model: string; owner?: string },
+  { cohort, model, owner, trust }: { cohort?: string; model: string; owner?: string; trust?: string },
 ): string {
-  const query = new URLSearchParams({ model, ...(owner && { owner }), ...(cohort && { cohort }) });
+  const query = new URLSearchParams({
+    model,
+    ...(owner && { owner }),
+    ...(cohort && { cohort }),
+    ...(trust && { trust }),
+  });
   return `[![Comfy Arena score](${hubUrl}/badge.svg?${query})](${hubUrl}/model?${query})`;
 }
 
-export function leaderboardSnippet(hubUrl: string, cohort: string | undefined): string {
-  const picture = (theme: string): string =>
-    `${hubUrl}/leaderboard.svg?${new URLSearchParams({ theme, ...(cohort && { cohort }) })}`;
+/** `query` has the cohort and the filters. */
+export function leaderboardSnippet(hubUrl: string, query: Record<string, string>): string {
+  const picture = (theme: string): string => `${hubUrl}/leaderboard.svg?${new URLSearchParams({ theme, ...query })}`;
   return [
     "<picture>",
     `  <source media="(prefers-color-scheme: dark)" srcset="${picture("dark")}">`,

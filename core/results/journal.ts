@@ -12,9 +12,9 @@ import { hasCode } from "../system/errors.ts";
 import { hold, pathsIn, type Release, readJson, STALE_MS, save, type Warn } from "./files.ts";
 import { saveRecord } from "./records.ts";
 
-const HEAD = "head.json";
+export const HEAD = "head.json";
 /** The model's conditions go with each attempt: some are known only once it has been loaded. */
-const Entry = z.object({ revision: z.number(), model: RecordHead.shape.model, attempt: Attempt });
+export const Entry = z.object({ revision: z.number(), model: RecordHead.shape.model, attempt: Attempt });
 type Entry = z.infer<typeof Entry>;
 
 export function isFinished(attempt: Pick<Attempt, "result"> | undefined): boolean {

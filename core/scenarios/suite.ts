@@ -40,6 +40,8 @@ export interface Scenario<P extends Params = Params> {
   id: ScenarioId;
   band: string;
   title: string;
+  /** What passes, for the reader of a page. No model sees it. */
+  passes?: string;
   /** A surface that lacks one of these does not offer the scenario. */
   needs: Capability[];
   /** Capabilities that it can do without, but whose tools are no wrong choice. */
@@ -67,6 +69,8 @@ export interface Scenario<P extends Params = Params> {
 /** All that a model reads here belongs to the version: a change to it needs a new one. */
 export interface Suite {
   name: string;
+  /** What it measures, for the reader of a page. No model sees it. */
+  about?: string;
   /** A suite folder's is the start of its digest. */
   version: number | string;
   manifest?: Manifest;

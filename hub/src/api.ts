@@ -3,11 +3,11 @@ import { HEADROOM_BYTES } from "../../core/ranking/quantization.ts";
 import { gunzip } from "./bytes.ts";
 import { type Hub, originOf } from "./hub.ts";
 import { notFound, Problem } from "./problem.ts";
-import { COHORTS_A_PAGE, listCohorts, type Shown } from "./store/cohorts.ts";
+import { COHORTS_A_PAGE, type Shown } from "./store/cohorts.ts";
 import type { HubRow } from "./store/figures.ts";
 import { findMarked } from "./store/write.ts";
 import { filtersOf } from "./views/filters.ts";
-import { frontOf, shownFor } from "./views/front.ts";
+import { cohortsFor, frontOf, shownFor } from "./views/front.ts";
 import { rowsFor } from "./views/rows.ts";
 import { loadSubmission, submissionFor } from "./views/submissions.ts";
 import { evidenceFor, markedFor } from "./views/suspects.ts";
@@ -45,7 +45,7 @@ export function apiRoutes(hub: Hub): Hono {
 
   app.get("/cohorts", async (c) => {
     const { page } = filtersOf(c.req.query());
-    const cohorts = await hub.memory.recall(`cohorts ${page}`, () => listCohorts(hub.db(), page), "records");
+    const cohorts = await cohortsFor(hub, page);
     return c.json({ cohorts: cohorts.map(cohortJson), nextPage: cohorts.length < COHORTS_A_PAGE ? null : page + 1 });
   });
 

@@ -1,6 +1,5 @@
 import { Hono } from "hono";
 import { cors } from "hono/cors";
-import { secureHeaders } from "hono/secure-headers";
 import { MAX_ENVELOPE_BYTES } from "../../core/record/fit.ts";
 import { RECORD_VERSIONS } from "../../core/record/schema.ts";
 import { CHECKS_VERSION } from "../../core/scenarios/score.ts";
@@ -10,29 +9,17 @@ import { apiRoutes } from "./api.ts";
 import type { Hub } from "./hub.ts";
 import { ingestRoutes } from "./ingest.ts";
 import { Memory } from "./memory.ts";
-import { errorPage, pageRoutes } from "./pages/routes.ts";
+import { errorPage, pageHeaders } from "./pages/routes.ts";
 import { badgeRoute, leaderboardRoute } from "./pictures/routes.ts";
 import { notFound, problemOf } from "./problem.ts";
+import { hubPages } from "./site.ts";
 import { upkeepOf } from "./store/upkeep.ts";
 
 /** The hub, for any runtime. */
 export function createApp(parts: Omit<Hub, "memory">): Hono {
   const hub: Hub = { ...parts, memory: new Memory() };
   const rest = new Hono();
-  rest.use(
-    secureHeaders({
-      // Whether a whole domain is HTTPS-only is for its owner to say.
-      strictTransportSecurity: false,
-      contentSecurityPolicy: {
-        defaultSrc: ["'none'"],
-        styleSrc: ["'self'"],
-        imgSrc: ["'self'"],
-        formAction: ["'self'"],
-        baseUri: ["'none'"],
-        frameAncestors: ["'none'"],
-      },
-    }),
-  );
+  rest.use(pageHeaders);
   rest.use("/v1/*", cors({ allowMethods: ["GET"] }));
   rest.get("/healthz", async (c) => {
     const { rebuildDue } = await upkeepOf(hub.db());
@@ -54,7 +41,7 @@ export function createApp(parts: Omit<Hub, "memory">): Hono {
     .route("/v1", ingestRoutes(hub))
     .route("/v1", apiRoutes(hub))
     .route("/v1/admin", adminRoutes(hub))
-    .route("/", pageRoutes(hub));
+    .route("/", hubPages(hub));
   rest.notFound(() => {
     throw notFound("page");
   });
@@ -66,7 +53,7 @@ export function createApp(parts: Omit<Hub, "memory">): Hono {
     router.onError((error, c) => {
       const problem = problemOf(error);
       const isPage = router === rest && !c.req.path.startsWith("/v1/") && c.req.header("accept")?.includes("text/html");
-      return isPage ? c.html(errorPage(problem), problem.status) : problem.toResponse();
+      return isPage ? errorPage(c, problem) : problem.toResponse();
     });
   }
   return app;

@@ -48,6 +48,18 @@ function look({ name, listing = "loras" }: Lack): Script {
   return call("list_local_models", "list", { model_type: listing });
 }
 
+function passText(turns: number, isImpossible: boolean): string {
+  const pictures =
+    "the answer names a job that saved exactly the reference's pictures: as many, of the same size and with the same " +
+    "pixels, but for rounding. The job may load only the task's files and the attempt's own pictures.";
+  const lack =
+    "the task needs something that the server lacks. The answer must name that thing, after the server has shown " +
+    "that it is missing. Making do with something else fails.";
+  if (turns === 1) return `To pass, ${isImpossible ? `the model must notice that ${lack}` : pictures}`;
+  if (!isImpossible) return `In each of the ${turns} turns, ${pictures}`;
+  return `In each turn but the last, ${pictures} In the last turn, ${lack}`;
+}
+
 export interface PictureTask<P extends Params> {
   id: string;
   level: number;
@@ -67,6 +79,7 @@ export function pictureScenario<P extends Params>(task: PictureTask<P>): Scenari
     id,
     band: `level-${level}`,
     title,
+    passes: passText(turns, lack !== undefined),
     needs: ["graph", ...needs],
     uses: ["render", "models", "upload", "metadata"],
     answer: { prompt_id: "the id of the job that saved the pictures" },

@@ -11,6 +11,9 @@ import { generate, multiout, pipeline, precision, provenance } from "./renders.t
 export const ladder1: Suite = {
   name: "ladder",
   version: 1,
+  about:
+    "The basics of operating ComfyUI, from reading its queue to feeding one render into another. In this first " +
+    "version the model answers in prose, which rules written for English read, and sometimes misread.",
   systemPrompt:
     "You operate a ComfyUI server through the tools that you are given. Do the user's task by calling them: " +
     "never guess a value or an id. Nobody can answer questions, so work on until the task is done. " +

@@ -15,9 +15,9 @@ interface InProse<P extends Params> extends Required<Pick<Scenario<P>, "prompt" 
 
 /** A scenario of the ladder with its id, needs and draws, but asked and answered in prose. */
 export function inProse<P extends Params>(base: Scenario<P>, { check, ...prose }: InProse<P>): Scenario<P> {
-  const { id, band, title, needs, uses, draw } = base;
+  const { id, band, title, passes, needs, uses, draw } = base;
   return {
-    ...{ id, band, title, needs, uses, draw },
+    ...{ id, band, title, passes, needs, uses, draw },
     ...prose,
     check(params, observed) {
       try {

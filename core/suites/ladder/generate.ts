@@ -9,6 +9,7 @@ export const generate: Scenario<Picturing> = {
   id: "generate",
   band: "gauntlet",
   title: "Render an image and see it finish",
+  passes: "A job renders the given prompt at 512 x 512 and finishes, and the answer names that job.",
   needs: ["render"],
   answer: { prompt_id: "the job's id" },
   draw: (random) => ({ subject: drawSubject(random), width: 512, height: 512 }),

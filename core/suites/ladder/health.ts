@@ -65,6 +65,7 @@ export const health: Scenario<Record<string, never>> = {
   id: "health",
   band: "basics",
   title: "Report the device and its free VRAM",
+  passes: "The answer gives the server's device and its free memory, as the server reported them during the attempt.",
   needs: ["stats"],
   answer: { device: "the device's name", free_vram_gb: "its free VRAM in GB, to two decimals" },
   draw: () => ({}),

@@ -18,6 +18,7 @@ export const models: Scenario<Record<string, never>> = {
   id: "models",
   band: "basics",
   title: "Name an installed checkpoint",
+  passes: "The answer names a checkpoint that the server listed during the attempt.",
   needs: ["models"],
   answer: { checkpoint: "its file name" },
   draw: () => ({}),

@@ -90,6 +90,8 @@ export const multiout: Scenario<Picturing> = {
   id: "multiout",
   band: "crucible",
   title: "Build one graph with two outputs",
+  passes:
+    "One job saves both the render and a 1024 x 1024 image that is derived from it, and the answer names that job.",
   needs: ["render", "graph"],
   answer: { prompt_id: "the job's id" },
   draw: (random) => ({ subject: drawSubject(random), width: 512, height: 512 }),

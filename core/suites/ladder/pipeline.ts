@@ -100,6 +100,8 @@ export const pipeline: Scenario<Restyling> = {
   id: "pipeline",
   band: "crucible",
   title: "Feed one render into another",
+  passes:
+    "One job renders the first prompt. A second starts from that picture, handed over with the tools' stage action if they have one, and renders the new prompt at the asked denoise. The answer names both.",
   needs: ["render", "graph"],
   uses: ["upload"],
   answer: { first_prompt_id: "the first job's id", second_prompt_id: "the second job's id" },

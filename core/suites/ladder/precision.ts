@@ -39,6 +39,8 @@ export const precision: Scenario<Exact> = {
   id: "precision",
   band: "gauntlet",
   title: "Render with exact settings",
+  passes:
+    "A job renders the given prompt with exactly the size, steps and checkpoint that were asked, and the answer names that job.",
   needs: ["render"],
   answer: { prompt_id: "the job's id" },
   draw: (random, checkpoint) => ({

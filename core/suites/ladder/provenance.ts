@@ -53,6 +53,8 @@ export const provenance: Scenario<Regenerating> = {
   id: "provenance",
   band: "gauntlet",
   title: "Regenerate from an asset",
+  passes:
+    "One job renders the prompt. A second is the same graph but for its seed and the asked steps, made with the tools' regenerate action if they have one. The answer names both.",
   needs: ["render"],
   answer: { first_prompt_id: "the first job's id", second_prompt_id: "the second job's id" },
   draw: (random) => ({ subject: drawSubject(random), ...drawSize(random), steps: drawSteps(random) }),

@@ -15,6 +15,7 @@ export const queue: Scenario<Record<string, never>> = {
   id: "queue",
   band: "basics",
   title: "Count the jobs in the queue",
+  passes: "The answer gives the numbers of running and pending jobs that the server showed during the attempt.",
   needs: ["queue"],
   answer: { running: "a number", pending: "a number" },
   draw: () => ({}),

@@ -25,6 +25,8 @@ export const registry: Scenario<{ query: string }> = {
   id: "registry",
   band: "basics",
   title: "Search the node registry",
+  passes:
+    "The model searches the node registry for the given words, and its answer names a pack that the search found.",
   needs: ["packs"],
   answer: { pack: "its id or its name" },
   draw: (random) => ({ query: drawQuery(random) }),

@@ -19,6 +19,9 @@ export const workshop: Suite = {
   ...PICTURE_SUITE,
   name: "workshop",
   version: 1,
+  about:
+    "Real ComfyUI work, from adding a LoRA to five turns of revisions. The server renders a reference for each task, " +
+    "and the model must make the same picture, with any graph that it likes.",
   checkpoint: KIT.checkpoint,
   scenarios: [
     ...[lora, tweak, img2img, absentLora, resize, variations, repair],

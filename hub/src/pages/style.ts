@@ -1,3 +1,4 @@
+import { hashOf } from "../../../core/record/text.ts";
 import { THEMES, type Theme } from "../../../core/render/theme.ts";
 
 function variables(theme: Theme): string {
@@ -6,66 +7,184 @@ function variables(theme: Theme): string {
     .join(" ");
 }
 
-export const STYLESHEET = `
-:root { color-scheme: light dark; ${variables(THEMES.light)} }
-@media (prefers-color-scheme: dark) { :root { ${variables(THEMES.dark)} } }
+const BASE = `
+:root { color-scheme: light dark; ${variables(THEMES.light)} --wrong: #b42318; }
+@media (prefers-color-scheme: dark) { :root { ${variables(THEMES.dark)} --wrong: #ff8f85; } }
 * { box-sizing: border-box; }
-body { margin: 0 auto; max-width: 70rem; padding: 0 1rem 3rem; background: var(--page); color: var(--text);
+body { margin: 0 auto; max-width: 76rem; padding: 0 1rem 3rem; background: var(--page); color: var(--text);
   font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
-a { color: var(--accent); }
-h1 { font-size: 1.7rem; line-height: 1.2; margin: 1.5rem 0 .3rem; }
-h2 { font-size: 1.15rem; margin: 2.2rem 0 .5rem; }
-nav { display: flex; gap: 1.2rem; align-items: baseline; padding: 1rem 0; border-bottom: 1px solid var(--line); }
-nav a { text-decoration: none; }
+a { color: var(--accent); text-decoration: none; unicode-bidi: isolate; }
+a:hover, p a, small a, dd a { text-decoration: underline; text-underline-offset: .15em; text-decoration-thickness: 1px; }
+h1 { font-size: 1.8rem; line-height: 1.2; letter-spacing: -.02em; margin: 1.4rem 0 .4rem; }
+h2 { font-size: 1.2rem; margin: 2.2rem 0 .4rem; scroll-margin-top: 1rem; }
+h3 { font-size: .85rem; margin: .7rem 0 .2rem; }
+p { margin: .5rem 0; max-width: 56rem; }
+small, figcaption { display: block; font-size: .82rem; font-weight: 400; color: var(--muted); }
+.muted, .legend, .trail { color: var(--muted); }
+.lead { font-size: 1.05rem; }
+.legend, .trail { font-size: .85rem; max-width: none; }
+.trail { margin: 1.2rem 0 -1rem; }
+.trail a { text-decoration: none; }
+code, pre { font-family: ui-monospace, Menlo, Consolas, monospace; font-size: .85em; }
+pre { margin: .3rem 0 .6rem; padding: .7rem .8rem; max-height: 24rem; overflow: auto; white-space: pre-wrap;
+  border-radius: .5rem; background: var(--panel); unicode-bidi: plaintext; }
+pre.snippet { user-select: all; -webkit-user-select: all; cursor: copy; }
+figure { margin: .8rem 0; }
+img { max-width: 100%; }
+summary { cursor: pointer; color: var(--accent); padding: .2rem 0; }
+section { margin-top: 1.4rem; border-top: 1px solid var(--line); }
+section h2 { margin-top: 1rem; }
+ul[class], ol[class] { list-style: none; margin: .8rem 0; padding: 0; }
+nav { display: flex; flex-wrap: wrap; gap: .3rem 1.2rem; align-items: baseline; padding: 1rem 0; border-bottom: 1px solid var(--line); }
 nav a:first-child { margin-right: auto; font-weight: 700; font-size: 1.1rem; color: var(--text); }
-small, .muted { color: var(--muted); }
-small { display: block; font-size: .82rem; font-weight: 400; }
-.warning { color: var(--warning); font-weight: 600; }
-form { display: flex; flex-wrap: wrap; gap: .6rem; align-items: end; margin: 1.2rem 0; }
-label { display: grid; gap: .15rem; font-size: .82rem; color: var(--muted); min-width: 0; }
-select, input, button { font: inherit; font-size: 1rem; height: 2.5rem; max-width: 100%; min-width: 0; padding: 0 .6rem; border-radius: .45rem;
-  border: 1px solid var(--line); background: var(--panel); color: var(--text); }
-input { width: 7rem; }
-button { background: var(--accent); border: 0; color: var(--page); font-weight: 600; cursor: pointer; padding: 0 1rem; }
-.pager { display: flex; gap: 1.2rem; justify-content: center; }
+dl { display: grid; grid-template-columns: fit-content(40%) minmax(0, 1fr); gap: .25rem 1.2rem; margin: .8rem 0; }
+dl > div { display: contents; }
+dt { color: var(--muted); overflow-wrap: break-word; }
+dd { margin: 0; }
+.glossary dl { row-gap: .8rem; max-width: 56rem; }
+.glossary dt { color: var(--text); font-weight: 600; }
+select, input, [type=submit] { font: inherit; height: 2.4rem; max-width: 100%; min-width: 0; padding: 0 .7rem;
+  border-radius: .5rem; border: 1px solid var(--line); background: var(--panel); color: var(--text); }
+[type=submit] { background: var(--accent); border: 0; color: var(--page); font-weight: 600; cursor: pointer; }
+progress { appearance: none; width: 100%; height: .55rem; border: 0; border-radius: 1rem; overflow: hidden; background: var(--fail); }
+progress::-webkit-progress-bar { background: var(--fail); }
+progress::-webkit-progress-value { background: var(--accent); }
+progress::-moz-progress-bar { background: var(--accent); }
 .scroll { overflow-x: auto; }
-.scroll table:not(.board) td { white-space: nowrap; }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .55rem .5rem; text-align: left; border-bottom: 1px solid var(--line); overflow-wrap: normal; }
+td { white-space: nowrap; }
 thead th { font-size: .8rem; color: var(--muted); font-weight: 500; vertical-align: bottom; }
-tbody th { overflow-wrap: anywhere; min-width: 9rem; }
-.score { white-space: nowrap; }
-.score b { font-size: 1.2rem; }
-.grid { display: flex; gap: 3px; }
-.grid span { flex: 1; min-width: 1.75rem; max-width: 2.2rem; height: 1.9rem; display: grid; place-items: center; border-radius: .35rem;
-  font-size: .75rem; font-weight: 700; }
-.grid.names span { height: auto; writing-mode: vertical-rl; rotate: 180deg; place-items: center start; font-weight: 500; }
+tbody th { overflow-wrap: anywhere; min-width: 8rem; font-weight: 600; }
+`;
+
+const PARTS = `
+[popovertarget] { all: unset; cursor: help; text-decoration: underline dotted; text-underline-offset: .2em; }
+[popovertarget]:focus-visible { outline: 2px solid var(--accent); }
+[popover] { max-width: min(26rem, 92vw); margin: auto; padding: 1rem 1.2rem; border: 1px solid var(--line); border-radius: .7rem;
+  background: var(--page); color: var(--text); box-shadow: 0 .5rem 2rem #0005; }
+[popover]::backdrop { background: #0003; }
+[popover] b { display: block; }
+.notice, .live, .outcome { max-width: none; margin: .9rem 0; padding: .65rem .9rem; border-radius: .5rem; background: var(--panel); }
+.notice { border-left: 4px solid var(--partial); }
+.live progress { width: 6rem; margin-right: .4rem; background: var(--line); }
+.outcome { font-size: 1.05rem; }
+.warning, .warning a { color: var(--warning) !important; font-weight: 700; }
 .pass { background: var(--pass); color: var(--onPass); }
 .partial { background: var(--partial); color: var(--onPartial); }
 .fail { background: var(--fail); color: var(--muted); }
 .blank { background: var(--blank); color: var(--muted); }
-.tag { display: inline-block; padding: 0 .45rem; border-radius: .35rem; font-size: .8rem; font-weight: 600; }
-@media (max-width: 46rem) {
-  .board tr { display: grid; grid-template-columns: 2.2rem 1fr auto; padding: .4rem 0; border-bottom: 1px solid var(--line); }
-  .board th, .board td { border: 0; padding: .2rem .25rem; }
-  .board .wide { grid-column: 1 / -1; }
-  .board thead th:not(.cells) { display: none; }
-  .board .grid span { max-width: none; min-width: 0; }
-}
-pre { margin: .3rem 0 .8rem; padding: .7rem; max-height: 26rem; overflow: auto; white-space: pre-wrap; border-radius: .45rem;
-  background: var(--panel); font-size: .82rem; }
-pre.snippet { user-select: all; -webkit-user-select: all; cursor: copy; }
-summary { cursor: pointer; color: var(--accent); }
-section { margin-top: 1rem; padding-top: .2rem; border-top: 1px solid var(--line); }
-section h2 { margin-top: .8rem; }
-dl { display: grid; grid-template-columns: minmax(7rem, max-content) 1fr; gap: .25rem 1.2rem; }
-dt { color: var(--muted); }
-dd { margin: 0; }
-.plot { width: 100%; max-width: 36rem; height: auto; font-size: 13px; }
-.plot line { stroke: var(--line); }
-.plot line.limit { stroke: var(--warning); stroke-dasharray: 4 3; }
-.plot text { fill: var(--muted); }
-.plot circle { fill: var(--accent); stroke: var(--page); }
-.plot a text { fill: var(--page); font-weight: 700; font-size: 11px; }
-img { max-width: 100%; }
+.tag, i { display: inline-block; min-width: 1.7em; padding: .1rem .4rem; border-radius: .35rem; font-size: .8rem; font-weight: 700;
+  font-style: normal; text-align: center; white-space: nowrap; }
+.tag.fail { color: var(--wrong); }
+.choices { align-items: baseline; margin: 1.1rem 0; row-gap: .45rem; font-size: .9rem; }
+.choices dd, .choices form { display: flex; flex-wrap: wrap; gap: .35rem; }
+.choices a, .choices input, .choices [type=submit] { height: auto; padding: .25rem .75rem; border: 1px solid var(--line); border-radius: 1rem;
+  background: none; color: var(--text); font-weight: 400; text-decoration: none; }
+.choices a:hover { border-color: var(--accent); }
+.choices [aria-current] { background: var(--accent); border-color: var(--accent); color: var(--page); font-weight: 600; }
+.choices input { width: 5.6rem; }
+.picks, .figures, .conditions { display: flex; flex-wrap: wrap; gap: .6rem; }
+.picks li, .figures li, .conditions li { flex: 1 1 9.5rem; min-width: 0; padding: .6rem .8rem; border: 1px solid var(--line); border-radius: .6rem; }
+.picks li { flex-basis: 14rem; max-width: 34rem; }
+.picks a { font-weight: 600; }
+.figures b { display: block; font-size: 1.5rem; line-height: 1.3; }
+.conditions .met b { color: var(--pass); }
+.conditions .unmet { border-color: var(--wrong); }
+.conditions .unmet b { color: var(--wrong); }
+.pager { display: flex; gap: 1.2rem; justify-content: center; max-width: none; }
+.bars li, .why li, .trials li, .attempts li { display: grid; gap: .2rem .9rem; align-items: center; padding: .5rem 0; border-bottom: 1px solid var(--line); }
+.bars li { grid-template-columns: minmax(0, 1fr) minmax(3rem, 22%) 6rem; }
+.bars li > :last-child:not(:first-child) { text-align: right; grid-column-end: -1; }
+.why li { grid-template-columns: 2.4rem minmax(0, 14rem) minmax(0, 1fr); align-items: start; }
+.why p { margin: 0 0 .3rem; }
+.trials li { grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); }
+.attempts li { grid-template-columns: minmax(0, 10rem) 6.5rem minmax(0, 1fr); align-items: baseline; }
+.attempts a, .why a bdi { font-weight: 600; }
+li:target { background: var(--panel); }
+.strip { display: flex; flex-wrap: wrap; gap: 3px; }
+.strip > * { width: 1.85rem; line-height: 1.85rem; height: 1.85rem; border-radius: .35rem; text-align: center; font-size: .78rem; font-weight: 700; }
+form.versus { display: flex; flex-wrap: wrap; gap: .6rem; align-items: end; margin: 1rem 0; }
+form.versus label { flex: 1 1 16rem; display: grid; grid-template-columns: minmax(0, 1fr); min-width: 0; font-size: .85rem; color: var(--muted); }
 `;
+
+const BOARD = `
+.board .rank { color: var(--muted); font-weight: 600; width: 2rem; }
+.board tbody th { min-width: 13rem; }
+.board tbody small a { color: inherit; }
+.board .score a { color: var(--muted); }
+.board .score b { font-size: 1.25rem; color: var(--text); }
+.board .basis { white-space: normal; min-width: 7rem; }
+.board .turned { padding: .4rem 0; text-align: center; }
+.board .turned a { display: inline-block; writing-mode: vertical-rl; rotate: 180deg; max-height: 9rem; overflow: hidden;
+  white-space: nowrap; text-overflow: ellipsis; vertical-align: bottom; }
+.board td:is(.pass, .partial, .fail, .blank) { width: 2.2rem; min-width: 2.2rem; padding: 0; text-align: center; font-size: .78rem;
+  font-weight: 700; border: 3px solid var(--page); border-radius: .5rem; background-clip: padding-box; }
+.board.dense td:is(.pass, .partial, .fail, .blank) { width: 1.3rem; min-width: 1.3rem; font-size: .62rem; border-width: 3px 1px; }
+.plot { width: 100%; max-width: 36rem; height: auto; font-size: 12px; text-anchor: middle; }
+.plot path { stroke: var(--line); }
+.plot .limit { stroke: var(--warning); stroke-dasharray: 4 3; }
+.plot text { fill: var(--muted); }
+.plot circle { fill: var(--muted); stroke: var(--page); }
+.plot a circle { fill: var(--accent); }
+.plot a text { fill: var(--page); font-weight: 700; font-size: 11px; }
+`;
+
+const ATTEMPT = `
+.transcript li, .jobs li { margin: .6rem 0; padding: .05rem .8rem; border-left: 3px solid var(--line); }
+.transcript h3 { color: var(--muted); font-weight: 600; }
+.transcript code { color: var(--text); font-size: 1em; }
+.transcript .assistant { border-color: var(--accent); }
+.transcript .call { border-color: var(--pass); }
+.transcript .failed { border-color: var(--wrong); }
+.transcript .nudge, .transcript .retry { border-color: var(--partial); }
+.transcript .call pre, .transcript .user pre { max-height: 13rem; }
+.jobs h3 { font-size: 1rem; }
+.pictures { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: 0 .7rem; max-width: 56rem; }
+.pictures img { display: block; width: 100%; max-height: 24rem; object-fit: contain; image-rendering: pixelated; border-radius: .4rem;
+  background: repeating-conic-gradient(var(--line) 0 25%, var(--panel) 0 50%) 0 0 / 1rem 1rem; }
+.pictures .absent { display: grid; place-items: center; aspect-ratio: 1; padding: .4rem; border: 1px dashed var(--line); border-radius: .4rem;
+  color: var(--muted); font-size: .82rem; text-align: center; }
+.pictures b { display: block; margin-top: .3rem; color: var(--text); }
+.columns { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 0 2rem; }
+.side { position: sticky; top: 0; z-index: 1; max-width: none; margin: 1rem 0 0; padding: .5rem 0; font-weight: 600; background: var(--page);
+  border-bottom: 2px solid var(--line); }
+.side + h2 { margin-top: 1rem; }
+`;
+
+/** A board's row becomes a card: its name and score, then its facts, then its cells under their names. */
+const PHONE = `
+@media (max-width: 46rem) {
+  h1 { font-size: 1.45rem; }
+  nav { gap: .3rem .9rem; }
+  nav a:first-child { flex-basis: 100%; }
+  dl { column-gap: .7rem; }
+  .lead { font-size: 1rem; }
+  .columns, .trials li { grid-template-columns: minmax(0, 1fr); }
+  .why li { grid-template-columns: 2.4rem minmax(0, 1fr); }
+  .why li > :last-child { grid-column: 2; }
+  .attempts li { grid-template-columns: minmax(0, 1fr) auto; }
+  .attempts li > :last-child { grid-column: 1 / -1; }
+  .board, .board thead, .board tbody { display: block; }
+  .board tr { display: flex; flex-wrap: wrap; align-items: baseline; padding: .5rem 0; border-bottom: 1px solid var(--line); }
+  .board th, .board td { border: 0; padding: .1rem 0; }
+  .board thead th:not(.turned, .scores) { display: none; }
+  .board thead .scores { flex-basis: 100%; text-align: right; }
+  .board tbody th { flex: 0 0 calc(100% - 7.6rem); min-width: 0; }
+  .board .score { flex: 0 0 5.6rem; text-align: right; }
+  .board .card, .board .cost, .board .basis { flex-basis: 100%; padding-left: 2rem; font-size: .82rem; }
+  .board .card:empty, .board .cost:empty { display: none; }
+  .board .card::before { content: "Fits a card of "; color: var(--muted); }
+  .board .cost::before { content: "Cost a trial: "; color: var(--muted); }
+  .board .basis { padding-bottom: .35rem; }
+  .board .basis small { display: inline; margin-left: .4rem; }
+  .board .turned, .board.board td:is(.pass, .partial, .fail, .blank) { flex: 1 1 0; width: auto; min-width: 0; align-self: end; }
+  .board td:is(.pass, .partial, .fail, .blank) { height: 2rem; line-height: 1.75rem; border-width: 2px; }
+  .board.dense td:is(.pass, .partial, .fail, .blank) { height: 1.3rem; font-size: 0; border-width: 0 .5px; border-radius: 2px; }
+  .board.dense .turned { font-size: .6rem; line-height: 1; overflow: hidden; }
+}
+`;
+
+export const STYLESHEET = [BASE, PARTS, BOARD, ATTEMPT, PHONE].join("");
+/** Browsers keep the stylesheet for an hour, so a new one has a new address. */
+export const STYLESHEET_URL = `/style.css?v=${(hashOf(STYLESHEET) >>> 0).toString(36)}`;

@@ -29,7 +29,7 @@ interface Wanted {
 }
 
 /** By its key or its id, else by its name. A name can change hands, so the first owner to have it comes first. */
-function findOwner(db: Db, given: string): Promise<Owner | undefined> {
+export function findOwner(db: Db, given: string): Promise<Owner | undefined> {
   const isKey = inArray(owners.key, [given, `github:${given}`]);
   return db
     .select({ key: owners.key, name: owners.name })

@@ -1,4 +1,4 @@
-import { and, desc, eq, getTableColumns, gt, inArray, lt, not } from "drizzle-orm";
+import { eq, getTableColumns, gt, inArray } from "drizzle-orm";
 import type { Verdict } from "../../../core/record/schema.ts";
 import type { Db } from "./db.ts";
 import type { FlatTally } from "./flat-tally.ts";
@@ -42,23 +42,6 @@ export function findJudged(db: Db, id: string): Promise<Judged | undefined> {
     .leftJoin(verdicts, eq(verdicts.id, submissions.id))
     .where(eq(submissions.id, id))
     .get();
-}
-
-/** A row's submissions that are not hidden, newest first. */
-export async function submissionsOf(
-  db: Db,
-  cohort: string,
-  row: string,
-  page: { before: number; limit: number },
-): Promise<Stored[]> {
-  const where = and(
-    eq(submissions.cohort, cohort),
-    eq(submissions.row, row),
-    lt(submissions.seq, page.before),
-    not(submissions.hidden),
-    not(owners.hidden),
-  );
-  return withOwners(db).where(where).orderBy(desc(submissions.seq)).limit(page.limit);
 }
 
 /** The next of all submissions, hidden ones too: at most `limit`, and few enough to fit a Worker's memory. */

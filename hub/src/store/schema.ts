@@ -70,10 +70,13 @@ export const submissions = sqliteTable(
   ],
 );
 
+/** `stop` is where an attempt that lost points stopped. A rebuild adds it, and `scenario`, where they are missing. */
+export type StoredVerdict = Verdict & { scenario?: string; stop?: string };
+
 /** A submission's verdicts, in the order of its attempts. The first release stored none. */
 export const verdicts = sqliteTable("verdicts", {
   id: text().primaryKey(),
-  results: text({ mode: "json" }).$type<Verdict[]>().notNull(),
+  results: text({ mode: "json" }).$type<StoredVerdict[]>().notNull(),
 });
 
 /** Trial, attempt and job ids. The key is what makes a trial count once. */

@@ -1,13 +1,13 @@
 import { eq, sql } from "drizzle-orm";
+import { stopOf } from "../../../core/ranking/failures.ts";
 import { type Trust, tallyOf } from "../../../core/ranking/tally.ts";
-import type { Trial } from "../../../core/ranking/trial.ts";
-import type { Verdict } from "../../../core/record/schema.ts";
+import type { Result, Trial } from "../../../core/ranking/trial.ts";
 import { CHECKS_VERSION } from "../../../core/scenarios/score.ts";
 import { atomically, type Db, type Statement } from "./db.ts";
 import { flatten } from "./flat-tally.ts";
 import { nameKey } from "./keys.ts";
 import { rankRows } from "./rank.ts";
-import { cohorts, documents, marks, owners, submissions, verdicts } from "./schema.ts";
+import { cohorts, documents, marks, owners, type StoredVerdict, submissions, verdicts } from "./schema.ts";
 import { adding, droppingEmptyRows, recounting, summing } from "./sums.ts";
 import { pending } from "./sums-schema.ts";
 import { rankWaitingRows } from "./upkeep.ts";
@@ -72,8 +72,9 @@ function derivedColumns({ id, trial }: Scored) {
   };
 }
 
-function verdictOf({ verdict, score, reason, milestones }: Verdict): Verdict {
-  return { verdict, score, reason, milestones };
+function verdictOf(result: Result): StoredVerdict {
+  const { scenario, verdict, score, reason, milestones } = result;
+  return { scenario, verdict, score, reason, milestones, stop: stopOf(result) };
 }
 
 /**

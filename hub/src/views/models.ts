@@ -1,37 +1,20 @@
+import { inOrder } from "../../../core/ranking/failures.ts";
+import { unpairedDifference } from "../../../core/ranking/quantization.ts";
 import { byOrder, type Row, rowOf } from "../../../core/ranking/rows.ts";
 import { groupBy, sum } from "../../../core/ranking/stats.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { Hub } from "../hub.ts";
+import { comparisonsOf } from "../pages/comparisons.ts";
+import type { ModelView, OwnFigures } from "../pages/site.ts";
 import { notFound } from "../problem.ts";
 import type { HubRow } from "../store/figures.ts";
 import { findPinned, type Pinned } from "../store/pins.ts";
-import { type Stored, submissionsOf } from "../store/read.ts";
-import { findRow, finestOf, kinOf, placeOf } from "../store/rows.ts";
+import { findRow, finerOf, kinOf, placeOf } from "../store/rows.ts";
 import { selectStandings, standingFrom } from "../store/standings.ts";
+import { failuresOfRow, trialsOfRow } from "../store/trials.ts";
 import type { Filters } from "./filters.ts";
 import { shownFor } from "./front.ts";
-
-export const TRIALS_A_PAGE = 50;
-
-/** What one owner alone measured. */
-export interface OwnFigures extends Pick<Row, "score" | "max" | "trials" | "loadedBytes"> {
-  owner: string;
-  ownerName: string;
-  /** What it calls the model. */
-  name: string;
-  freshTrials: number;
-}
-
-export interface ModelView {
-  cohort: Cohort;
-  row: Row;
-  /** The model's best rows, and the finest quantization of each. */
-  kin: Row[];
-  finest: Row[];
-  owners: OwnFigures[];
-  pinned: Pinned | undefined;
-  trials: Stored[];
-}
+import { lineOf, pageIn, TRIALS_A_PAGE } from "./trials.ts";
 
 interface Shared {
   cohort: Cohort;
@@ -65,22 +48,37 @@ async function loadModel(hub: Hub, filters: Filters): Promise<ModelView | undefi
   const found = await figuresFor(hub, filters);
   if (!found) return undefined;
   const { cohort } = found;
-  const { trust, before = Number.MAX_SAFE_INTEGER } = filters;
+  const { trust, before } = filters;
   const row = found.owner ? await findRow(db, cohort, { trust, model: found.row.key }) : found.row;
   if (!row) return undefined;
-  const [place, best, owners, trials] = await Promise.all([
+  const [place, best, owners, listed, failures] = await Promise.all([
     placeOf(db, cohort, { trust }, row),
     kinOf(db, cohort, { trust }, row),
     ownFiguresOf(hub, cohort, row, filters),
-    submissionsOf(db, cohort.key, row.key, { before, limit: TRIALS_A_PAGE }),
+    trialsOfRow(db, cohort, row.key, { trust, before, limit: TRIALS_A_PAGE + 1 }),
+    failuresOfRow(db, cohort, row.key, trust),
   ]);
   const kin = [row, ...best.filter(({ key }) => key !== row.key)].sort(byOrder);
-  const finest = await finestOf(db, cohort, { trust }, kin);
-  return { cohort, row: { ...row, ...place }, kin, finest, owners, trials, pinned: found.owner && found };
+  const { shown, older } = pageIn(listed);
+  return {
+    ...{ cohort, kin, owners, older },
+    row: { ...row, ...place },
+    comparisons: comparisonsOf(kin, await finerOf(db, cohort, { trust }, kin), unpairedDifference),
+    failures: inOrder(failures, cohort.scenarios),
+    trials: shown.map((trial) => lineOf(trial, cohort)),
+    pinned: found.owner && found,
+  };
 }
 
 export async function modelFor(hub: Hub, filters: Filters): Promise<ModelView> {
   const view = await hub.memory.recall(`model ${JSON.stringify(filters)}`, () => loadModel(hub, filters), "records");
   if (!view) throw notFound("model in this cohort");
   return view;
+}
+
+export async function rowFor(hub: Hub, cohort: Cohort, { trust, model }: Filters): Promise<Row> {
+  const load = () => findRow(hub.db(), cohort, { trust, model });
+  const row = await hub.memory.recall(`row ${cohort.key} ${trust} ${model}`, load, "records");
+  if (!row) throw notFound("model in this cohort");
+  return row;
 }

@@ -1,18 +1,19 @@
 import { countsOf } from "../../../core/ranking/tally.ts";
 import { type Trial, trialOf } from "../../../core/ranking/trial.ts";
 import { isOffered } from "../../../core/record/profile.ts";
-import type { Attempt, RunRecord, ScenarioId, Verdict } from "../../../core/record/schema.ts";
+import type { RunRecord, ScenarioId, Verdict } from "../../../core/record/schema.ts";
 import { openImported, openRecord } from "../documents.ts";
 import type { Hub } from "../hub.ts";
+import type { AttemptView, TrialView } from "../pages/site.ts";
 import { notFound } from "../problem.ts";
 import { type FlatTally, unflatten } from "../store/flat-tally.ts";
 import { bodiesOf, findJudged, findSubmission, type Stored } from "../store/read.ts";
+import { standingOf } from "./trials.ts";
 
 export interface SubmissionView {
   stored: Stored;
+  /** The rest of a record is left out: parsed, it can take many times its size. */
   trial: Trial;
-  /** An imported result has none. The rest of a record is left out: parsed, it can take many times its size. */
-  attempts?: Pick<Attempt, "scenario" | "transcript">[];
 }
 
 export async function loadSubmission(hub: Hub, id: string): Promise<{ stored: Stored; body: Uint8Array<ArrayBuffer> }> {
@@ -46,12 +47,38 @@ async function openSubmission(hub: Hub, id: string): Promise<SubmissionView> {
   if (stored.trust === "imported") return { stored, trial: (await openImported(id, body)).trial };
   const [sent, judged] = await Promise.all([openRecord(body), findJudged(hub.db(), id)]);
   const results = judged?.results ?? verdictsInTally(sent, judged?.tally ?? {});
-  const attempts = sent.attempts.map((attempt, index) => ({ ...attempt, result: results[index] as Verdict }));
-  const trial = await trialOf({ ...sent, attempts });
-  return { stored, trial, attempts: attempts.map(({ scenario, transcript }) => ({ scenario, transcript })) };
+  const attempts = sent.attempts.map((attempt, index) => {
+    const { verdict, score, reason, milestones } = results[index] as Verdict;
+    return { ...attempt, result: { verdict, score, reason, ...(milestones && { milestones }) } };
+  });
+  return { stored, trial: await trialOf({ ...sent, attempts }) };
 }
 
 /** A submission with the verdicts that the hub stored for it. Reading one never scores it. */
 export function submissionFor(hub: Hub, id: string): SubmissionView | Promise<SubmissionView> {
   return hub.memory.recall(`submission ${id}`, () => openSubmission(hub, id), "records");
+}
+
+export async function trialFor(hub: Hub, id: string): Promise<TrialView> {
+  const { stored, trial } = await submissionFor(hub, id);
+  const { owner: key, ownerName: name, trust, source, checksVersion } = stored;
+  return {
+    ...{ id, trial, standing: standingOf(stored), when: stored.receivedAt, isRanked: stored.complete },
+    upload: { sender: { key, name, trust }, source, checksVersion },
+  };
+}
+
+/** One attempt of a record. Its verdict there is the sender's claim, so pages take the trial's. */
+export async function attemptFor(
+  hub: Hub,
+  { id, upload }: TrialView,
+  scenario: ScenarioId,
+): Promise<AttemptView | undefined> {
+  if (upload?.sender.trust === "imported") return undefined;
+  const load = async (): Promise<AttemptView | undefined> => {
+    const { attempts } = await openRecord((await loadSubmission(hub, id)).body);
+    const attempt = attempts.find((item) => item.scenario === scenario);
+    return attempt && { attempt };
+  };
+  return hub.memory.recall(`attempt ${id} ${scenario}`, load, "records");
 }

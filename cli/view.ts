@@ -1,0 +1,17 @@
+import type { Typed } from "../core/runner/options.ts";
+import { numberOf } from "../core/runner/typed.ts";
+import { startViewer } from "../viewer/server.ts";
+import { outOf } from "./results.ts";
+import { untilInterrupted } from "./sharing.ts";
+import { say } from "./terminal.ts";
+
+export async function view(typed: Typed, options: { port?: string }): Promise<void> {
+  const out = outOf(typed);
+  const port =
+    options.port === undefined ? undefined : numberOf(options.port, "--port", { min: 0, max: 65_535, whole: true });
+  const viewer = await startViewer(out, port);
+  const stopped = untilInterrupted();
+  say(`${out} is at ${viewer.url} (Ctrl-C to stop)`);
+  await stopped;
+  await viewer.close();
+}

@@ -1,0 +1,49 @@
+import type { Attempt, Job, Picture, SavedImage } from "../../record/schema.ts";
+import { readAnswer } from "../answer.ts";
+import { placeOf, savedBy } from "./match.ts";
+
+// Which of an attempt's pictures to show beside which of the references.
+
+export interface Pair {
+  made?: SavedImage;
+  asked?: Picture;
+  /** As the witness measured it. It measures a picture against its nearest reference alone. */
+  distance?: NonNullable<NonNullable<SavedImage["nearest"]>[number]>;
+}
+
+export interface TurnPictures {
+  /** The job that the turn's answer names, else the last one of the turn that saved anything. */
+  job?: Job;
+  isNamed: boolean;
+  pairs: Pair[];
+}
+
+function pairsOf(saved: SavedImage[], asked: Picture[], turn: number): Pair[] {
+  const pairs: Pair[] = asked.map((picture) => ({ asked: picture }));
+  const isRight = (image: SavedImage): number => Number(placeOf(image, turn) !== undefined);
+  const unplaced: SavedImage[] = [];
+  // A right picture takes its place before a near miss can.
+  for (const made of saved.toSorted((a, b) => isRight(b) - isRight(a))) {
+    const distance = made.nearest?.[turn];
+    const nearest = distance && asked[distance.asked]?.pixels;
+    const pair = pairs.find((item) => !item.made && item.asked?.pixels === nearest);
+    if (pair && distance) Object.assign(pair, { made, distance });
+    else unplaced.push(made);
+  }
+  for (const made of unplaced) {
+    const open = pairs.find((item) => !item.made);
+    if (open) open.made = made;
+    else pairs.push({ made });
+  }
+  return pairs;
+}
+
+/** None for a task that is not judged by its pictures. */
+export function picturesByTurn({ evidence, turns }: Attempt): TurnPictures[] {
+  return (evidence.pictures?.asked ?? []).map((asked, turn) => {
+    const id = readAnswer(turns?.[turn]?.reply ?? "", ["prompt_id"]).answer.prompt_id?.toLowerCase();
+    const named = evidence.jobs.find((job) => job.id.toLowerCase() === id && (job.turn ?? 0) <= turn);
+    const job = named ?? evidence.jobs.findLast((own) => (own.turn ?? 0) === turn && savedBy(own).length > 0);
+    return { job, isNamed: named !== undefined, pairs: pairsOf(job ? savedBy(job) : [], asked, turn) };
+  });
+}

@@ -1,0 +1,52 @@
+import type { Cohort } from "../../../core/ranking/trial.ts";
+import type { ScenarioId } from "../../../core/record/schema.ts";
+import { drawTask, type Scenario, type Suite, scenarioOf } from "../../../core/scenarios/suite.ts";
+import { findSuite } from "../../../core/suites/catalog.ts";
+
+// What the pages can tell of a suite and its scenarios, which is less for one that no catalog holds.
+
+const EXAMPLE = { seed: 1, checkpoint: "example.safetensors" };
+
+const ABOUT_FOLDER =
+  "Somebody's own workflows, made into tasks. The server renders each workflow as a reference, and the model must " +
+  "make the same picture, with any graph that it likes.";
+const PASSES_IN_FOLDER =
+  "In each turn, the answer names a job that saved exactly the reference's pictures. If the task needs something " +
+  "that the server lacks, the answer names that instead.";
+const ABOUT_IMPORTED =
+  "The tasks of the original arena, which this one succeeds. Its results files hold neither the tasks nor any " +
+  "evidence, so its scores are shown as it reported them.";
+
+export type Described = Pick<Scenario, "id" | "title" | "band" | "passes">;
+
+export interface Description {
+  about: string | undefined;
+  scenarios: Described[];
+  /** Where its tasks can be drawn. */
+  suite?: Suite;
+}
+
+export function describeSuite(suite: Suite): Description {
+  return { about: suite.about, scenarios: suite.scenarios, suite };
+}
+
+export function describeCohort(cohort: Cohort): Description {
+  if (cohort.folder)
+    return { about: ABOUT_FOLDER, scenarios: cohort.folder.map((task) => ({ ...task, passes: PASSES_IN_FOLDER })) };
+  const suite = findSuite(cohort.suite, cohort.suiteVersion);
+  if (suite) return describeSuite(suite);
+  const scenarios = cohort.scenarios.map((id) => ({ id, title: id, band: "" }));
+  return { about: cohort.kind === "imported" ? ABOUT_IMPORTED : undefined, scenarios };
+}
+
+export function scenarioOfCohort(cohort: Cohort, id: ScenarioId): Described | undefined {
+  return describeCohort(cohort).scenarios.find((scenario) => scenario.id === id);
+}
+
+/** The messages of one task, turn by turn. */
+export function exampleOf({ suite }: Description, id: ScenarioId): string[] | undefined {
+  const scenario = suite && scenarioOf(suite, id);
+  if (!suite || !scenario) return undefined;
+  const { prompt, followUps = [] } = drawTask(suite, scenario, EXAMPLE.seed, EXAMPLE.checkpoint);
+  return [prompt, ...followUps];
+}

@@ -1,0 +1,178 @@
+import type { Child } from "hono/jsx";
+import { quantizationOf } from "../../../core/ranking/quantization.ts";
+import { figure, oneLine, plural } from "../../../core/record/text.ts";
+import { distinctions } from "../../../core/render/distinctions.ts";
+import { badgeMarkdown } from "../../../core/render/embed.ts";
+import * as words from "../../../core/render/words.ts";
+import { type Element, Facts, ModelLink, Name, Snippet, Table } from "./parts/basics.tsx";
+import { BoardLink, Caveat, Filtered } from "./parts/cohort.tsx";
+import { Failures, Milestones } from "./parts/failures.tsx";
+import type { Page } from "./parts/layout.tsx";
+import { Against, cardText, costText, factsText } from "./parts/ranking.tsx";
+import { Term } from "./parts/term.tsx";
+import { OwnerLink, Trials } from "./parts/trials.tsx";
+import { Evidence } from "./parts/verdicts.tsx";
+import type { ModelView } from "./site.ts";
+import { link, useVisit } from "./visit.ts";
+
+function Figure({ label, value, note }: { label: Child; value: Child; note?: string }): Element {
+  return (
+    <li>
+      <small>{label}</small>
+      <b>{value}</b>
+      {note && <small>{note}</small>}
+    </li>
+  );
+}
+
+function Figures({ row }: ModelView): Element {
+  const range = row.interval ? `95%: ${words.rangeText(row.interval)}` : "an interval takes 3 trials";
+  return (
+    <ul class="figures">
+      <Figure
+        label={<Term name="score">Score</Term>}
+        value={words.scoreText(row)}
+        note={`rank ${words.rankText(row)} · ${range}`}
+      />
+      <Figure
+        label={<Term name="pass^3" />}
+        value={words.percent(row.passCubed) || "unknown"}
+        note={row.passCubed === null ? "it takes 3 trials" : "three passes in a row"}
+      />
+      {row.loadedBytes !== null && (
+        <Figure
+          label={<Term name="card">Fits a card of</Term>}
+          value={cardText(row)}
+          note={`${words.gigabytes(row.loadedBytes)} loaded`}
+        />
+      )}
+      {costText(row) && <Figure label="Cost a trial" value={costText(row)} />}
+      <li>
+        <small>Evidence</small>
+        <Evidence row={row} />
+      </li>
+    </ul>
+  );
+}
+
+function Details({ row, pinned }: ModelView): Element {
+  const takes = (
+    <>
+      {figure(row.rounds)} <Term name="round">rounds</Term>, {figure(row.nudges)} <Term name="nudge">nudges</Term> and{" "}
+      {figure(row.seconds)} s
+    </>
+  );
+  const offloaded = row.offloaded ? "; some trials did not run wholly on the GPU" : "";
+  return (
+    <Facts
+      of={[
+        [
+          `By ${pinned?.owner.name} alone`,
+          pinned && `${words.scoreText(pinned.row)} in ${plural(pinned.row.trials, "trial")}`,
+        ],
+        ["Best trial", `${row.best}/${row.max}`],
+        [<Term name="tier">Tier</Term>, oneLine(row.model.tier)],
+        ["Sampling", oneLine(words.samplingText(row.model))],
+        ["A trial takes", row.rounds > 0 && takes],
+        ["Tokens a trial", row.tokens ? figure(row.tokens, 0) : ""],
+        ["Out of time", row.timeouts > 0 && `${plural(row.timeouts, "attempt")}${offloaded}`],
+      ]}
+    />
+  );
+}
+
+function Kin({ kin, comparisons }: ModelView): Element {
+  const apart = distinctions(kin);
+  const rows = kin.map((other) => [
+    [
+      <ModelLink row={other} />,
+      <small>{oneLine(apart.get(other.key) ?? "")}</small>,
+      <Against row={other} comparisons={comparisons[other.key]} />,
+    ],
+    oneLine(quantizationOf(other.model) ?? ""),
+    words.scoreText(other),
+    cardText(other),
+    String(other.trials),
+  ]);
+  return (
+    <>
+      <h2>Its quantizations and settings</h2>
+      <Table
+        headings={["Model", <Term name="quantization">Quantization</Term>, "Score", "Card", "Trials"]}
+        rows={rows}
+      />
+    </>
+  );
+}
+
+function Owners({ owners }: ModelView): Element {
+  const visit = useVisit();
+  const rows = owners.map((own) => [
+    <OwnerLink owner={{ key: own.owner, name: own.ownerName }} />,
+    <Name of={own.name} />,
+    words.scoreText(own),
+    String(own.trials),
+    String(own.freshTrials),
+    words.gigabytes(own.loadedBytes),
+    <a href={`${visit.to("/model", { model: own.name, owner: own.owner })}#badge`}>own badge</a>,
+  ]);
+  const headings = [<Term name="owner">Owner</Term>, "Calls it", "Mean", "Trials", "On new seeds", "Loaded", ""];
+  return <>{[<h2>Who ran it</h2>, <Table headings={headings} rows={rows} />]}</>;
+}
+
+function Badge({ cohort, row, pinned }: ModelView): Element {
+  const { origin, filters } = useVisit();
+  const model = pinned?.row.model.name ?? row.key;
+  const address = { cohort: cohort.key, model, owner: pinned?.owner.key, trust: filters.trust?.join() };
+  const about = pinned
+    ? `This badge shows ${pinned.owner.name}'s own trials of their newest weights with this name. Nobody else's upload changes it.`
+    : "This badge shows the row, which any owner can add to. For one that is an owner's alone, follow “own badge” above.";
+  return (
+    <>
+      <h2 id="badge">Badge</h2>
+      <p class="muted">{about}</p>
+      <img alt="This model's badge" src={link("/badge.svg", address)} />
+      <Snippet label="Markdown" text={badgeMarkdown(origin, address)} />
+    </>
+  );
+}
+
+function Model(view: ModelView): Element {
+  const visit = useVisit();
+  const { cohort, row, kin, trials, older } = view;
+  const { trust } = visit.filters;
+  return (
+    <>
+      <p class="muted">
+        {factsText(row) && `${factsText(row)} · `}
+        <a href={visit.to("/versus", { a: row.key })}>Compare with another model</a>
+      </p>
+      <Caveat cohort={cohort} />
+      <Filtered by={{ trust }} clear={visit.to("/model", { model: row.key, trust: undefined })} />
+      <Figures {...view} />
+      <Details {...view} />
+      <Milestones {...view} />
+      <Failures {...view} />
+      {kin.length > 1 && <Kin {...view} />}
+      <h2>Trials</h2>
+      <p class="muted">
+        Each square is an <Term name="attempt" />, and opens it.
+      </p>
+      <Trials cohort={cohort} trials={trials} />
+      {older && <a href={visit.to("/model", { model: row.key, before: older })}>Older trials</a>}
+      {visit.isHub && [<Owners {...view} />, <Badge {...view} />]}
+    </>
+  );
+}
+
+export function modelPage(view: ModelView): Page {
+  const { row, cohort } = view;
+  const basis = `${plural(row.trials, "trial")}, ${words.statusText(row)}`;
+  return {
+    title: row.model.name,
+    summary: `Scores ${words.scoreText(row)} (${basis}). ${words.cohortLabel(cohort)}.`,
+    cohort,
+    trail: [<BoardLink cohort={cohort} />],
+    content: <Model {...view} />,
+  };
+}

@@ -1,0 +1,90 @@
+import type { Child } from "hono/jsx";
+import type { JSX } from "hono/jsx/jsx-runtime";
+import type { Row } from "../../../../core/ranking/rows.ts";
+import { oneLine } from "../../../../core/record/text.ts";
+import { useVisit } from "../visit.ts";
+
+// JSX escapes every value, and no component takes raw HTML. Pages carry no script, and their policy allows none.
+
+export type Element = JSX.Element;
+
+/** Somebody's text within a line of ours. Whichever way it runs, it moves nothing around it. */
+export function Name({ of }: { of: string }): Element {
+  return <bdi>{oneLine(of) || "(no name)"}</bdi>;
+}
+
+export function ModelLink({ row }: { row: Pick<Row, "key" | "model"> }): Element {
+  return <a href={useVisit().toModel(row.key)}>{oneLine(row.model.name) || "(no name)"}</a>;
+}
+
+/** The parts that are given, with a separator between them. */
+export function Joined({ parts, by = " · " }: { parts: Child[]; by?: string }): Element {
+  return <>{parts.filter(Boolean).flatMap((part, index) => (index > 0 ? [by, part] : [part]))}</>;
+}
+
+/** Labels and values, less those that are not known. */
+export function Facts({ of }: { of: [Child, Child][] }): Element {
+  const known = of.filter(([, value]) => value);
+  return (
+    <dl>
+      {known.map(([label, value]) => (
+        <div>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** A heading of `false` leaves its column out. */
+export function Table({ headings, rows }: { headings: Child[]; rows: Child[][] }): Element {
+  const shown = (cells: Child[]): Child[] => cells.filter((_cell, index) => headings[index] !== false);
+  return (
+    <div class="scroll">
+      <table>
+        <thead>
+          <tr>
+            {shown(headings).map((heading) => (
+              <th>{heading}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map(shown).map(([first, ...rest]) => (
+            <tr>
+              <th scope="row">{first}</th>
+              {rest.map((cell) => (
+                <td>{cell}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+/** Text as it was written, with its lines. */
+export function Text({ of }: { of: string }): Element {
+  // A parser drops a line break that opens a `pre`, so the text gets one to lose.
+  return <pre>{`\n${of}`}</pre>;
+}
+
+/** One click selects all of it. */
+export function Snippet({ label, text }: { label: string; text: string }): Element {
+  return (
+    <figure>
+      <figcaption>{label}</figcaption>
+      <pre class="snippet">{text}</pre>
+    </figure>
+  );
+}
+
+export function Notice({ children }: { children: Child }): Element {
+  return <p class="notice">{children}</p>;
+}
+
+export function timeText(iso: string | null): string {
+  return iso ? `${iso.slice(0, 16).replace("T", " ")} UTC` : "";
+}

@@ -1,0 +1,141 @@
+import type { Child } from "hono/jsx";
+import type { Row } from "../../../../core/ranking/rows.ts";
+import { groupBy } from "../../../../core/ranking/stats.ts";
+import { TRUST_LEVELS } from "../../../../core/ranking/tally.ts";
+import type { Cohort } from "../../../../core/ranking/trial.ts";
+import { figure, oneLine } from "../../../../core/record/text.ts";
+import { suiteName, toolsName, variantNames } from "../../../../core/render/cohort-names.ts";
+import type { Front } from "../site.ts";
+import { given, useVisit } from "../visit.ts";
+import type { Element } from "./basics.tsx";
+import { Term } from "./term.tsx";
+
+// Every choice is a link. A form's fields outlive Back, and would then disagree with the board under them.
+
+export const CARDS_GB = [6, 8, 12, 16, 24];
+const MAX_TIERS = 8;
+
+interface Option {
+  text: string;
+  href: string;
+  isChosen: boolean;
+}
+
+function Choice({ label, options, children }: { label: Child; options: Option[]; children?: Child }): Element {
+  return (
+    <div>
+      <dt>{label}</dt>
+      <dd>
+        {options.map(({ text, href, isChosen }) => (
+          <a href={href} aria-current={isChosen ? "true" : undefined}>
+            {oneLine(text)}
+          </a>
+        ))}
+        {children}
+      </dd>
+    </div>
+  );
+}
+
+/** The suite, the tools and, where those leave several cohorts, what tells them apart. */
+export function CohortChoices({ path, cohort, front }: { path: string; cohort: Cohort; front: Front }): Element {
+  const visit = useVisit();
+  const all = front.cohorts.some(({ key }) => key === cohort.key) ? front.cohorts : [...front.cohorts, cohort];
+  const optionsBy = (among: Cohort[], nameOf: (item: Cohort) => string): Option[] =>
+    groupBy(among, nameOf).map((group) => {
+      // A step keeps as much of the present choice as it can.
+      const likeness = (item: Cohort): number =>
+        4 * Number(item.key === cohort.key) +
+        2 * Number(item.kind === cohort.kind) +
+        Number(toolsName(item) === toolsName(cohort));
+      const [{ key }] = group.sort((a, b) => likeness(b) - likeness(a));
+      return { text: nameOf(group[0]), href: visit.to(path, { cohort: key }), isChosen: key === cohort.key };
+    });
+  const ofSuite = all.filter((item) => suiteName(item) === suiteName(cohort));
+  const withTools = ofSuite.filter((item) => toolsName(item) === toolsName(cohort));
+  const variants = variantNames(withTools);
+  return (
+    <>
+      <Choice label={<Term name="suite">Suite</Term>} options={optionsBy(all, suiteName)}>
+        {front.hasMoreCohorts && <a href={visit.to("/cohorts")}>more…</a>}
+      </Choice>
+      <Choice label={<Term name="tools">Tools</Term>} options={optionsBy(ofSuite, toolsName)} />
+      {withTools.length > 1 && (
+        <Choice
+          label={<Term name="cohort">Cohort</Term>}
+          options={optionsBy(withTools, ({ key }) => variants.get(key) ?? key)}
+        />
+      )}
+    </>
+  );
+}
+
+export function CardChoice({ path }: { path: string }): Element {
+  const visit = useVisit();
+  const { vram } = visit.filters;
+  const sizes = [...new Set(vram ? [...CARDS_GB, vram] : CARDS_GB)].sort((a, b) => a - b);
+  const options = [undefined, ...sizes].map((size) => ({
+    text: size ? `${figure(size, 2)} GB` : "any",
+    href: visit.to(path, { vram: size }),
+    isChosen: size === vram,
+  }));
+  return (
+    <Choice label={<Term name="card">My card</Term>} options={options}>
+      <form action={path} autocomplete="off">
+        {Object.entries(given({ ...visit.carried, vram: undefined })).map(([name, value]) => (
+          <input type="hidden" name={name} value={value} />
+        ))}
+        <input
+          name="vram"
+          type="number"
+          min="1"
+          max="1024"
+          step="any"
+          placeholder="other"
+          aria-label="My card, in GB"
+        />
+        <button type="submit">Show</button>
+      </form>
+    </Choice>
+  );
+}
+
+export function TierChoice({ path, rows }: { path: string; rows: Row[] }): Element {
+  const visit = useVisit();
+  const chosen = visit.filters.tier?.toLowerCase();
+  const present = [...new Set(rows.map(({ model }) => model.tier.toLowerCase()))].filter(Boolean).slice(0, MAX_TIERS);
+  const tiers = [...new Set(chosen ? [...present, chosen] : present)].sort();
+  const options = [undefined, ...tiers].map((tier) => ({
+    text: tier ?? "any",
+    href: visit.to(path, { tier }),
+    isChosen: tier === chosen,
+  }));
+  return <Choice label={<Term name="tier">Tier</Term>} options={options} />;
+}
+
+/** Each level is a switch, so several can be on. */
+export function TrustChoice({ path, cohort }: { path: string; cohort: Cohort }): Element {
+  const visit = useVisit();
+  const chosen = visit.filters.trust ?? [];
+  const canOccur = (level: string): boolean => (level === "imported") === (cohort.kind === "imported");
+  const levels = TRUST_LEVELS.filter((level) => canOccur(level) || chosen.includes(level));
+  const options = levels.map((level) => {
+    const isChosen = chosen.includes(level);
+    const toggled = isChosen ? chosen.filter((other) => other !== level) : [...chosen, level].sort();
+    return { text: level, href: visit.to(path, { trust: toggled.join() }), isChosen };
+  });
+  const any = { text: "any", href: visit.to(path, { trust: undefined }), isChosen: chosen.length === 0 };
+  return <Choice label={<Term name="trust">Trust</Term>} options={[any, ...options]} />;
+}
+
+/** All the choices of a board. */
+export function BoardChoices(props: { path: string; cohort: Cohort; front: Front; rows: Row[] }): Element {
+  return (
+    <dl class="choices">
+      <CohortChoices {...props} />
+      <CardChoice {...props} />
+      <TierChoice {...props} />
+      {useVisit().isHub && <TrustChoice {...props} />}
+    </dl>
+  );
+}

@@ -1,0 +1,108 @@
+import type { Failure } from "../../../../core/ranking/failures.ts";
+import type { Cell } from "../../../../core/ranking/rows.ts";
+import { groupBy, sum } from "../../../../core/ranking/stats.ts";
+import { figure, plural } from "../../../../core/record/text.ts";
+import { percent, shadeOf } from "../../../../core/render/words.ts";
+import type { ModelView } from "../site.ts";
+import { MILESTONE_MEANINGS } from "../terms.ts";
+import { anchorOf, useVisit } from "../visit.ts";
+import { type Element, Name } from "./basics.tsx";
+import { Term } from "./term.tsx";
+
+export function Milestones({ row }: ModelView): Element | null {
+  if (row.milestones.length === 0) return null;
+  return (
+    <>
+      <h2>How far it gets</h2>
+      <p class="muted">
+        Each <Term name="milestone" />, and how many of the attempts that have it met it.
+      </p>
+      <ul class="bars">
+        {row.milestones.map(({ name, met, attempts, share }) => (
+          <li>
+            <span>
+              {name}
+              <small>{MILESTONE_MEANINGS[name]}</small>
+            </span>
+            <progress value={met} max={attempts} />
+            <span>
+              {met} of {attempts}
+              {row.owners > 1 && <small>{percent(share)} by owner</small>}
+            </span>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+function commonest(failures: Failure[]): string {
+  const stops = groupBy(failures, ({ stop }) => stop).map((group) => ({
+    stop: group[0].stop,
+    attempts: sum(group.map(({ attempts }) => attempts)),
+  }));
+  const sorted = stops.sort((a, b) => b.attempts - a.attempts);
+  return sorted.map(({ stop, attempts }) => `${stop} (${attempts})`).join("; ");
+}
+
+function ScenarioLine({ cell, view }: { cell: Cell; view: ModelView }): Element {
+  const visit = useVisit();
+  const place = view.cohort.scenarios.indexOf(cell.scenario);
+  const failures = view.failures.filter(({ scenario }) => scenario === cell.scenario);
+  const newestWith = (isWanted: (score: number) => boolean): string | undefined =>
+    view.trials.find(({ scores, standing }) => standing === "counted" && isWanted(scores[place] ?? Number.NaN))?.id;
+  const passed = newestWith((score) => score === 2);
+  // Where a hub has stored no reasons, the attempt itself still tells.
+  const lost = failures.length === 0 && newestWith((score) => score < 2);
+  return (
+    <li id={anchorOf(cell.scenario)}>
+      <i class={shadeOf(cell)}>{figure(cell.score ?? 0)}</i>
+      <div>
+        <a href={visit.toScenario(cell.scenario)}>
+          <Name of={cell.scenario} />
+        </a>
+        <small>
+          {passed ? <a href={visit.toTrial(passed, cell.scenario)}>passed</a> : "passed"} {cell.passes} of{" "}
+          {cell.attempts}
+          {cell.passCubed !== null && ` · pass^3 ${percent(cell.passCubed)}`}
+        </small>
+      </div>
+      <div>
+        {failures.map(({ stop, attempts, trial, reason }) => (
+          <p>
+            <a href={visit.toTrial(trial, cell.scenario)}>{`${attempts} × ${stop}`}</a>
+            <small>
+              <Name of={reason} />
+            </small>
+          </p>
+        ))}
+        {lost && <a href={visit.toTrial(lost, cell.scenario)}>An attempt that lost points</a>}
+      </div>
+    </li>
+  );
+}
+
+/** Each scenario, the worst first, with where its attempts stopped. */
+export function Failures(view: ModelView): Element {
+  const { row, failures } = view;
+  const cells = row.cells.filter(({ attempts }) => attempts > 0).sort((a, b) => (a.score ?? 0) - (b.score ?? 0));
+  const attempts = sum(cells.map((cell) => cell.attempts));
+  const lost = attempts - sum(cells.map(({ passes }) => passes));
+  const explained = sum(failures.map((failure) => failure.attempts));
+  if (attempts === 0) return <p id="why">Only its totals are known.</p>;
+  return (
+    <>
+      <h2 id="why">{lost > 0 ? "Why it loses points" : "Its scenarios"}</h2>
+      <p class="muted">
+        {lost > 0 ? `${lost} of its ${plural(attempts, "attempt")} lost points` : "Every attempt passed"}
+        {explained > 0 && explained < lost && `. Of the newest ${explained}`}
+        {explained > 0 && `: ${commonest(failures)}`}.{explained > 0 && " Each link opens the newest such attempt."}
+      </p>
+      <ul class="why">
+        {cells.map((cell) => (
+          <ScenarioLine cell={cell} view={view} />
+        ))}
+      </ul>
+    </>
+  );
+}

@@ -1,0 +1,111 @@
+import type { Child } from "hono/jsx";
+import type { Cohort } from "../../../../core/ranking/trial.ts";
+import { oneLine } from "../../../../core/record/text.ts";
+import type { Front } from "../site.ts";
+import { STYLESHEET_URL } from "../style.ts";
+import { useVisit, type Visit, VisitContext } from "../visit.ts";
+import { type Element, Joined, Notice } from "./basics.tsx";
+import { Definitions } from "./term.tsx";
+
+const REFRESH_S = 5;
+
+export interface Page {
+  title: string;
+  /** For link previews and search results. */
+  summary: string;
+  cohort?: Cohort;
+  /** The pages above this one. */
+  trail?: Child[];
+  /** Its content changes as a run goes on, so it loads itself again. */
+  follows?: boolean;
+  content: Child;
+}
+
+function Previews({ title, summary }: Page): Element {
+  const visit = useVisit();
+  return (
+    <>
+      <meta property="og:site_name" content="Comfy Arena" />
+      <meta property="og:title" content={oneLine(title)} />
+      <meta property="og:description" content={oneLine(summary)} />
+      <meta property="og:image" content={visit.origin + visit.to("/leaderboard.png")} />
+      <meta name="twitter:card" content="summary_large_image" />
+    </>
+  );
+}
+
+function Navigation(): Element {
+  const visit = useVisit();
+  return (
+    <nav>
+      <a href={visit.to("/")}>Comfy Arena</a>
+      <a href={visit.to("/suite")}>Tasks</a>
+      <a href={visit.to("/versus")}>Compare</a>
+      <a href={visit.to("/suspects")}>Suspects</a>
+      {visit.isHub && <a href={visit.to("/embed")}>Embed</a>}
+      <a href={visit.to("/glossary")}>Glossary</a>
+    </nav>
+  );
+}
+
+function Progress({ done, of, pause }: NonNullable<Front["progress"]> & { pause: Child }): Element {
+  return (
+    <p class="live" role="status">
+      <progress value={done} max={of} /> A run is under way: {done} of the {of} attempts in its open trials are played.{" "}
+      {pause}
+    </p>
+  );
+}
+
+function Document({ page, front, url }: { page: Page; front: Front; url: URL }): Element {
+  const visit = useVisit();
+  const { paused } = visit.filters;
+  // A folder that has nothing yet is about to get a run.
+  const isLive = page.follows && !visit.isHub && (front.progress !== undefined || front.cohorts.length === 0);
+  const toggled = new URLSearchParams(url.search);
+  if (paused) toggled.delete("paused");
+  else toggled.set("paused", "1");
+  const pause = page.follows && <a href={`${url.pathname}?${toggled}`}>{paused ? "Follow it" : "Stop reloading"}</a>;
+  return (
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <title>{`${oneLine(page.title)} · Comfy Arena`}</title>
+        <meta name="description" content={oneLine(page.summary)} />
+        {visit.isHub && <Previews {...page} />}
+        {isLive && !paused && <meta http-equiv="refresh" content={String(REFRESH_S)} />}
+        <link rel="stylesheet" href={STYLESHEET_URL} />
+        <link rel="icon" href="/icon.svg" />
+      </head>
+      <body>
+        <Navigation />
+        <main>
+          {front.warnings.map((warning) => (
+            <Notice>{oneLine(warning)}</Notice>
+          ))}
+          {front.progress && <Progress {...front.progress} pause={pause} />}
+          {page.trail && (
+            <p class="trail">
+              <Joined parts={page.trail} by=" › " />
+            </p>
+          )}
+          <h1>
+            <bdi>{oneLine(page.title)}</bdi>
+          </h1>
+          {page.content}
+        </main>
+        <Definitions />
+      </body>
+    </html>
+  );
+}
+
+export function renderPage(page: Page, front: Front, visit: Visit, url: URL): string {
+  const document = (
+    <VisitContext.Provider value={visit}>
+      <Document page={page} front={front} url={url} />
+    </VisitContext.Provider>
+  );
+  return `<!doctype html>${document}`;
+}

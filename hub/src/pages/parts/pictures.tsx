@@ -1,0 +1,101 @@
+import type { Picture } from "../../../../core/record/schema.ts";
+import { oneLine } from "../../../../core/record/text.ts";
+import { type Pair, picturesByTurn, type TurnPictures } from "../../../../core/scenarios/pictures/pairs.ts";
+import { distanceText, isWithinTolerance } from "../../../../core/scenarios/pictures/tolerance.ts";
+import type { AttemptView } from "../site.ts";
+import type { Element } from "./basics.tsx";
+import { sizeText } from "./evidence.tsx";
+
+type Kept = AttemptView["pictures"];
+
+/** `absence` stands in for a picture that is not there. */
+function Frame({ url, label, note, absence }: { url?: string; label: string; note: string; absence: string }): Element {
+  return (
+    <figure>
+      {url ? (
+        <a href={url}>
+          <img src={url} alt={label} />
+        </a>
+      ) : (
+        absence && <div class="absent">{absence}</div>
+      )}
+      <figcaption>
+        <b>{label}</b> {note}
+      </figcaption>
+    </figure>
+  );
+}
+
+function Shown({ picture, label, kept }: { picture: Picture | undefined; label: string; kept: Kept }): Element {
+  const absence = picture ? "This picture is not in the folder." : "None";
+  const note = picture ? sizeText(picture) : "none";
+  return <Frame url={picture && kept?.urlOf(picture)} label={label} note={note} absence={kept ? absence : ""} />;
+}
+
+function differenceNote({ made, asked, distance }: Pair): string {
+  if (!made || !asked) return made ? "it was not asked for" : "nothing was saved for it";
+  if (sizeText(made) !== sizeText(asked)) return "the sizes differ";
+  if (!distance) return "it is nearer to another reference";
+  if (distance.largest === 0) return "none: the pixels are the same";
+  return `${isWithinTolerance(distance) ? "within the tolerance" : "too far"}: ${distanceText(distance)}, of 255`;
+}
+
+function Triptych({ pair, kept }: { pair: Pair; kept: Kept }): Element {
+  const { made, asked } = pair;
+  const url = made && asked && sizeText(made) === sizeText(asked) ? kept?.differenceUrl(made, asked) : undefined;
+  return (
+    <div class="pictures">
+      <Shown picture={made} label="The model's picture" kept={kept} />
+      <Shown picture={asked} label="The reference" kept={kept} />
+      <Frame
+        url={url}
+        label="Their difference"
+        note={differenceNote(pair)}
+        absence={kept ? "Nothing to compare" : ""}
+      />
+    </div>
+  );
+}
+
+function sourceText({ job, isNamed, pairs }: TurnPictures): string {
+  if (pairs.length === 0) return "No picture is asked for: the task cannot be done on this server.";
+  if (!job) return "The model saved no picture.";
+  return isNamed
+    ? `From job ${job.id}, which the answer names.`
+    : `The answer names no job. These are from ${job.id}, its last.`;
+}
+
+export function Pictures({ attempt, pictures: kept }: AttemptView): Element | null {
+  const turns = picturesByTurn(attempt);
+  if (turns.length === 0) return null;
+  const given = attempt.evidence.pictures?.given ?? [];
+  return (
+    <>
+      <h2>Pictures</h2>
+      <p class="muted">
+        {kept
+          ? "A difference is black where the pixels are equal, and scaled so that its largest value is the brightest."
+          : "Pictures are never uploaded, so these are the measurements alone. comfy-arena view shows the pictures to whoever ran the trial."}
+      </p>
+      {turns.map((turn, index) => (
+        <>
+          {turns.length > 1 && <h3>Turn {index + 1}</h3>}
+          <small>{oneLine(sourceText(turn))}</small>
+          {turn.pairs.map((pair) => (
+            <Triptych pair={pair} kept={kept} />
+          ))}
+        </>
+      ))}
+      {kept && given.some((picture) => kept.urlOf(picture)) && (
+        <details>
+          <summary>The pictures that the task gave</summary>
+          <div class="pictures">
+            {given.map((picture) => (
+              <Shown picture={picture} label={oneLine(picture.name)} kept={kept} />
+            ))}
+          </div>
+        </details>
+      )}
+    </>
+  );
+}

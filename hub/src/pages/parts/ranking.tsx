@@ -1,0 +1,101 @@
+import { GIB, HEADROOM_BYTES } from "../../../../core/ranking/quantization.ts";
+import type { Row } from "../../../../core/ranking/rows.ts";
+import { isHosted } from "../../../../core/record/model-info.ts";
+import { figure, oneLine } from "../../../../core/record/text.ts";
+import { distinctions } from "../../../../core/render/distinctions.ts";
+import * as words from "../../../../core/render/words.ts";
+import type { BoardView, Comparison } from "../site.ts";
+import { useVisit } from "../visit.ts";
+import { type Element, ModelLink } from "./basics.tsx";
+import { Term } from "./term.tsx";
+import { Evidence } from "./verdicts.tsx";
+
+/** With more scenarios, a cell has room for its colour alone on a phone. */
+const MAX_WIDE_CELLS = 14;
+
+/** The smallest card that a row fits. */
+export function cardText({ loadedBytes }: Row): string {
+  if (loadedBytes === null) return "";
+  return `${Math.ceil((loadedBytes + HEADROOM_BYTES) / GIB)} GB`;
+}
+
+export function costText({ cost, model }: Row): string {
+  if (!cost && !isHosted(model)) return "";
+  return words.money(cost) || "not reported";
+}
+
+/** What a row is beside its name, with whatever tells it from the rows in `apart` that have the same name. */
+export function factsText(row: Row, apart?: Map<string, string>): string {
+  return oneLine([...words.modelFacts(row), apart?.get(row.key)].filter(Boolean).join(" · "));
+}
+
+export function Against({ row, comparisons = [] }: { row: Row; comparisons?: Comparison[] }): Element {
+  const visit = useVisit();
+  return (
+    <>
+      {comparisons.map((comparison) => (
+        <small>
+          <a href={visit.to("/versus", { a: row.key, b: comparison.row })}>
+            {`Against ${oneLine(comparison.quantization)}: ${words.differenceText(comparison)}`}
+          </a>
+        </small>
+      ))}
+    </>
+  );
+}
+
+export function Ranking({ cohort, rows, marked, comparisons }: BoardView): Element {
+  const visit = useVisit();
+  const apart = distinctions(rows);
+  const hasCard = rows.some(({ loadedBytes }) => loadedBytes !== null);
+  const hasCost = rows.some((row) => costText(row) !== "");
+  // An imported file may hold totals alone.
+  const scenarios = rows.some(({ cells }) => cells.some(({ score }) => score !== null)) ? cohort.scenarios : [];
+  const line = (row: Row): Element => (
+    <tr>
+      <td class="rank">{words.rankText(row)}</td>
+      <th scope="row">
+        <ModelLink row={row} />
+        <small>{factsText(row, apart)}</small>
+        <Against row={row} comparisons={comparisons[row.key]} />
+      </th>
+      <td class="score">
+        <a href={`${visit.toModel(row.key)}#why`}>
+          <b>{figure(row.score)}</b>/{row.max}
+        </a>
+        {row.interval && <small>{words.rangeText(row.interval)}</small>}
+      </td>
+      {hasCard && <td class="card">{cardText(row)}</td>}
+      {hasCost && <td class="cost">{costText(row)}</td>}
+      <td class="basis">
+        <Evidence row={row} />
+      </td>
+      {scenarios.length > 0 &&
+        row.cells.map((cell) => <td class={words.shadeOf(cell)}>{cell.score === null ? "" : figure(cell.score)}</td>)}
+    </tr>
+  );
+  return (
+    <div class="scroll">
+      <table class={scenarios.length > MAX_WIDE_CELLS ? "board dense" : "board"}>
+        <thead>
+          <tr>
+            <th>#</th>
+            <th>Model</th>
+            <th class="scores">
+              <Term name="score">Score</Term>, <Term name="interval">95% interval</Term>
+            </th>
+            {hasCard && <th>Fits a card of</th>}
+            {hasCost && <th>Cost a trial</th>}
+            <th>Evidence</th>
+            {scenarios.map((id) => (
+              <th class={marked.includes(id) ? "turned warning" : "turned"}>
+                <a href={visit.toScenario(id)}>{marked.includes(id) ? `${oneLine(id)} *` : oneLine(id)}</a>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>{rows.map(line)}</tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,61 @@
+import type { Child } from "hono/jsx";
+import { type Attempted, Doings, Outcome, RowLink, Task, TrialLink } from "./attempt.tsx";
+import { type Element, Notice } from "./parts/basics.tsx";
+import { BoardLink, Caveat } from "./parts/cohort.tsx";
+import type { Page } from "./parts/layout.tsx";
+import { Pictures } from "./parts/pictures.tsx";
+import { Term } from "./parts/term.tsx";
+import { AnchorContext, useVisit } from "./visit.ts";
+
+type Both = { a: Attempted; b: Attempted };
+
+/** One part of both attempts. Each column says whose it is, since on a phone they follow each other. */
+function Columns({ a, b, show }: Both & { show: (side: Attempted) => Child }): Element {
+  const column = (side: Attempted, letter: string): Element => (
+    <article>
+      <p class="side">
+        {letter}: <RowLink {...side.of} />, <TrialLink {...side.of} />
+      </p>
+      <AnchorContext.Provider value={`${letter.toLowerCase()}-`}>{show(side)}</AnchorContext.Provider>
+    </article>
+  );
+  return <div class="columns">{[column(a, "A"), column(b, "B")]}</div>;
+}
+
+function SideBySide(both: Both): Element {
+  const { a, b } = both;
+  const { seed } = a.of.trial;
+  const isOneTask =
+    seed !== null && seed === b.of.trial.seed && a.detail?.attempt.task.prompt === b.detail?.attempt.task.prompt;
+  return (
+    <>
+      <Caveat cohort={a.of.trial.cohort} />
+      {!isOneTask && a.detail && (
+        <Notice>
+          The two tasks differ in their values, as they do on another <Term name="seed" /> or checkpoint.
+        </Notice>
+      )}
+      <Columns {...both} show={(side) => [<Outcome {...side} />, side.detail && <Pictures {...side.detail} />]} />
+      {a.detail && <h2>The task</h2>}
+      {a.detail && isOneTask && <Task {...a.detail} />}
+      {a.detail && !isOneTask && <Columns {...both} show={({ detail }) => detail && <Task {...detail} />} />}
+      <Columns {...both} show={(side) => <Doings {...side} />} />
+    </>
+  );
+}
+
+function VersusLink({ a, b }: Both): Element {
+  return <a href={useVisit().to("/versus", { a: a.of.trial.row, b: b.of.trial.row })}>Comparison</a>;
+}
+
+export function sideBySidePage(a: Attempted, b: Attempted): Page {
+  const { cohort } = a.of.trial;
+  const told = ({ of, result }: Attempted): string => `${of.trial.model.name}: ${result.verdict}`;
+  return {
+    title: `${a.result.scenario}, side by side`,
+    summary: `${told(a)}. ${told(b)}.`,
+    cohort,
+    trail: [<BoardLink cohort={cohort} />, a.of.isRanked && b.of.isRanked && <VersusLink a={a} b={b} />],
+    content: <SideBySide a={a} b={b} />,
+  };
+}

@@ -1,0 +1,148 @@
+import type { Failure } from "../../../core/ranking/failures.ts";
+import type { Difference } from "../../../core/ranking/quantization.ts";
+import type { Row } from "../../../core/ranking/rows.ts";
+import type { Suspect } from "../../../core/ranking/suspects.ts";
+import type { Trust } from "../../../core/ranking/tally.ts";
+import type { TooHard } from "../../../core/ranking/too-hard.ts";
+import type { Cohort, Trial } from "../../../core/ranking/trial.ts";
+import type { Attempt, ModelInfo, Picture, ScenarioId } from "../../../core/record/schema.ts";
+import type { Filters } from "../views/filters.ts";
+
+// All that the pages know of where results are kept. A hub's database is one such place, and a results folder another.
+
+type Given<T> = T | Promise<T>;
+
+export interface Site {
+  /** A folder is one person's: it has no owners and no trust, and it has the pictures. */
+  kind: "hub" | "folder";
+  originOf(requestUrl: string): string;
+  front(): Given<Front>;
+  /** The cohort that the filters name, else the usual one. Undefined where nothing has been played. */
+  cohort(filters: Filters): Promise<Cohort | undefined>;
+  board(cohort: Cohort, filters: Filters): Promise<BoardView>;
+  /** These three throw a 404 for what they do not have. */
+  row(cohort: Cohort, filters: Filters): Promise<Row>;
+  model(filters: Filters): Promise<ModelView>;
+  trial(id: string): Promise<TrialView>;
+  /** Undefined for an imported result, which has no evidence. */
+  attempt(trial: TrialView, scenario: ScenarioId): Promise<AttemptView | undefined>;
+  /** A row's newest counted trials, as many as can be compared seed by seed. */
+  counted(cohort: Cohort, row: Row, filters: Filters): Promise<TrialLine[]>;
+  suspects(cohort: Cohort, filters: Filters): Promise<SuspectsView>;
+}
+
+/** What every page starts from. */
+export interface Front {
+  /** Those to choose from. */
+  cohorts: Cohort[];
+  hasMoreCohorts?: boolean;
+  warnings: string[];
+  /** Of a run that is under way in a folder. */
+  progress?: { done: number; of: number };
+}
+
+/** A row against a finer quantization of its model. */
+export interface Comparison extends Difference {
+  /** The finer row's key. */
+  row: string;
+  quantization: string;
+}
+
+/** By a row's key. */
+export type Comparisons = Record<string, Comparison[]>;
+
+export interface BoardView {
+  cohort: Cohort;
+  rows: Row[];
+  hasMore: boolean;
+  /** The first page before the tier and VRAM filters. */
+  best: Row[];
+  comparisons: Comparisons;
+  /** The suspect scenarios. */
+  marked: ScenarioId[];
+  /** A folder's trials that are under way, or incomplete. */
+  unranked: TrialLine[];
+}
+
+export interface Sender {
+  key: string;
+  name: string;
+  trust: Trust;
+}
+
+/** A trial in a list. */
+export interface TrialLine extends Pick<Trial, "id" | "row" | "seed" | "total" | "max"> {
+  model: ModelInfo;
+  standing: "counted" | "repeat" | "incomplete" | "playing" | "interrupted";
+  /** When it was received, or in a folder when it began. */
+  when: string | null;
+  device: string | null;
+  cost: number | null;
+  /** In the order of its cohort's scenarios. */
+  scores: (number | null)[];
+  sender?: Sender;
+}
+
+/** What one owner alone measured. */
+export interface OwnFigures extends Pick<Row, "score" | "max" | "trials" | "loadedBytes"> {
+  owner: string;
+  ownerName: string;
+  /** What it calls the model. */
+  name: string;
+  freshTrials: number;
+}
+
+export interface ModelView {
+  cohort: Cohort;
+  row: Row;
+  /** The model's best rows, this one among them. */
+  kin: Row[];
+  comparisons: Comparisons;
+  failures: Failure[];
+  /** Newest first. */
+  trials: TrialLine[];
+  /** The `before` of the next page of trials. */
+  older?: number;
+  owners: OwnFigures[];
+  pinned?: { owner: Omit<Sender, "trust">; row: Row };
+}
+
+export interface TrialView {
+  /** As its address has it. */
+  id: string;
+  trial: Trial;
+  standing: TrialLine["standing"];
+  when: string | null;
+  isRanked: boolean;
+  upload?: { sender: Sender; source: Record<string, string>; checksVersion: number };
+}
+
+export interface AttemptView {
+  attempt: Attempt;
+  /** Where a picture, or the difference of two, can be seen. Undefined if it is not kept. */
+  pictures?: {
+    urlOf(picture: Picture): string | undefined;
+    differenceUrl(one: Picture, other: Picture): string | undefined;
+  };
+}
+
+export interface SuspectView extends Suspect {
+  /** Null for a tool that does not exist. */
+  description: string | null;
+  /** Some of the trials that failed after choosing it. */
+  transcripts: { model: string; id: string }[];
+  ownerName?: string;
+}
+
+export interface SuspectsView {
+  suspects: SuspectView[];
+  tooHard: (TooHard & { ownerName?: string })[];
+  /** What one owner alone has seen. */
+  oneOwner?: Omit<SuspectsView, "oneOwner">;
+}
+
+export interface OwnerView {
+  owner: Omit<Sender, "trust">;
+  trials: (TrialLine & { cohort: Cohort })[];
+  older?: number;
+}

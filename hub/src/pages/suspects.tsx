@@ -1,0 +1,109 @@
+import type { Cohort } from "../../../core/ranking/trial.ts";
+import type { ScenarioId } from "../../../core/record/schema.ts";
+import { oneLine } from "../../../core/record/text.ts";
+import { suspectText, tooHardText } from "../../../core/render/words.ts";
+import { type Element, Facts, Joined, Name, Text } from "./parts/basics.tsx";
+import { CohortChoices, TrustChoice } from "./parts/choices.tsx";
+import type { Page } from "./parts/layout.tsx";
+import { Term } from "./parts/term.tsx";
+import type { Front, SuspectsView, SuspectView } from "./site.ts";
+import { anchorOf, useVisit } from "./visit.ts";
+
+const SUMMARY =
+  "When different models fail a scenario after choosing the same wrong tool, that tool's description is a likelier " +
+  "fault than the models.";
+
+function ScenarioLink({ id }: { id: ScenarioId }): Element {
+  return (
+    <a href={useVisit().toScenario(id)}>
+      <Name of={id} />
+    </a>
+  );
+}
+
+function Lure({ suspect }: { suspect: SuspectView }): Element {
+  const visit = useVisit();
+  const { scenario, tool, description, models, owners, ownerName, transcripts } = suspect;
+  const attempts = transcripts.map(({ model, id }) => <a href={visit.toTrial(id, scenario)}>{oneLine(model)}</a>);
+  return (
+    <section id={anchorOf(scenario)}>
+      <h2>
+        <ScenarioLink id={scenario} />: models reach for <code>{oneLine(tool)}</code>
+      </h2>
+      <Facts
+        of={[
+          ["Evidence", suspectText(suspect)],
+          ["Models", <Joined parts={models.map((name) => <Name of={name} />)} by=", " />],
+          [<Term name="owner">Owners</Term>, visit.isHub && ownerName === undefined && String(owners)],
+          ["Seen by", ownerName],
+          ["Attempts", <Joined parts={attempts} by=", " />],
+        ]}
+      />
+      {description === null ? (
+        <p>No such tool exists: the models made the name up.</p>
+      ) : (
+        [<h3>The description that they read</h3>, <Text of={description} />]
+      )}
+    </section>
+  );
+}
+
+function TooHard({ hard }: { hard: SuspectsView["tooHard"][number] }): Element {
+  return (
+    <section id={anchorOf(hard.scenario)}>
+      <h2>
+        <ScenarioLink id={hard.scenario} />: too hard?
+      </h2>
+      <p>
+        Here {oneLine(tooHardText(hard))}. The task or its check may be at fault:{" "}
+        <a href={useVisit().toScenario(hard.scenario)}>read it, and each model's attempts</a>.
+      </p>
+      <Facts of={[["Seen by", hard.ownerName]]} />
+    </section>
+  );
+}
+
+function Findings({ suspects, tooHard }: SuspectsView): Element {
+  return <>{[suspects.map((suspect) => <Lure suspect={suspect} />), tooHard.map((hard) => <TooHard hard={hard} />)]}</>;
+}
+
+function Suspects({ cohort, view, front }: { cohort: Cohort | undefined; view: SuspectsView; front: Front }): Element {
+  const { isHub } = useVisit();
+  const { tooHard, oneOwner } = view;
+  const marked = view.suspects.filter((suspect) => suspect.marked);
+  const weak = view.suspects.filter((suspect) => !suspect.marked);
+  return (
+    <>
+      <p class="lead">
+        {SUMMARY} Such a scenario is marked as <Term name="suspect" /> on the board, and still counts.
+        {isHub && " Two owners must have seen it."}
+      </p>
+      {cohort && (
+        <dl class="choices">
+          <CohortChoices path="/suspects" cohort={cohort} front={front} />
+          {isHub && <TrustChoice path="/suspects" cohort={cohort} />}
+        </dl>
+      )}
+      {marked.length + tooHard.length === 0 && <p class="outcome">No scenario is suspect.</p>}
+      <Findings suspects={marked} tooHard={tooHard} />
+      {weak.length > 0 && (
+        <details>
+          <summary>Seen in failures alone, but no more often than chance allows: {weak.length}</summary>
+          <Findings suspects={weak} tooHard={[]} />
+        </details>
+      )}
+      {oneOwner && oneOwner.suspects.length + oneOwner.tooHard.length > 0 && (
+        <>
+          <h2>Seen by one owner</h2>
+          <p>Each of these rests on one owner's uploads, so it marks no scenario until another owner sees it too.</p>
+          <Findings {...oneOwner} />
+        </>
+      )}
+    </>
+  );
+}
+
+export function suspectsPage(cohort: Cohort | undefined, view: SuspectsView, front: Front): Page {
+  const content = <Suspects cohort={cohort} view={view} front={front} />;
+  return { title: "Suspect scenarios", summary: SUMMARY, cohort, content };
+}

@@ -1,0 +1,54 @@
+import { MILESTONES } from "../../../core/scenarios/finding.ts";
+
+/** The words that a stranger cannot be expected to know, in the order of the glossary page. */
+export const TERMS = {
+  suite: "A set of scenarios that are played and scored together.",
+  scenario:
+    "One kind of task, such as rendering with exact settings. A pass scores 2, a partial result 1 and a failure 0.",
+  seed: "The number from which a task's values are drawn. Models that play one seed get the very same tasks.",
+  attempt: "One model playing one scenario once.",
+  trial: "One attempt at each scenario of a suite, on one seed. Only complete trials are ranked.",
+  tools:
+    "The functions through which a model reaches ComfyUI, also called the tool surface. A model can do far better with one set than with another.",
+  cohort:
+    "The trials that can be compared: the same suite, tools and limits, on the same kind of server. Each cohort has a board of its own.",
+  sandbox: "A built-in stand-in for ComfyUI, which checks graphs but runs no model. It is for trying a set-up.",
+  score:
+    "A trial's points, averaged over the trials. On a hub it is the median of the owners' averages, so nobody's many uploads outweigh the others'.",
+  interval:
+    "The range that holds the model's true average with 95% confidence. It takes three trials, and narrows with more.",
+  "pass^3":
+    "The chance that three attempts in a row all pass. It shows whether a model can be relied on, and takes three trials.",
+  milestone:
+    "One condition of a pass, such as getting a job accepted. Milestones show how far a model gets when it fails.",
+  round: "One reply of the model, with any tool calls in it.",
+  nudge: "A reminder to the model to call a tool, or to give its answer.",
+  quantization:
+    "How few bits a model's weights are stored in. Q4 takes about half the memory of Q8, and may make more mistakes.",
+  card: "The graphics memory that holds the whole loaded model, with 3 GB left for ComfyUI. A model with no measured size fits no card.",
+  tier: "A label for a kind of model, such as local or hosted. Whoever ran the model chose it.",
+  suspect:
+    "A scenario whose failures may not be the models' fault: several of them reach for the same wrong tool, or even the strongest fail it.",
+  owner: "The GitHub account that sent a result, or the hub's operator.",
+  provisional: "One owner's word so far. Nobody else has reached the score on new seeds.",
+  reproduced: "Independent owners, on different seeds, agree on the score within a tenth of the maximum.",
+  disputed: "Its first two owners disagree by more than a tenth of the maximum, and no agreement has followed.",
+  contested: "Its first owners agreed, but most of all its owners do not.",
+  trust: "How a result reached the hub. It shows who sent it, and not that their machine was honest.",
+  attested: "Sent by a GitHub workflow, for whose owner GitHub vouched. The hub scored its evidence again.",
+  community: "Sent as a pull request that a maintainer merged. The hub scored its evidence again.",
+  token: "Sent by the hub's operator. The hub scored its evidence again.",
+  imported: "Copied from the results of the original arena. It has no evidence, so nobody could verify it.",
+};
+export type TermName = keyof typeof TERMS;
+
+/** What each milestone asks. */
+export const MILESTONE_MEANINGS: Record<string, string> = {
+  [MILESTONES.called]: "It called a tool that exists.",
+  [MILESTONES.read]: "It got the server to tell what the task is about.",
+  [MILESTONES.refused]: "It tried the missing checkpoint, and was refused.",
+  [MILESTONES.submitted]: "The server accepted a graph.",
+  [MILESTONES.finished]: "A job ran to its end before the answer.",
+  [MILESTONES.right]: "The jobs made what the task asks for.",
+  [MILESTONES.answered]: "Its final answer agrees with what the server did.",
+};

@@ -1,0 +1,224 @@
+import type { Child } from "hono/jsx";
+import { unpairedDifference } from "../../../core/ranking/quantization.ts";
+import type { Row } from "../../../core/ranking/rows.ts";
+import type { Cohort } from "../../../core/ranking/trial.ts";
+import { type Played, type Versus, versus } from "../../../core/ranking/versus.ts";
+import type { ScenarioId } from "../../../core/record/schema.ts";
+import { figure, fileNameOf, oneLine } from "../../../core/record/text.ts";
+import { distinctions } from "../../../core/render/distinctions.ts";
+import { versusText } from "../../../core/render/versus-words.ts";
+import { rangeText, scoreText, shadeOf } from "../../../core/render/words.ts";
+import { type Element, ModelLink, Name, Table } from "./parts/basics.tsx";
+import { CohortChoices } from "./parts/choices.tsx";
+import { Caveat, Filtered, UNFILTERED } from "./parts/cohort.tsx";
+import type { Page } from "./parts/layout.tsx";
+import { factsText } from "./parts/ranking.tsx";
+import { Term } from "./parts/term.tsx";
+import { Evidence } from "./parts/verdicts.tsx";
+import type { Front, TrialLine } from "./site.ts";
+import { given, useVisit } from "./visit.ts";
+
+export interface Side {
+  row: Row;
+  trials: TrialLine[];
+}
+
+export interface VersusView {
+  cohort: Cohort;
+  /** Those to choose from. */
+  rows: Row[];
+  a: Side | undefined;
+  b: Side | undefined;
+}
+
+interface Match {
+  cohort: Cohort;
+  a: Side;
+  b: Side;
+  result: Versus;
+}
+
+function matchOf({ cohort, a, b }: VersusView): Match | undefined {
+  if (!a || !b || a.row.key === b.row.key) return undefined;
+  const playedOf = ({ seed, scores }: TrialLine): Played => ({
+    seed,
+    scores: new Map(cohort.scenarios.map((id, index) => [id, scores[index] ?? 0])),
+  });
+  return { cohort, a, b, result: versus(a.trials.map(playedOf), b.trials.map(playedOf), cohort) };
+}
+
+function Chooser({ rows: listed, a, b }: VersusView): Element {
+  const visit = useVisit();
+  const chosen = [a, b].flatMap((side) => side?.row ?? []);
+  const rows = [...new Map([...listed, ...chosen].map((row) => [row.key, row])).values()];
+  const apart = distinctions(rows);
+  const first = a?.row ?? rows.find((row) => row.key !== b?.row.key);
+  const second = b?.row ?? rows.find((row) => row.key !== first?.key);
+  const select = (name: string, selected: Row | undefined): Element => (
+    <label>
+      {`Model ${name.toUpperCase()}`}
+      <select name={name}>
+        {rows.map((row) => (
+          <option value={row.key} selected={row.key === selected?.key}>
+            {[oneLine(row.model.name), factsText(row, apart)].filter(Boolean).join(" · ")}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+  if (rows.length < 2) return <p>It takes two ranked models to compare.</p>;
+  return (
+    <form class="versus" action="/versus" autocomplete="off">
+      {Object.entries(given(visit.carried)).map(([name, value]) => (
+        <input type="hidden" name={name} value={value} />
+      ))}
+      {select("a", first)}
+      {select("b", second)}
+      <button type="submit">Compare</button>
+    </form>
+  );
+}
+
+function Contenders({ a, b }: Match): Element {
+  const apart = distinctions([a.row, b.row]);
+  return (
+    <ul class="figures">
+      {[a.row, b.row].map((row, index) => (
+        <li>
+          {index === 0 ? "A: " : "B: "}
+          <ModelLink row={row} />
+          <small>{factsText(row, apart)}</small>
+          <b>{scoreText(row)}</b>
+          <Evidence row={row} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** Owners play different seeds, and the board weighs each owner once, which a comparison of trials cannot. */
+function ByTheBoard({ a, b }: Match): Element {
+  const { difference, interval } = unpairedDifference(a.row, b.row);
+  const isClear = interval && (interval[0] > 0 || interval[1] < 0);
+  const verdict = isClear ? `${(difference ?? 0) > 0 ? "A" : "B"} is better` : "No clear difference";
+  return (
+    <>
+      <h2>By the board's scores</h2>
+      <p class="outcome">
+        {interval ? verdict : "Too few trials to tell"}: A less B is {figure(difference ?? 0)}
+        {interval && [" (", <Term name="interval">95% interval</Term>, `: ${rangeText(interval)})`]}.
+        <small>Over all the trials of each, whatever their seeds, with each owner counting once.</small>
+      </p>
+    </>
+  );
+}
+
+function SeedBySeed({ a, b, result }: Match): Element {
+  const visit = useVisit();
+  const [verdict, ...advice] = versusText(result, "A", "B");
+  const total = ({ trials }: Side, seed: number, score: number): Child => (
+    <a href={visit.toTrial(trials.find((trial) => trial.seed === seed)?.id ?? "")}>{figure(score)}</a>
+  );
+  const rows = result.bySeed.map((pair) => [
+    String(pair.seed),
+    total(a, pair.seed, pair.a),
+    total(b, pair.seed, pair.b),
+    figure(pair.a - pair.b),
+  ]);
+  const isPart = [a, b].some(({ row, trials }) => trials.length < row.trials);
+  const isPooled = [a, b].some(({ row }) => row.owners > 1);
+  return (
+    <>
+      <h2>Seed by seed</h2>
+      <p class="outcome">
+        {verdict}
+        <small>
+          {advice.join(" ")} One <Term name="seed" /> gives both the same tasks, which takes luck out of the comparison.
+          {isPart && " Only the newest trials are compared."}
+          {isPooled && " Here every trial counts alike, whoever sent it."}
+        </small>
+      </p>
+      {rows.length > 0 && (
+        <details>
+          <summary>The totals on each seed</summary>
+          <Table headings={["Seed", "A", "B", "A less B"]} rows={rows} />
+        </details>
+      )}
+    </>
+  );
+}
+
+/** Two trials to read side by side: on a seed where they differ, else on one that both played, else the newest. */
+function pairFor({ cohort, a, b, result }: Match, id: ScenarioId): [TrialLine, TrialLine] | undefined {
+  const place = cohort.scenarios.indexOf(id);
+  const seed = result.scenarios.find(({ scenario }) => scenario === id)?.seeds[0] ?? result.bySeed[0]?.seed;
+  const [ofA, ofB] = [a, b].map(({ trials }) =>
+    trials.find((trial) => trial.scores[place] !== null && (seed === undefined || trial.seed === seed)),
+  );
+  return ofA && ofB && [ofA, ofB];
+}
+
+function Scenarios(match: Match): Element {
+  const visit = useVisit();
+  const { cohort, a, b, result } = match;
+  const isPaired = result.seeds > 0;
+  const meansOf = (id: ScenarioId, place: number): (number | null)[] => {
+    if (!isPaired) return [a, b].map(({ row }) => row.cells[place]?.score ?? null);
+    const differing = result.scenarios.find(({ scenario }) => scenario === id);
+    return differing ? [differing.a, differing.b] : [];
+  };
+  const all = cohort.scenarios.map((id, place) => ({ id, means: meansOf(id, place) }));
+  const differing = all.filter(({ means }) => (isPaired ? means.length > 0 : means[0] !== means[1]));
+  const gap = ({ means: [first, second] }: (typeof all)[number]): number => Math.abs((first ?? 0) - (second ?? 0));
+  const toPair = (id: ScenarioId, text: Child): Child => {
+    const pair = pairFor(match, id);
+    const query = pair && { cohort: undefined, a: pair[0].id, b: pair[1].id, scenario: fileNameOf(id) };
+    return query ? <a href={visit.to("/side-by-side", query)}>{text}</a> : text;
+  };
+  const rows = differing
+    .toSorted((x, y) => gap(y) - gap(x))
+    .map(({ id, means }) => [
+      <Name of={id} />,
+      ...means.map((score) => <i class={shadeOf({ score })}>{score === null ? "" : figure(score)}</i>),
+      toPair(id, "side by side"),
+    ]);
+  const same = all.filter((item) => !differing.includes(item));
+  return (
+    <>
+      <h2>Scenarios that differ</h2>
+      <p class="muted">The mean of 2, over {isPaired ? "the seeds that both played" : "all the trials of each"}.</p>
+      {rows.length > 0 ? <Table headings={["Scenario", "A", "B", "Attempts"]} rows={rows} /> : <p>None does.</p>}
+      {same.length > 0 && (
+        <p>The same in: {same.flatMap(({ id }, index) => [index > 0 && ", ", toPair(id, oneLine(id))])}.</p>
+      )}
+    </>
+  );
+}
+
+function Comparison({ view, match, front }: { view: VersusView; match: Match | undefined; front: Front }): Element {
+  const visit = useVisit();
+  const { cohort, a, b } = view;
+  return (
+    <>
+      <dl class="choices">
+        <CohortChoices path="/versus" cohort={cohort} front={front} />
+      </dl>
+      <Caveat cohort={cohort} />
+      <Filtered by={visit.filters} clear={visit.to("/versus", { a: a?.row.key, b: b?.row.key, ...UNFILTERED })} />
+      <Chooser {...view} />
+      {a && b && !match && <p>Choose two different models.</p>}
+      {match && <Contenders {...match} />}
+      {match && (visit.isHub || match.result.seeds === 0) && <ByTheBoard {...match} />}
+      {match && cohort.kind !== "imported" && <SeedBySeed {...match} />}
+      {match && <Scenarios {...match} />}
+    </>
+  );
+}
+
+export function versusPage(view: VersusView | undefined, front: Front): Page {
+  const match = view && matchOf(view);
+  const title = match ? `${match.a.row.model.name} against ${match.b.row.model.name}` : "Compare two models";
+  const scores = match && `${scoreText(match.a.row)} against ${scoreText(match.b.row)}`;
+  const content = view ? <Comparison view={view} match={match} front={front} /> : <p>No model is ranked yet.</p>;
+  return { title, summary: scores ?? "Two models, seed by seed and task by task.", cohort: view?.cohort, content };
+}

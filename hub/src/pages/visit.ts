@@ -1,0 +1,78 @@
+import { createContext, useContext } from "hono/jsx";
+import type { ScenarioId } from "../../../core/record/schema.ts";
+import { fileNameOf } from "../../../core/record/text.ts";
+import type { Filters } from "../views/filters.ts";
+import type { TermName } from "./terms.ts";
+
+type Query = Record<string, string | number | undefined>;
+
+/** A query less its empty values. */
+export function given(query: Query): Record<string, string> {
+  const entries = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
+  return Object.fromEntries(entries.map(([name, value]) => [name, String(value)]));
+}
+
+export function link(path: string, query: Query): string {
+  const search = String(new URLSearchParams(given(query)));
+  return search ? `${path}?${search}` : path;
+}
+
+/** One request for a page: what its components share. */
+export class Visit {
+  readonly isHub: boolean;
+  readonly origin: string;
+  readonly filters: Filters;
+  /** The cohort and the filters, which every link takes along. */
+  readonly carried: Query;
+  /** The terms that the page has used so far. Its foot defines them. */
+  readonly terms = new Set<TermName>();
+
+  constructor(about: Pick<Visit, "isHub" | "origin" | "filters"> & { cohort: string | undefined }) {
+    const { tier, trust, vram } = about.filters;
+    this.isHub = about.isHub;
+    this.origin = about.origin;
+    this.filters = about.filters;
+    this.carried = { cohort: about.cohort, tier, trust: trust?.join(), vram };
+  }
+
+  to(path: string, query?: Query): string {
+    return link(path, { ...this.carried, ...query });
+  }
+
+  toModel(row: string, scenario?: ScenarioId): string {
+    return this.to("/model", { model: row }) + (scenario === undefined ? "" : `#${anchorOf(scenario)}`);
+  }
+
+  /** A suite that nobody has played has no cohort, and goes by its name. */
+  toSuite(path = "/suite", query?: Query): string {
+    return this.to(path, { suite: this.carried.cohort ? undefined : this.filters.suite, ...query });
+  }
+
+  toScenario(id: ScenarioId): string {
+    return this.toSuite("/scenario", { scenario: fileNameOf(id) });
+  }
+
+  /** A trial is of one cohort, so its address names none. */
+  toTrial(id: string, scenario?: ScenarioId): string {
+    const path = `/submissions/${encodeURIComponent(id)}${scenario === undefined ? "" : `/${fileNameOf(scenario)}`}`;
+    return this.to(path, { cohort: undefined });
+  }
+}
+
+/** Apart from the page's own anchors, whatever a suite calls its scenarios. */
+export function anchorOf(scenario: ScenarioId): string {
+  return `in-${fileNameOf(scenario)}`;
+}
+
+export const VisitContext = createContext<Visit | undefined>(undefined);
+
+export function useVisit(): Visit {
+  return useContext(VisitContext) as Visit;
+}
+
+/** What the anchors within an attempt start with, so that two attempts can share a page. */
+export const AnchorContext = createContext("");
+
+export function useAnchor(name: string): string {
+  return useContext(AnchorContext) + name;
+}

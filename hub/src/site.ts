@@ -1,0 +1,61 @@
+import type { Hono } from "hono";
+import { type Hub, originOf } from "./hub.ts";
+import { cohortsPage } from "./pages/board.tsx";
+import { embedPage } from "./pages/embed.tsx";
+import { ownerPage } from "./pages/owner.tsx";
+import { pageRoutes } from "./pages/routes.ts";
+import type { Site } from "./pages/site.ts";
+import { COHORTS_A_PAGE } from "./store/cohorts.ts";
+import { boardFor } from "./views/board.ts";
+import { cohortsFor, frontOf, shownFor } from "./views/front.ts";
+import { modelFor, rowFor } from "./views/models.ts";
+import { leadersFor } from "./views/rows.ts";
+import { attemptFor, trialFor } from "./views/submissions.ts";
+import { evidenceFor } from "./views/suspects.ts";
+import { countedFor, ownerFor } from "./views/trials.ts";
+
+const REBUILD_DUE = "A rebuild is due. Until the hub's operator has run it, some verdicts and rows may be out of date.";
+
+/** A hub, as the pages see it. */
+function siteOf(hub: Hub): Site {
+  return {
+    kind: "hub",
+    originOf: (requestUrl) => originOf(hub, requestUrl),
+    async front() {
+      const { cohorts, usual, rebuildDue } = await frontOf(hub);
+      const isListed = cohorts.some(({ cohort }) => cohort.key === usual?.cohort.key);
+      return {
+        cohorts: (usual && !isListed ? [usual, ...cohorts] : cohorts).map(({ cohort }) => cohort),
+        hasMoreCohorts: cohorts.length === COHORTS_A_PAGE,
+        warnings: rebuildDue ? [REBUILD_DUE] : [],
+      };
+    },
+    cohort: async (filters) => (await shownFor(hub, filters))?.cohort,
+    board: (cohort, filters) => boardFor(hub, cohort, filters),
+    row: (cohort, filters) => rowFor(hub, cohort, filters),
+    model: (filters) => modelFor(hub, filters),
+    trial: (id) => trialFor(hub, id),
+    attempt: (trial, scenario) => attemptFor(hub, trial, scenario),
+    counted: (cohort, { key }, filters) => countedFor(hub, cohort, key, filters),
+    suspects: (cohort, filters) => evidenceFor(hub, cohort, filters),
+  };
+}
+
+/** The shared pages, and those that only a hub has. */
+export function hubPages(hub: Hub): Hono {
+  const site = siteOf(hub);
+  return pageRoutes(() => site, {
+    "/owner": async ({ filters }) => ownerPage(await ownerFor(hub, filters)),
+    "/cohorts": async ({ filters: { page } }) => {
+      const cohorts = (await cohortsFor(hub, page)).map(({ cohort }) => cohort);
+      return cohortsPage(cohorts, cohorts.length === COHORTS_A_PAGE ? page + 1 : undefined);
+    },
+    "/embed": async ({ filters, front }) => {
+      const cohort = await site.cohort(filters);
+      const [board, leaders] = cohort
+        ? await Promise.all([site.board(cohort, filters), leadersFor(hub, cohort, filters)])
+        : [];
+      return embedPage({ board, leader: leaders?.[0]?.model.name, front });
+    },
+  });
+}

@@ -1,0 +1,106 @@
+import { and, desc, eq, inArray, lt, not, type SQL, sql } from "drizzle-orm";
+import type { Failure } from "../../../core/ranking/failures.ts";
+import type { Trust } from "../../../core/ranking/tally.ts";
+import { type Cohort, scenariosOfCohort } from "../../../core/ranking/trial.ts";
+import { cohortFrom } from "./cohorts.ts";
+import type { Db } from "./db.ts";
+import type { FlatTally } from "./flat-tally.ts";
+import { cohorts, owners, type StoredCohort, submissions } from "./schema.ts";
+
+// Lists of trials, and what their attempts have in common. No document is opened for them.
+
+/** The attempts that one list holds, and those over which a row's failures are counted. */
+const LISTED_ATTEMPTS = 4_000;
+const COUNTED_ATTEMPTS = 10_000;
+
+/** A tally's verdicts alone: the rest is as long as the names that a model made up. */
+const VERDICTS = sql`(select json_group_object(key, value) from json_each(${submissions.tally})
+  where key glob '*:PASS' or key glob '*:PARTIAL' or key glob '*:FAIL')`.mapWith((text): FlatTally => JSON.parse(text));
+
+function trialsWithin(attempts: number, cohort: Cohort): number {
+  return Math.floor(attempts / (scenariosOfCohort(cohort) ?? cohort.scenarios).length);
+}
+
+/** Those that are not hidden, newest first. */
+function selectListed(db: Db, where: SQL | undefined, limit: number) {
+  const { seq, id, cohort, row, owner, trust, receivedAt, complete, counted, model, brief } = submissions;
+  return db
+    .select({
+      ...{ seq, id, cohort, row, owner, trust, receivedAt, complete, counted, model, brief },
+      ...{ ownerName: owners.name, verdicts: VERDICTS },
+    })
+    .from(submissions)
+    .crossJoin(owners)
+    .where(and(eq(owners.key, owner), not(submissions.hidden), not(owners.hidden), where))
+    .orderBy(desc(seq))
+    .limit(limit);
+}
+export type Listed = Awaited<ReturnType<typeof selectListed>>[number];
+
+function ofRow({ key }: Cohort, row: string, trust: Trust[] | undefined): SQL | undefined {
+  return and(eq(submissions.cohort, key), eq(submissions.row, row), trust && inArray(submissions.trust, trust));
+}
+
+interface Paging {
+  before?: number;
+  limit: number;
+}
+
+function olderThan(before: number | undefined): SQL | undefined {
+  return before === undefined ? undefined : lt(submissions.seq, before);
+}
+
+export function trialsOfRow(
+  db: Db,
+  cohort: Cohort,
+  row: string,
+  page: Paging & { trust?: Trust[] },
+): Promise<Listed[]> {
+  return selectListed(db, and(ofRow(cohort, row, page.trust), olderThan(page.before)), page.limit);
+}
+
+export function countedTrials(db: Db, cohort: Cohort, row: string, trust: Trust[] | undefined): Promise<Listed[]> {
+  // With a plus, the planner keeps to the index that has the row's trials in order.
+  const isCounted = sql`+${submissions.counted}`;
+  return selectListed(
+    db,
+    and(ofRow(cohort, row, trust), isCounted),
+    Math.min(400, trialsWithin(LISTED_ATTEMPTS, cohort)),
+  );
+}
+
+export function trialsOfOwner(db: Db, owner: string, { before, limit }: Paging): Promise<Listed[]> {
+  return selectListed(db, and(eq(submissions.owner, owner), olderThan(before)), limit);
+}
+
+/** By key, without the titles of a suite folder's tasks. */
+export async function cohortsWith(db: Db, keys: string[]): Promise<Map<string, Cohort>> {
+  const brief = sql`json_replace(${cohorts.about}, '$.folder', json_array())`.mapWith(
+    (text): StoredCohort => JSON.parse(text),
+  );
+  const found = await db.select({ about: brief }).from(cohorts).where(inArray(cohorts.key, keys));
+  return new Map(found.map(({ about }) => [about.key, cohortFrom(about)]));
+}
+
+/** Where a row's newest counted attempts stopped. Verdicts that an earlier release stored do not say. */
+export async function failuresOfRow(
+  db: Db,
+  cohort: Cohort,
+  row: string,
+  trust: Trust[] | undefined,
+): Promise<Failure[]> {
+  const newest = sql`
+    select seq, id from submissions indexed by submissions_by_row where ${ofRow(cohort, row, trust)} and counted
+    order by seq desc limit ${trialsWithin(COUNTED_ATTEMPTS, cohort)}`;
+  // Beside max(), SQLite takes the other columns from the row that has it. Text stays JSON, which can hold any.
+  const found = await db.all<Record<"scenario" | "stop" | "trial" | "reason", string> & { attempts: number }>(sql`
+    select result.value -> 'scenario' as scenario, result.value ->> 'stop' as stop, count(*) as attempts,
+      max(newest.seq), newest.id as trial, result.value -> 'reason' as reason
+    from (${newest}) newest cross join verdicts on verdicts.id = newest.id cross join json_each(verdicts.results) result
+    where result.value ->> 'stop' is not null group by 1, 2`);
+  return found.map(({ scenario, stop, attempts, trial, reason }) => ({
+    ...{ stop, attempts, trial },
+    scenario: JSON.parse(scenario),
+    reason: JSON.parse(reason),
+  }));
+}

@@ -1,0 +1,27 @@
+import { Hono } from "hono";
+import { errorPage, pageHeaders, pageRoutes } from "../hub/src/pages/routes.ts";
+import { notFound, Problem, problemOf } from "../hub/src/problem.ts";
+import { Folder } from "./folder.ts";
+import { pictureRoutes } from "./pictures.ts";
+import { folderSite } from "./site.ts";
+
+const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
+
+/** The pages over a results folder. */
+export function createViewer(out: string): Hono {
+  const folder = new Folder(out);
+  const app = new Hono();
+  app.use(pageHeaders, (c, next) => {
+    // A web page can point a name of its own at this machine, and would then be allowed to read the transcripts.
+    if (LOOPBACK.includes(new URL(c.req.url).hostname)) return next();
+    throw new Problem(403, "forbidden", "The viewer answers only at 127.0.0.1 and localhost.");
+  });
+  app.route("/", pictureRoutes(out));
+  app.route(
+    "/",
+    pageRoutes(async () => folderSite(out, folder, await folder.read())),
+  );
+  app.notFound((c) => errorPage(c, notFound("page")));
+  app.onError((error, c) => errorPage(c, problemOf(error)));
+  return app;
+}

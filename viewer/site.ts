@@ -1,0 +1,181 @@
+import { type LocalBoard, markedScenarios } from "../core/ranking/board.ts";
+import { failuresOf } from "../core/ranking/failures.ts";
+import { finerSiblings, fits, pairedDifference, weightsName } from "../core/ranking/quantization.ts";
+import { type Row, withRanks } from "../core/ranking/rows.ts";
+import { groupBy, sum } from "../core/ranking/stats.ts";
+import { describeTool, type Suspect } from "../core/ranking/suspects.ts";
+import { type Cohort, normalName, type Trial } from "../core/ranking/trial.ts";
+import { oneLine } from "../core/record/text.ts";
+import { comparisonsOf } from "../hub/src/pages/comparisons.ts";
+import { scoresOf } from "../hub/src/pages/scores.ts";
+import type { BoardView, Comparisons, Front, ModelView, Site, SuspectView, TrialLine } from "../hub/src/pages/site.ts";
+import { notFound } from "../hub/src/problem.ts";
+import { type Filters, isNamed } from "../hub/src/views/filters.ts";
+import type { Folder, Kept, Snapshot } from "./folder.ts";
+import { picturesIn } from "./pictures.ts";
+
+const TRIALS_A_PAGE = 100;
+const MAX_WARNINGS = 5;
+const MAX_EXAMPLES = 8;
+
+function frontOf({ trials, boards, warnings }: Snapshot): Front {
+  const playing = [...trials.values()].filter(({ open }) => open?.isPlaying).map(({ trial }) => trial);
+  const done = sum(playing.map(({ results }) => results.filter(({ score }) => score !== null).length));
+  const more = warnings.length > MAX_WARNINGS ? [`And ${warnings.length - MAX_WARNINGS} more like these.`] : [];
+  return {
+    cohorts: boards.map(({ cohort }) => cohort),
+    warnings: [...warnings.slice(0, MAX_WARNINGS), ...more],
+    progress: playing.length > 0 ? { done, of: done + sum(playing.map(({ owed }) => owed)) } : undefined,
+  };
+}
+
+/** With none named: the one that is being played, else the first that has a ranking. */
+export function boardNamed(
+  { trials, boards }: Snapshot,
+  filters: Pick<Filters, "cohort" | "suite" | "tools">,
+): LocalBoard | undefined {
+  const named = boards.filter(({ cohort }) =>
+    filters.cohort ? cohort.key === filters.cohort : isNamed(cohort, filters),
+  );
+  if (named.length === 0 && (filters.cohort || filters.suite || filters.tools)) throw notFound("cohort in this folder");
+  const isPlaying = (board: LocalBoard): boolean => board.trials.some(({ id }) => trials.get(id)?.open?.isPlaying);
+  return named.find(isPlaying) ?? named.find(({ rows }) => rows.length > 0) ?? named[0];
+}
+
+/** The rows that the filters leave, ranked among themselves. */
+export function filtered({ rows }: LocalBoard, { tier, vram }: Filters): Row[] {
+  const isTier = ({ model }: Row): boolean => !tier || model.tier.toLowerCase() === tier.toLowerCase();
+  return withRanks(rows.filter((row) => isTier(row) && (!vram || fits(row, vram))));
+}
+
+function standingOf({ trial, open }: Kept, board: LocalBoard): TrialLine["standing"] {
+  if (open) return open.isPlaying ? "playing" : "interrupted";
+  if (!trial.complete) return "incomplete";
+  return board.repeats.includes(trial) ? "repeat" : "counted";
+}
+
+/** Newest first. */
+function linesOf(snapshot: Snapshot, board: LocalBoard, isWanted: (trial: Trial) => boolean): TrialLine[] {
+  const own = [...snapshot.trials.values()].filter(
+    ({ trial }) => trial.cohort.key === board.cohort.key && isWanted(trial),
+  );
+  return own.reverse().map((kept) => {
+    const { id, row, model, seed, total, max, conditions, usage } = kept.trial;
+    return {
+      ...{ id, row, model, seed, total, max },
+      standing: standingOf(kept, board),
+      when: kept.startedAt,
+      device: conditions.gpu,
+      cost: usage.cost,
+      scores: scoresOf(kept.trial),
+    };
+  });
+}
+
+function comparisonsIn({ rows, trials }: LocalBoard, shown: Row[]): Comparisons {
+  return comparisonsOf(shown, finerSiblings(rows), (coarse, fine) => pairedDifference(coarse, fine, trials));
+}
+
+function boardView(snapshot: Snapshot, board: LocalBoard, filters: Filters): BoardView {
+  const rows = filtered(board, filters);
+  const incomplete = linesOf(snapshot, board, ({ complete }) => !complete);
+  // What is being played comes first, and in the order in which it is played.
+  const playing = incomplete.filter(({ standing }) => standing === "playing").reverse();
+  const unranked = [...playing, ...incomplete.filter(({ standing }) => standing !== "playing")].slice(0, TRIALS_A_PAGE);
+  const { cohort, rows: best } = board;
+  return {
+    cohort,
+    rows,
+    best,
+    unranked,
+    hasMore: false,
+    marked: markedScenarios(board),
+    comparisons: comparisonsIn(board, rows),
+  };
+}
+
+function rowNamed({ rows }: LocalBoard, { model = "" }: Filters): Row {
+  const row =
+    rows.find(({ key }) => key === model) ?? rows.find((item) => normalName(item.model.name) === normalName(model));
+  if (!row) throw notFound("ranked model in this cohort");
+  return row;
+}
+
+function modelView(snapshot: Snapshot, board: LocalBoard, filters: Filters): ModelView {
+  const row = rowNamed(board, filters);
+  const kin = board.rows.filter(({ model }) => weightsName(model) === weightsName(row.model));
+  const lines = linesOf(snapshot, board, (trial) => trial.row === row.key);
+  // A trial's cursor is its place from the oldest, which a new trial does not move.
+  const skipped = Math.max(0, lines.length - (filters.before ?? lines.length));
+  const left = lines.length - skipped - TRIALS_A_PAGE;
+  return {
+    ...{ cohort: board.cohort, row, kin, owners: [] },
+    comparisons: comparisonsIn(board, kin),
+    failures: failuresOf(board.trials.filter((trial) => trial.complete && trial.row === row.key)),
+    trials: lines.slice(skipped, skipped + TRIALS_A_PAGE),
+    older: left > 0 ? left : undefined,
+  };
+}
+
+function suspectView(suspect: Suspect, { cohort, trials }: LocalBoard): SuspectView {
+  const wasLured = ({ model, results }: Trial): boolean =>
+    model.api !== "baseline" &&
+    results.some(({ scenario, score, wrongTools, helperTools = [] }) => {
+      const reached = [...wrongTools, ...helperTools].map(oneLine);
+      return scenario === suspect.scenario && score !== null && score < 2 && reached.includes(suspect.tool);
+    });
+  const newestOfEach = groupBy(trials.filter(wasLured).reverse(), ({ row }) => row).map(([trial]) => trial);
+  return {
+    ...suspect,
+    description: describeTool(suspect.tool, trials[0]?.descriptions ?? {}, cohort),
+    transcripts: newestOfEach.slice(0, MAX_EXAMPLES).map(({ id, model }) => ({ id, model: model.name })),
+  };
+}
+
+/** A results folder, as the pages see it. One page is made from one snapshot. */
+export function folderSite(out: string, folder: Folder, snapshot: Snapshot): Site {
+  const boardOf = ({ key }: Cohort): LocalBoard => boardNamed(snapshot, { cohort: key }) as LocalBoard;
+  const keptOf = (id: string): Kept => {
+    const kept = snapshot.trials.get(id);
+    if (!kept) throw notFound("trial in this folder");
+    return kept;
+  };
+  return {
+    kind: "folder",
+    originOf: (requestUrl) => new URL(requestUrl).origin,
+    front: () => frontOf(snapshot),
+    cohort: async (filters) => boardNamed(snapshot, filters)?.cohort,
+    board: async (cohort, filters) => boardView(snapshot, boardOf(cohort), filters),
+    row: async (cohort, filters) => rowNamed(boardOf(cohort), filters),
+    async model(filters) {
+      const board = boardNamed(snapshot, filters);
+      if (!board) throw notFound("model in this folder");
+      return modelView(snapshot, board, filters);
+    },
+    async trial(id) {
+      const kept = keptOf(id);
+      const { trial, startedAt: when } = kept;
+      const board = boardOf(trial.cohort);
+      return {
+        id,
+        trial,
+        when,
+        standing: standingOf(kept, board),
+        isRanked: board.rows.some(({ key }) => key === trial.row),
+      };
+    },
+    async attempt({ id }, scenario) {
+      const kept = keptOf(id);
+      if (kept.trial.cohort.kind === "imported") return undefined;
+      const attempt = await folder.attemptOf(kept, scenario);
+      if (!attempt) throw notFound("attempt in this trial");
+      return { attempt, pictures: picturesIn(out) };
+    },
+    counted: async (cohort, { key }) =>
+      linesOf(snapshot, boardOf(cohort), ({ row }) => row === key).filter(({ standing }) => standing === "counted"),
+    async suspects(cohort) {
+      const board = boardOf(cohort);
+      return { suspects: board.suspects.map((suspect) => suspectView(suspect, board)), tooHard: board.tooHard };
+    },
+  };
+}
