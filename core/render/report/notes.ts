@@ -1,8 +1,8 @@
 import type { LocalBoard } from "../../ranking/board.ts";
+import { failuresOf } from "../../ranking/failures.ts";
 import { finerSiblings, pairedDifference, quantizationOf } from "../../ranking/quantization.ts";
 import type { Row } from "../../ranking/rows.ts";
 import { groupBy } from "../../ranking/stats.ts";
-import { bestTrial } from "../../ranking/trial.ts";
 import { figure, fileNameOf, plural } from "../../record/text.ts";
 import { NO_CONTACT } from "../../scenarios/agents.ts";
 import { bullets, plain, section } from "../markdown.ts";
@@ -98,15 +98,14 @@ export function machines({ trials }: LocalBoard): string[] {
   });
 }
 
+/** Where a row's attempts stopped, over all its trials. Each line links to the newest such attempt. */
 export function lostPoints({ name, trials }: Entry): string {
-  const best = bestTrial(trials);
-  const lost = best?.results.filter(({ score }) => score !== null && score < 2) ?? [];
-  if (!best?.file || lost.length === 0) return "";
-  const lines = lost.map(
-    ({ scenario, verdict, reason }) =>
-      `[${plain(scenario)}](transcripts/${best.file}/${fileNameOf(scenario)}.json) ${verdict}: ${plain(reason)}`,
-  );
-  return `**${name}**, in its best trial:\n\n${bullets(lines)}`;
+  const files = new Map(trials.map(({ id, file }) => [id, file]));
+  const lines = failuresOf(trials.filter(({ file }) => file)).map(({ scenario, stop, attempts, trial, reason }) => {
+    const link = `[${plain(scenario)}](transcripts/${files.get(trial)}/${fileNameOf(scenario)}.json)`;
+    return `${link}, in ${attempts} of ${plural(trials.length, "trial")}: ${stop}. Latest: ${plain(reason)}`;
+  });
+  return lines.length > 0 ? `**${name}**\n\n${bullets(lines)}` : "";
 }
 
 export function suspectsOf({ suspects, tooHard }: LocalBoard): string[] {

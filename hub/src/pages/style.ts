@@ -13,7 +13,7 @@ const BASE = `
 * { box-sizing: border-box; }
 body { margin: 0 auto; max-width: 76rem; padding: 0 1rem 3rem; background: var(--page); color: var(--text);
   font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
-a { color: var(--accent); text-decoration: none; unicode-bidi: isolate; }
+a { color: var(--accent); text-decoration: none; unicode-bidi: plaintext; }
 a:hover, p a, small a, dd a { text-decoration: underline; text-underline-offset: .15em; text-decoration-thickness: 1px; }
 h1 { font-size: 1.8rem; line-height: 1.2; letter-spacing: -.02em; margin: 1.4rem 0 .4rem; }
 h2 { font-size: 1.2rem; margin: 2.2rem 0 .4rem; scroll-margin-top: 1rem; }
@@ -70,20 +70,23 @@ const PARTS = `
 .live progress { width: 6rem; margin-right: .4rem; background: var(--line); }
 .outcome { font-size: 1.05rem; }
 .warning, .warning a { color: var(--warning) !important; font-weight: 700; }
-.pass { background: var(--pass); color: var(--onPass); }
-.partial { background: var(--partial); color: var(--onPartial); }
-.fail { background: var(--fail); color: var(--muted); }
-.blank { background: var(--blank); color: var(--muted); }
+.pass { --shade: var(--pass); color: var(--onPass); }
+.partial { --shade: var(--partial); color: var(--onPartial); }
+.fail { --shade: var(--fail); color: var(--muted); }
+.blank { --shade: var(--blank); color: var(--muted); }
+.tag, i, .strip > * { background: var(--shade); }
 .tag, i { display: inline-block; min-width: 1.7em; padding: .1rem .4rem; border-radius: .35rem; font-size: .8rem; font-weight: 700;
   font-style: normal; text-align: center; white-space: nowrap; }
 .tag.fail { color: var(--wrong); }
-.choices { align-items: baseline; margin: 1.1rem 0; row-gap: .45rem; font-size: .9rem; }
+.choices { display: flex; flex-wrap: wrap; gap: .5rem 1.6rem; margin: 1.1rem 0; font-size: .88rem; }
+.choices > div { display: flex; gap: .6rem; align-items: baseline; min-width: 0; }
+.choices dt { white-space: nowrap; }
 .choices dd, .choices form { display: flex; flex-wrap: wrap; gap: .35rem; }
-.choices a, .choices input, .choices [type=submit] { height: auto; padding: .25rem .75rem; border: 1px solid var(--line); border-radius: 1rem;
+.choices a, .choices input, .choices [type=submit] { height: auto; padding: .2rem .65rem; border: 1px solid var(--line); border-radius: 1rem;
   background: none; color: var(--text); font-weight: 400; text-decoration: none; }
 .choices a:hover { border-color: var(--accent); }
 .choices [aria-current] { background: var(--accent); border-color: var(--accent); color: var(--page); font-weight: 600; }
-.choices input { width: 5.6rem; }
+.choices input { width: 5rem; }
 .picks, .figures, .conditions { display: flex; flex-wrap: wrap; gap: .6rem; }
 .picks li, .figures li, .conditions li { flex: 1 1 9.5rem; min-width: 0; padding: .6rem .8rem; border: 1px solid var(--line); border-radius: .6rem; }
 .picks li { flex-basis: 14rem; max-width: 34rem; }
@@ -94,6 +97,7 @@ const PARTS = `
 .conditions .unmet b { color: var(--wrong); }
 .pager { display: flex; gap: 1.2rem; justify-content: center; max-width: none; }
 .bars li, .why li, .trials li, .attempts li { display: grid; gap: .2rem .9rem; align-items: center; padding: .5rem 0; border-bottom: 1px solid var(--line); }
+.bars { max-width: 56rem; }
 .bars li { grid-template-columns: minmax(0, 1fr) minmax(3rem, 22%) 6rem; }
 .bars li > :last-child:not(:first-child) { text-align: right; grid-column-end: -1; }
 .why li { grid-template-columns: 2.4rem minmax(0, 14rem) minmax(0, 1fr); align-items: start; }
@@ -108,19 +112,23 @@ form.versus { display: flex; flex-wrap: wrap; gap: .6rem; align-items: end; marg
 form.versus label { flex: 1 1 16rem; display: grid; grid-template-columns: minmax(0, 1fr); min-width: 0; font-size: .85rem; color: var(--muted); }
 `;
 
+const CELL = "td:is(.pass, .partial, .fail, .blank)";
+
 const BOARD = `
 .board .rank { color: var(--muted); font-weight: 600; width: 2rem; }
 .board tbody th { min-width: 13rem; }
 .board tbody small a { color: inherit; }
 .board .score a { color: var(--muted); }
 .board .score b { font-size: 1.25rem; color: var(--text); }
-.board .basis { white-space: normal; min-width: 7rem; }
+.board .basis { white-space: normal; min-width: 12rem; }
+.board.dense .basis { min-width: 6rem; }
 .board .turned { padding: .4rem 0; text-align: center; }
 .board .turned a { display: inline-block; writing-mode: vertical-rl; rotate: 180deg; max-height: 9rem; overflow: hidden;
   white-space: nowrap; text-overflow: ellipsis; vertical-align: bottom; }
-.board td:is(.pass, .partial, .fail, .blank) { width: 2.2rem; min-width: 2.2rem; padding: 0; text-align: center; font-size: .78rem;
-  font-weight: 700; border: 3px solid var(--page); border-radius: .5rem; background-clip: padding-box; }
-.board.dense td:is(.pass, .partial, .fail, .blank) { width: 1.3rem; min-width: 1.3rem; font-size: .62rem; border-width: 3px 1px; }
+.board ${CELL} { position: relative; z-index: 0; width: 2.2rem; min-width: 2.2rem; padding: 0; text-align: center; font-size: .78rem; font-weight: 700; }
+.board ${CELL}::before { content: ""; position: absolute; z-index: -1; inset: calc(50% - 1rem) 1.5px; border-radius: .35rem; background: var(--shade); }
+.board.dense ${CELL} { width: 1.3rem; min-width: 1.3rem; font-size: .62rem; }
+.board.dense ${CELL}::before { inset-inline: .5px; border-radius: 3px; }
 .plot { width: 100%; max-width: 36rem; height: auto; font-size: 12px; text-anchor: middle; }
 .plot path { stroke: var(--line); }
 .plot .limit { stroke: var(--warning); stroke-dasharray: 4 3; }
@@ -156,7 +164,10 @@ const ATTEMPT = `
 const PHONE = `
 @media (max-width: 46rem) {
   h1 { font-size: 1.45rem; }
-  nav { gap: .3rem .9rem; }
+  nav { gap: .3rem 0; justify-content: space-between; font-size: .9rem; }
+  .choices { display: grid; grid-template-columns: auto minmax(0, 1fr); column-gap: .6rem; align-items: baseline; }
+  .choices > div { display: contents; }
+  .picks li { flex-basis: 9.5rem; }
   nav a:first-child { flex-basis: 100%; }
   dl { column-gap: .7rem; }
   .lead { font-size: 1rem; }
@@ -178,9 +189,9 @@ const PHONE = `
   .board .cost::before { content: "Cost a trial: "; color: var(--muted); }
   .board .basis { padding-bottom: .35rem; }
   .board .basis small { display: inline; margin-left: .4rem; }
-  .board .turned, .board.board td:is(.pass, .partial, .fail, .blank) { flex: 1 1 0; width: auto; min-width: 0; align-self: end; }
-  .board td:is(.pass, .partial, .fail, .blank) { height: 2rem; line-height: 1.75rem; border-width: 2px; }
-  .board.dense td:is(.pass, .partial, .fail, .blank) { height: 1.3rem; font-size: 0; border-width: 0 .5px; border-radius: 2px; }
+  .board .turned, .board.board ${CELL} { flex: 1 1 1px; width: auto; min-width: 0; align-self: end; }
+  .board ${CELL} { height: 2rem; line-height: 2rem; }
+  .board.dense ${CELL} { font-size: 0; }
   .board.dense .turned { font-size: .6rem; line-height: 1; overflow: hidden; }
 }
 `;

@@ -44,11 +44,11 @@ export type TermName = keyof typeof TERMS;
 
 /** What each milestone asks. */
 export const MILESTONE_MEANINGS: Record<string, string> = {
-  [MILESTONES.called]: "It called a tool that exists.",
-  [MILESTONES.read]: "It got the server to tell what the task is about.",
-  [MILESTONES.refused]: "It tried the missing checkpoint, and was refused.",
-  [MILESTONES.submitted]: "The server accepted a graph.",
-  [MILESTONES.finished]: "A job ran to its end before the answer.",
-  [MILESTONES.right]: "The jobs made what the task asks for.",
-  [MILESTONES.answered]: "Its final answer agrees with what the server did.",
+  [MILESTONES.called]: "It must call a tool that exists.",
+  [MILESTONES.read]: "It must get the facts from the server.",
+  [MILESTONES.refused]: "It must try the missing checkpoint, and be refused.",
+  [MILESTONES.submitted]: "The server must accept a graph.",
+  [MILESTONES.finished]: "A job must run to its end before the answer.",
+  [MILESTONES.right]: "The jobs must make what the task asks for.",
+  [MILESTONES.answered]: "Its final answer must agree with what the server did.",
 };

@@ -106,7 +106,7 @@ function ByTheBoard({ a, b }: Match): Element {
       <h2>By the board's scores</h2>
       <p class="outcome">
         {interval ? verdict : "Too few trials to tell"}: A less B is {figure(difference ?? 0)}
-        {interval && [" (", <Term name="interval">95% interval</Term>, `: ${rangeText(interval)})`]}.
+        {interval && [", with a ", <Term name="interval">95% interval</Term>, ` of ${rangeText(interval)}`]}.
         <small>Over all the trials of each, whatever their seeds, with each owner counting once.</small>
       </p>
     </>

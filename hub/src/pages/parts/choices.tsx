@@ -14,6 +14,7 @@ import { Term } from "./term.tsx";
 
 export const CARDS_GB = [6, 8, 12, 16, 24];
 const MAX_TIERS = 8;
+const MAX_TIER_LENGTH = 20;
 
 interface Option {
   text: string;
@@ -100,13 +101,19 @@ export function CardChoice({ path }: { path: string }): Element {
   );
 }
 
+/** Anybody's upload can bring a tier, and with it a message. */
+function shortened(tier: string): string {
+  const letters = [...tier];
+  return letters.length > MAX_TIER_LENGTH ? `${letters.slice(0, MAX_TIER_LENGTH).join("")}…` : tier;
+}
+
 export function TierChoice({ path, rows }: { path: string; rows: Row[] }): Element {
   const visit = useVisit();
   const chosen = visit.filters.tier?.toLowerCase();
   const present = [...new Set(rows.map(({ model }) => model.tier.toLowerCase()))].filter(Boolean).slice(0, MAX_TIERS);
   const tiers = [...new Set(chosen ? [...present, chosen] : present)].sort();
   const options = [undefined, ...tiers].map((tier) => ({
-    text: tier ?? "any",
+    text: tier === undefined ? "any" : shortened(tier),
     href: visit.to(path, { tier }),
     isChosen: tier === chosen,
   }));

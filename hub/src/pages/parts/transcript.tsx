@@ -5,7 +5,7 @@ import { useAnchor } from "../visit.ts";
 import { type Element, Text } from "./basics.tsx";
 
 const SPEAKERS = {
-  user: "Task",
+  user: "The next turn",
   nudge: "Reminder from the arena",
   retry: "The request was sent again",
   stderr: "The agent's standard error",
@@ -65,11 +65,12 @@ function Request({ method, path, times, body, status, text }: AgentRequest): Ele
   return <Exchange title={title} sent={body} isOk={status < 400} outcome={`HTTP ${status}`} text={text} />;
 }
 
-function Message({ turn }: { turn: Exclude<Turn, Call | AgentRequest> }): Element | null {
-  if (turn.role === "system") {
+/** `isTask` marks the first message, which the page has shown already. */
+function Message({ turn, isTask }: { turn: Exclude<Turn, Call | AgentRequest>; isTask: boolean }): Element | null {
+  if (turn.role === "system" || isTask) {
     return (
       <li>
-        <Folded label="System prompt" text={turn.text} />
+        <Folded label={isTask ? "The task, as it was sent" : "System prompt"} text={turn.text} />
       </li>
     );
   }
@@ -86,10 +87,11 @@ function Message({ turn }: { turn: Exclude<Turn, Call | AgentRequest> }): Elemen
 
 /** Every text is as it was written: parsed and printed again, a call could look other than the model made it. */
 export function Transcript({ turns }: { turns: Turn[] }): Element {
+  const task = turns.find(({ role }) => role === "user");
   let calls = 0;
   const item = (turn: Turn): Element => {
     if (turn.role === "tool") return <ToolCall call={turn} index={calls++} />;
-    return turn.role === "request" ? <Request {...turn} /> : <Message turn={turn} />;
+    return turn.role === "request" ? <Request {...turn} /> : <Message turn={turn} isTask={turn === task} />;
   };
   return <ol class="transcript">{turns.map(item)}</ol>;
 }

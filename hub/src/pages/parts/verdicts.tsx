@@ -38,7 +38,7 @@ export function Conditions({ of }: { of: Milestone[] }): Element {
       {of.map(({ name, met }) => (
         <li class={met ? "met" : "unmet"}>
           <b>{`${met ? "✓" : "✗"} ${name}`}</b>
-          <small>{`${met ? "Met" : "Not met"}. To meet it: ${(MILESTONE_MEANINGS[name] ?? "").toLowerCase()}`}</small>
+          <small>{`${met ? "Met" : "Not met"}. ${MILESTONE_MEANINGS[name] ?? ""}`}</small>
         </li>
       ))}
     </ol>
