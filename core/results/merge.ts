@@ -2,8 +2,9 @@ import { existsSync } from "node:fs";
 import { cp, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { SetupError } from "../system/errors.ts";
-import { exclusively, pathsIn, type Warn } from "./files.ts";
+import { exclusively, pathsIn, stemOf, type Warn } from "./files.ts";
 import { readFolderFile } from "./folder.ts";
+import { keepsRecords, readSignedRecord, saveRecord } from "./records.ts";
 import { keepSmoke, readSmoke, SMOKE_FILE } from "./smoke.ts";
 
 /** Their files' names hold a trial's id or a hash, so one name is one content. */
@@ -17,6 +18,14 @@ async function resultsFoldersIn(path: string, depth: number): Promise<string[]> 
   return (await Promise.all(inside.map((child) => resultsFoldersIn(child, depth + 1)))).flat();
 }
 
+/** Gives `out` the records in a folder of envelopes alone. Without them, the envelopes would pass for deleted trials'. */
+async function unpackSigned(folder: string, out: string, warn: Warn): Promise<void> {
+  for (const path of await pathsIn(join(folder, "signed"))) {
+    const record = await readSignedRecord(path, warn);
+    if (record && !existsSync(join(out, "runs", `${stemOf(record)}.json`))) await saveRecord(out, record);
+  }
+}
+
 /** Copies in what the results folders at or under `sources` have and `out` lacks. Gives how many there were. */
 export async function mergeFolders(out: string, sources: string[], warn: Warn): Promise<number> {
   const folders: string[] = [];
@@ -28,6 +37,8 @@ export async function mergeFolders(out: string, sources: string[], warn: Warn): 
   for (const folder of folders) {
     await readFolderFile(folder, warn);
     await exclusively(out, async () => {
+      if (!keepsRecords(out)) await unpackSigned(out, out, warn);
+      if (!keepsRecords(folder)) await unpackSigned(folder, out, warn);
       for (const name of STORED.filter((item) => existsSync(join(folder, item))))
         await cp(join(folder, name), join(out, name), { recursive: true, force: false });
     });

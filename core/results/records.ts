@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { parseRecord } from "../record/envelope.ts";
+import { openEnvelope, parseRecord, readEnvelope } from "../record/envelope.ts";
 import type { Evidence, RunRecord } from "../record/schema.ts";
 import { fileNameOf } from "../record/text.ts";
 import { savedBy } from "../scenarios/pictures/match.ts";
 import { rescore, suiteLabelOf } from "../suites/rescore.ts";
 import { SetupError } from "../system/errors.ts";
-import { freePath, pathsIn, readJson, save, saveJson, stemOf, type Warn } from "./files.ts";
+import { freePath, pathsIn, readBytes, readJson, save, saveJson, stemOf, unreadable, type Warn } from "./files.ts";
 import { picturePath } from "./pictures.ts";
 
 export function requireFolder(out: string): void {
@@ -14,8 +14,23 @@ export function requireFolder(out: string): void {
     throw new SetupError(`There is no results folder at ${out}. Run \`comfy-arena run\` first, or pass --out.`);
 }
 
+/** Whether a folder ever held records. One that was only given envelopes has nothing that they could have outlived. */
+export function keepsRecords(out: string): boolean {
+  return ["runs", "transcripts"].some((name) => existsSync(join(out, name)));
+}
+
 export function readRecord(path: string, warn: Warn): Promise<RunRecord | undefined> {
   return readJson(path, parseRecord, warn);
+}
+
+/** The record in an envelope's file. Undefined if it is damaged, which is then said. */
+export async function readSignedRecord(path: string, warn: Warn): Promise<RunRecord | undefined> {
+  try {
+    return await openEnvelope(await readEnvelope(await readBytes(path)));
+  } catch (error) {
+    warn(unreadable(path, error));
+    return undefined;
+  }
 }
 
 /**

@@ -6,7 +6,9 @@ import type { RunRecord } from "../record/schema.ts";
 import { plural } from "../record/text.ts";
 import { DiskError } from "../system/disk.ts";
 import { freePath, pathsIn, readBytes, save, stemOf, unreadable, type Warn } from "./files.ts";
-import { mapRecords, requireFolder } from "./records.ts";
+import { keepsRecords, mapRecords, requireFolder } from "./records.ts";
+
+const IF_UNMEANT = "To send it after all, copy it into signed/ in an empty folder, and `merge` that folder.";
 
 export interface Signed {
   path: string;
@@ -54,7 +56,8 @@ async function sign(out: string, recordPath: string, key: CryptoKeyPair): Promis
 
 /**
  * Signs every record that is not signed yet, with a key made for the purpose. One that cannot be signed does not hold
- * up the others. A damaged file whose trial is signed all the same is only a warning.
+ * up the others. A damaged file whose trial is signed all the same is only a warning, and so is an envelope whose
+ * record was deleted, which is left out.
  */
 export async function signFolder(out: string, warn: Warn): Promise<Signing> {
   requireFolder(out);
@@ -63,19 +66,27 @@ export async function signFolder(out: string, warn: Warn): Promise<Signing> {
   const isNewer = ({ id, revision }: Pick<RunRecord, "id" | "revision">): boolean =>
     revision > (latest.get(id)?.revision ?? 0);
 
-  for (const path of await pathsIn(join(out, "signed"))) {
-    try {
-      const opened = await open(path, await readBytes(path));
-      if (isNewer(opened)) latest.set(opened.id, opened);
-    } catch (error) {
-      damaged.set(path, unreadable(path, error));
-    }
-  }
   const runs = await mapRecords(
     out,
     ({ id, revision }, path) => ({ id, revision, path }),
     (message, path) => damaged.set(path, message),
   );
+  const revisions = new Map(runs.map(({ id, revision }) => [id, revision]));
+  const damagedRecords = [...damaged.keys()].map((path) => basename(path));
+  const wasDeleted = ({ id, revision, stem }: Opened): boolean => {
+    const isRead = revision <= (revisions.get(id) ?? 0);
+    return !isRead && !damagedRecords.some((name) => name.startsWith(stem)) && keepsRecords(out);
+  };
+
+  for (const path of await pathsIn(join(out, "signed"))) {
+    try {
+      const opened = await open(path, await readBytes(path));
+      if (wasDeleted(opened)) warn(`${path} is left out, since runs/ has no record of it. ${IF_UNMEANT}`);
+      else if (isNewer(opened)) latest.set(opened.id, opened);
+    } catch (error) {
+      damaged.set(path, unreadable(path, error));
+    }
+  }
 
   const key = await createSigningKey();
   const unsigned: string[] = [];
