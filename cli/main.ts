@@ -29,6 +29,11 @@ function typedOf(made: Command): Typed {
   return Object.fromEntries(Object.entries(all).filter(([name]) => own(name)));
 }
 
+/** Collects the values of a flag that may be given more than once. */
+function repeated(item: string, all: string[] = []): string[] {
+  return [...all, item];
+}
+
 const playing = () => import("./playing.ts");
 const results = () => import("./results.ts");
 const suites = () => import("./suites.ts");
@@ -92,11 +97,7 @@ command(
   profile,
 )
   .option("--out <FILE>", "the profile to write", "arena-profile.json")
-  .option(
-    "--env <NAME=VALUE>",
-    "a variable for the server, beside COMFYUI_URL={comfyui}; may be repeated",
-    (item, all: string[] = []) => [...all, item],
-  )
+  .option("--env <NAME=VALUE>", "a variable for the server, beside COMFYUI_URL={comfyui}; may be repeated", repeated)
   .option("--url <URL>", "where it speaks streamable HTTP, such as http://127.0.0.1:{mcpPort}/mcp")
   .action(async (words, options) => (await import("./profile.ts")).init(words, options));
 
@@ -115,6 +116,22 @@ command("merge <folder...>", "bring other results folders' trials into this one"
 command("compare <folder>", "tell whether any scenario has dropped since an earlier results folder", ["out"]).action(
   async (folder, _options, made) => (await results()).compare(folder, typedOf(made)),
 );
+command("versus <a> <b>", "compare two models, by name or row key, on the seeds that both played", ["out"])
+  .option("--cohort <KEY>", "the cohort to compare them in, where they share several")
+  .option("--json", "as JSON")
+  .action(async (a, b, options, made) => (await import("./versus.ts")).versusCommand(a, b, typedOf(made), options));
+// These two have their own --models and --seed: a variable that was set for `run` must not choose for them.
+command("export", "write every attempt to standard output, for fine-tuning, a spreadsheet or CI", ["out"])
+  .option("--format <FORMAT>", "jsonl, csv or junit", "jsonl")
+  .option("--models <LIST>", "only these models, by name or row key", repeated)
+  .option("--verdict <LIST>", "only these verdicts: PASS, PARTIAL, FAIL, ERROR, NOT_OFFERED", repeated)
+  .action(async (options, made) => (await import("./export.ts")).exportCommand(typedOf(made), options));
+command("remove <trial...>", "delete trials, by id or file name, or all of a model's, by name or row key", ["out"])
+  .option("--seed <N>", "only the trials of this seed")
+  .option("--cohort <KEY>", "only the trials in this cohort")
+  .option("--dry-run", "list the trials, and delete nothing")
+  .option("--yes", "delete without asking")
+  .action(async (words, options, made) => (await import("./remove.ts")).removeCommand(words, typedOf(made), options));
 command("import <file>", "read a results file of the original arena, as an unverified cohort", ["out"])
   .option("--hub <URL>", "import it on a hub instead, with the operator's token in ARENA_HUB_TOKEN")
   .action(async (file, options, made) => (await results()).importFile(file, typedOf(made), options));

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { incomparability, type LocalBoard } from "../core/ranking/board.ts";
 import { compareTrials } from "../core/ranking/compare.ts";
+import type { Trial } from "../core/ranking/trial.ts";
 import { RecordError } from "../core/record/errors.ts";
 import { plural } from "../core/record/text.ts";
 import { cohortLabel, modelFacts, rankText, repeatsText, scoreText } from "../core/render/words.ts";
@@ -21,6 +22,14 @@ const MAX_INCOMPLETE = 10;
 
 export function outOf(typed: Typed): string {
   return parseBaseSettings(typed, {}).out;
+}
+
+/** A folder's trials, for a command that has nothing to do without any. */
+export async function requireTrials(out: string): Promise<Trial[]> {
+  requireFolder(out);
+  const trials = await readTrials(out, warn);
+  if (trials.length === 0) throw new SetupError(`${out} has no records. Run \`comfy-arena run\` first, or pass --out.`);
+  return trials;
 }
 
 export function sayBoards(boards: LocalBoard[]): void {

@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { createInterface } from "node:readline/promises";
 import { verifyEnvelope } from "../core/ranking/verify.ts";
 import { RecordError } from "../core/record/errors.ts";
 import { plural } from "../core/record/text.ts";
@@ -13,6 +12,7 @@ import { CHECKS_VERSION } from "../core/scenarios/score.ts";
 import { submitFolder } from "../core/submit/folder.ts";
 import { connectHub, operatorToken } from "../core/submit/hub.ts";
 import { SetupError } from "../core/system/errors.ts";
+import { agrees } from "./question.ts";
 import { outOf } from "./results.ts";
 import { say, sayLeftOut, warn } from "./terminal.ts";
 
@@ -42,11 +42,6 @@ export async function verify(files: string[]): Promise<void> {
     }
   }
   if (!process.exitCode) say("This does not show who made it, or that their runner was honest.");
-}
-
-async function agrees(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  return /^y/i.test(await terminal.question(`${question} [y/N] `).finally(() => terminal.close()));
 }
 
 async function submitByPullRequest(out: string, options: { repo?: string; yes?: boolean }): Promise<void> {

@@ -3,7 +3,7 @@ import type { Gate } from "../core/ranking/gate.ts";
 import { messageOf, RecordError } from "../core/record/errors.ts";
 import { Stop } from "../core/runner/budget.ts";
 import { withDiskCause } from "../core/system/disk.ts";
-import { NoToolServer, SetupError } from "../core/system/errors.ts";
+import { ChoiceError, NoToolServer, SetupError } from "../core/system/errors.ts";
 import { loggable, logLine, toolServerLines } from "../core/system/log.ts";
 
 // `comfy-arena run | head` must not end a run that is being paid for.
@@ -39,5 +39,6 @@ export function failWith(thrown: unknown): void {
   const text = isExpected || !(error instanceof Error) ? logLine(messageOf(error)) : loggable(String(error.stack));
   console.error(`${error instanceof Stop ? "Stopped" : "Error"}: ${text}`);
   if (error instanceof NoToolServer) for (const line of toolServerLines(error.stderr)) console.error(line);
+  if (error instanceof ChoiceError) for (const choice of error.choices) console.error(`  ${logLine(choice)}`);
   process.exitCode = isExpected && !(error instanceof Stop) ? 2 : 1;
 }

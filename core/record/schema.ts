@@ -221,7 +221,7 @@ export type Usage = z.infer<typeof Usage>;
 const Milestone = z.object({ name, met: z.boolean() });
 export type Milestone = z.infer<typeof Milestone>;
 
-const VERDICTS = ["PASS", "PARTIAL", "FAIL", "ERROR", "NOT_OFFERED"] as const;
+export const VERDICTS = ["PASS", "PARTIAL", "FAIL", "ERROR", "NOT_OFFERED"] as const;
 const Verdict = z.object({
   verdict: z.enum(VERDICTS),
   score: z.literal([0, 1, 2]).nullable(),

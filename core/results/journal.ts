@@ -21,11 +21,15 @@ export function isFinished(attempt: Pick<Attempt, "result"> | undefined): boolea
   return attempt !== undefined && attempt.result.verdict !== "ERROR";
 }
 
+/** Each is named by its trial's id. */
+export async function journalFolders(out: string): Promise<string[]> {
+  const paths = await pathsIn(join(out, "journal"), "");
+  return paths.filter((path) => z.uuid().safeParse(basename(path)).success);
+}
+
 /** The heads of the trials that are planned or under way, or that a killed process left. */
 export async function journalHeads(out: string, warn: Warn): Promise<RecordHead[]> {
-  const folders = (await pathsIn(join(out, "journal"), "")).filter(
-    (path) => z.uuid().safeParse(basename(path)).success,
-  );
+  const folders = await journalFolders(out);
   const heads = await Promise.all(
     folders.map((folder) => readJson(join(folder, HEAD), (value) => conform(RecordHead, value, "it"), warn)),
   );
@@ -48,6 +52,31 @@ export async function abandonedTrials(out: string): Promise<string[]> {
     return release ? [id] : [];
   };
   return (await Promise.all((await journalHeads(out, () => {})).map(free))).flat();
+}
+
+/** Whether a run holds any trial, as it does until it ends. A killed process's locks go stale while this waits. */
+export async function isRunUnderWay(out: string): Promise<boolean> {
+  const isHeld = async (lock: string): Promise<boolean> => {
+    const release = await claim(out, basename(lock, ".lock"), STALE_MS + 1_500);
+    await release?.();
+    return !release;
+  };
+  const locks = await pathsIn(join(out, "journal"), ".lock");
+  return (await Promise.all(locks.map(isHeld))).includes(true);
+}
+
+/** What one trial's folder in the journal holds. Undefined if its head cannot be read. */
+export async function readJournal(
+  folder: string,
+  warn: Warn,
+): Promise<(RecordHead & Pick<RunRecord, "attempts">) | undefined> {
+  const head = await readJson(join(folder, HEAD), (value) => conform(RecordHead, value, "it"), warn);
+  const attempts: Attempt[] = [];
+  for (const path of (await pathsIn(folder)).filter((item) => basename(item) !== HEAD)) {
+    const entry = await readJson(path, (value) => conform(Entry, value, "it"), warn);
+    if (entry) attempts.push(entry.attempt);
+  }
+  return head && { ...head, attempts };
 }
 
 /** One trial on its way to a record. Each attempt is on disk as soon as it ends. */

@@ -39,3 +39,13 @@ export class NoToolServer extends SetupError {
     this.stderr = stderr;
   }
 }
+
+/** What was typed fits several things, or none. The message ends by announcing `choices`, which are shown one a line. */
+export class ChoiceError extends SetupError {
+  readonly choices: string[];
+
+  constructor(message: string, choices: string[]) {
+    super(message);
+    this.choices = choices;
+  }
+}

@@ -1,0 +1,54 @@
+import { promisify } from "node:util";
+import { choose, type Format, load } from "../core/export/attempts.ts";
+import { csv } from "../core/export/csv.ts";
+import { jsonl } from "../core/export/jsonl.ts";
+import { junit } from "../core/export/junit.ts";
+import { messageOf } from "../core/record/errors.ts";
+import { VERDICTS, type Verdict } from "../core/record/schema.ts";
+import type { Typed } from "../core/runner/options.ts";
+import { choiceOf, listOf } from "../core/runner/typed.ts";
+import { hasCode, SetupError } from "../core/system/errors.ts";
+import { outOf, requireTrials } from "./results.ts";
+import { warn } from "./terminal.ts";
+
+const FORMATS = { jsonl, csv, junit } satisfies Record<string, Format>;
+
+/** An empty filter is an error: from a script's unset variable, it would let failures into a training set. */
+function itemsOf(given: string[] | undefined, flag: string): string[] | undefined {
+  const items = given?.flatMap(listOf);
+  if (items?.length === 0) throw new SetupError(`${flag} is empty. Leave it out to export all.`);
+  return items;
+}
+
+function verdictOf(word: string): Verdict["verdict"] {
+  const verdict = VERDICTS.find((item) => item === word.toUpperCase().replace("-", "_"));
+  if (!verdict) throw new SetupError(`--verdict takes ${VERDICTS.join(", ")}; "${word}" is none of them.`);
+  return verdict;
+}
+
+/** Each piece waits for the last to be taken, so a slow reader costs no memory. */
+async function print(pieces: AsyncIterable<string>): Promise<void> {
+  const write = promisify<string, void>(process.stdout.write.bind(process.stdout));
+  for await (const piece of pieces) {
+    try {
+      await write(piece);
+    } catch (error) {
+      // The reader has had enough, as `head` does. Windows says EOF.
+      if (hasCode(error, "EPIPE", "ECONNRESET", "EOF")) return;
+      throw new SetupError(`The export is incomplete, since its output cannot be written: ${messageOf(error)}`);
+    }
+  }
+}
+
+export async function exportCommand(
+  { out: typedOut }: Typed,
+  options: { format: string; models?: string[]; verdict?: string[] },
+): Promise<void> {
+  const format: Format = FORMATS[choiceOf(options.format, "--format", ["jsonl", "csv", "junit"])];
+  const models = itemsOf(options.models, "--models");
+  const verdicts = itemsOf(options.verdict, "--verdict")?.map(verdictOf);
+  const out = outOf({ out: typedOut });
+  const chosen = choose(await requireTrials(out), { models, verdicts }, warn);
+  if (chosen.length === 0) warn("No attempt matches, so the export is empty.");
+  await print(format(load(out, chosen, warn), chosen));
+}

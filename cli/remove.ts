@@ -1,0 +1,50 @@
+import { basename, dirname } from "node:path";
+import { MAX_SEED } from "../core/record/schema.ts";
+import { plural } from "../core/record/text.ts";
+import { findTrials, holdingText, type Narrowing } from "../core/results/find-trials.ts";
+import { readFolderFile } from "../core/results/folder.ts";
+import { type Holding, holdingsIn } from "../core/results/holdings.ts";
+import { requireFolder } from "../core/results/records.ts";
+import { removeTrials } from "../core/results/remove.ts";
+import type { Typed } from "../core/runner/options.ts";
+import { numberOf } from "../core/runner/typed.ts";
+import { agrees } from "./question.ts";
+import { outOf, report } from "./results.ts";
+import { say, warn } from "./terminal.ts";
+
+/** Every word is looked up before anything is deleted, so one that is wrong costs nothing. */
+async function findAll(out: string, words: string[], narrowing: Narrowing): Promise<Holding[]> {
+  const all = await holdingsIn(out);
+  const found: Holding[] = [];
+  for (const word of words) found.push(...(await findTrials(out, all, word.trim(), narrowing)));
+  return [...new Set(found)];
+}
+
+function wasSigned({ paths }: Holding): boolean {
+  return paths.some((path) => basename(dirname(path)) === "signed");
+}
+
+export async function removeCommand(
+  words: string[],
+  { out: typedOut }: Typed,
+  options: { seed?: string; cohort?: string; dryRun?: boolean; yes?: boolean },
+): Promise<void> {
+  const out = outOf({ out: typedOut });
+  const seed =
+    options.seed === undefined ? undefined : numberOf(options.seed, "--seed", { min: 0, max: MAX_SEED, whole: true });
+  requireFolder(out);
+  // It stops at a newer release's folder, which may keep a trial in places that are not known here.
+  await readFolderFile(out, () => {});
+  const found = await findAll(out, words, { seed, cohort: options.cohort });
+  const trials = plural(found.length, "trial");
+  for (const holding of found) say(holdingText(holding));
+  if (options.dryRun) return say(`This would remove ${trials}.`);
+  if (process.stdin.isTTY && !options.yes && !(await agrees(`Delete ${trials} for good?`)))
+    return say("Nothing was removed.");
+
+  const keys = found.map(({ key }) => key);
+  const pictures = await removeTrials(out, keys, warn);
+  say(`Removed ${trials}${pictures > 0 ? ` and ${plural(pictures, "picture")}` : ""}.`);
+  if (found.some(wasSigned)) say("What was already sent to a hub or in a pull request stays there.");
+  await report({ out });
+}

@@ -1,0 +1,61 @@
+import { MIN_TRIALS_FOR_INTERVAL } from "../core/ranking/interval.ts";
+import { playedOf, type Versus, versus } from "../core/ranking/versus.ts";
+import { MAX_SEED } from "../core/record/schema.ts";
+import { figure, plural } from "../core/record/text.ts";
+import { versusText } from "../core/render/versus-words.ts";
+import { cohortLabel } from "../core/render/words.ts";
+import { findOpponents, type Opponents, type Side } from "../core/results/opponents.ts";
+import type { Typed } from "../core/runner/options.ts";
+import { outOf, requireTrials } from "./results.ts";
+import { say } from "./terminal.ts";
+
+const VERSUS_VERSION = 1;
+
+function asJson({ cohort, a, b }: Opponents, result: Versus): string {
+  const about = ({ name, row, trials }: Side): object => ({ model: name, row, trials: trials.length });
+  const head = { versusVersion: VERSUS_VERSION, cohort: cohort.key, max: cohort.max, a: about(a), b: about(b) };
+  return JSON.stringify({ ...head, ...result }, null, 2);
+}
+
+/** Left alone, each model goes on from its own last seed, and the two may never meet. */
+function sayHowToPlayMore({ a, b }: Opponents, { interval, seeds, moreTrials }: Versus): void {
+  const more = interval ? moreTrials : MIN_TRIALS_FOR_INTERVAL - seeds;
+  const next = [...a.trials, ...b.trials].reduce((highest, { seed }) => Math.max(highest, (seed ?? 0) + 1), 0);
+  if (more && next <= MAX_SEED) say(`To play them, run both as before, with --seed ${next} --trials ${more}.`);
+}
+
+function sayComparison(opponents: Opponents, result: Versus): void {
+  const { cohort, a, b } = opponents;
+  const nameOf = ({ name, row }: Side): string => (a.name === b.name ? `${name} (${row})` : name);
+  say(cohortLabel(cohort));
+  for (const sentence of versusText(result, nameOf(a), nameOf(b))) say(sentence);
+  sayHowToPlayMore(opponents, result);
+  for (const side of [a, b]) {
+    const unshared = side.trials.length - result.seeds;
+    if (unshared > 0) say(`Left out: ${plural(unshared, "seed")} that only ${nameOf(side)} has completed.`);
+  }
+  if (result.seeds === 0) return;
+
+  say();
+  say(`Totals out of ${cohort.max}, ${nameOf(a)} against ${nameOf(b)}:`);
+  for (const totals of result.bySeed) say(`  seed ${totals.seed}: ${totals.a} against ${totals.b}`);
+  say();
+  say(result.scenarios.length > 0 ? "Scenarios that differ, by mean score out of 2:" : "No scenario differs.");
+  for (const { scenario, seeds, ...means } of result.scenarios) {
+    const where = `${seeds.length === 1 ? "seed" : "seeds"} ${seeds.join(", ")}`;
+    say(`  ${scenario}: ${figure(means.a, 2)} against ${figure(means.b, 2)} (${where})`);
+  }
+}
+
+export async function versusCommand(
+  wordA: string,
+  wordB: string,
+  typed: Typed,
+  options: { json?: boolean; cohort?: string },
+): Promise<void> {
+  const opponents = findOpponents(await requireTrials(outOf(typed)), wordA, wordB, options.cohort);
+  const { cohort, a, b } = opponents;
+  const result = versus(a.trials.map(playedOf), b.trials.map(playedOf), cohort);
+  if (options.json) console.log(asJson(opponents, result));
+  else sayComparison(opponents, result);
+}
