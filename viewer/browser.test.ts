@@ -71,7 +71,7 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
     const running = run({ ...provider.openai, out, seed: QUEUE_SEED, scenarios: "health,models,queue" });
     onTestFinished(() => Promise.all([release.resolve(), running]));
 
-    await page.getByText("2 of the 3 attempts").waitFor();
+    await page.getByText("with 1 attempt left").waitFor();
     await Promise.all([page.waitForURL(/paused/), page.getByRole("link", { name: "Stop reloading" }).click()]);
     expect(await look("view-live")).toMatch(/pebble:4b · \d\/4 · seed 1\s+under way/);
     await page.getByRole("link", { name: "Follow it" }).click();

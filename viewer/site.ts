@@ -20,12 +20,11 @@ const MAX_EXAMPLES = 8;
 
 function frontOf({ trials, boards, warnings }: Snapshot): Front {
   const playing = [...trials.values()].filter(({ open }) => open?.isPlaying).map(({ trial }) => trial);
-  const done = sum(playing.map(({ results }) => results.filter(({ score }) => score !== null).length));
   const more = warnings.length > MAX_WARNINGS ? [`And ${warnings.length - MAX_WARNINGS} more like these.`] : [];
   return {
     cohorts: boards.map(({ cohort }) => cohort),
     warnings: [...warnings.slice(0, MAX_WARNINGS), ...more],
-    progress: playing.length > 0 ? { done, of: done + sum(playing.map(({ owed }) => owed)) } : undefined,
+    attemptsLeft: playing.length > 0 ? sum(playing.map(({ owed }) => owed)) : undefined,
   };
 }
 

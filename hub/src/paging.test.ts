@@ -60,7 +60,8 @@ test("cohorts come in pages, and one that is not listed still opens", async () =
     await hub.put(await trialBy({ name: "a" }, { cohort: { key: `c${index}` } }), 9);
   expect((await hub.json("/v1/leaderboard")).cohorts).toHaveLength(30);
   expect(await hub.json("/v1/cohorts?page=2")).toMatchObject({ cohorts: { length: 5 }, nextPage: null });
-  expect(await hub.text("/?cohort=c34")).toContain('<option value="c34" selected>');
+  expect(await hub.text("/?cohort=c34")).toContain('<a href="/?cohort=c34" aria-current="true">tool profile c34</a>');
+  expect(await hub.text("/cohorts?page=2")).toContain("/?cohort=c34");
 });
 
 test("a suite of a hundred scenarios has shorter pages, and its tasks are in no other cohort's answer", async () => {
@@ -114,6 +115,11 @@ describe("what is read", () => {
     "/suspects",
     "/embed",
     "/model?model=a",
+    "/suite",
+    "/scenario?scenario=queue",
+    "/versus?a=a&b=a",
+    "/owner?owner=owner-1",
+    "/cohorts",
     "/badge.svg?model=a",
     "/badge.svg?model=a&owner=owner-1",
   ];

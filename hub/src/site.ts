@@ -30,6 +30,7 @@ function siteOf(hub: Hub): Site {
         warnings: rebuildDue ? [REBUILD_DUE] : [],
       };
     },
+    keep: (key, write) => hub.memory.recall(`board ${key}`, write, "records"),
     cohort: async (filters) => (await shownFor(hub, filters))?.cohort,
     board: (cohort, filters) => boardFor(hub, cohort, filters),
     row: (cohort, filters) => rowFor(hub, cohort, filters),

@@ -16,7 +16,7 @@ export const SCREENS = [
   { screen: "phone", width: 360, colorScheme: "dark" },
 ];
 
-let browser;
+let browser = null;
 afterAll(async () => (await browser)?.close());
 
 /**

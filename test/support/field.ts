@@ -8,7 +8,7 @@ const local = (name, quantization, gigabytes, parameterSize = "8B") => ({
 });
 const failing = (...ids) => Object.fromEntries(ids.map((id) => [id, null]));
 
-let oracle;
+let oracle = null;
 
 /** Made-up models with every kind of row that a board can have, each on seeds 1 to 3. */
 export async function fieldRecords() {

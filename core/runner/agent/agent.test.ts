@@ -452,7 +452,7 @@ describe("runs", () => {
     const { rows } = await hub.json(`/v1/leaderboard?cohort=${key}`);
     expect(rows.map(({ model, trials }) => `${model} ${trials}`).sort()).toEqual(["one 1", "one 2", "two 1"]);
     const { id } = receipts.find(({ total }) => total > 0);
-    expect(await hub.text(`/submissions/${id}`)).toContain("request to ComfyUI: GET /queue");
+    expect(await hub.text(`/submissions/${id}/queue`)).toContain("request to ComfyUI: GET /queue");
   });
 
   test("a record that claims to be an agent's in one place only is refused", async () => {

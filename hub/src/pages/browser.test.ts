@@ -1,17 +1,30 @@
-import { describe, expect, test } from "vitest";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, describe, expect, test } from "vitest";
 import { vary } from "../../../bench/synthetic.ts";
 import { NO_BROWSER, openVisitor, SCREENS } from "../../../test/support/browser.ts";
 import { fieldRecords, HOSTILE } from "../../../test/support/field.ts";
 import { openHub, TOKEN } from "../../../test/support/hub.ts";
 import { COMPACT } from "../../../test/support/original.ts";
 
+const folder = mkdtempSync(join(tmpdir(), "arena-test-"));
+afterAll(() => rmSync(folder, { recursive: true, force: true }));
+let stocked = null;
+
 /** The field from two owners, one trial with fewer rounds, and an imported board. */
-async function stock() {
-  const hub = await openHub();
+async function upload(hub) {
   const records = (await fieldRecords()).map((record) => ({ ...record, server: { ...record.server, kind: "real" } }));
   for (const record of records) await hub.upload(record, record.seed === 3 && record.model.name !== HOSTILE ? 2 : 1);
   await hub.upload({ ...vary(records[0]), limits: { ...records[0].limits, maxRounds: 10 } }, 1);
   await hub.post(JSON.stringify(COMPACT), TOKEN, { path: "/v1/imports" });
+}
+
+/** Every test reads one database. */
+async function stock() {
+  const hub = await openHub({}, join(folder, "hub.db"));
+  stocked ??= upload(hub);
+  await stocked;
   return hub;
 }
 

@@ -1,5 +1,6 @@
 import { type Context, Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
+import { utf8 } from "../../../core/record/json.ts";
 import { THEMES } from "../../../core/render/theme.ts";
 import { Problem, problemOf } from "../problem.ts";
 import { type Filters, filtersOf } from "../views/filters.ts";
@@ -11,7 +12,7 @@ import { type Page, renderPage } from "./parts/layout.tsx";
 import { glossaryPage, problemPage } from "./plain.tsx";
 import { scenarioPage } from "./scenario.tsx";
 import { sideBySidePage } from "./side-by-side.tsx";
-import type { Front, Site } from "./site.ts";
+import type { Front, Site, Written } from "./site.ts";
 import { STYLESHEET } from "./style.ts";
 import { suitePage } from "./suite.tsx";
 import { suspectsPage } from "./suspects.tsx";
@@ -82,11 +83,17 @@ export function pageRoutes(openSite: () => Site | Promise<Site>, more: Record<st
     app.get(path, async (c) => {
       const filters = filtersOf(c.req.query());
       const site = await openSite();
-      const front = await site.front();
-      const page = await make({ site, filters, front, c });
-      const [isHub, origin] = [site.kind === "hub", site.originOf(c.req.url)];
-      const visit = new Visit({ isHub, origin, filters, cohort: page.cohort?.key });
-      return c.html(renderPage(page, front, visit, new URL(c.req.url)));
+      const origin = site.originOf(c.req.url);
+      const write = async (): Promise<Written> => {
+        const front = await site.front();
+        const page = await make({ site, filters, front, c });
+        const visit = new Visit({ isHub: site.kind === "hub", origin, filters, cohort: page.cohort?.key });
+        return { body: utf8(renderPage(page, front, visit, new URL(c.req.url))) };
+      };
+      const { body } = await (path === "/" && site.keep
+        ? site.keep(JSON.stringify([origin, filters]), write)
+        : write());
+      return c.body(body, 200, { "content-type": "text/html; charset=UTF-8" });
     });
   }
   return app;

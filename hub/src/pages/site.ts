@@ -17,6 +17,8 @@ export interface Site {
   kind: "hub" | "folder";
   originOf(requestUrl: string): string;
   front(): Given<Front>;
+  /** Where a site has many visitors, they share one rendering of a board. */
+  keep?(key: string, write: () => Promise<Written>): Given<Written>;
   /** The cohort that the filters name, else the usual one. Undefined where nothing has been played. */
   cohort(filters: Filters): Promise<Cohort | undefined>;
   board(cohort: Cohort, filters: Filters): Promise<BoardView>;
@@ -31,6 +33,10 @@ export interface Site {
   suspects(cohort: Cohort, filters: Filters): Promise<SuspectsView>;
 }
 
+export interface Written {
+  body: Uint8Array<ArrayBuffer>;
+}
+
 /** What every page starts from. */
 export interface Front {
   /** Those to choose from. */
@@ -38,7 +44,7 @@ export interface Front {
   hasMoreCohorts?: boolean;
   warnings: string[];
   /** Of a run that is under way in a folder. */
-  progress?: { done: number; of: number };
+  attemptsLeft?: number;
 }
 
 /** A row against a finer quantization of its model. */

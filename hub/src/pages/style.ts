@@ -67,7 +67,7 @@ const PARTS = `
 [popover] b { display: block; }
 .notice, .live, .outcome { max-width: none; margin: .9rem 0; padding: .65rem .9rem; border-radius: .5rem; background: var(--panel); }
 .notice { border-left: 4px solid var(--partial); }
-.live progress { width: 6rem; margin-right: .4rem; background: var(--line); }
+.live { border-left: 4px solid var(--accent); }
 .outcome { font-size: 1.05rem; }
 .warning, .warning a { color: var(--warning) !important; font-weight: 700; }
 .pass { --shade: var(--pass); color: var(--onPass); }

@@ -50,5 +50,5 @@ export const MILESTONE_MEANINGS: Record<string, string> = {
   [MILESTONES.submitted]: "The server must accept a graph.",
   [MILESTONES.finished]: "A job must run to its end before the answer.",
   [MILESTONES.right]: "The jobs must make what the task asks for.",
-  [MILESTONES.answered]: "Its final answer must agree with what the server did.",
+  [MILESTONES.answered]: "Its final answer must name the right job, or give the true facts.",
 };

@@ -1,9 +1,9 @@
 import type { Child } from "hono/jsx";
 import type { Cohort } from "../../../../core/ranking/trial.ts";
-import { oneLine } from "../../../../core/record/text.ts";
+import { oneLine, plural } from "../../../../core/record/text.ts";
 import type { Front } from "../site.ts";
 import { STYLESHEET_URL } from "../style.ts";
-import { useVisit, type Visit, VisitContext } from "../visit.ts";
+import { link, useVisit, type Visit, VisitContext } from "../visit.ts";
 import { type Element, Joined, Notice } from "./basics.tsx";
 import { Definitions } from "./term.tsx";
 
@@ -48,24 +48,25 @@ function Navigation(): Element {
   );
 }
 
-function Progress({ done, of, pause }: NonNullable<Front["progress"]> & { pause: Child }): Element {
+/** `url` is given for a page that follows the run. */
+function UnderWay({ attemptsLeft, url }: { attemptsLeft: number; url: URL | undefined }): Element {
+  const { paused } = useVisit().filters;
+  const toggled =
+    url && link(url.pathname, { ...Object.fromEntries(url.searchParams), paused: paused ? undefined : 1 });
   return (
     <p class="live" role="status">
-      <progress value={done} max={of} /> A run is under way: {done} of the {of} attempts in its open trials are played.{" "}
-      {pause}
+      A run is under way, with {plural(attemptsLeft, "attempt")} left.{" "}
+      {toggled && <a href={toggled}>{paused ? "Follow it" : "Stop reloading"}</a>}
     </p>
   );
 }
 
 function Document({ page, front, url }: { page: Page; front: Front; url: URL }): Element {
   const visit = useVisit();
-  const { paused } = visit.filters;
+  const { attemptsLeft, cohorts } = front;
   // A folder that has nothing yet is about to get a run.
-  const isLive = page.follows && !visit.isHub && (front.progress !== undefined || front.cohorts.length === 0);
-  const toggled = new URLSearchParams(url.search);
-  if (paused) toggled.delete("paused");
-  else toggled.set("paused", "1");
-  const pause = page.follows && <a href={`${url.pathname}?${toggled}`}>{paused ? "Follow it" : "Stop reloading"}</a>;
+  const isChanging = !visit.isHub && (attemptsLeft !== undefined || cohorts.length === 0);
+  const reloads = page.follows && isChanging && !visit.filters.paused;
   return (
     <html lang="en">
       <head>
@@ -74,7 +75,7 @@ function Document({ page, front, url }: { page: Page; front: Front; url: URL }):
         <title>{`${oneLine(page.title)} · Comfy Arena`}</title>
         <meta name="description" content={oneLine(page.summary)} />
         {visit.isHub && <Previews {...page} />}
-        {isLive && !paused && <meta http-equiv="refresh" content={String(REFRESH_S)} />}
+        {reloads && <meta http-equiv="refresh" content={String(REFRESH_S)} />}
         <link rel="stylesheet" href={STYLESHEET_URL} />
         <link rel="icon" href="/icon.svg" />
       </head>
@@ -84,7 +85,7 @@ function Document({ page, front, url }: { page: Page; front: Front; url: URL }):
           {front.warnings.map((warning) => (
             <Notice>{oneLine(warning)}</Notice>
           ))}
-          {front.progress && <Progress {...front.progress} pause={pause} />}
+          {attemptsLeft !== undefined && <UnderWay attemptsLeft={attemptsLeft} url={page.follows ? url : undefined} />}
           {page.trail && (
             <p class="trail">
               <Joined parts={page.trail} by=" › " />

@@ -1,0 +1,208 @@
+import { beforeAll, describe, expect, test } from "vitest";
+import { oracleRecords, vary } from "../../../bench/synthetic.ts";
+import { suiteCalled, suiteLabels } from "../../../core/suites/catalog.ts";
+import { failsFor, openHub, openStore, TOKEN, trialBy } from "../../../test/support/hub.ts";
+import { COMPACT, TOTALS } from "../../../test/support/original.ts";
+import { crawl, textOf } from "../../../test/support/pages.ts";
+
+let oracle = null;
+beforeAll(async () => {
+  [oracle] = await oracleRecords(1);
+});
+const chosenIn = (html) => [...html.matchAll(/aria-current="true">([^<]*)/g)].map(([, text]) => text);
+
+describe("a suite's pages", () => {
+  test.each(suiteLabels())(
+    "of %s give each scenario's rule and an example, before anybody has played it",
+    async (suite) => {
+      const hub = await openStore();
+      const app = hub.instance();
+      for (const { id } of suiteCalled(suite).scenarios) {
+        const html = await (await app.request(`/scenario?suite=${suite}&scenario=${id}`)).text();
+        expect(textOf(html), id).toMatch(/What passes .{40,} An example task .{100,}/s);
+      }
+      expect(textOf(await hub.text(`/suite?suite=${suite}`))).toContain(suiteCalled(suite).about);
+    },
+  );
+
+  test("give the models' pass rate, without the scripts'", async () => {
+    const hub = await openStore();
+    await hub.put(await trialBy({ name: "a" }, { fails: { queue: null } }), 1);
+    await hub.put(await trialBy({ name: "b" }), 1);
+    await hub.put(await trialBy({ name: "baseline:oracle", api: "baseline" }), 1);
+    expect(textOf(await hub.text("/suite"))).toContain("Count the jobs in the queue 50% pass");
+  });
+});
+
+describe("a cohort", () => {
+  async function hubOfCohorts() {
+    const hub = await openStore();
+    const cohorts = {
+      usual: { surface: "builtin" },
+      direct: { surface: "direct" },
+      old: { surface: "builtin", suiteVersion: 1 },
+      reworded: { surface: "builtin", toolTextHash: "0123456789abcdef" },
+    };
+    for (const [key, cohort] of Object.entries(cohorts))
+      await hub.put(await trialBy({ name: key }, { cohort: { suite: "ladder", suiteVersion: 2, ...cohort, key } }), 1);
+    return hub;
+  }
+
+  test.each([
+    ["suite=ladder", "usual"],
+    ["suite=Ladder@1", "old"],
+    ["tools=direct", "direct"],
+    ["suite=ladder@2&tools=DIRECT", "direct"],
+    ["suite=ladder@1&cohort=direct", "direct"],
+  ])("is found by its names: %s", async (query, key) => {
+    expect((await (await hubOfCohorts()).json(`/v1/leaderboard?${query}`)).cohort.key).toBe(key);
+  });
+
+  test("that nobody has played is not replaced by another", async () => {
+    expect((await (await hubOfCohorts()).get("/?suite=workshop")).status).toBe(404);
+  });
+
+  test("says what tells it from one with the same suite and tools", async () => {
+    const html = await (await hubOfCohorts()).text("/?cohort=reworded");
+    expect(chosenIn(html).slice(0, 3)).toEqual(["ladder@2", "builtin", "tool text 01234567"]);
+  });
+});
+
+describe("filters", () => {
+  test("are all shown, whatever their values", async () => {
+    const hub = await openStore();
+    await hub.put(await trialBy({ name: "a" }), 1);
+    const html = await hub.text("/?vram=10.5GB&tier=SoTA&trust=token,attested");
+    expect(chosenIn(html).slice(-4)).toEqual(["10.5 GB", "sota", "attested", "token"]);
+  });
+
+  test("carry into a link preview's picture", async () => {
+    const hub = await openStore();
+    await hub.put(await trialBy({ name: "a" }), 1);
+    expect(await hub.text("/?vram=8")).toContain(
+      '<meta property="og:image" content="http://localhost/leaderboard.png?cohort=simulated&amp;vram=8"/>',
+    );
+  });
+
+  test("of trust leave other uploads out of a model's failures and trials", async () => {
+    const hub = await openStore();
+    await hub.put(await trialBy({ name: "a" }), 1);
+    const id = await hub.put(await trialBy({ name: "a" }, { seed: 2, fails: failsFor(0) }), 2, { trust: "community" });
+    expect(await hub.text("/model?model=a")).toContain(id);
+    expect(await hub.text("/model?model=a&trust=attested")).not.toContain(id);
+  });
+});
+
+describe("a model's failures", () => {
+  const ending = (trial, cause) => ({ ...trial, results: trial.results.map((result) => ({ ...result, cause })) });
+
+  test("are counted over all its trials, not only those that the page lists", async () => {
+    const hub = await openStore();
+    for (let seed = 1; seed <= 45; seed++) {
+      const trial = await trialBy({ name: "a" }, { seed, fails: { queue: null } });
+      await hub.put(ending(trial, seed <= 3 ? "time_limit" : "round_limit"), 1);
+    }
+    const html = await hub.text("/model?model=a");
+    expect(textOf(html)).toContain("45 of its 450 attempts lost points: used up its rounds (42); ran out of time (3).");
+    const older = html.match(/href="([^"]+)">Older trials/)[1].replaceAll("&amp;", "&");
+    expect(textOf(await hub.text(older)).match(/seed \d+/g)).toEqual([
+      "seed 5",
+      "seed 4",
+      "seed 3",
+      "seed 2",
+      "seed 1",
+    ]);
+  });
+
+  test("leave out a repeated seed and a hidden submission", async () => {
+    const hub = await openStore();
+    const failing = async (seed) => ending(await trialBy({ name: "a" }, { seed, fails: { queue: null } }), "looping");
+    for (const seed of [1, 1]) await hub.put(await failing(seed), 1);
+    await hub.admin("PUT", `/submissions/${await hub.put(await failing(2), 1)}/hidden`);
+    expect(textOf(await hub.text("/model?model=a"))).toContain(
+      "1 of its 10 attempts lost points: repeated one token (1).",
+    );
+  });
+
+  test("still lead to an attempt where an earlier release stored no reasons", async () => {
+    const hub = await openStore();
+    const id = await hub.put(await trialBy({ name: "a" }, { fails: { queue: null } }), 1);
+    await hub.client.execute("delete from verdicts");
+    expect(await hub.text("/model?model=a")).toContain(
+      `<a href="/submissions/${id}/queue">An attempt that lost points`,
+    );
+  });
+});
+
+test("an attempt's page has the hub's verdict, and not the record's claim", async () => {
+  const hub = await openHub();
+  const forged = { ...vary(oracle, { fails: { pipeline: null } }), checksVersion: 9 };
+  forged.attempts[9].result = { verdict: "PASS", score: 2, reason: "trust me" };
+  const text = textOf(await hub.text(`/submissions/${(await hub.upload(forged)).id}/pipeline`));
+  expect(text).toContain("FAIL the server accepted no job");
+  expect(text).not.toContain("trust me");
+});
+
+test("an attempt's page links a refusal and a job to the calls that caused them", async () => {
+  const hub = await openHub();
+  const html = await hub.text(`/submissions/${(await hub.upload(vary(oracle))).id}/breakfix`);
+  const [refusal, job] = [...html.matchAll(/href="#call-(\d+)"/g)].map(([, call]) => call);
+  expect(html).toContain(`<li id="call-${refusal}" class="call failed">`);
+  expect(html).toContain(`<li id="call-${job}" class="call">`);
+  expect(textOf(html)).toMatch(/Graphs refused in call \d+ , for lack of \S+\.safetensors/);
+});
+
+describe("an owner's page", () => {
+  test.each(["github:7", "7", "Owner-7"])("is found by %s, and has that owner's submissions alone", async (owner) => {
+    const hub = await openStore();
+    await hub.put(await trialBy({ name: "mine" }), 7);
+    await hub.put(await trialBy({ name: "theirs" }), 8);
+    expect(textOf(await hub.text(`/owner?owner=${owner}`)).match(/mine|theirs/g)).toEqual(["mine"]);
+  });
+
+  test("is gone once the owner is hidden", async () => {
+    const hub = await openStore();
+    await hub.put(await trialBy({ name: "mine" }), 7);
+    await hub.admin("PUT", "/owners/github:7/hidden");
+    expect((await hub.get("/owner?owner=github:7")).status).toBe(404);
+  });
+});
+
+test("two models with no seed in common are compared by their scores, and their attempts can still be read", async () => {
+  const hub = await openStore();
+  await hub.put(await trialBy({ name: "a" }), 1);
+  await hub.put(await trialBy({ name: "b" }, { seed: 2, fails: { queue: null } }), 2);
+  const html = await hub.text("/versus?a=a&b=b");
+  expect(textOf(html)).toMatch(/Too few trials to tell: A less B is 2\..*no seed in common.*queue 2 0 side by side/s);
+});
+
+describe("an error", () => {
+  test.each([
+    ["/model?model=nobody", 404],
+    ["/submissions/x/queue", 404],
+    ["/scenario?scenario=nothing", 404],
+    ["/?vram=big", 400],
+    ["/side-by-side", 404],
+  ])("at %s is a page", async (path, status) => {
+    const response = await (await openStore()).get(path);
+    expect([response.status, response.headers.get("content-type")]).toEqual([status, "text/html; charset=UTF-8"]);
+    expect(await response.text()).toContain("Go to the leaderboard");
+  });
+
+  test("is JSON for a client that asks for that", async () => {
+    const response = await (await openStore())
+      .instance()
+      .request("/?vram=big", { headers: { accept: "application/json" } });
+    expect(await response.json()).toMatchObject({ code: "bad_query" });
+  });
+});
+
+test("every link of a hub with played and imported results leads somewhere", async () => {
+  const hub = await openHub();
+  await hub.upload(vary(oracle, { model: { name: "a:q8_0", quantization: "Q8_0" }, fails: { queue: "batch" } }), 1);
+  await hub.upload(vary(oracle, { model: { name: "b" }, fails: { queue: "batch", health: null } }), 2);
+  for (const file of [COMPACT, TOTALS]) await hub.post(JSON.stringify(file), TOKEN, { path: "/v1/imports" });
+  const { broken, paths } = await crawl(hub.url, ["/", "/versus?a=a:q8_0&b=b", "/cohorts"]);
+  expect(broken).toEqual([]);
+  expect(paths).toEqual(expect.arrayContaining(["/owner", "/scenario", "/side-by-side", "/embed", "/glossary"]));
+});

@@ -1,0 +1,121 @@
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { get } from "node:http";
+import { join } from "node:path";
+import { PNG } from "pngjs";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { bitmapOf } from "../core/comfy/png.ts";
+import { importOriginal } from "../core/results/imports.ts";
+import { background, cli, filesIn, ROOT, recordsIn, run, scratch, served } from "../test/support/arena.ts";
+import { BOAT, png, suiteFolder } from "../test/support/folders.ts";
+import { COMPACT } from "../test/support/original.ts";
+import { crawl, textOf } from "../test/support/pages.ts";
+import { differenceOf } from "./pictures.ts";
+import { startViewer } from "./server.ts";
+
+const ORACLE = { models: "baseline:oracle" };
+
+async function view(out) {
+  const { url, close } = await startViewer(out, 0);
+  onTestFinished(close);
+  return { url, text: async (path) => textOf(await (await fetch(url + path)).text()) };
+}
+
+function stampsIn(out) {
+  return readdirSync(out, { recursive: true }).map((path) => `${path} ${statSync(join(out, path)).mtimeMs}`);
+}
+
+test("view serves a folder until it is interrupted", async () => {
+  const { out } = await run({ ...ORACLE, scenarios: "queue" });
+  const viewer = background([join(ROOT, "cli/main.ts"), "view", "--out", out, "--port", "0"]);
+  const [url] = await viewer.waitFor(/http:\/\/127\.0\.0\.1:\d+/);
+  expect(await (await fetch(url)).text()).toContain("baseline:oracle");
+  viewer.child.kill("SIGINT");
+  expect(await viewer.ended).toBe(0);
+});
+
+describe("view names the cause", () => {
+  test.each([
+    ["a folder that is not there", async () => ["--out", join(scratch(), "absent")], "There is no results folder"],
+    ["a file", async () => ["--out", join(ROOT, "package.json")], "is a file"],
+    ["a port that is no number", async () => ["--out", scratch(), "--port", "many"], "--port"],
+    [
+      "a port that is taken",
+      async () => ["--out", scratch(), "--port", new URL((await served(() => {})).url).port],
+      "is in use",
+    ],
+  ])("of %s", async (_name, args, cause) => {
+    expect(await cli(["view", ...(await args())])).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
+  });
+});
+
+test("every link over a first release's folder leads somewhere, and nothing is written", async () => {
+  const out = scratch();
+  cpSync(join(ROOT, "test/stored/v1/results"), out, { recursive: true });
+  await importOriginal(out, Buffer.from(JSON.stringify(COMPACT)));
+  const before = stampsIn(out);
+  const { broken, paths } = await crawl((await view(out)).url);
+  expect(broken).toEqual([]);
+  for (const { id, attempts } of recordsIn(out)) expect(paths).toContain(`/submissions/${id}/${attempts[0].scenario}`);
+  expect(stampsIn(out)).toEqual(before);
+});
+
+test("a record that comes, is damaged or goes is shown so at once", async () => {
+  const out = scratch();
+  const viewer = await view(out);
+  expect(await viewer.text("/")).toContain("no trial yet");
+  await run({ ...ORACLE, out });
+  expect(await viewer.text("/")).toContain("20 /20");
+  const [path] = filesIn(out, "runs");
+  writeFileSync(path, "{");
+  expect(await viewer.text("/")).toContain(`${path} cannot be read`);
+  rmSync(path);
+  expect(await viewer.text("/")).toMatch(/^Can this LLM.*no trial yet/);
+});
+
+test("what a killed run left can be read, and is not said to be under way", async () => {
+  const { out } = await run({ ...ORACLE, scenarios: "health,queue" });
+  const [{ attempts, ...head }] = recordsIn(out);
+  rmSync(join(out, "runs"), { recursive: true });
+  const journal = join(out, "journal", head.id);
+  mkdirSync(journal, { recursive: true });
+  writeFileSync(join(journal, "head.json"), JSON.stringify(head));
+  writeFileSync(join(journal, "health.json"), JSON.stringify({ revision: 1, model: head.model, attempt: attempts[0] }));
+  const viewer = await view(out);
+  expect(await viewer.text("/")).toMatch(/^Can this LLM.*2\/2 · seed \d+ interrupted: run --resume/);
+  expect(await viewer.text(`/submissions/${head.id}/health`)).toContain("PASS");
+});
+
+test("a page whose own name points at this machine is refused", async () => {
+  const { url } = await view(scratch());
+  const response = await new Promise((resolve) => get(url, { headers: { host: "rebound.example" } }, resolve));
+  expect(response.resume().statusCode).toBe(403);
+});
+
+describe("pictures", () => {
+  const pictureRun = () => run({ ...ORACLE, suite: suiteFolder(BOAT) });
+
+  test("that the folder lacks are said to be missing", async () => {
+    const { out, trials } = await pictureRun();
+    rmSync(join(out, "pictures"), { recursive: true });
+    expect(await (await view(out)).text(`/submissions/${trials[0].id}/boat`)).toContain(
+      "This picture is not in the folder",
+    );
+  });
+
+  test("are served by their hash alone", async () => {
+    const { out } = await pictureRun();
+    const [{ url }, [name]] = [await view(out), readdirSync(join(out, "pictures"))];
+    expect(Buffer.from(await (await fetch(`${url}/pictures/${name}`)).arrayBuffer())).toEqual(
+      readFileSync(join(out, "pictures", name)),
+    );
+    expect((await fetch(`${url}/pictures/..%2Ffolder.json`)).status).toBe(404);
+  });
+
+  test("have a difference that is black where they are equal, and shows the smallest gap", () => {
+    const [one, other] = [bitmapOf(png(9, 3, 1)), bitmapOf(png(9, 3, 1))];
+    other.data[4] += 1;
+    other.data[11] -= 200;
+    const { data } = PNG.sync.read(differenceOf(one, { ...other, pixels: "changed" }));
+    expect([...data]).toEqual([0, 0, 0, 255, 50, 0, 0, 255, 255, 255, 0, 255]);
+  });
+});
