@@ -7,7 +7,8 @@ const GGUF = [
   // Beside a year, it is a quarter.
   "(?<!20\\d\\d[-_])q[2-8](?![-_]20\\d\\d)",
 ];
-const NUMBER_FORMAT = "(?:bf|fp|f)(?:16|32)|(?:mx|nv)?fp[48]|nf4|int[2-8]|[2-8][-_]?bits?|w[48]a(?:4|8|16)";
+const NUMBER_FORMAT =
+  "(?:bf|fp|f)(?:16|32)|(?:mx|nv)?fp[48]|nf4|int[2-8]|[1-8](?:\\.\\d{1,2})?[-_]?bits?|w[48]a(?:4|8|16)";
 const BITS_A_WEIGHT = "[1-8](?:\\.\\d{1,2})?bpw";
 const METHOD = "awq|gptq";
 const ANY = [...GGUF, `(?:(?:${METHOD})[-_])?(?:${NUMBER_FORMAT})(?:[-_](?:${METHOD}))?`, BITS_A_WEIGHT, METHOD].join(

@@ -20,10 +20,11 @@ interface Identity {
 
 function identityOf({ name, parameterSize }: Named): Identity {
   const { words, tag } = readName(name);
-  const own = words.filter((word) => !isInstruct(word));
-  const end = own.findIndex((word) => isSize(word) || DATE.test(word));
-  const line = end < 0 ? own : own.slice(0, end);
-  const rest = [...own.slice(line.length), ...tag.filter((word) => !isInstruct(word))];
+  const end = words.findIndex((word) => isSize(word) || DATE.test(word));
+  const start = end < 0 ? words : words.slice(0, end);
+  const line = start.filter((word) => !isInstruct(word));
+  const others = [...start.filter(isInstruct), ...words.slice(start.length), ...tag];
+  const rest = others.map((word) => (isInstruct(word) ? "instruct" : word));
   const namedSize = rest.find(isSize);
   return {
     line: joined(line).replaceAll(".", "-"),

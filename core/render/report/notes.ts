@@ -3,6 +3,7 @@ import { failuresOf } from "../../ranking/failures.ts";
 import { finerSiblings, pairedDifference, quantizationOf } from "../../ranking/quantization.ts";
 import type { Row } from "../../ranking/rows.ts";
 import { groupBy } from "../../ranking/stats.ts";
+import { describeTool } from "../../ranking/suspects.ts";
 import { figure, fileNameOf, plural } from "../../record/text.ts";
 import { NO_CONTACT } from "../../scenarios/agents.ts";
 import { bullets, plain, section } from "../markdown.ts";
@@ -108,12 +109,14 @@ export function lostPoints({ name, trials }: Entry): string {
   return lines.length > 0 ? `**${name}**\n\n${bullets(lines)}` : "";
 }
 
-export function suspectsOf({ suspects, tooHard }: LocalBoard): string[] {
+export function suspectsOf({ suspects, tooHard, trials, cohort }: LocalBoard): string[] {
   const marked = suspects.filter((suspect) => suspect.marked).slice(0, MAX_LISTED);
   const lured = marked.map((suspect) => {
     const who = plain(`${suspect.models.join(", ")} reached for ${suspect.tool}`);
     const evidence = words.suspectText(suspect);
-    return `**${plain(suspect.scenario)}**: ${who}, ${evidence}. The tool's description is the likelier fault.`;
+    const exists = describeTool(suspect.tool, trials[0]?.descriptions ?? {}, cohort) !== null;
+    const fault = exists ? "The tool's description is the likelier fault." : "No tool has that name.";
+    return `**${plain(suspect.scenario)}**: ${who}, ${evidence}. ${fault}`;
   });
   return [...lured, ...tooHard.map((hard) => `**${plain(hard.scenario)}**: ${plain(words.tooHardText(hard))}.`)];
 }
