@@ -138,7 +138,7 @@ test("sums that are kept upload by upload equal those of a hub that never saw wh
     const look = async (at) => {
       const app = at.instance(WORDS_ONLY);
       const texts = await Promise.all(paths.map(async (path) => (await app.request(path)).text()));
-      return texts.map((text) => text.replace(/submissions\/[\w-]+/g, ""));
+      return texts.map((text) => text.replace(/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g, ""));
     };
     const expected = await look(clean);
     expect(await look(hub)).toEqual(expected);
