@@ -3,9 +3,8 @@ import { failuresOf } from "../core/ranking/failures.ts";
 import { finerSiblings, fits, pairedDifference, weightsName } from "../core/ranking/quantization.ts";
 import { type Row, withRanks } from "../core/ranking/rows.ts";
 import { groupBy, sum } from "../core/ranking/stats.ts";
-import { describeTool, type Suspect } from "../core/ranking/suspects.ts";
+import { describeTool, isBehind, type Suspect } from "../core/ranking/suspects.ts";
 import { type Cohort, normalName, type Trial } from "../core/ranking/trial.ts";
-import { oneLine } from "../core/record/text.ts";
 import { comparisonsOf } from "../hub/src/pages/comparisons.ts";
 import { scoresOf } from "../hub/src/pages/scores.ts";
 import type { BoardView, Comparisons, Front, ModelView, Site, SuspectView, TrialLine } from "../hub/src/pages/site.ts";
@@ -118,11 +117,7 @@ function modelView(snapshot: Snapshot, board: LocalBoard, filters: Filters): Mod
 
 function suspectView(suspect: Suspect, { cohort, trials }: LocalBoard): SuspectView {
   const wasLured = ({ model, results }: Trial): boolean =>
-    model.api !== "baseline" &&
-    results.some(({ scenario, score, wrongTools, helperTools = [] }) => {
-      const reached = [...wrongTools, ...helperTools].map(oneLine);
-      return scenario === suspect.scenario && score !== null && score < 2 && reached.includes(suspect.tool);
-    });
+    model.api !== "baseline" && results.some((result) => isBehind(suspect, result));
   const newestOfEach = groupBy(trials.filter(wasLured).reverse(), ({ row }) => row).map(([trial]) => trial);
   return {
     ...suspect,

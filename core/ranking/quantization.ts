@@ -83,6 +83,11 @@ export interface Difference {
   interval: [number, number] | null;
 }
 
+/** No difference is larger than the maximum. */
+export function around(difference: number, half: number, { max }: Pick<Row, "max">): [number, number] {
+  return [Math.max(-max, difference - half), Math.min(max, difference + half)];
+}
+
 /** The mean difference over the seeds that both rows played, which takes the tasks' luck out of it. */
 export function pairedDifference(coarse: Row, fine: Row, trials: Trial[]): Difference & { pairs: number } {
   const bySeed = ({ key }: Row): Map<number | null, number> => {
@@ -101,7 +106,7 @@ export function pairedDifference(coarse: Row, fine: Row, trials: Trial[]): Diffe
   return {
     pairs: gaps.length,
     difference,
-    interval: gaps.length >= MIN_TRIALS_FOR_INTERVAL ? [difference - half, difference + half] : null,
+    interval: gaps.length >= MIN_TRIALS_FOR_INTERVAL ? around(difference, half, fine) : null,
   };
 }
 
@@ -112,5 +117,5 @@ export function unpairedDifference(coarse: Row, fine: Row): Difference {
     interval ? Math.max(interval[1] - score, score - interval[0]) : Number.NaN,
   );
   const half = Math.hypot(...halves);
-  return { difference, interval: Number.isNaN(half) ? null : [difference - half, difference + half] };
+  return { difference, interval: Number.isNaN(half) ? null : around(difference, half, fine) };
 }

@@ -1,5 +1,6 @@
 import type { ScenarioId } from "../record/schema.ts";
 import { MIN_TRIALS_FOR_INTERVAL } from "./interval.ts";
+import { around } from "./quantization.ts";
 import { groupBy, margin, mean, sum } from "./stats.ts";
 import type { Cohort, Trial } from "./trial.ts";
 
@@ -96,10 +97,6 @@ export function versus(a: Played[], b: Played[], cohort: Pick<Cohort, "scenarios
     return { difference, interval: null, seeds, bySeed, scenarios, moreTrials: null };
 
   const variance = mean(gaps.map((gap) => (gap - difference) ** 2));
-  const half = margin(variance, seeds);
-  const interval: [number, number] = [
-    Math.max(-cohort.max, difference - half),
-    Math.min(cohort.max, difference + half),
-  ];
+  const interval = around(difference, margin(variance, seeds), cohort);
   return { difference, interval, seeds, bySeed, scenarios, moreTrials: seedsToSettle(difference, variance, seeds) };
 }

@@ -11,7 +11,13 @@ export function comparisonsOf(
   const against = (row: Row) =>
     (finer.get(row.key) ?? []).map((other) => {
       const { difference, interval } = compare(row, other);
-      return { row: other.key, quantization: quantizationOf(other.model) ?? "", difference, interval };
+      return {
+        row: other.key,
+        quantization: quantizationOf(other.model) ?? "",
+        status: other.status,
+        difference,
+        interval,
+      };
     });
   return Object.fromEntries(rows.map((row) => [row.key, against(row)]));
 }

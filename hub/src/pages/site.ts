@@ -52,6 +52,8 @@ export interface Comparison extends Difference {
   /** The finer row's key. */
   row: string;
   quantization: string;
+  /** The finer row's. */
+  status: Row["status"];
 }
 
 /** By a row's key. */

@@ -121,28 +121,38 @@ function witnessesIn(json: string): Witness[] {
   }));
 }
 
-export async function luresOf(
-  db: Db,
-  cohort: string,
-  trust: Trust[] | undefined,
-  kind: keyof typeof KINDS,
-): Promise<Lures> {
-  const { isOfKind, all, index } = KINDS[kind];
-  const isTrusted = sql`trust in ${trust ?? TRUST_LEVELS}`;
-  const seenBy = (owners: SQL, limit: number): SQL => sql`
+type Kind = keyof typeof KINDS;
+
+const BY_SEVERAL = sql`owners > 1`;
+const BY_ONE = sql`owners = 1 and failed > 1`;
+
+/** The tools of a kind that most owners have seen, among those that `owners` picks. */
+function seenBy(cohort: string, kind: Kind, owners: SQL, limit: number): SQL {
+  const { isOfKind, index } = KINDS[kind];
+  return sql`
     select * from (
       select tool, scenario from lure_totals indexed by ${index}
       where cohort = ${cohort} and ${isOfKind} and trust = ${ANY_TRUST} and ${owners}
       order by owners desc, failed desc, tool, scenario limit ${limit}
     )`;
+}
+
+async function luresOfKind(
+  db: Db,
+  cohort: string,
+  trust: Trust[] | undefined,
+  kind: Kind,
+): Promise<Omit<Lures, "shared">> {
+  const { all } = KINDS[kind];
+  const isTrusted = sql`trust in ${trust ?? TRUST_LEVELS}`;
   const totals = (tools: SQL): SQL => sql`
     select cohort, tool, scenario, sum(failed) as failed, sum(passed) as passed, sum(owners) as owners from lure_totals
     where cohort = ${cohort} and ${trust ? isTrusted : sql`trust = ${ANY_TRUST}`} and tool in (${tools})
     group by tool, scenario`;
-  const [candidates, attempts, [shared]] = await db.batch([
+  const [candidates, attempts] = await db.batch([
     db.all<Omit<Lure, "witnesses"> & { witnesses: string }>(sql`
       with candidates as materialized (
-        ${seenBy(sql`owners > 1`, MAX_CANDIDATES)} union all ${seenBy(sql`owners = 1 and failed > 1`, MAX_CANDIDATES)}
+        ${seenBy(cohort, kind, BY_SEVERAL, MAX_CANDIDATES)} union all ${seenBy(cohort, kind, BY_ONE, MAX_CANDIDATES)}
       ), totals as materialized (
         select *, sum(failed) over (partition by tool) as failedAnywhere, sum(passed) over (partition by tool) as passedAnywhere
         from (${totals(sql`select tool from candidates`)})
@@ -156,7 +166,6 @@ export async function luresOf(
       ) as witnesses
       from totals t where (tool, scenario) in candidates`),
     db.all<Counts>(sql`select scenario, failed, passed from (${totals(all)})`),
-    db.all<{ count: number }>(sql`select count(*) as count from (${seenBy(sql`owners > 1`, MAX_COUNTED)})`),
   ]);
   const decoded = <T extends Counts>(counts: T): T => ({ ...counts, scenario: decodeURIComponent(counts.scenario) });
   const areHelpers = kind === "helper";
@@ -168,6 +177,19 @@ export async function luresOf(
       witnesses: witnessesIn(lure.witnesses),
     })),
     attempts: attempts.map(decoded),
-    shared: shared?.count ?? 0,
   };
+}
+
+/** For each kind of tool that has any candidate. */
+export async function luresOf(db: Db, cohort: string, trust: Trust[] | undefined): Promise<Lures[]> {
+  const countsOf = (kind: Kind): SQL => sql`
+    select ${kind} as kind, (select count(*) from (${seenBy(cohort, kind, BY_SEVERAL, MAX_COUNTED)})) as shared,
+      exists (${seenBy(cohort, kind, BY_ONE, 1)}) as hasLone`;
+  const kinds = await db.all<{ kind: Kind; shared: number; hasLone: number }>(
+    sql`${countsOf("wrong")} union all ${countsOf("helper")}`,
+  );
+  const seen = kinds.filter(({ shared, hasLone }) => shared > 0 || hasLone);
+  return Promise.all(
+    seen.map(async ({ kind, shared }) => ({ ...(await luresOfKind(db, cohort, trust, kind)), shared })),
+  );
 }

@@ -113,8 +113,7 @@ function judgeLures(lures: Lures): Judged {
 }
 
 async function luredFor(hub: Hub, { key }: Cohort, { trust }: Selection): Promise<Judged> {
-  const kinds = await Promise.all([luresOf(hub.db(), key, trust, "wrong"), luresOf(hub.db(), key, trust, "helper")]);
-  const judged = kinds.map(judgeLures);
+  const judged = (await luresOf(hub.db(), key, trust)).map(judgeLures);
   const suspects = judged.flatMap((kind) => kind.suspects).sort(byWeight);
   const lone = judged.flatMap((kind) => kind.lone).sort(byWeight);
   const fewOfEach = groupBy(lone, ({ owner }) => owner).flatMap((own) => own.slice(0, MAX_OF_ONE_OWNER));

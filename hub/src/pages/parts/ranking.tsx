@@ -31,6 +31,8 @@ export function factsText(row: Row, apart?: Map<string, string>): string {
 
 export function Against({ row, comparisons = [] }: { row: Row; comparisons?: Comparison[] }): Element {
   const visit = useVisit();
+  // A reproduced row must not lend its standing to a comparison with one stranger's.
+  const isWeaker = ({ status }: Comparison): boolean => row.status === "reproduced" && status !== "reproduced";
   return (
     <>
       {comparisons.map((comparison) => (
@@ -38,6 +40,7 @@ export function Against({ row, comparisons = [] }: { row: Row; comparisons?: Com
           <a href={visit.to("/versus", { a: row.key, b: comparison.row })}>
             {`Against ${oneLine(comparison.quantization)}: ${words.differenceText(comparison)}`}
           </a>
+          {isWeaker(comparison) && ` (that row is ${comparison.status})`}
         </small>
       ))}
     </>
