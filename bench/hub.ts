@@ -4,14 +4,19 @@ import { Worker } from "node:worker_threads";
 import type { Client } from "@libsql/client";
 import { drizzle } from "drizzle-orm/libsql";
 import { Hono } from "hono";
+import { localBoards } from "../core/ranking/board.ts";
+import { median } from "../core/ranking/stats.ts";
 import type { RunRecord } from "../core/record/schema.ts";
 import { figure } from "../core/record/text.ts";
-import { nodeTypesetter } from "../core/system/fonts.ts";
+import { leaderboardSvg } from "../core/render/leaderboard.ts";
+import { posterOf } from "../core/render/poster.ts";
+import { leaderboardPng } from "../core/system/leaderboard-png.ts";
 import "../core/system/jsx.ts";
 import { serve } from "../core/system/serve.ts";
 import { readConfig } from "../hub/src/config.ts";
 import { openDatabase } from "../hub/src/node.ts";
-import { byTurns, judge } from "./measure.ts";
+import { byTurns, judge, note } from "./measure.ts";
+import { simulatedTrial } from "./simulations.ts";
 import { envelopeOf, inScratch, oracleRecords, vary } from "./synthetic.ts";
 
 const { createApp } = await import("../hub/src/app.ts");
@@ -20,7 +25,7 @@ export const MODELS = 20;
 const config = readConfig({ ARENA_HUB_TOKEN: "bench" });
 
 export function appOn(client: Client): Hono {
-  return createApp({ config, db: () => drizzle(client), typesetter: nodeTypesetter });
+  return createApp({ config, db: () => drizzle(client), drawPng: leaderboardPng });
 }
 
 export async function upload(app: Hono, body: string): Promise<void> {
@@ -50,14 +55,39 @@ async function requestsPerSecond(url: string): Promise<number> {
   return rate;
 }
 
+/** The median CPU time of some rounds of work, in milliseconds. */
+async function cpuMs(rounds: number, work: () => unknown): Promise<string> {
+  const times: number[] = [];
+  for (let round = 0; round < rounds; round++) {
+    const before = process.cpuUsage();
+    await work();
+    const { user, system } = process.cpuUsage(before);
+    times.push((user + system) / 1000);
+  }
+  return figure(median(times));
+}
+
+async function drawing(): Promise<void> {
+  const trials = Array.from({ length: MODELS }, (_, model) =>
+    simulatedTrial(`model-${model}`, 1, (_id, index) => ({ pass: index < model / 2 })),
+  );
+  const [board] = localBoards(trials);
+  const svg = (): string => leaderboardSvg(posterOf(board, {}), "light");
+  const png = (): Promise<Uint8Array> => leaderboardPng(posterOf(board, {}), "light");
+  judge("bytes a row of the SVG", svg().length / MODELS, { atMost: 2_500 });
+  note(`an SVG of ${MODELS} rows: ${await cpuMs(51, svg)} ms of CPU`);
+  note(`its PNG: ${await cpuMs(1, png)} ms the first time, then ${await cpuMs(7, png)}; ${(await png()).length} bytes`);
+}
+
 export async function pictures(): Promise<void> {
+  await drawing();
   const [record] = await oracleRecords(1);
   await inScratch(async (folder) => {
     const client = await openDatabase(join(folder, "hub.db"));
     const app = appOn(client);
     const hub = await serve(app.fetch);
     await stock(app, record as RunRecord);
-    for (const path of ["/leaderboard.svg?theme=dark", "/badge.svg?model=model-1"]) {
+    for (const path of ["/leaderboard.svg?theme=dark", "/leaderboard.png", "/badge.svg?model=model-1"]) {
       const bytes = new Uint8Array(await (await fetch(hub.url + path)).arrayBuffer());
       const bare = await serve(
         new Hono().get("/*", (c) => c.body(bytes, 200, { "content-type": "image/svg+xml" })).fetch,

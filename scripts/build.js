@@ -1,5 +1,5 @@
 // `cli` builds dist/, because Node runs no TypeScript from inside node_modules. `action [FOLDER]` builds the Action's bundle.
-import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 
@@ -32,10 +32,6 @@ if (target === "cli") {
   });
   const { version, type, imports } = JSON.parse(readFileSync("package.json", "utf8"));
   writeFileSync(join(outdir, "package.json"), JSON.stringify({ version, type, imports }));
-  for (const file of ["LICENSE", "files/inter-latin-400-normal.woff", "files/inter-latin-700-normal.woff"]) {
-    const path = join("node_modules", "@fontsource", "inter", file);
-    cpSync(path, join(outdir, path));
-  }
 } else {
   throw new Error("Usage: node scripts/build.js cli|action");
 }

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { PNG } from "pngjs";
 import { expect, test } from "vitest";
 import { copyCheckout, startStep } from "./support/action.ts";
 import { background, exec, readJson, scratch } from "./support/arena.ts";
@@ -45,7 +46,9 @@ test.each([
     /http:\S+/,
   );
   await arena("submit", "--hub", url);
-  expect(await (await fetch(`${url}/leaderboard.svg`)).text()).toMatch(/baseline:oracle.*<path /);
+  expect(await (await fetch(`${url}/leaderboard.svg`)).text()).toContain(">baseline:oracle</text>");
+  const png = Buffer.from(await (await fetch(`${url}/leaderboard.png`)).arrayBuffer());
+  expect(PNG.sync.read(png).width).toBe(1500);
   for (const name of ["comfy-arena", "comfy-arena/dist/cli.js"]) {
     expect((await exec(process.execPath, ["-e", `import("${name}")`], { cwd })).stderr).toContain(
       "ERR_PACKAGE_PATH_NOT_EXPORTED",

@@ -2,9 +2,16 @@ import { makeBadge } from "badge-maker";
 import type { Row } from "../ranking/rows.ts";
 import type { Cohort } from "../ranking/trial.ts";
 import { oneLine } from "../record/text.ts";
+import { escaped } from "./drawing.ts";
+import { fitted, isolated, isPlain, widthOf } from "./lettering.ts";
 import { scoreText, statusText } from "./words.ts";
 
-const MAX_LABEL = 60;
+const PREFIX = "Comfy Arena · ";
+/** Verdana at 11 pixels is as wide as other fonts at 12. */
+const TYPE = { size: 12 };
+const MAX_NAME_WIDTH = 480;
+/** A private-use character, and the width that badge-maker gives it. */
+const BLANK = { char: "\ue000", width: 10.7 };
 /** By the share of the maximum. */
 const COLOURS = [
   { from: 0.85, colour: "#15803d" },
@@ -18,6 +25,18 @@ export function noticeBadge(message: string): string {
   return makeBadge({ label: "Comfy Arena", message, color: "lightgrey" });
 }
 
+/**
+ * badge-maker measures each character alone, and spreads the letters to fill that width, which tears joined scripts
+ * apart. So it measures blanks in place of a name that is not plain, and the glyphs are scaled instead.
+ */
+function namedBadge(name: string, rest: { message: string; color?: string }): string {
+  if (isPlain(name)) return makeBadge({ label: PREFIX + name, ...rest });
+  const label = PREFIX + BLANK.char.repeat(Math.ceil(widthOf(name, TYPE) / BLANK.width));
+  return makeBadge({ label, ...rest })
+    .replaceAll(" textLength=", ' lengthAdjust="spacingAndGlyphs" textLength=')
+    .replaceAll(label, () => escaped(PREFIX + isolated(name)));
+}
+
 /** With `ownerName`, the row is that owner's own trials, and nobody else's word gives it a status. */
 export function scoreBadge(row: Row, cohort: Cohort, ownerName?: string): string {
   const share = row.score / row.max;
@@ -27,8 +46,7 @@ export function scoreBadge(row: Row, cohort: Cohort, ownerName?: string): string
     row.model.api === "agent" && "agent",
     ownerName === undefined ? statusText(row) : `run by ${oneLine(ownerName)}`,
   ].filter(Boolean);
-  return makeBadge({
-    label: `Comfy Arena · ${[...oneLine(row.model.name)].slice(0, MAX_LABEL).join("")}`,
+  return namedBadge(fitted(row.model.name, TYPE, MAX_NAME_WIDTH), {
     message: `${scoreText(row)} ${caveats.join(", ")}`,
     color: COLOURS.find(({ from }) => share >= from)?.colour,
   });

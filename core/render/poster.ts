@@ -1,34 +1,45 @@
 import { type Board, markedScenarios } from "../ranking/board.ts";
+import type { Row } from "../ranking/rows.ts";
 import type { ScenarioId } from "../record/schema.ts";
-import { figure, oneLine, plural } from "../record/text.ts";
+import { figure, plural } from "../record/text.ts";
+import { distinctions, keyText } from "./distinctions.ts";
+import { fitted, type Type } from "./lettering.ts";
 import * as words from "./words.ts";
 
 export const POSTER_ROWS = 20;
+
+/** Each kind of text at its smallest, and the pixels that it has. */
+export const SLOTS = {
+  subtitle: { size: 12, room: 550 },
+  column: { size: 12, room: 180 },
+  name: { size: 13, bold: true, room: 308 },
+  facts: { size: 11.5, room: 308 },
+  note: { size: 12, room: 926 },
+} satisfies Record<string, Type & { room: number }>;
+/** Text may be this much too wide, and is then drawn narrower. */
+const SQUEEZE = 1.12;
+
+export interface PosterRow {
+  rank: string;
+  name: string;
+  facts: string;
+  /** What tells it from a row that would look the same. Like `cost`, it may be empty. */
+  distinction: string;
+  cost: string;
+  score: string;
+  max: number;
+  /** Shares of the maximum. */
+  share: number;
+  interval: [number, number] | null;
+  cells: { shade: words.Shade; text: string }[];
+}
 
 /** All that a leaderboard picture shows. Equal posters give equal pictures. */
 export interface Poster {
   subtitle: string;
   notes: string[];
   columns: { name: string; suspect: boolean }[];
-  rows: {
-    rank: string;
-    name: string;
-    facts: string;
-    score: string;
-    max: number;
-    /** Shares of the maximum. */
-    share: number;
-    interval: [number, number] | null;
-    cells: { shade: words.Shade; text: string }[];
-  }[];
-}
-
-/** Shortened in the middle: a long name ends in what tells it from its neighbours. */
-function shorten(text: string, limit: number): string {
-  const letters = [...oneLine(text)];
-  return letters.length <= limit
-    ? letters.join("")
-    : `${letters.slice(0, limit - 15).join("")}…${letters.slice(-14).join("")}`;
+  rows: PosterRow[];
 }
 
 /** The top of a hub's board. It has many owners, so each row says how far it has been reproduced. */
@@ -36,33 +47,55 @@ interface Excerpt extends Pick<Board, "cohort" | "rows"> {
   marked: ScenarioId[];
 }
 
+function shorten(text: string, slot: keyof typeof SLOTS): string {
+  return fitted(text, SLOTS[slot], SLOTS[slot].room * SQUEEZE);
+}
+
+function posterRowOf(row: Row, { shared, distinction = "" }: { shared: boolean; distinction?: string }): PosterRow {
+  const shareOf = (score: number): number => Math.round((score / row.max) * 1000) / 1000;
+  const status = shared || row.model.api === "imported" ? [words.statusText(row)] : [];
+  return {
+    rank: words.rankText(row),
+    name: shorten(row.model.name, "name"),
+    facts: shorten([...words.modelFacts(row), plural(row.trials, "trial"), ...status].join(" · "), "facts"),
+    distinction: shorten(distinction, "facts"),
+    cost: row.cost === null ? "" : `${words.money(row.cost)} a trial`,
+    score: figure(row.score),
+    max: row.max,
+    share: shareOf(row.score),
+    interval: row.interval && [shareOf(row.interval[0]), shareOf(row.interval[1])],
+    cells: row.cells.map((cell) => ({
+      shade: words.shadeOf(cell),
+      text: cell.score === null ? "" : figure(cell.score),
+    })),
+  };
+}
+
+function posterRowsOf(rows: Row[], shared: boolean): PosterRow[] {
+  const differences = distinctions(rows);
+  const made = rows.map((row) => ({ row, shown: posterRowOf(row, { shared, distinction: differences.get(row.key) }) }));
+  // Shortening may have taken out the very letters that differ.
+  const lookOf = ({ row, shown }: (typeof made)[number]): string =>
+    JSON.stringify([shown.name, shorten(words.modelFacts(row).join(" · "), "facts"), shown.distinction]);
+  const looks = made.map(lookOf);
+  return made.map(({ row, shown }, index) => {
+    const isUnique = looks.every((look, other) => other === index || look !== looks[index]);
+    if (isUnique) return shown;
+    return { ...shown, distinction: shorten([shown.distinction, keyText(row)].filter(Boolean).join(", "), "facts") };
+  });
+}
+
 export function posterOf(board: Board | Excerpt | undefined, { notes = [] }: { notes?: string[] }): Poster {
-  if (!board) return { subtitle: "Can this LLM really drive ComfyUI?", notes, columns: [], rows: [] };
+  const hidden = (board?.rows.length ?? 0) - POSTER_ROWS;
+  const allNotes = hidden > 0 ? [`${plural(hidden, "more model")} not shown.`, ...notes] : notes;
+  const shortNotes = allNotes.map((note) => shorten(note, "note"));
+  if (!board) return { subtitle: "Can this LLM really drive ComfyUI?", notes: shortNotes, columns: [], rows: [] };
   const shared = "marked" in board;
   const marked = shared ? board.marked : markedScenarios(board);
-  const hidden = board.rows.length - POSTER_ROWS;
-  const round = (share: number): number => Math.round(share * 1000) / 1000;
   return {
-    subtitle: shorten(words.cohortLabel(board.cohort), 100),
-    notes: [...(hidden > 0 ? [`${plural(hidden, "more model")} not shown.`] : []), ...notes].map((note) =>
-      shorten(note, 160),
-    ),
-    columns: board.cohort.scenarios.map((id) => ({ name: shorten(id, 26), suspect: marked.includes(id) })),
-    rows: board.rows.slice(0, POSTER_ROWS).map((row) => ({
-      rank: words.rankText(row),
-      name: shorten(row.model.name, 38),
-      facts: shorten(
-        [...words.modelFacts(row), plural(row.trials, "trial"), ...(shared ? [words.statusText(row)] : [])].join(" · "),
-        58,
-      ),
-      score: figure(row.score),
-      max: row.max,
-      share: round(row.score / row.max),
-      interval: row.interval && [round(row.interval[0] / row.max), round(row.interval[1] / row.max)],
-      cells: row.cells.map((cell) => ({
-        shade: words.shadeOf(cell),
-        text: cell.score === null ? "" : figure(cell.score),
-      })),
-    })),
+    subtitle: shorten(words.cohortLabel(board.cohort), "subtitle"),
+    notes: shortNotes,
+    columns: board.cohort.scenarios.map((id) => ({ name: shorten(id, "column"), suspect: marked.includes(id) })),
+    rows: posterRowsOf(board.rows.slice(0, POSTER_ROWS), shared),
   };
 }

@@ -2,10 +2,9 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { COHORT, simulatedTrial } from "../../bench/simulations.ts";
 import { localBoards } from "../ranking/board.ts";
-import { nodeTypesetter } from "../system/fonts.ts";
 import { scoreBadge } from "./badge.ts";
 import { badgeMarkdown } from "./embed.ts";
-import { drawLeaderboard } from "./leaderboard.ts";
+import { leaderboardSvg } from "./leaderboard.ts";
 import { plain } from "./markdown.ts";
 import { posterOf } from "./poster.ts";
 import { renderReport } from "./report.ts";
@@ -68,12 +67,9 @@ test("no text can make markup in Markdown", async () => {
   expect(badgeMarkdown("http://hub", { model: HOSTILE })).toMatch(/^\[!\[[\w ]+\]\([^\s()]+\)\]\([^\s()]+\)$/);
 });
 
-test("pictures need no script, font or link, and a name stays text in them", async () => {
+test("pictures need no script, font or link, and a name stays text in them", () => {
   const [board] = localBoards([trial(HOSTILE, 1, 18), trial("b", 1, 0)]);
-  const typesetter = await nodeTypesetter();
-  const [light, dark] = await Promise.all(
-    ["light", "dark"].map((theme) => drawLeaderboard(posterOf(board, {}), theme, typesetter)),
-  );
+  const [light, dark] = ["light", "dark"].map((theme) => leaderboardSvg(posterOf(board, {}), theme));
   expect(light).not.toBe(dark);
   expect(light).toContain("Suspect scenario: pipeline.");
   for (const svg of [light, dark, scoreBadge(board.rows[0], board.cohort)]) {

@@ -3,12 +3,11 @@ import { incomparability, type LocalBoard, localBoards } from "../ranking/board.
 import { type Trial, trialOf } from "../ranking/trial.ts";
 import type { RunRecord } from "../record/schema.ts";
 import type { SmokeResult } from "../record/smoke.ts";
-import { drawLeaderboard } from "../render/leaderboard.ts";
+import { leaderboardSvg } from "../render/leaderboard.ts";
 import { posterOf } from "../render/poster.ts";
 import { renderReport } from "../render/report.ts";
 import { resultsJson } from "../render/results-json.ts";
 import { SetupError } from "../system/errors.ts";
-import { nodeTypesetter } from "../system/fonts.ts";
 import { exclusively, save, saveJson, type Warn } from "./files.ts";
 import { readFolderFile } from "./folder.ts";
 import { clearForResults, importedTrials, REPORT_FILE } from "./imports.ts";
@@ -51,9 +50,8 @@ async function drawPictures(out: string, boards: LocalBoard[], cohort: string | 
   const others =
     boards.length > 1 ? ["The report has other cohorts, which are not directly comparable with this one."] : [];
   const poster = posterOf(board, { notes: [facts, ...doubts, ...others].filter(Boolean) });
-  const typesetter = await nodeTypesetter();
   for (const theme of ["light", "dark"] as const)
-    await save(join(out, `leaderboard-${theme}.svg`), await drawLeaderboard(poster, theme, typesetter));
+    await save(join(out, `leaderboard-${theme}.svg`), leaderboardSvg(poster, theme));
 }
 
 /** Rebuilds all that is derived from a folder's records. The pictures show `cohort`, or the first that has a ranking. */

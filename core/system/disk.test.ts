@@ -12,11 +12,11 @@ vi.mock("proper-lockfile", async (original) => {
 });
 
 /** As a disk that fills up does, the limit lets a write go part of the way, and refuses the next. */
-function cliWithSmallFiles(line, out) {
+function cliWithSmallFiles(line, out, blocks = 60) {
   // With no listener of another's, the lock's library ends the process at the signal that comes with the refusal.
   const node = [process.execPath, "--import", 'data:text/javascript,process.on("SIGXFSZ", () => {})'];
   const command = [...node, join(ROOT, "cli/main.ts"), ...line.split(" "), "--out", out];
-  return exec("sh", ["-c", 'ulimit -f 60 && exec "$@"', "sh", ...command]);
+  return exec("sh", ["-c", `ulimit -f ${blocks} && exec "$@"`, "sh", ...command]);
 }
 
 describe.skipIf(process.platform === "win32")("a write that is cut short", () => {
@@ -35,7 +35,7 @@ describe.skipIf(process.platform === "win32")("a write that is cut short", () =>
     const { out } = await run({ models: "baseline:idle" });
     const picture = () => readFileSync(join(out, "leaderboard-light.svg"), "utf8");
     const [before, files] = [picture(), filesIn(out)];
-    const { code, stderr } = await cliWithSmallFiles("report", out);
+    const { code, stderr } = await cliWithSmallFiles("report", out, 2);
     expect(code).toBe(2);
     expect(stderr).toMatch(/Cannot write in .*arena-test-\w+: .*\(EFBIG\)/);
     expect([picture() === before, filesIn(out)]).toEqual([true, files]);

@@ -10,7 +10,7 @@ import type { Hub } from "./hub.ts";
 import { ingestRoutes } from "./ingest.ts";
 import { Memory } from "./memory.ts";
 import { errorPage, pageHeaders } from "./pages/routes.ts";
-import { badgeRoute, leaderboardRoute } from "./pictures/routes.ts";
+import { badgeRoute, pngRoute, svgRoute } from "./pictures/routes.ts";
 import { notFound, problemOf } from "./problem.ts";
 import { hubPages } from "./site.ts";
 import { upkeepOf } from "./store/upkeep.ts";
@@ -47,7 +47,10 @@ export function createApp(parts: Omit<Hub, "memory">): Hono {
   });
 
   // The pictures take most requests, and pass no middleware.
-  const app = new Hono().get("/leaderboard.svg", leaderboardRoute(hub)).get("/badge.svg", badgeRoute(hub));
+  const app = new Hono()
+    .get("/leaderboard.svg", svgRoute(hub))
+    .get("/leaderboard.png", pngRoute(hub))
+    .get("/badge.svg", badgeRoute(hub));
   app.notFound((c) => rest.fetch(c.req.raw));
   for (const router of [app, rest]) {
     router.onError((error, c) => {

@@ -1,10 +1,5 @@
-// What wrangler makes of these imports.
-declare module "*.woff" {
-  const bytes: ArrayBuffer;
-  export default bytes;
-}
-
-declare module "satori/yoga.wasm" {
+// What wrangler makes of this import. Workers compile no WebAssembly but such a module.
+declare module "@resvg/resvg-wasm/index_bg.wasm" {
   const compiled: WebAssembly.Module;
   export default compiled;
 }

@@ -1,5 +1,6 @@
 import type { FetchImplementation } from "jose";
-import type { Typesetter } from "../../core/render/leaderboard.ts";
+import type { Poster } from "../../core/render/poster.ts";
+import type { ThemeName } from "../../core/render/theme.ts";
 import type { Config } from "./config.ts";
 import type { Memory } from "./memory.ts";
 import type { Db } from "./store/db.ts";
@@ -9,7 +10,7 @@ export interface Hub {
   config: Config;
   /** In a Worker, a connection may not outlive its request, so this is called for each. */
   db(): Db;
-  typesetter(): Promise<Typesetter>;
+  drawPng(poster: Poster, theme: ThemeName): Promise<Uint8Array<ArrayBuffer>>;
   memory: Memory;
   /** For the issuer's keys, where the runtime's own fetch will not do. */
   fetchKeys?: FetchImplementation;

@@ -7,8 +7,8 @@ import { migrate } from "drizzle-orm/libsql/migrator";
 import type { Hono } from "hono";
 import { messageOf } from "../../core/record/errors.ts";
 import { SetupError } from "../../core/system/errors.ts";
-import { nodeTypesetter } from "../../core/system/fonts.ts";
 import "../../core/system/jsx.ts";
+import { leaderboardPng } from "../../core/system/leaderboard-png.ts";
 import { packageFile } from "../../core/system/package.ts";
 import { patientFetch } from "../../core/system/patient-fetch.ts";
 import { serve } from "../../core/system/serve.ts";
@@ -53,7 +53,6 @@ export async function startHub(options: {
   const { createApp } = await import("./app.ts");
   const client = await openDatabase(options.db);
   const db = drizzle(client);
-  const typesetter = await nodeTypesetter();
   let app: Hono;
   const listening = await serve((request) => app.fetch(request), options).catch((error) => {
     client.close();
@@ -63,7 +62,7 @@ export async function startHub(options: {
   app = createApp({
     config: { ...config, url: config.url ?? listening.url },
     db: () => db,
-    typesetter: async () => typesetter,
+    drawPng: leaderboardPng,
     fetchKeys: patientFetch,
   });
   return {

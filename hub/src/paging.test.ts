@@ -1,6 +1,5 @@
 import { drizzle } from "drizzle-orm/libsql";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { nodeTypesetter } from "../../core/system/fonts.ts";
+import { describe, expect, test } from "vitest";
 import { failsFor, openStore, trialBy } from "../../test/support/hub.ts";
 import { catchUp } from "./store/upkeep.ts";
 
@@ -158,38 +157,5 @@ describe("what is read", () => {
     };
     const [some, more] = [await flood(100), await flood(200)];
     expect(more).toBeLessThan(some * 1.05);
-  });
-});
-
-describe("what is drawn", () => {
-  async function drawingHub(sizes) {
-    const hub = await openStore();
-    for (const size of sizes) await hub.put(await trialBy({ name: `m${size}`, loadedBytes: size * 2 ** 30 }));
-    const typesetter = await nodeTypesetter();
-    const satori = vi.fn(typesetter.satori);
-    const app = hub.instance({ typesetter: async () => ({ ...typesetter, satori }) });
-    vi.setSystemTime(Date.now());
-    onTestFinished(vi.useRealTimers);
-    return { satori, picture: async (query) => (await app.request(`/leaderboard.svg?${query}`)).text() };
-  }
-
-  test("cards that the same rows fit share a drawing, and each picture names its own card", async () => {
-    const { satori, picture } = await drawingHub([1]);
-    for (let vram = 4; vram < 60; vram++)
-      expect(await picture(`vram=${vram}`)).toContain(`>Models that fit a ${vram} GB card`);
-    expect(satori).toHaveBeenCalledTimes(1);
-  });
-
-  test("past an allowance pictures come as plain text, but the front one is still drawn", async () => {
-    const { satori, picture } = await drawingHub([1, 2, 3, 4, 5, 6, 7]);
-    const queries = ["light", "dark"].flatMap((theme) =>
-      [4, 5, 6, 7, 8, 9, 10].map((vram) => `theme=${theme}&vram=${vram}`),
-    );
-    for (const query of queries) expect(await picture(query)).toContain("m1");
-    expect(satori).toHaveBeenCalledTimes(12);
-    expect(await picture(queries.at(-1))).toMatch(/>m7<\/text>.*>20\/20<\/text>.*fit a 10 GB card/);
-    expect(await picture("")).toContain("<path");
-    vi.setSystemTime(Date.now() + 60_000);
-    expect(await picture(queries.at(-1))).toContain("<path");
   });
 });

@@ -9,8 +9,6 @@ import { catchUp } from "./store/upkeep.ts";
 const NEWCOMER = 9;
 const NAMES = ["slate:8b", "pebble:4b", "flint"];
 const BOARD = `cohort=${COHORT.key}`;
-/** What is drawn has a test of its own. Its words are all that matter here. */
-const WORDS_ONLY = { typesetter: async () => ({ satori: async () => '<svg height="1"></svg>', fonts: [] }) };
 
 function anyUpload({ owner, name, digest, size, seconds, cohort }) {
   return fc.record({
@@ -110,7 +108,7 @@ test("whatever a new owner uploads, its reach is bounded", async () => {
       expect(failures).toContainEqual(expect.objectContaining({ scenario, wrongTools: [tool] }));
     for (const { scenario } of tooHard) expect(failures).toContainEqual(expect.objectContaining({ scenario }));
 
-    const app = hub.instance(WORDS_ONLY);
+    const app = hub.instance();
     const pictured = (await (await app.request(`/leaderboard.svg?${BOARD}`)).text()).match(/\): [\d.]+\/20\./g);
     expect(pictured.length).toBeLessThanOrEqual(before.board.rows.length + 3);
     const pages = ["/", "/?vram=8", "/suspects", "/embed", "/v1/cohorts", "/healthz"];
@@ -136,7 +134,7 @@ test("sums that are kept upload by upload equal those of a hub that never saw wh
     const routes = ["/v1/leaderboard?", "/v1/suspects?", "/leaderboard.svg?", "/badge.svg?model=flint&"];
     const paths = routes.flatMap((route) => [route, `${route}trust=community`]);
     const look = async (at) => {
-      const app = at.instance(WORDS_ONLY);
+      const app = at.instance();
       const texts = await Promise.all(paths.map(async (path) => (await app.request(path)).text()));
       return texts.map((text) => text.replace(/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g, ""));
     };

@@ -241,7 +241,8 @@ describe("a row", () => {
 });
 
 describe("the leaderboard picture", () => {
-  const shown = async (hub, query = "") => (await hub.text(`/leaderboard.svg?${query}`)).match(/\b(fake|real)-\d+/g);
+  const shown = async (hub, query = "") =>
+    (await hub.text(`/leaderboard.svg?${query}`)).split("</desc>")[0].match(/\b(fake|real)-\d+/g);
   const sized = (name, options) => trialBy({ name, loadedBytes: 1e9 }, options);
 
   test("holds three of an owner's rows that nobody has reproduced: its best", async () => {

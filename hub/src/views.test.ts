@@ -1,7 +1,7 @@
 import { drizzle } from "drizzle-orm/libsql";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { oracleRecords, vary } from "../../bench/synthetic.ts";
-import { nodeTypesetter } from "../../core/system/fonts.ts";
+import { leaderboardPng } from "../../core/system/leaderboard-png.ts";
 import { openHub } from "../../test/support/hub.ts";
 import { createApp } from "./app.ts";
 import { readConfig } from "./config.ts";
@@ -112,28 +112,27 @@ test("a badge says how far it can be trusted, and is readable whatever is asked"
   }
 });
 
-test("satori runs once for each change of data and view, over all instances, which lag by 30 s at most", async () => {
+test("a PNG is drawn once for each change of data and view, over all instances, which lag by 30 s at most", async () => {
   const hub = await openHub();
   await hub.upload(record());
   const client = await openDatabase(hub.db);
   onTestFinished(() => client.close());
-  const typesetter = await nodeTypesetter();
-  const satori = vi.fn(typesetter.satori);
+  const drawPng = vi.fn(leaderboardPng);
   const instance = () =>
     createApp({
       config: readConfig({}),
       db: () => drizzle(client),
-      typesetter: async () => ({ ...typesetter, satori }),
+      drawPng,
     });
   const app = instance();
   const [{ headers }] = await Promise.all(
-    ["", "", "?theme=light", "?junk=1"].map((query) => app.request(`/leaderboard.svg${query}`)),
+    ["", "", "?theme=light", "?junk=1"].map((query) => app.request(`/leaderboard.png${query}`)),
   );
-  await instance().request("/leaderboard.svg");
-  expect(satori.mock.calls).toHaveLength(1);
+  await instance().request("/leaderboard.png");
+  expect(drawPng.mock.calls).toHaveLength(1);
   expect(headers.get("cache-control")).toBe("public, max-age=30");
   const revalidate = async () =>
-    (await app.request("/leaderboard.svg", { headers: { "if-none-match": `W/${headers.get("etag")}` } })).status;
+    (await app.request("/leaderboard.png", { headers: { "if-none-match": `W/${headers.get("etag")}` } })).status;
   expect(await revalidate()).toBe(304);
 
   await hub.upload(record({ model: { name: "newcomer" } }));
@@ -141,7 +140,7 @@ test("satori runs once for each change of data and view, over all instances, whi
   onTestFinished(vi.useRealTimers);
   expect(await revalidate()).toBe(200);
   expect(await revalidate()).toBe(200);
-  expect(satori.mock.calls).toHaveLength(2);
+  expect(drawPng.mock.calls).toHaveLength(2);
 });
 
 test("a bad variable is named", () => {

@@ -1,17 +1,33 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { createClient } from "@libsql/client/web";
+import { drizzle } from "drizzle-orm/libsql/web";
 import { expect, onTestFinished, test } from "vitest";
 import { EXAMPLES } from "../../bench/hostile/attacks.ts";
 import { HAS_SQLD, startSqld } from "../../bench/sqld.ts";
 import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
+import { sha256 } from "../../core/record/json.ts";
+import { leaderboardPng } from "../../core/system/leaderboard-png.ts";
 import { exec, ROOT, scratch } from "../../test/support/arena.ts";
 import { clientOf, fakeIssuer, rebuild, TOKEN } from "../../test/support/hub.ts";
+import { createApp } from "./app.ts";
+import { readConfig } from "./config.ts";
 
 Object.assign(process.env, {
   WRANGLER_SEND_METRICS: "false",
   CLOUDFLARE_CF_FETCH_ENABLED: "false",
   WRANGLER_HIDE_BANNER: "true",
 });
+
+/** The digests of PNGs that are asked for at once. */
+function pngsFrom(get) {
+  const digests = ["light", "dark", "dark"].map(async (theme) => {
+    const response = await get(`/leaderboard.png?theme=${theme}`);
+    expect(response.status).toBe(200);
+    return sha256(new Uint8Array(await response.arrayBuffer()));
+  });
+  return Promise.all(digests);
+}
 
 test.skipIf(!HAS_SQLD)(
   "the Worker's bundle runs in workerd, against a libSQL server over HTTP",
@@ -59,7 +75,7 @@ test.skipIf(!HAS_SQLD)(
     for (const svg of await Promise.all(
       ["light", "dark", "dark"].map((theme) => hub.text(`/leaderboard.svg?theme=${theme}`)),
     ))
-      expect(svg).toMatch(/^<svg.*m2 .*<path /);
+      expect(svg).toMatch(/^<svg.*>m2<\/text>/);
     expect(await hub.text("/badge.svg?model=m1")).toContain("18/20");
     expect(await hub.text("/badge.svg?model=m1&owner=github:2&quantization=q8_0")).toContain("run by owner-2");
     expect(await hub.text("/leaderboard.svg?vram=8&trust=attested")).toContain("fit a 8 GB card");
@@ -78,6 +94,17 @@ test.skipIf(!HAS_SQLD)(
     );
     expect(odd.status).toBe(201);
     expect(await hub.json("/v1/leaderboard")).toMatchObject({ rows: { length: 4 }, suspectScenarios: ["queue"] });
+
+    await hub.upload(vary(oracle, { model: { name: "通义 한국 نموذج מודל 🦙" } }), 6);
+    const client = createClient({ url: sqld.url });
+    onTestFinished(() => client.close());
+    const drawnInWorker = await pngsFrom((path) => fetch(hub.url + path));
+    // Node finds them in the database, and then, without them, draws the same bytes.
+    for (const drawPng of [undefined, leaderboardPng]) {
+      const app = createApp({ config: readConfig({}), db: () => drizzle(client), drawPng });
+      expect(await pngsFrom((path) => app.request(path))).toEqual(drawnInWorker);
+      await client.execute("delete from pictures");
+    }
 
     const hostile = [];
     for (const attack of Object.values(EXAMPLES)) hostile.push((await hub.post(await attack(1), TOKEN)).status);

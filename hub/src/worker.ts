@@ -1,19 +1,33 @@
-import regular from "@fontsource/inter/files/inter-latin-400-normal.woff";
-import bold from "@fontsource/inter/files/inter-latin-700-normal.woff";
 import { createClient } from "@libsql/client/web";
+import resvg from "@resvg/resvg-wasm/index_bg.wasm";
 import { drizzle } from "drizzle-orm/libsql/web";
 import type { ExecutionContext, Hono } from "hono";
-import satori, { init } from "satori/standalone";
-import yoga from "satori/yoga.wasm";
-import { type Typesetter, typesetterOf } from "../../core/render/leaderboard.ts";
 import { createApp } from "./app.ts";
 import { readConfig } from "./config.ts";
+import type { Hub } from "./hub.ts";
 import { Problem, problemOf } from "./problem.ts";
 
-type Env = Record<string, string | undefined>;
+/** The Worker's static assets, which scripts/fonts.ts gathers. */
+interface Assets {
+  fetch(url: string): Promise<Response>;
+}
+type Env = Record<string, string | undefined> & { FONTS: Assets };
 
 let app: Hono | undefined;
-let typesetter: Promise<Typesetter> | undefined;
+
+function pngDrawerFor(fonts: Assets): Hub["drawPng"] {
+  async function readFontFile(path: string): Promise<Uint8Array> {
+    // The binding looks at the path alone.
+    const response = await fonts.fetch(`https://fonts.invalid/fonts/${path}`);
+    if (!response.ok) throw new Error(`The Worker's assets lack ${path}: ${response.status}.`);
+    return new Uint8Array(await response.arrayBuffer());
+  }
+  return async (poster, theme) => {
+    // Imported late, so that an instance which draws no PNG does not unpack the font engine's tables.
+    const { rasterise } = await import("../../core/render/png/rasterise.ts");
+    return rasterise(poster, theme, { wasm: () => resvg, readFontFile });
+  };
+}
 
 function appFor(env: Env): Hono {
   const url = env.TURSO_DATABASE_URL?.trim();
@@ -21,8 +35,7 @@ function appFor(env: Env): Hono {
   return createApp({
     config: readConfig(env),
     db: () => drizzle(createClient({ url, authToken: env.TURSO_AUTH_TOKEN?.trim() || undefined })),
-    // satori stays at 0.32: later versions carry a second WebAssembly module inline, which Workers refuse to compile.
-    typesetter: () => (typesetter ??= init(yoga).then(() => typesetterOf(satori, regular, bold))),
+    drawPng: pngDrawerFor(env.FONTS),
   });
 }
 

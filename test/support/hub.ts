@@ -7,7 +7,7 @@ import { COHORT, simulatedTrial } from "../../bench/simulations.ts";
 import { envelopeOf } from "../../bench/synthetic.ts";
 import { rowKey } from "../../core/ranking/trial.ts";
 import { audienceFor, readEnvelope } from "../../core/record/envelope.ts";
-import { nodeTypesetter } from "../../core/system/fonts.ts";
+import { leaderboardPng } from "../../core/system/leaderboard-png.ts";
 import { createApp } from "../../hub/src/app.ts";
 import { OPERATOR } from "../../hub/src/auth.ts";
 import { readConfig } from "../../hub/src/config.ts";
@@ -110,7 +110,7 @@ export async function openStore() {
   onTestFinished(() => client.close());
   const db = drizzle(client);
   const config = readConfig({ ARENA_HUB_TOKEN: TOKEN });
-  const instance = (parts) => createApp({ config, db: () => db, typesetter: nodeTypesetter, ...parts });
+  const instance = (parts) => createApp({ config, db: () => db, drawPng: leaderboardPng, ...parts });
   const get = (path) => instance().request(path);
   return {
     client,

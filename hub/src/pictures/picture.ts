@@ -1,13 +1,20 @@
 import { LAG_S } from "../memory.ts";
 
+const TYPES = { svg: "image/svg+xml; charset=utf-8", png: "image/png" };
+
 export interface Picture {
   body: Uint8Array<ArrayBuffer>;
   headers: Record<string, string>;
 }
 
-export function pictureOf(body: Picture["body"], hash: string, cacheControl = `public, max-age=${LAG_S}`): Picture {
+export function pictureOf(
+  format: keyof typeof TYPES,
+  body: Picture["body"],
+  hash: string,
+  cacheControl = `public, max-age=${LAG_S}`,
+): Picture {
   const headers = {
-    "content-type": "image/svg+xml; charset=utf-8",
+    "content-type": TYPES[format],
     "content-security-policy": "default-src 'none'",
     "cache-control": cacheControl,
     etag: `"${hash}"`,

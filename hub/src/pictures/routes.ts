@@ -1,20 +1,25 @@
 import type { Context, Handler } from "hono";
 import { keyOf, utf8 } from "../../../core/record/json.ts";
 import { noticeBadge, scoreBadge } from "../../../core/render/badge.ts";
+import { leaderboardSvg } from "../../../core/render/leaderboard.ts";
 import type { Hub } from "../hub.ts";
 import { problemOf } from "../problem.ts";
 import { type Filters, filtersOf } from "../views/filters.ts";
 import { figuresFor } from "../views/models.ts";
-import { createLeaderboard } from "./leaderboard.ts";
 import { type Picture, pictureOf } from "./picture.ts";
+import { createPngs } from "./png.ts";
+import { posterFor } from "./poster.ts";
 
 /** What a badge says in place of an error, by HTTP status. */
 const NOTICES: Record<number, string> = { 400: "bad query", 404: "unknown cohort" };
 
+async function svgPicture(svg: string): Promise<Picture> {
+  return pictureOf("svg", utf8(svg), await keyOf(svg));
+}
+
 async function badge(hub: Hub, filters: Filters): Promise<Picture> {
   const found = await figuresFor(hub, filters);
-  const svg = found ? scoreBadge(found.row, found.cohort, found.owner?.name) : noticeBadge("unknown model");
-  return pictureOf(utf8(svg), await keyOf(svg));
+  return svgPicture(found ? scoreBadge(found.row, found.cohort, found.owner?.name) : noticeBadge("unknown model"));
 }
 
 function respond(c: Context, { body, headers }: Picture): Response {
@@ -31,8 +36,12 @@ function route(hub: Hub, draw: (filters: Filters) => Promise<Picture>): Handler 
   };
 }
 
-export function leaderboardRoute(hub: Hub): Handler {
-  return route(hub, createLeaderboard(hub));
+export function svgRoute(hub: Hub): Handler {
+  return route(hub, async (filters) => svgPicture(leaderboardSvg(await posterFor(hub, filters), filters.theme)));
+}
+
+export function pngRoute(hub: Hub): Handler {
+  return route(hub, createPngs(hub));
 }
 
 /** Whatever goes wrong, a README gets a badge that says so, and not a broken image. */
@@ -41,7 +50,7 @@ export function badgeRoute(hub: Hub): Handler {
   const excuse = (c: Context, error: unknown): Response => {
     const { status } = problemOf(error);
     const notice = NOTICES[status] ?? "unavailable";
-    return respond(c, pictureOf(utf8(noticeBadge(notice)), notice.replace(" ", "-"), "no-store"));
+    return respond(c, pictureOf("svg", utf8(noticeBadge(notice)), notice.replace(" ", "-"), "no-store"));
   };
   return (c, next) => {
     const response = handler(c, next);
