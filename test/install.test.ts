@@ -47,8 +47,13 @@ test.each([
   );
   await arena("submit", "--hub", url);
   expect(await (await fetch(`${url}/leaderboard.svg`)).text()).toContain(">baseline:oracle</text>");
+  expect(await (await fetch(url)).text()).toContain(">baseline:oracle</a>");
   const png = Buffer.from(await (await fetch(`${url}/leaderboard.png`)).arrayBuffer());
   expect(PNG.sync.read(png).width).toBe(1500);
+  const [viewer] = await background(["node_modules/comfy-arena/dist/cli.js", "view", "--port", "0"], options).waitFor(
+    /http:\S+/,
+  );
+  expect(await (await fetch(viewer)).text()).toContain(">baseline:oracle</a>");
   for (const name of ["comfy-arena", "comfy-arena/dist/cli.js"]) {
     expect((await exec(process.execPath, ["-e", `import("${name}")`], { cwd })).stderr).toContain(
       "ERR_PACKAGE_PATH_NOT_EXPORTED",

@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { errorPage, pageHeaders, pageRoutes } from "../hub/src/pages/routes.ts";
 import { notFound, Problem, problemOf } from "../hub/src/problem.ts";
 import { Folder } from "./folder.ts";
+import { leaderboardRoutes } from "./leaderboard.ts";
 import { pictureRoutes } from "./pictures.ts";
 import { folderSite } from "./site.ts";
 
@@ -17,6 +18,7 @@ export function createViewer(out: string): Hono {
     throw new Problem(403, "forbidden", "The viewer answers only at 127.0.0.1 and localhost.");
   });
   app.route("/", pictureRoutes(out));
+  app.route("/", leaderboardRoutes(folder));
   app.route(
     "/",
     pageRoutes(async () => folderSite(out, folder, await folder.read())),

@@ -85,6 +85,14 @@ test("what a killed run left can be read, and is not said to be under way", asyn
   expect(await viewer.text(`/submissions/${head.id}/health`)).toContain("PASS");
 });
 
+test("the board comes as a picture too, with its filters", async () => {
+  const { url } = await view((await run(ORACLE)).out);
+  const svg = async (query) => (await fetch(`${url}/leaderboard.svg${query}`)).text();
+  expect(await svg("")).toContain("baseline:oracle");
+  expect(await svg("?vram=8")).not.toContain("baseline:oracle");
+  expect(PNG.sync.read(Buffer.from(await (await fetch(`${url}/leaderboard.png`)).arrayBuffer())).width).toBe(1500);
+});
+
 test("a page whose own name points at this machine is refused", async () => {
   const { url } = await view(scratch());
   const response = await new Promise((resolve) => get(url, { headers: { host: "rebound.example" } }, resolve));

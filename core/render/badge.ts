@@ -44,7 +44,8 @@ export function scoreBadge(row: Row, cohort: Cohort, ownerName?: string): string
     cohort.kind !== "real" && cohort.kind,
     row.model.api === "baseline" && "scripted",
     row.model.api === "agent" && "agent",
-    ownerName === undefined ? statusText(row) : `run by ${oneLine(ownerName)}`,
+    (ownerName === undefined || cohort.kind === "imported") && statusText(row),
+    ownerName !== undefined && `run by ${oneLine(ownerName)}`,
   ].filter(Boolean);
   return namedBadge(fitted(row.model.name, TYPE, MAX_NAME_WIDTH), {
     message: `${scoreText(row)} ${caveats.join(", ")}`,

@@ -1,15 +1,11 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 import { beforeAll, describe, expect, test } from "vitest";
+import { executablePath, NO_BROWSER } from "../../test/support/browser.ts";
 import { boardWith } from "../../test/support/posters.ts";
 import { scoreBadge } from "./badge.ts";
 import { leaderboardSvg } from "./leaderboard.ts";
 import { posterOf } from "./poster.ts";
 
-const onPath = (name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name));
-const executablePath =
-  process.env.CHROMIUM_PATH ?? ["google-chrome", "chromium", "chromium-browser"].flatMap(onPath).find(existsSync);
 const NAMES = [
   "通义千问".repeat(20),
   "W".repeat(200),
@@ -20,7 +16,7 @@ const NAMES = [
   "qwen3:30b-a3b-instruct-q4_K_M",
 ];
 
-describe.skipIf(!executablePath)("in a browser", () => {
+describe.skipIf(NO_BROWSER)("in a browser", () => {
   let page = null;
   beforeAll(async () => {
     const browser = await chromium.launch({ executablePath });

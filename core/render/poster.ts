@@ -59,7 +59,7 @@ function posterRowOf(row: Row, { shared, distinction = "" }: { shared: boolean; 
     name: shorten(row.model.name, "name"),
     facts: shorten([...words.modelFacts(row), plural(row.trials, "trial"), ...status].join(" · "), "facts"),
     distinction: shorten(distinction, "facts"),
-    cost: row.cost === null ? "" : `${words.money(row.cost)} a trial`,
+    cost: row.cost ? `${words.money(row.cost)} a trial` : "",
     score: figure(row.score),
     max: row.max,
     share: shareOf(row.score),

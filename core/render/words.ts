@@ -1,5 +1,5 @@
 import type { Difference } from "../ranking/quantization.ts";
-import { GIB, quantizationOf } from "../ranking/quantization.ts";
+import { GIB, HEADROOM_BYTES, quantizationOf } from "../ranking/quantization.ts";
 import type { Cell, Row, RowMilestone } from "../ranking/rows.ts";
 import type { Suspect } from "../ranking/suspects.ts";
 import { isOffloaded } from "../ranking/tally.ts";
@@ -38,6 +38,10 @@ export function cohortDetail({ key, limits, toolTextHash, agent }: Cohort): stri
 
 export function gigabytes(bytes: number | null): string {
   return bytes === null ? "" : `${figure(bytes / GIB)} GB`;
+}
+
+export function fitText(vram: number): string {
+  return `Models that fit a ${figure(vram)} GB card, with ${gigabytes(HEADROOM_BYTES)} left for ComfyUI.`;
 }
 
 export function percent(share: number | null): string {

@@ -4,7 +4,7 @@ import { chromium } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 
 const onPath = (name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name));
-const executablePath =
+export const executablePath =
   process.env.CHROMIUM_PATH ?? ["google-chrome", "chromium", "chromium-browser"].flatMap(onPath).find(existsSync);
 /** A developer's machine may lack a browser. In CI, that fails the tests. */
 export const NO_BROWSER = !executablePath && !process.env.CI;

@@ -80,7 +80,7 @@ describe("filters", () => {
     const hub = await openStore();
     await hub.put(await trialBy({ name: "a" }), 1);
     expect(await hub.text("/?vram=8")).toContain(
-      '<meta property="og:image" content="http://localhost/leaderboard.png?cohort=simulated&amp;vram=8"/>',
+      '<meta property="og:image" content="http://localhost/leaderboard.png?cohort=simulated&amp;vram=8&amp;preview=1"/>',
     );
   });
 

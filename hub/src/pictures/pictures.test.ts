@@ -87,6 +87,21 @@ test("many cohorts spend their own allowance, and never the default board's", as
   expect((await png("theme=dark")).status).toBe(200);
 });
 
+test("a cohort that is asked for by name spends that allowance too", async () => {
+  const { store, png } = await countingHub();
+  const statuses = [];
+  for (let index = 0; index <= PNGS_A_MINUTE; index++)
+    await store.put(await trialBy({ name: "a" }, { cohort: { key: `n${index}`, surface: `tools-${index}` } }), 1);
+  for (let index = 0; index <= PNGS_A_MINUTE; index++) statuses.push((await png(`tools=tools-${index}`)).status);
+  expect(statuses).toEqual([...Array(PNGS_A_MINUTE).fill(200), 429]);
+});
+
+test("a link's preview has the top of the board alone", async () => {
+  const store = await openStore();
+  for (let index = 0; index < 8; index++) await store.put(await trialBy({ name: `m${index}` }));
+  expect(await store.text("/leaderboard.svg?preview=1")).toContain("2 more models not shown");
+});
+
 test("an SVG that has not changed is not sent again", async () => {
   const { app } = await countingHub();
   const etag = (await app.request("/leaderboard.svg")).headers.get("etag");

@@ -6,7 +6,7 @@ import { logFailure, Problem } from "../problem.ts";
 import { atomically, type Db } from "../store/db.ts";
 import { pictures } from "../store/schema.ts";
 import type { Filters } from "../views/filters.ts";
-import { frontOf } from "../views/front.ts";
+import { frontOf, shownFor } from "../views/front.ts";
 import { isFiltered } from "../views/rows.ts";
 import { type Picture, pictureOf } from "./picture.ts";
 import { posterFor } from "./poster.ts";
@@ -47,9 +47,9 @@ export function createPngs(hub: Hub): (filters: Filters) => Promise<Picture> {
   const spendOnWhole = createAllowance(PNGS_A_MINUTE);
 
   async function spendOn(filters: Filters): Promise<void> {
-    const { usual } = await frontOf(hub);
+    const [{ usual }, shown] = [await frontOf(hub), await shownFor(hub, filters)];
     if (isFiltered(filters) || filters.provisional) spendOnFiltered();
-    else if (filters.cohort && filters.cohort !== usual?.cohort.key) spendOnWhole();
+    else if (shown?.cohort.key !== usual?.cohort.key) spendOnWhole();
   }
 
   return async (filters) => {

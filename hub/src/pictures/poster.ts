@@ -1,7 +1,6 @@
-import { HEADROOM_BYTES } from "../../../core/ranking/quantization.ts";
-import { figure, plural } from "../../../core/record/text.ts";
+import { plural } from "../../../core/record/text.ts";
 import { POSTER_ROWS, type Poster, posterOf } from "../../../core/render/poster.ts";
-import { gigabytes } from "../../../core/render/words.ts";
+import { fitText } from "../../../core/render/words.ts";
 import type { Hub } from "../hub.ts";
 import { FEATURED_A_BACKER } from "../store/rank.ts";
 import type { Filters } from "../views/filters.ts";
@@ -9,6 +8,8 @@ import { shownFor } from "../views/front.ts";
 import { isFiltered, leadersFor, rowsFor } from "../views/rows.ts";
 import { markedFor } from "../views/suspects.ts";
 
+/** Sites crop a link's picture to about twice as wide as high, and keep its middle. */
+const PREVIEW_ROWS = 6;
 const METHOD = "Median of the owners' means. Provisional: one owner's word. Reproduced: independent owners agree.";
 const IMPORTED = "These scores are as the original arena reported them. They have no evidence that could be checked.";
 
@@ -23,7 +24,7 @@ export async function posterFor(hub: Hub, filters: Filters): Promise<Poster> {
     provisional ? (await rowsFor(hub, cohort, selection)).rows : leadersFor(hub, cohort, selection),
     markedFor(hub, cohort, selection),
   ]);
-  const rows = leaders.slice(0, POSTER_ROWS);
+  const rows = leaders.slice(0, filters.preview ? PREVIEW_ROWS : POSTER_ROWS);
   const matching = isFiltered(selection) ? await rowsFor(hub, cohort, selection) : undefined;
   const more = (matching?.rows.length ?? shown.rows) - rows.length;
   const left = `${matching?.hasMore ? "Over " : ""}${plural(more, "more model")} not shown.`;
@@ -35,7 +36,7 @@ export async function posterFor(hub: Hub, filters: Filters): Promise<Poster> {
     // The row's own word for it: a visitor's would let a link put any text in the hub's picture.
     tier && rows[0] && `Tier: ${rows[0].model.tier}.`,
     trust && `Only ${trust.join(" and ")} uploads.`,
-    vram && `Models that fit a ${figure(vram)} GB card, with ${gigabytes(HEADROOM_BYTES)} left for ComfyUI.`,
+    vram && fitText(vram),
   ];
   return posterOf({ cohort, rows, marked }, { notes: notes.filter((note) => typeof note === "string") });
 }

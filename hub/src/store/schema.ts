@@ -88,7 +88,7 @@ export const cohorts = sqliteTable("cohorts", {
   descriptions: text({ mode: "json" }).$type<Record<string, string>>().notNull(),
 });
 
-/** Gzipped leaderboard pictures, by a hash of all that they show. */
+/** Leaderboard PNGs, by a hash of all that they show. */
 export const pictures = sqliteTable("pictures", {
   seq: integer().primaryKey({ autoIncrement: true }),
   hash: text().notNull().unique(),

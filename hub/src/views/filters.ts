@@ -21,6 +21,7 @@ const Filters = z.object({
     .pipe(z.number({ error: "a card's memory in GB, such as 8" }).min(1).max(1_024))
     .optional(),
   theme: z.enum(["light", "dark"]).default("light"),
+  preview: z.literal("1").optional(),
   provisional: z.literal("all").optional(),
   model: z.string().max(400).optional(),
   quantization: z.string().max(200).optional(),

@@ -28,7 +28,7 @@ function Previews({ title, summary }: Page): Element {
       <meta property="og:site_name" content="Comfy Arena" />
       <meta property="og:title" content={oneLine(title)} />
       <meta property="og:description" content={oneLine(summary)} />
-      <meta property="og:image" content={visit.origin + visit.to("/leaderboard.png")} />
+      <meta property="og:image" content={visit.origin + visit.to("/leaderboard.png", { preview: 1 })} />
       <meta name="twitter:card" content="summary_large_image" />
     </>
   );

@@ -1,0 +1,27 @@
+import { type Context, Hono } from "hono";
+import { leaderboardSvg } from "../core/render/leaderboard.ts";
+import { type Poster, posterOf } from "../core/render/poster.ts";
+import type { ThemeName } from "../core/render/theme.ts";
+import { fitText } from "../core/render/words.ts";
+import { leaderboardPng } from "../core/system/leaderboard-png.ts";
+import { filtersOf } from "../hub/src/views/filters.ts";
+import type { Folder } from "./folder.ts";
+import { boardNamed, filtered } from "./site.ts";
+
+/** A folder's board as a picture, with the filters of its page. */
+export function leaderboardRoutes(folder: Folder): Hono {
+  const asked = async (c: Context): Promise<[Poster, ThemeName]> => {
+    const filters = filtersOf(c.req.query());
+    const { tier, vram, theme } = filters;
+    const board = boardNamed(await folder.read(), filters);
+    const notes = [tier && `Tier: ${tier}.`, vram && fitText(vram)].filter((note) => typeof note === "string");
+    return [posterOf(board && { ...board, rows: filtered(board, filters) }, { notes }), theme];
+  };
+  return new Hono()
+    .get("/leaderboard.svg", async (c) =>
+      c.body(leaderboardSvg(...(await asked(c))), 200, { "content-type": "image/svg+xml; charset=utf-8" }),
+    )
+    .get("/leaderboard.png", async (c) =>
+      c.body(await leaderboardPng(...(await asked(c))), 200, { "content-type": "image/png" }),
+    );
+}
