@@ -104,8 +104,8 @@ function Attempt(attempted: Attempted): Element {
       </p>
       {detail && [<Pictures {...detail} />, <h2>The task</h2>, <Task {...detail} />]}
       <Doings {...attempted} />
-      <h2>The other attempts of this trial</h2>
-      <ScoreStrip id={of.id} scenarios={cohort.scenarios} scores={scoresOf(of.trial)} />
+      <h2>The attempts of this trial</h2>
+      <ScoreStrip id={of.id} scenarios={cohort.scenarios} scores={scoresOf(of.trial)} named />
     </>
   );
 }

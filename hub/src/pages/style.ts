@@ -107,7 +107,7 @@ const PARTS = `
 .attempts a, .why a bdi { font-weight: 600; }
 li:target { background: var(--panel); }
 .strip { display: flex; flex-wrap: wrap; gap: 3px; }
-.strip > * { width: 1.85rem; line-height: 1.85rem; height: 1.85rem; border-radius: .35rem; text-align: center; font-size: .78rem; font-weight: 700; }
+.strip > * { min-width: 1.85rem; padding: 0 .5rem; line-height: 1.85rem; border-radius: .35rem; text-align: center; font-size: .78rem; font-weight: 700; }
 form.versus { display: flex; flex-wrap: wrap; gap: .6rem; align-items: end; margin: 1rem 0; }
 form.versus label { flex: 1 1 16rem; display: grid; grid-template-columns: minmax(0, 1fr); min-width: 0; font-size: .85rem; color: var(--muted); }
 `;

@@ -45,17 +45,26 @@ export function Conditions({ of }: { of: Milestone[] }): Element {
   );
 }
 
+interface Strip {
+  /** The trial's. */
+  id: string;
+  scenarios: ScenarioId[];
+  scores: (number | null)[];
+  /** Bare squares are for trials that stand above each other, and can be told by their place. */
+  named?: boolean;
+}
+
 /** A trial's scores, each a link to its attempt. */
-export function ScoreStrip(props: { id: string; scenarios: ScenarioId[]; scores: (number | null)[] }): Element {
+export function ScoreStrip({ id, scenarios, scores, named = scores.includes(null) }: Strip): Element {
   const visit = useVisit();
-  const square = (scenario: ScenarioId, index: number): Element => {
-    const score = props.scores[index] ?? null;
-    if (score === null) return <span class="blank" title={`${oneLine(scenario)}: no score`} />;
+  const square = (scenario: ScenarioId, index: number): Element | null => {
+    const score = scores[index] ?? null;
+    if (score === null) return null;
     return (
-      <a class={shadeOf({ score })} href={visit.toTrial(props.id, scenario)} title={oneLine(scenario)}>
-        {score}
+      <a class={shadeOf({ score })} href={visit.toTrial(id, scenario)} title={oneLine(scenario)}>
+        {named ? `${oneLine(scenario)}: ${score}` : score}
       </a>
     );
   };
-  return <div class="strip">{props.scenarios.map(square)}</div>;
+  return <div class="strip">{scenarios.map(square)}</div>;
 }
