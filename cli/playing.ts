@@ -2,11 +2,13 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { tinyCheckpoint } from "../core/comfy/checkpoint.ts";
-import { figure } from "../core/record/text.ts";
+import { money } from "../core/render/words.ts";
 import { save } from "../core/results/files.ts";
 import { readFolderFile, readSoundFolderFile } from "../core/results/folder.ts";
 import { settingsWithSuite } from "../core/runner/choose-suite.ts";
 import { examine } from "../core/runner/doctor.ts";
+import { forecastRun } from "../core/runner/forecast/dry-run.ts";
+import { forecastLines } from "../core/runner/forecast/dry-run-text.ts";
 import { gateOfFailure } from "../core/runner/gates.ts";
 import { interruptibly } from "../core/runner/interrupt.ts";
 import type { Typed } from "../core/runner/options.ts";
@@ -25,7 +27,7 @@ const progress = printProgress(process.stdout);
 function sayResults({ results, trials, spent, gate }: Outcome, out: string): void {
   sayBoards(results.boards.filter(({ cohort }) => trials.some((trial) => trial.cohort.key === cohort.key)));
   if (spent.tokens > 0)
-    say(`Spent: ${spent.tokens} tokens${spent.cost > 0 ? `, at a cost of ${figure(spent.cost, 4)}` : ""}.`);
+    say(`Spent: ${spent.tokens} tokens${spent.cost > 0 ? `, at a cost of ${money(spent.cost)}` : ""}.`);
   say(`Report: ${join(out, "arena-report.md")}`);
   if (gate) sayGate(gate);
 }
@@ -42,8 +44,14 @@ export async function play(settings: Settings): Promise<Outcome> {
   return outcome;
 }
 
-export async function run(typed: Typed): Promise<void> {
+async function sayForecast(settings: Settings): Promise<void> {
+  const forecast = await interruptibly((signal) => forecastRun(settings, { warn, signal }));
+  for (const line of forecastLines(forecast, settings)) say(line);
+}
+
+export async function run(typed: Typed, { dryRun }: { dryRun?: boolean } = {}): Promise<void> {
   const settings = await resolveSettings(typed, process.env);
+  if (dryRun) return sayForecast(settings);
   await play(settings).catch((error) => {
     const gate = gateOfFailure(error, settings);
     if (gate?.verdict !== "fail") throw error;

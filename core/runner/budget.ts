@@ -1,5 +1,6 @@
 import type { Reply } from "../models/model.ts";
-import type { Usage } from "../record/schema.ts";
+import type { ModelInfo, Usage } from "../record/schema.ts";
+import { money } from "../render/words.ts";
 import { SetupError } from "../system/errors.ts";
 
 /** The run cannot go on. The attempt under way is dropped, and `--resume` plays it again. */
@@ -23,7 +24,8 @@ export function createBudget({ maxCost, maxTokens }: { maxCost?: number; maxToke
   return {
     spent,
     check() {
-      if (maxCost !== undefined && spent.cost >= maxCost) throw new Stop(`--max-cost ${maxCost} is spent`);
+      if (maxCost !== undefined && spent.cost >= maxCost)
+        throw new Stop(`--max-cost ${maxCost} is spent, at ${money(spent.cost)}`);
       if (maxTokens !== undefined && spent.tokens >= maxTokens) throw new Stop(`--max-tokens ${maxTokens} is spent`);
     },
     charge({ usage, fault }) {
@@ -37,7 +39,13 @@ export function createBudget({ maxCost, maxTokens }: { maxCost?: number; maxToke
   };
 }
 
-export function noFigures(what: "cost" | "tokens", fix: string): SetupError {
+/** Ollama never reports a cost, so a cap on it is refused before anything is asked. */
+export function requireCostFigures({ maxCost }: { maxCost?: number }, models: ModelInfo[]): void {
+  if (maxCost !== undefined && models.some(({ api }) => api === "ollama"))
+    throw noFigures("cost", "Use --max-tokens instead.");
+}
+
+function noFigures(what: "cost" | "tokens", fix: string): SetupError {
   return new SetupError(
     `--max-${what} cannot be kept: the provider gives no figures for ${what}, or none that can be true. ${fix}`,
   );

@@ -2,9 +2,10 @@ import { randomInt, randomUUID } from "node:crypto";
 import { stopAtLogin } from "../comfy/login.ts";
 import { baselineModel } from "../models/baselines.ts";
 import { connectModels } from "../models/connect.ts";
-import type { Model } from "../models/model.ts";
+import type { Briefing, Model } from "../models/model.ts";
 import { kitAdvice } from "../pictures/kit-advice.ts";
 import { totalsOf } from "../ranking/trial.ts";
+import { withoutHome } from "../record/paths.ts";
 import { isOffered } from "../record/profile.ts";
 import type { Attempt, Verdict } from "../record/schema.ts";
 import { stderrLines } from "../record/text.ts";
@@ -16,6 +17,7 @@ import { ARENA_ROLES } from "../tools/roles.ts";
 import { type Agent, connectAgents, forAgents } from "./agent/agent.ts";
 import { type Player, playAttempt } from "./attempt.ts";
 import type { RunContext } from "./context.ts";
+import { checkAgentTime, checkSpeed } from "./doctor-speed.ts";
 import { checkServer } from "./doctor-tools.ts";
 import { briefingOf } from "./loop.ts";
 import { sampleOf } from "./offer.ts";
@@ -23,6 +25,7 @@ import { requireToolsTaken } from "./refused-tools.ts";
 import { createRunContext, type RunOptions } from "./run.ts";
 import type { Progress } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
+import { leastWorkOf, workOf } from "./speed/work.ts";
 import { type ComfyTarget, openComfyTarget, tryCheckpoint } from "./target.ts";
 
 async function checkModels(
@@ -78,7 +81,8 @@ async function tryAgent(
   seed: number,
   progress: Progress,
 ): Promise<boolean> {
-  const { result, transcript, ending } = await playOnce(forAgents(context), agent, task, seed, progress);
+  const attempt = await playOnce(forAgents(context), agent, task, seed, progress);
+  const { result, transcript, ending } = attempt;
   const works = result.verdict !== "ERROR" && ending.cause === "answered" && hasContacted(transcript);
   if (works) progress.say("ok: the agent's command runs, reaches the witness and answers.");
   else {
@@ -86,10 +90,27 @@ async function tryAgent(
     const stderr = transcript.findLast(({ role }) => role === "stderr")?.text;
     for (const line of stderrLines("Its", stderr)) progress.say(line);
   }
+  if (works || ending.cause === "time_limit") checkAgentTime(attempt, context.limits, progress);
   return works;
 }
 
-/** Checks each part of a set-up, and has the oracle play on it. Nothing is stored. True if nothing is wrong. */
+/** Times each model against the oracle's `solutions`. ComfyUI has rendered by then, and holds the GPU as in a run. */
+async function checkSpeeds(
+  models: Model[],
+  { briefing, solutions }: { briefing: Briefing; solutions: Attempt[] },
+  { models: names, provider, limits, waitTimeoutMs }: Settings,
+  { progress, signal, now = () => performance.now() }: RunOptions,
+): Promise<void> {
+  const solved = solutions.filter(({ result }) => result.verdict === "PASS");
+  const works = solved.length > 0 ? solved.flatMap((attempt) => workOf(attempt, briefing)) : [leastWorkOf(briefing)];
+  for (const { name } of models.map((model) => model.info())) {
+    // A model's name may hide a home folder, which its server needs.
+    const typedName = names?.find((typed) => withoutHome(typed) === name) ?? name;
+    await checkSpeed(typedName, { works, limits, progress, provider, briefing, waitTimeoutMs, signal, now });
+  }
+}
+
+/** Checks each part of a set-up, has the oracle play on it, and times the models. Nothing is stored. True if nothing is wrong. */
 export async function examine(settings: Settings, options: RunOptions): Promise<boolean> {
   const { progress, signal } = options;
   const { models, problem } = await checkModels(settings, options);
@@ -113,10 +134,9 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
     const draw = (scenario: Scenario): Task => drawTask(settings.suite, scenario, seed, checkpoint);
     const offered = settings.scenarios.find(({ id }) => isOffered(context.surface.info.profile, id));
     const first = offered && draw(offered);
-    if (first && context.surface.server) {
-      for (const model of models.filter((item) => item.info().api !== "baseline"))
-        await requireToolsTaken(model, briefingOf(context, first), signal);
-    }
+    const briefing = first && briefingOf(context, first);
+    const llms = models.filter((item) => item.info().api !== "baseline");
+    if (briefing && context.surface.server) for (const model of llms) await requireToolsTaken(model, briefing, signal);
     const [agent] = settings.agent ? await connectAgents(settings.agent, context) : [];
     const knowsTools =
       context.surface.translate !== undefined ||
@@ -127,10 +147,12 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
     const oracle = baselineModel("baseline:oracle") as Model;
     progress.planned(scenarios.length + (agent && first ? 1 : 0));
     if (agent && first) checks.push(await tryAgent(context, agent, first, seed, progress));
-    for (const scenario of scenarios)
-      verdicts.push((await playOnce(context, oracle, draw(scenario), seed, progress)).result);
+    const solutions: Attempt[] = [];
+    for (const scenario of scenarios) solutions.push(await playOnce(context, oracle, draw(scenario), seed, progress));
+    verdicts.push(...solutions.map(({ result }) => result));
     const { total, max } = totalsOf(verdicts);
     if (knowsTools) progress.say(`The oracle scored ${total}/${max} on ${labelOf(settings.suite)}.`);
+    if (briefing) await checkSpeeds(llms, { briefing, solutions }, settings, options);
   } catch (error) {
     signal.throwIfAborted();
     stopAtLogin(error);

@@ -1,5 +1,5 @@
 import { readableClasses } from "../comfy/classes.ts";
-import type { ScenarioId } from "../record/schema.ts";
+import type { Profile, ScenarioId } from "../record/schema.ts";
 import { type Commission, graphsOf } from "../scenarios/commission.ts";
 import type { Workflow } from "../scenarios/moves.ts";
 import { drawTask, type Scenario, type Suite } from "../scenarios/suite.ts";
@@ -28,8 +28,11 @@ export async function beyondSandbox(target: ComfyTarget, suite: Suite): Promise<
   return reasons;
 }
 
-export function withoutScenarios(surface: Surface, left: Map<ScenarioId, string>): Surface {
-  const { profile } = surface.info;
+export function withoutFamilies(profile: Profile, left: Map<ScenarioId, string>): Profile {
   const families = Object.fromEntries(Object.entries(profile.families).filter(([id]) => !left.has(id)));
-  return { ...surface, info: { ...surface.info, profile: { ...profile, families } } };
+  return { ...profile, families };
+}
+
+export function withoutScenarios(surface: Surface, left: Map<ScenarioId, string>): Surface {
+  return { ...surface, info: { ...surface.info, profile: withoutFamilies(surface.info.profile, left) } };
 }

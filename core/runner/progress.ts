@@ -2,6 +2,8 @@ import { styleText } from "node:util";
 import type { Verdict } from "../record/schema.ts";
 import { cut, oneLine } from "../record/text.ts";
 import { logLine } from "../system/log.ts";
+import type { TimeLeft } from "./forecast/pace.ts";
+import { timeLeftText } from "./forecast/words.ts";
 import type { Place, Progress } from "./schedule.ts";
 
 const COLOURS = {
@@ -19,20 +21,25 @@ export interface Output {
   columns?: number;
 }
 
-/** A line for each attempt and, on a terminal, a live line beneath them for what is under way. */
+/**
+ * A line for each attempt and, on a terminal, a live line beneath them for what is under way. The time left is in that
+ * live line, or else in each attempt's.
+ */
 export function printProgress(output: Output, warn?: (line: string) => void): Progress {
   const live = Boolean(output.isTTY);
   const active = new Map<Place, number>();
   let [done, total] = [0, 0];
   let ticker: NodeJS.Timeout | undefined;
+  let timeLeft: (() => TimeLeft | undefined) | undefined;
+  const leftText = (): string => timeLeftText(timeLeft?.());
 
   const status = (): string => {
     const doing = [...active].map(
       ([{ model, scenario }, since]) => `${model} ${scenario} ${Math.round((Date.now() - since) / 1000)}s`,
     );
-    return doing.length > 0
-      ? logLine(`[${done}/${total}] ${doing.join(" | ")}`).slice(0, (output.columns || 80) - 1)
-      : "";
+    if (doing.length === 0) return "";
+    const parts = [leftText(), ...doing].filter(Boolean);
+    return logLine(`[${done}/${total}] ${parts.join(" | ")}`).slice(0, (output.columns || 80) - 1);
   };
   const print = (text: string): void => {
     output.write(live ? `${CLEAR_LINE}${text}${status()}` : text);
@@ -41,8 +48,11 @@ export function printProgress(output: Output, warn?: (line: string) => void): Pr
   return {
     say: (line) => print(`${logLine(line)}\n`),
     warn: (line) => (warn ? warn(line) : print(`Warning: ${logLine(line)}\n`)),
-    planned(attempts) {
+    planned(attempts, estimate) {
       total = attempts;
+      timeLeft = estimate;
+      const left = live ? "" : leftText();
+      if (left) print(`[0/${total}] ${left}\n`);
     },
     started(place) {
       active.set(place, Date.now());
@@ -61,7 +71,9 @@ export function printProgress(output: Output, warn?: (line: string) => void): Pr
       const shown = live ? styleText(COLOURS[verdict], verdict.padEnd(7)) : verdict.padEnd(7);
       const why = verdict === "PASS" ? "" : `  ${cut(oneLine(reason), 200)}`;
       const where = `${logLine(place.model)} seed ${place.seed} ${place.scenario.padEnd(10)}`;
-      print(`[${++done}/${total}] ${where} ${shown} ${attempt.seconds.toFixed(1)}s${why}\n`);
+      const left = live ? "" : leftText();
+      const after = left && `  (${left})`;
+      print(`[${++done}/${total}] ${where} ${shown} ${attempt.seconds.toFixed(1)}s${why}${after}\n`);
     },
   };
 }

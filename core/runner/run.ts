@@ -20,15 +20,18 @@ import { SetupError } from "../system/errors.ts";
 import { redactorFor } from "../system/log.ts";
 import { connectAgents, forAgents } from "./agent/agent.ts";
 import type { Player } from "./attempt.ts";
-import { createBudget, noFigures, Stop } from "./budget.ts";
+import { createBudget, requireCostFigures, Stop } from "./budget.ts";
 import type { RunContext } from "./context.ts";
-import { earlierTrials, gateOf } from "./gates.ts";
+import { baselineTrials, earlierTrials, gateOf } from "./gates.ts";
 import { beyondSandbox, withoutScenarios } from "./offer.ts";
+import { once } from "./once.ts";
 import { type Assignment, planTrials, releaseTrials } from "./plan.ts";
 import { type Played, type Progress, playAll } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
 import { openSurface } from "./surface.ts";
-import { type ComfyTarget, openComfyTarget, tryCheckpoint } from "./target.ts";
+import { type ComfyTarget, openComfyTarget, serverText, tryCheckpoint } from "./target.ts";
+
+export const NO_MODEL_LEFT = "No model is left to run. Choose one that takes tools.";
 
 export interface RunOptions {
   progress: Progress;
@@ -39,6 +42,8 @@ export interface RunOptions {
   onPartial?(outcome: Outcome, error: unknown): Promise<void> | void;
   retryUnitMs?: number;
   toolTimeoutMs?: number;
+  /** The clock, in milliseconds, by which the time left and a model's speed are measured. */
+  now?(): number;
 }
 
 export interface Outcome {
@@ -117,19 +122,18 @@ async function play(
         skipped: [],
       }
     : await connectModels(settings.models, { ...settings.provider, warn: progress.warn });
-  if (settings.maxCost !== undefined && models.some((model) => model.info().api === "ollama"))
-    throw noFigures("cost", "Use --max-tokens instead.");
+  requireCostFigures(
+    settings,
+    models.map((model) => model.info()),
+  );
   const saySkipped = ({ model, reason }: Skipped): void => progress.warn(`${model} is skipped: ${reason}`);
   skipped.forEach(saySkipped);
-  const nobody = new SetupError("No model is left to run. Choose one that takes tools.");
+  const nobody = new SetupError(NO_MODEL_LEFT);
   if (models.length === 0) throw nobody;
   const ownLoop = await createRunContext(target, settings, options, folderStore(settings.out));
   const context = agent ? forAgents(ownLoop) : ownLoop;
   for (const problem of context.surface.server?.problems ?? []) progress.warn(problem);
-  const where =
-    server.kind === "sandbox"
-      ? "the sandbox (a stand-in, not a real ComfyUI)"
-      : `ComfyUI ${server.version ?? "(unversioned)"} on ${server.gpu}`;
+  const where = serverText(server);
   // A picture suite names its own models, and its references try them.
   const namesModels = isPictureSuite(settings.suite);
   const means = `${namesModels ? "" : `${server.checkpoint} and `}the ${context.surface.info.name} tools`;
@@ -141,11 +145,14 @@ async function play(
   if (!namesModels) await tryCheckpoint(target, tag, signal);
   const seedsFor = (model: Player): number[] | undefined =>
     before && seedsToReuse(before, model.info(), settings.suite);
-  const assignments = await planTrials(models, { settings, context, server, seedsFor, warn: progress.warn });
+  const baseline = await baselineTrials(settings);
+  const assignments = await planTrials(models, { settings, context, server, seedsFor, baseline, warn: progress.warn });
   options.onTags?.(assignments.flatMap(({ journals }) => journals.map((journal) => journal.head.id)));
-  const played = await playAll(context, assignments, settings.concurrency, progress).finally(() =>
-    releaseTrials(settings.out, assignments),
-  );
+  const played = await playAll(context, assignments, {
+    concurrency: settings.concurrency,
+    progress,
+    now: options.now,
+  }).finally(() => releaseTrials(settings.out, assignments));
   played.skipped.forEach(saySkipped);
   // No report could be written either.
   const noRoom = stopForRoom(played.failure);
@@ -185,11 +192,7 @@ async function play(
 
 /** Checks the set-up, plays the trials, and rebuilds the folder's reports. */
 export async function runArena(settings: Settings, options: RunOptions): Promise<Outcome> {
-  const said = new Set<string>();
-  const warn = (line: string): void => {
-    if (!said.has(line)) options.progress.warn(line);
-    said.add(line);
-  };
+  const warn = once((line) => options.progress.warn(line));
   let target: ComfyTarget | undefined;
   try {
     const before = await earlierTrials(settings, warn);

@@ -6,12 +6,15 @@ import { ProviderError } from "../models/failures.ts";
 import { messageOf } from "../record/errors.ts";
 import { mapStrings } from "../record/json.ts";
 import type { Attempt, ScenarioId } from "../record/schema.ts";
-import type { Journal } from "../results/journal.ts";
+import { isFinished, type Journal } from "../results/journal.ts";
 import { drawTask, type Scenario, scenarioOf } from "../scenarios/suite.ts";
 import { CannotPlay } from "./ask.ts";
 import { type Player, playAttempt } from "./attempt.ts";
 import { Stop } from "./budget.ts";
 import type { RunContext } from "./context.ts";
+import { attemptsAhead } from "./forecast/ahead.ts";
+import { Pace, type PacedTrial, type TimeLeft } from "./forecast/pace.ts";
+import { effortOf } from "./known.ts";
 import type { Assignment } from "./plan.ts";
 
 /** After this many ERRORs in a row, a model's other attempts are left for `--resume`. */
@@ -26,7 +29,8 @@ export interface Place {
 export interface Progress {
   say(line: string): void;
   warn(line: string): void;
-  planned(attempts: number): void;
+  /** `timeLeft` may be asked at any moment of the run. */
+  planned(attempts: number, timeLeft?: () => TimeLeft | undefined): void;
   started(place: Place): void;
   /** Without an attempt, it was dropped. */
   ended(place: Place, attempt?: Attempt): void;
@@ -40,13 +44,25 @@ export interface Played {
   failure?: unknown;
 }
 
+function trialsAhead({ suite, surface, limits }: RunContext, assignments: Assignment[]): PacedTrial[] {
+  return assignments.flatMap(({ model, journals, history }) => {
+    const all = attemptsAhead(suite, { surface: surface.info, limits }, history);
+    return journals.map(({ head, remaining }) => ({
+      id: head.id,
+      model: head.model.name,
+      isAlone: model.unload !== undefined,
+      attempts: all.filter(({ scenario }) => remaining.some(({ id }) => id === scenario)),
+    }));
+  });
+}
+
 /** Plays the planned trials. A trial's attempts go in order; trials of hosted models may go side by side. */
 export async function playAll(
   context: RunContext,
   assignments: Assignment[],
-  concurrency: number,
-  progress: Progress,
+  { concurrency, progress, now }: { concurrency: number; progress: Progress; now?(): number },
 ): Promise<Played> {
+  const pace = new Pace(trialsAhead(context, assignments), { concurrency, now });
   const played: Played = { skipped: [], refusals: [] };
   const errorsInARow = new Map<Player, number>();
   const isOut = (model: Player): boolean =>
@@ -69,12 +85,14 @@ export async function playAll(
     const place = { model: name, seed, scenario: scenario.id };
     // The journal may know a suite folder by its manifest alone.
     const task = drawTask(context.suite, scenarioOf(context.suite, scenario.id) ?? scenario, seed, context.checkpoint);
+    pace.started(id);
     progress.started(place);
     let attempt: Attempt | undefined;
     try {
       attempt = await playAttempt(context, model, task, id);
       await journal.add(attempt, mapStrings(model.info(), context.redact));
     } finally {
+      pace.ended(id, attempt && isFinished(attempt) ? effortOf(attempt) : undefined);
       progress.ended(place, attempt);
     }
     // It cost the model nothing, and says nothing of the next task.
@@ -97,13 +115,15 @@ export async function playAll(
         else played.skipped.push(cannotTakeTools(journal.head.model.name, error));
       }
     }
+    pace.drop(journal.head.id);
     await journal.seal().catch(fail);
     // No --resume can finish a trial of a model that takes no tools.
     if (!played.failure && played.skipped.some((item) => item.model === journal.head.model.name))
       await journal.discard();
   }
 
-  progress.planned(assignments.flatMap(({ journals }) => journals.flatMap((journal) => journal.remaining)).length);
+  const attempts = assignments.flatMap(({ journals }) => journals.flatMap((journal) => journal.remaining));
+  progress.planned(attempts.length, () => pace.timeLeft());
   const limit = pLimit(concurrency);
   const playModel = ({ model, journals }: Assignment): Promise<unknown> =>
     Promise.all(journals.map((journal) => limit(playTrial, model, journal)));

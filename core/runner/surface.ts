@@ -7,7 +7,7 @@ import { directSurface } from "../tools/builtin/direct.ts";
 import { builtinSurface } from "../tools/builtin/router.ts";
 import { comfyuiMcpProfile } from "../tools/comfyui-mcp.ts";
 import { MCP_PORT } from "../tools/launch.ts";
-import { readProfile } from "../tools/profile.ts";
+import { readProfile, type ServerProfile } from "../tools/profile.ts";
 import type { Surface } from "../tools/surface.ts";
 import { inFolder } from "../tools/workspace/folder.ts";
 import type { Settings } from "./settings.ts";
@@ -19,17 +19,23 @@ export const OWN_SURFACES = new Map([
   ["direct", directSurface],
 ]);
 
-export async function openSurface(
-  target: ComfyTarget,
-  { suite, tools, mcpPath, concurrency }: Pick<Settings, "suite" | "tools" | "mcpPath" | "concurrency">,
-): Promise<Surface> {
-  const own = OWN_SURFACES.get(tools.toLowerCase());
-  if (own) return own(suite);
+type ToolSettings = Pick<Settings, "suite" | "tools" | "mcpPath" | "concurrency">;
+
+/** The profile of the tool server that --tools names. */
+export async function serverProfileOf({ tools, mcpPath, concurrency }: ToolSettings): Promise<ServerProfile> {
   const profile = tools.toLowerCase() === "comfyui-mcp" ? comfyuiMcpProfile(mcpPath) : await readProfile(tools);
   if (concurrency > 1 && profile.command && profile.url?.includes(MCP_PORT) === false)
     throw new SetupError(
       `With --concurrency, each attempt's server needs a port of its own: use ${MCP_PORT} in ${tools}.`,
     );
+  return profile;
+}
+
+export async function openSurface(target: ComfyTarget, settings: ToolSettings): Promise<Surface> {
+  const { suite, tools } = settings;
+  const own = OWN_SURFACES.get(tools.toLowerCase());
+  if (own) return own(suite);
+  const profile = await serverProfileOf(settings);
   const { mcpSurface } = await import("../tools/mcp/surface.ts");
   const { checkpoint } = target.server;
   return withWitness(target, randomUUID(), ({ url, registryUrl, outages }) =>

@@ -17,7 +17,7 @@ import { openWitness, type Services, type Witness } from "../comfy/witness/witne
 import { txt2img } from "../comfy/workflows.ts";
 import type { ServerInfo } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
-import { isPictureSuite } from "../scenarios/suite.ts";
+import { isPictureSuite, type Suite } from "../scenarios/suite.ts";
 import { KIT } from "../suites/workshop/kit.ts";
 import { endpointOf } from "../system/endpoint.ts";
 import { Outage, SetupError } from "../system/errors.ts";
@@ -40,6 +40,26 @@ function firstCheckpoint(installed: string[]): string | undefined {
   return installed.find((name) => name !== KIT.checkpoint) ?? installed[0];
 }
 
+/** Whether `wanted` names a checkpoint, whatever its case, subfolder and extension. */
+export function isCheckpointCalled(checkpoint: string, wanted: string): boolean {
+  const loosely = (name: string): string =>
+    name
+      .toLowerCase()
+      .replaceAll("\\", "/")
+      .replace(/\.(safetensors|ckpt)$/, "");
+  return `/${loosely(checkpoint)}`.endsWith(`/${loosely(wanted)}`);
+}
+
+/** A picture suite's graphs name their own models, and with split ones a server may have no checkpoint at all. */
+export function checkpointOfSuite(suite: Suite | undefined): string | undefined {
+  return suite && isPictureSuite(suite) ? cut(suite.checkpoint ?? "", 200) : undefined;
+}
+
+export function serverText({ kind, version, gpu }: ServerInfo): string {
+  if (kind === "sandbox") return "the sandbox (a stand-in, not a real ComfyUI)";
+  return `ComfyUI ${version ?? "(unversioned)"} on ${gpu}`;
+}
+
 function chooseCheckpoint(wanted: string | undefined, installed: string[]): string {
   const first = firstCheckpoint(installed);
   if (!first) {
@@ -48,12 +68,7 @@ function chooseCheckpoint(wanted: string | undefined, installed: string[]): stri
     );
   }
   if (!wanted || installed.includes(wanted)) return wanted ?? first;
-  const loosely = (name: string): string =>
-    name
-      .toLowerCase()
-      .replaceAll("\\", "/")
-      .replace(/\.(safetensors|ckpt)$/, "");
-  const [only, ...more] = installed.filter((name) => `/${loosely(name)}`.endsWith(`/${loosely(wanted)}`));
+  const [only, ...more] = installed.filter((name) => isCheckpointCalled(name, wanted));
   if (only && more.length === 0) return only;
   throw new SetupError(
     `ComfyUI has no single checkpoint called "${wanted}". Pass --checkpoint with one of: ${installed.join(", ")}.`,
@@ -108,11 +123,7 @@ export async function openComfyTarget(
     const isStandIn = registry === "sandbox" || (!registry && kind === "sandbox");
     const realRegistry = registryAt.url === COMFY_REGISTRY ? "comfy" : "custom";
     const [device] = stats.devices;
-    // A picture suite's graphs name their own models, and with split ones a server may have no checkpoint at all.
-    const checkpoint =
-      suite && isPictureSuite(suite)
-        ? cut(suite.checkpoint ?? "", 200)
-        : chooseCheckpoint(settings.checkpoint, checkpoints);
+    const checkpoint = checkpointOfSuite(suite) ?? chooseCheckpoint(settings.checkpoint, checkpoints);
     return {
       services: {
         comfy,

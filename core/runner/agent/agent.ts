@@ -2,7 +2,7 @@ import { NODE_TABLE } from "../../comfy/nodes/table.ts";
 import { keyOf } from "../../record/json.ts";
 import { blankInfo } from "../../record/model-info.ts";
 import { MIN_SECRET_LENGTH } from "../../record/redact.ts";
-import type { Ending, ModelInfo } from "../../record/schema.ts";
+import type { Ending, Limits, ModelInfo, Profile } from "../../record/schema.ts";
 import { drawTask } from "../../scenarios/suite.ts";
 import { SetupError } from "../../system/errors.ts";
 import type { RunContext } from "../context.ts";
@@ -17,15 +17,20 @@ export interface Agent {
   unload?: undefined;
 }
 
+interface Terms {
+  profile: Profile;
+  limits: Limits;
+}
+
 /** An agent counts its own rounds, if it has any, and need not use a tool for what it can ask of the server itself. */
+export function termsForAgents({ profile, limits }: Terms): Terms {
+  return { profile: { ...profile, moves: {}, agent: true }, limits: { ...limits, maxRounds: 0, maxNudges: 0 } };
+}
+
 export function forAgents(context: RunContext): RunContext {
-  const { surface, limits } = context;
-  const profile = { ...surface.info.profile, moves: {}, agent: true as const };
-  return {
-    ...context,
-    surface: { ...surface, info: { ...surface.info, profile } },
-    limits: { ...limits, maxRounds: 0, maxNudges: 0 },
-  };
+  const { surface } = context;
+  const { profile, limits } = termsForAgents({ profile: surface.info.profile, limits: context.limits });
+  return { ...context, surface: { ...surface, info: { ...surface.info, profile } }, limits };
 }
 
 /** Tells two programs under one name apart. It leaves out folders, which differ from one machine to the next. */

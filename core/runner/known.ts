@@ -1,0 +1,87 @@
+import { basename, join } from "node:path";
+import { z } from "zod";
+import { conform } from "../record/json.ts";
+import { Attempt, RecordHead, type ScenarioId, type SurfaceInfo } from "../record/schema.ts";
+import { pathsIn, readJson, type Warn } from "../results/files.ts";
+import { isFinished, journalHeads } from "../results/journal.ts";
+import { mapRecords } from "../results/records.ts";
+import { suiteLabelOf } from "../suites/rescore.ts";
+
+/** What a trial is played under. */
+export interface Conditions extends Pick<RecordHead, "model" | "limits"> {
+  server: Pick<RecordHead["server"], "kind" | "checkpoint" | "gpu">;
+  surface: Pick<SurfaceInfo, "name" | "toolTextHash" | "profile">;
+}
+
+/** What a finished attempt took. */
+export interface Effort extends Pick<Attempt, "scenario" | "seconds" | "usage"> {
+  cause: Attempt["ending"]["cause"];
+  jobs: number;
+}
+
+/** A trial that a folder already knows. */
+export interface Known {
+  id: string;
+  plan: string;
+  seed: number;
+  suite: string;
+  conditions: Conditions;
+  /** Its attempts that need not be played again, in its record or in the journal. */
+  finished: Effort[];
+  recordPath?: string;
+  /** Only of a trial that has work left. */
+  head?: RecordHead;
+}
+
+const JournalEntry = z.object({ attempt: Attempt });
+
+export function effortOf({ scenario, seconds, usage, ending, evidence }: Attempt): Effort {
+  return { scenario, seconds, usage, cause: ending.cause, jobs: evidence.jobs.length };
+}
+
+function knownOf(head: RecordHead, attempts: Attempt[]): Known {
+  const { id, plan, seed, model, limits, server } = head;
+  const { name, toolTextHash, profile } = head.surface;
+  const conditions = { model, limits, server, surface: { name, toolTextHash, profile } };
+  return { id, plan, seed, suite: suiteLabelOf(head), conditions, finished: attempts.filter(isFinished).map(effortOf) };
+}
+
+function isMissing(scenario: ScenarioId, finished: Effort[]): boolean {
+  return !finished.some((effort) => effort.scenario === scenario);
+}
+
+/** The scenarios that `--resume` would play of a trial. */
+export function scenariosLeft({ head, finished }: Known): ScenarioId[] {
+  return head?.scenarios.filter((id) => isMissing(id, finished)) ?? [];
+}
+
+/** Reads without claiming the trial. Whoever goes on to claim it names its damaged files. */
+async function journalAttempts(out: string, id: string): Promise<Attempt[]> {
+  const paths = (await pathsIn(join(out, "journal", id))).filter((path) => basename(path) !== "head.json");
+  const parse = (value: unknown): Attempt => conform(JournalEntry, value, "it").attempt;
+  const attempts = await Promise.all(paths.map((path) => readJson(path, parse, () => {})));
+  return attempts.filter((attempt) => attempt !== undefined);
+}
+
+/** A folder's trials, oldest first, and those with no record last. It writes nothing, and takes no lock. */
+export async function knownTrials(out: string, warn: Warn): Promise<Known[]> {
+  // Journals first: another invocation may seal one meanwhile, and it is then among the records.
+  const heads = await journalHeads(out, warn);
+  const sealed = await mapRecords(
+    out,
+    (record, recordPath): Known => {
+      const trial = knownOf(record, record.attempts);
+      const hasWorkLeft = record.scenarios.some((id) => isMissing(id, trial.finished));
+      return { ...trial, recordPath, head: hasWorkLeft ? RecordHead.parse(record) : undefined };
+    },
+    warn,
+  );
+  const known = new Map(sealed.map((trial) => [trial.id, trial]));
+  for (const head of heads) {
+    const open = knownOf(head, await journalAttempts(out, head.id));
+    const trial = known.get(head.id) ?? open;
+    const unsealed = open.finished.filter(({ scenario }) => isMissing(scenario, trial.finished));
+    known.set(head.id, { ...trial, head: trial.head ?? head, finished: [...trial.finished, ...unsealed] });
+  }
+  return [...known.values()];
+}
