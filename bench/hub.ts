@@ -5,7 +5,6 @@ import type { Client } from "@libsql/client";
 import { drizzle } from "drizzle-orm/libsql";
 import { Hono } from "hono";
 import { localBoards } from "../core/ranking/board.ts";
-import { median } from "../core/ranking/stats.ts";
 import type { RunRecord } from "../core/record/schema.ts";
 import { figure } from "../core/record/text.ts";
 import { leaderboardSvg } from "../core/render/leaderboard.ts";
@@ -15,7 +14,7 @@ import "../core/system/jsx.ts";
 import { serve } from "../core/system/serve.ts";
 import { readConfig } from "../hub/src/config.ts";
 import { openDatabase } from "../hub/src/node.ts";
-import { byTurns, judge, note } from "./measure.ts";
+import { byTurns, cpuMs, judge, note } from "./measure.ts";
 import { simulatedTrial } from "./simulations.ts";
 import { envelopeOf, inScratch, oracleRecords, vary } from "./synthetic.ts";
 
@@ -53,18 +52,6 @@ async function requestsPerSecond(url: string): Promise<number> {
   const [rate] = await once(worker, "message");
   await worker.terminate();
   return rate;
-}
-
-/** The median CPU time of some rounds of work, in milliseconds. */
-async function cpuMs(rounds: number, work: () => unknown): Promise<string> {
-  const times: number[] = [];
-  for (let round = 0; round < rounds; round++) {
-    const before = process.cpuUsage();
-    await work();
-    const { user, system } = process.cpuUsage(before);
-    times.push((user + system) / 1000);
-  }
-  return figure(median(times));
 }
 
 async function drawing(): Promise<void> {

@@ -6,6 +6,7 @@ import { type HelperField, helperFalseAlarms, helperRecall } from "./helpers.ts"
 import { hostile } from "./hostile.ts";
 import { pictures } from "./hub.ts";
 import { judge, note } from "./measure.ts";
+import { board } from "./pages.ts";
 import { concurrency, overhead, toolText } from "./runner.ts";
 import { gateFailureRate, suspectAccuracy } from "./simulations.ts";
 import { workshop } from "./workshop.ts";
@@ -58,6 +59,7 @@ const BENCHMARKS = {
   toolText,
   concurrency,
   report,
+  board,
   startUp,
   pictures,
   growth,

@@ -43,3 +43,15 @@ export function executionMs(entry: HistoryEntry | undefined): number {
   const stamps = entry?.status.messages.map(([, { timestamp }]) => Number(timestamp)) ?? [];
   return Math.max(...stamps) - Math.min(...stamps);
 }
+
+/** The median CPU time of some rounds of work, in milliseconds. */
+export async function cpuMs(rounds: number, work: () => unknown): Promise<string> {
+  const times: number[] = [];
+  for (let round = 0; round < rounds; round++) {
+    const before = process.cpuUsage();
+    await work();
+    const { user, system } = process.cpuUsage(before);
+    times.push((user + system) / 1000);
+  }
+  return figure(median(times));
+}
