@@ -44,7 +44,7 @@ const SERVER: OptionName[] = ["comfyui", "checkpoint"];
 command("run", "run models through a suite; the provider's key goes in ARENA_API_KEY")
   .option("--dry-run", "play nothing: say how many attempts the run would play, and about how long and how much")
   .action(async (options, made) => (await playing()).run(typedOf(made), options));
-command("doctor", "check a set-up, and run the oracle on it", [
+command("doctor", "check a set-up, run the oracle on it, and time the models", [
   ...PROVIDER,
   ...SERVER,
   "suite",
@@ -56,6 +56,10 @@ command("doctor", "check a set-up, and run the oracle on it", [
   "agent",
   "agent-env",
   "scenarios",
+  "context",
+  "max-output-tokens",
+  "extra",
+  "stream",
   "scenario-timeout-ms",
   "wait-timeout-ms",
 ]).action(async (_options, made) => (await playing()).doctor(typedOf(made)));

@@ -29,6 +29,7 @@ function sayResults({ results, trials, spent, gate }: Outcome, out: string): voi
   if (spent.tokens > 0)
     say(`Spent: ${spent.tokens} tokens${spent.cost > 0 ? `, at a cost of ${money(spent.cost)}` : ""}.`);
   say(`Report: ${join(out, "arena-report.md")}`);
+  say("`comfy-arena view`, with the same --out, shows each attempt in a browser.");
   if (gate) sayGate(gate);
 }
 

@@ -15,7 +15,7 @@ import { saveRecord } from "./records.ts";
 export const HEAD = "head.json";
 /** The model's conditions go with each attempt: some are known only once it has been loaded. */
 export const Entry = z.object({ revision: z.number(), model: RecordHead.shape.model, attempt: Attempt });
-type Entry = z.infer<typeof Entry>;
+export type Entry = z.infer<typeof Entry>;
 
 export function isFinished(attempt: Pick<Attempt, "result"> | undefined): boolean {
   return attempt !== undefined && attempt.result.verdict !== "ERROR";

@@ -1,5 +1,5 @@
-import { stat } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { check } from "proper-lockfile";
 import { conform } from "../record/json.ts";
 import type { RecordHead, RunRecord } from "../record/schema.ts";
 import { suiteOf } from "../suites/rescore.ts";
@@ -9,9 +9,15 @@ import { Entry, HEAD, isFinished } from "./journal.ts";
 // The journal for an onlooker, who takes no lock and writes nothing.
 
 /** Whether a process has lately renewed its hold on a trial. */
-export async function isBeingPlayed(out: string, id: string): Promise<boolean> {
-  const lock = await stat(join(out, "journal", `${id}.lock`)).catch(() => undefined);
-  return lock !== undefined && Date.now() - lock.mtimeMs < 2 * STALE_MS;
+export function isBeingPlayed(out: string, id: string): Promise<boolean> {
+  return check(join(out, "journal", id), { realpath: false, stale: STALE_MS });
+}
+
+/** A trial's attempts that are not in a record yet. */
+export async function journalEntries(out: string, id: string, warn: Warn): Promise<Entry[]> {
+  const paths = (await pathsIn(join(out, "journal", id))).filter((path) => basename(path) !== HEAD);
+  const entries = await Promise.all(paths.map((path) => readJson(path, (value) => conform(Entry, value, "it"), warn)));
+  return entries.filter((entry) => entry !== undefined);
 }
 
 /** A trial as it would be sealed now: its `sealed` record's attempts, and the journal's. It may have none yet. */
@@ -23,10 +29,8 @@ export async function unsealedRecord(
 ): Promise<RunRecord> {
   const attempts = new Map(sealed?.attempts.map((attempt) => [attempt.scenario, attempt]));
   let { model } = head;
-  for (const path of await pathsIn(join(out, "journal", head.id))) {
-    const entry =
-      basename(path) === HEAD ? undefined : await readJson(path, (value) => conform(Entry, value, "it"), warn);
-    if (!entry || isFinished(attempts.get(entry.attempt.scenario))) continue;
+  for (const entry of await journalEntries(out, head.id, warn)) {
+    if (isFinished(attempts.get(entry.attempt.scenario))) continue;
     attempts.set(entry.attempt.scenario, entry.attempt);
     if (isFinished(entry.attempt)) model = entry.model;
   }

@@ -1,10 +1,8 @@
-import { basename, join } from "node:path";
-import { z } from "zod";
-import { conform } from "../record/json.ts";
-import { Attempt, RecordHead, type ScenarioId, type SurfaceInfo } from "../record/schema.ts";
-import { pathsIn, readJson, type Warn } from "../results/files.ts";
+import { type Attempt, RecordHead, type ScenarioId, type SurfaceInfo } from "../record/schema.ts";
+import type { Warn } from "../results/files.ts";
 import { isFinished, journalHeads } from "../results/journal.ts";
 import { mapRecords } from "../results/records.ts";
+import { journalEntries } from "../results/unsealed.ts";
 import { suiteLabelOf } from "../suites/rescore.ts";
 
 /** What a trial is played under. */
@@ -33,8 +31,6 @@ export interface Known {
   head?: RecordHead;
 }
 
-const JournalEntry = z.object({ attempt: Attempt });
-
 export function effortOf({ scenario, seconds, usage, ending, evidence }: Attempt): Effort {
   return { scenario, seconds, usage, cause: ending.cause, jobs: evidence.jobs.length };
 }
@@ -55,14 +51,6 @@ export function scenariosLeft({ head, finished }: Known): ScenarioId[] {
   return head?.scenarios.filter((id) => isMissing(id, finished)) ?? [];
 }
 
-/** Reads without claiming the trial. Whoever goes on to claim it names its damaged files. */
-async function journalAttempts(out: string, id: string): Promise<Attempt[]> {
-  const paths = (await pathsIn(join(out, "journal", id))).filter((path) => basename(path) !== "head.json");
-  const parse = (value: unknown): Attempt => conform(JournalEntry, value, "it").attempt;
-  const attempts = await Promise.all(paths.map((path) => readJson(path, parse, () => {})));
-  return attempts.filter((attempt) => attempt !== undefined);
-}
-
 /** A folder's trials, oldest first, and those with no record last. It writes nothing, and takes no lock. */
 export async function knownTrials(out: string, warn: Warn): Promise<Known[]> {
   // Journals first: another invocation may seal one meanwhile, and it is then among the records.
@@ -78,7 +66,12 @@ export async function knownTrials(out: string, warn: Warn): Promise<Known[]> {
   );
   const known = new Map(sealed.map((trial) => [trial.id, trial]));
   for (const head of heads) {
-    const open = knownOf(head, await journalAttempts(out, head.id));
+    // Whoever goes on to claim the trial names its damaged files.
+    const entries = await journalEntries(out, head.id, () => {});
+    const open = knownOf(
+      head,
+      entries.map(({ attempt }) => attempt),
+    );
     const trial = known.get(head.id) ?? open;
     const unsealed = open.finished.filter(({ scenario }) => isMissing(scenario, trial.finished));
     known.set(head.id, { ...trial, head: trial.head ?? head, finished: [...trial.finished, ...unsealed] });

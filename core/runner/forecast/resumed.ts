@@ -1,8 +1,7 @@
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { check } from "proper-lockfile";
 import { normalName } from "../../ranking/trial.ts";
 import { STALE_MS } from "../../results/files.ts";
+import { isBeingPlayed } from "../../results/unsealed.ts";
 import type { Conditions, Known } from "../known.ts";
 import { planKey } from "../plan.ts";
 import type { Settings } from "../settings.ts";
@@ -41,7 +40,7 @@ export async function likelyPlan(now: Conditions, seen: Seen, known: Known[], se
 /** Whether another invocation is playing a trial. It looks at the trial's lock, and does not take it. */
 export async function isTaken(out: string, { id }: Known, signal: AbortSignal): Promise<boolean> {
   for (let waited = 0; waited <= PATIENCE_MS; waited += POLL_MS) {
-    if (!(await check(join(out, "journal", id), { realpath: false, stale: STALE_MS }))) return false;
+    if (!(await isBeingPlayed(out, id))) return false;
     await sleep(POLL_MS, undefined, { signal });
   }
   return true;
