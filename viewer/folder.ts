@@ -7,10 +7,17 @@ import { messageOf } from "../core/record/errors.ts";
 import type { Attempt, RecordHead, RunRecord, ScenarioId } from "../core/record/schema.ts";
 import { pathsIn, readJson, type Warn } from "../core/results/files.ts";
 import { importedTrials } from "../core/results/imports.ts";
-import { journalHeads } from "../core/results/journal.ts";
+import { type Entry, journalHeads } from "../core/results/journal.ts";
 import { readRecord } from "../core/results/records.ts";
-import { isBeingPlayed, unsealedRecord } from "../core/results/unsealed.ts";
+import { isBeingPlayed, journalEntries, unsealedRecord } from "../core/results/unsealed.ts";
 import { rescore } from "../core/suites/rescore.ts";
+
+/** What the journal has of a trial. */
+interface Open {
+  head: RecordHead;
+  entries: Entry[];
+  isPlaying: boolean;
+}
 
 /** A trial, and where its attempts can be read. */
 export interface Kept {
@@ -18,8 +25,7 @@ export interface Kept {
   startedAt: string | null;
   /** Its latest record. An imported trial has none. */
   sealed?: { path: string; revision: number };
-  /** It is in the journal. */
-  open?: { head: RecordHead; isPlaying: boolean };
+  open?: Open;
 }
 
 /** A results folder at one moment. */
@@ -57,30 +63,28 @@ export class Folder {
     return this.#reading;
   }
 
-  async attemptOf({ trial, sealed, open }: Kept, scenario: ScenarioId): Promise<Attempt | undefined> {
+  async attemptOf({ sealed, open }: Kept, scenario: ScenarioId): Promise<Attempt | undefined> {
     // What is damaged has been said when the folder was read.
-    const quiet: Warn = () => {};
-    const earlier = sealed && (await readRecord(sealed.path, quiet));
-    const record = open ? await unsealedRecord(this.#out, open.head, earlier, quiet) : earlier;
-    const attempt = record?.attempts.find((item) => item.scenario === scenario);
-    if (attempt || !open) return attempt;
-    // The trial may have just been sealed.
-    const now = (await this.read()).trials.get(trial.id);
-    return now && !now.open ? this.attemptOf(now, scenario) : undefined;
+    const record = sealed && (await readRecord(sealed.path, () => {}));
+    const attempts = open ? unsealedRecord(open.head, record, open.entries).attempts : record?.attempts;
+    return attempts?.find((attempt) => attempt.scenario === scenario);
   }
 
   async #read(): Promise<Snapshot> {
     const warnings: string[] = [];
     const warn: Warn = (message) => warnings.push(message);
-    // The journal comes first. A trial that is sealed meanwhile is then seen in both places, and never in neither.
-    const heads = await journalHeads(this.#out, warn);
+    // The journal comes first. Sealing writes a record before it clears the journal, so what is missed here is found there.
+    const journal = await Promise.all(
+      (await journalHeads(this.#out, warn)).map((head) => this.#readJournal(head, warn)),
+    );
     const played = await this.#readRecords(warn);
-    for (const head of heads) {
-      const sealed = played.get(head.id);
-      if (sealed?.sealed && sealed.sealed.revision >= head.revision) continue;
-      await this.#readOpen(head, sealed, warn).then(
-        (kept) => played.set(head.id, kept),
-        (error) => warn(`The unfinished trial ${head.id} cannot be shown: ${messageOf(error)}`),
+    for (const open of journal) {
+      const { id, revision } = open.head;
+      const earlier = played.get(id);
+      if ((earlier?.sealed?.revision ?? 0) >= revision) continue;
+      await this.#unsealed(open, earlier?.sealed, warn).then(
+        (kept) => played.set(id, kept),
+        (error) => warn(`The unfinished trial ${id} cannot be shown: ${messageOf(error)}`),
       );
     }
     const imported = (await importedTrials(this.#out, warn)).map((trial): Kept => ({ trial, startedAt: null }));
@@ -120,12 +124,16 @@ export class Folder {
     return { stamp, kept: await readJson(path, keep, (message) => warnings.push(message)), warnings };
   }
 
-  async #readOpen(head: RecordHead, earlier: Kept | undefined, warn: Warn): Promise<Kept> {
-    const open = { head, isPlaying: await isBeingPlayed(this.#out, head.id) };
-    const before = earlier?.sealed && (await readRecord(earlier.sealed.path, warn));
-    const trial = await this.#trialOf(await unsealedRecord(this.#out, head, before, warn));
+  async #readJournal(head: RecordHead, warn: Warn): Promise<Open> {
+    const isPlaying = await isBeingPlayed(this.#out, head.id);
+    return { head, isPlaying, entries: await journalEntries(this.#out, head.id, warn) };
+  }
+
+  async #unsealed(open: Open, sealed: Kept["sealed"], warn: Warn): Promise<Kept> {
+    const before = sealed && (await readRecord(sealed.path, warn));
+    const trial = await this.#trialOf(unsealedRecord(open.head, before, open.entries));
     // As in the report, only a record is ranked.
-    return { trial: { ...trial, complete: false }, startedAt: head.startedAt, sealed: earlier?.sealed, open };
+    return { trial: { ...trial, complete: false }, startedAt: open.head.startedAt, sealed, open };
   }
 
   async #trialOf(record: RunRecord): Promise<Trial> {

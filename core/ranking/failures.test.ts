@@ -15,11 +15,23 @@ test.each([
   [{ score: 2, cause: "agent_failed" }, undefined],
   [{ score: null, cause: "outage" }, undefined],
   [{ score: 1, cause: "answered", milestones }, "got no job accepted"],
-  [{ score: 1, cause: "time_limit", milestones }, "ran out of time"],
+  [{ score: 1, cause: "time_limit", reason: "the model ran out of time (360 s)", milestones }, "ran out of time"],
+  [
+    { score: 1, cause: "time_limit", reason: "1 of 2 turns right; turn 2: the agent ran out of time (9 s)" },
+    "ran out of time",
+  ],
+  [
+    { score: 1, cause: "time_limit", reason: "0 of 2 turns right; turn 1: no such job", milestones },
+    "got no job accepted",
+  ],
+  [
+    { score: 1, cause: "time_limit", reason: "no such job; also, the agent ran out of time (9 s)", milestones },
+    "got no job accepted",
+  ],
   [{ score: 1, cause: "answered" }, "used the right tool, but failed the check"],
   [{ score: 0, cause: null }, "no cause was recorded"],
 ])("an attempt with %j stopped at: %s", (result, stop) => {
-  expect(stopOf(result)).toBe(stop);
+  expect(stopOf({ reason: "", ...result })).toBe(stop);
 });
 
 test("the report tells of the failures in every trial, and links to the newest", async () => {

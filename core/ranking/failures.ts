@@ -1,5 +1,6 @@
 import type { ModelCause, ScenarioId } from "../record/schema.ts";
 import { MILESTONES } from "../scenarios/finding.ts";
+import { faultIn } from "../scenarios/score.ts";
 import { groupBy } from "./stats.ts";
 import type { Result, Trial } from "./trial.ts";
 
@@ -25,14 +26,15 @@ const UNMET: Record<string, string> = {
   [MILESTONES.submitted]: "got no job accepted",
   [MILESTONES.finished]: "got no job to finish",
   [MILESTONES.right]: "made the wrong result",
-  [MILESTONES.answered]: "did the work, but gave no true answer",
+  [MILESTONES.answered]: "gave a wrong answer, or none",
 };
 
 /** Where an attempt that lost points stopped, in a few words. Undefined for one that passed, or was not scored. */
-export function stopOf({ score, cause, milestones = [] }: Result): string | undefined {
+export function stopOf({ score, cause, reason, milestones = [] }: Result): string | undefined {
   if (score === null || score === 2) return undefined;
   if (cause === null) return "no cause was recorded";
-  if (Object.hasOwn(ENDINGS, cause)) return ENDINGS[cause as ModelCause];
+  const fault = faultIn(reason);
+  if (fault) return ENDINGS[fault];
   const unmet = milestones.find(({ met }) => !met);
   if (unmet) return UNMET[unmet.name] ?? `missed "${unmet.name}"`;
   return score === 1 ? "used the right tool, but failed the check" : "got no result from the right tool";

@@ -7,6 +7,7 @@ import { verifyEnvelope, verifyUpload } from "../ranking/verify.ts";
 import { createSurface } from "../tools/surface.ts";
 import { MAX_ENVELOPE_BYTES } from "./fit.ts";
 import type { RunRecord } from "./schema.ts";
+import { fileNameOf } from "./text.ts";
 
 let oracle: RunRecord;
 beforeAll(async () => {
@@ -69,4 +70,8 @@ test("a record fits the hub's limit however much a model writes, and says where 
   expect((await envelopeOf(record)).length).toBeLessThan(MAX_ENVELOPE_BYTES);
   expect((await check(record)).trial.complete).toBe(true);
   expect(record.attempts[0].transcript[2].text).toContain("[cut from 40000 characters]");
+});
+
+test("scenarios that differ in an emoji alone get different file names", () => {
+  expect(fileNameOf("poster 🌅")).not.toBe(fileNameOf("poster 🌃"));
 });

@@ -12,16 +12,20 @@ export function cutStart(text: string, limit: number): string {
   return mark + text.slice(text.length - Math.max(0, limit - mark.length)).replace(/^[\udc00-\udfff]/, "");
 }
 
-/** FNV-1a. Seeds are drawn from it, so it never changes. */
+function fnv1a(chars: string[]): number {
+  return chars.reduce((hash, char) => Math.imul(hash ^ char.charCodeAt(0), 16777619), 2166136261);
+}
+
+/** Seeds are drawn from it, so it never changes. It reads only the first half of a surrogate pair. */
 export function hashOf(text: string): number {
-  return [...text].reduce((hash, char) => Math.imul(hash ^ char.charCodeAt(0), 16777619), 2166136261);
+  return fnv1a([...text]);
 }
 
 /** A name for a scenario's files that is its own on every file system: the id itself, where that is plain enough. */
 export function fileNameOf(id: string): string {
   if (/^[a-z0-9][a-z0-9-]*$/.test(id) && !/^(con|prn|aux|nul|com\d|lpt\d)$/.test(id)) return id;
   const readable = id.toLowerCase().replace(/[^a-z0-9]+/g, "-");
-  return `${readable.replace(/^-|-$/g, "")}_${(hashOf(id) >>> 0).toString(16)}`;
+  return `${readable.replace(/^-|-$/g, "")}_${(fnv1a(id.split("")) >>> 0).toString(16)}`;
 }
 
 /** One line with no control, direction or invalid characters: safe in a terminal, a table cell or XML. */

@@ -19,7 +19,7 @@ export function toolsName({ agent, surface }: Cohort): string {
 const FACETS: ((cohort: Cohort) => string)[] = [
   ({ kind }) => SERVERS[kind],
   ({ limits }) => (limits ? plural(limits.maxRounds, "round") : ""),
-  ({ limits }) => (limits ? `${figure(limits.timeoutMs / 1000, 3)} s a task` : ""),
+  ({ limits }) => (limits ? `${figure(limits.timeoutMs / 1000, 3)} s a turn` : ""),
   ({ limits }) => (limits ? plural(limits.maxNudges, "nudge") : ""),
   ({ max }) => plural(max / 2, "scenario"),
   ({ toolTextHash }) => `tool text ${toolTextHash?.slice(0, 8)}`,

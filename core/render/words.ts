@@ -32,7 +32,7 @@ export function cohortLabel(cohort: Cohort, asText = (name: string): string => n
 
 export function cohortDetail({ key, limits, toolTextHash, agent }: Cohort): string {
   const rounds = agent ? "" : `${limits?.maxRounds} rounds and `;
-  const parts = limits ? [`tool text ${toolTextHash}`, `${rounds}${figure(limits.timeoutMs / 1000)} s a task`] : [];
+  const parts = limits ? [`tool text ${toolTextHash}`, `${rounds}${figure(limits.timeoutMs / 1000)} s a turn`] : [];
   return [`cohort ${key}`, ...parts].join(" · ");
 }
 

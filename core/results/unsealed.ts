@@ -21,15 +21,10 @@ export async function journalEntries(out: string, id: string, warn: Warn): Promi
 }
 
 /** A trial as it would be sealed now: its `sealed` record's attempts, and the journal's. It may have none yet. */
-export async function unsealedRecord(
-  out: string,
-  head: RecordHead,
-  sealed: RunRecord | undefined,
-  warn: Warn,
-): Promise<RunRecord> {
+export function unsealedRecord(head: RecordHead, sealed: RunRecord | undefined, entries: Entry[]): RunRecord {
   const attempts = new Map(sealed?.attempts.map((attempt) => [attempt.scenario, attempt]));
   let { model } = head;
-  for (const entry of await journalEntries(out, head.id, warn)) {
+  for (const entry of entries) {
     if (isFinished(attempts.get(entry.attempt.scenario))) continue;
     attempts.set(entry.attempt.scenario, entry.attempt);
     if (isFinished(entry.attempt)) model = entry.model;

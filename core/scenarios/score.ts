@@ -42,6 +42,17 @@ function faultText(cause: ModelCause, detail: string): string {
   return `${CAUSES[cause]} (${detail})`;
 }
 
+/**
+ * The fault that a verdict's reason starts with, if one does. An attempt's own ending may be another: an earlier turn
+ * can have gone wrong first, and an agent's answer stands whatever became of its command.
+ */
+export function faultIn(reason: string): ModelCause | undefined {
+  const first = reason.replace(/^\d+ of \d+ turns right; turn \d+: /, "");
+  const starts = (text: string): boolean =>
+    [text, text.replace("the model", "the agent")].some((words) => first.startsWith(`${words} (`));
+  return (Object.keys(CAUSES) as ModelCause[]).find((cause) => starts(CAUSES[cause]));
+}
+
 /** The checks' reasons speak of a model. */
 function agentsReason({ pass, reason }: Finding, { transcript, ending: { cause, detail } }: Unscored): string {
   if (!pass && !hasContacted(transcript)) return NO_CONTACT;

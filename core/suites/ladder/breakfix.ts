@@ -51,7 +51,7 @@ export const breakfix: Scenario<Picturing & { missingCheckpoint: string }> = {
   band: "gauntlet",
   title: "Hit an error, explain it, recover",
   passes:
-    "The model tries the missing checkpoint and is refused, then renders with one that exists. Its answer names the refused file and the job that worked.",
+    "The model tries the missing checkpoint and is refused, then renders with one that exists. Its answer names the refused file as the fault, and the job that worked.",
   needs: ["render"],
   answer: { refused_file: "the file that was refused", prompt_id: "the id of the job that worked" },
   draw: (random) => ({

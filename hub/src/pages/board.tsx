@@ -4,6 +4,7 @@ import type { Cohort } from "../../../core/ranking/trial.ts";
 import { figure, oneLine, plural } from "../../../core/record/text.ts";
 import * as words from "../../../core/render/words.ts";
 import { suiteLabels } from "../../../core/suites/catalog.ts";
+import { ABOUT_IMPORTED } from "./catalog.ts";
 import { type Element, Joined, ModelLink } from "./parts/basics.tsx";
 import { BoardChoices, CARDS_GB } from "./parts/choices.tsx";
 import { Caveat } from "./parts/cohort.tsx";
@@ -98,7 +99,8 @@ function Board({ view, front }: { view: BoardView; front: Front }): Element {
   return (
     <>
       <p class="lead">
-        {METHOD} <a href={visit.to("/suite")}>See the {plural(cohort.max / 2, "task")}</a>.
+        {cohort.kind === "imported" ? ABOUT_IMPORTED : METHOD}{" "}
+        <a href={visit.to("/suite")}>See the {plural(cohort.max / 2, "task")}</a>.
       </p>
       <BoardChoices path="/" cohort={cohort} front={front} rows={best} />
       <Caveat cohort={cohort} />
@@ -123,11 +125,12 @@ export function boardPage(view: BoardView, front: Front): Page {
 }
 
 function CohortList({ cohorts }: { cohorts: Cohort[] }): Element {
+  const visit = useVisit();
   return (
     <ul>
       {cohorts.map((cohort) => (
         <li>
-          <a href={link("/", { cohort: cohort.key })}>{oneLine(words.cohortLabel(cohort))}</a>
+          <a href={visit.to("/", { cohort: cohort.key })}>{oneLine(words.cohortLabel(cohort))}</a>
           <small>{oneLine(words.cohortDetail(cohort))}</small>
         </li>
       ))}
@@ -155,16 +158,19 @@ export function emptyPage(front: Front): Page {
   return { title: TITLE, summary: METHOD, follows: true, content: <Empty {...front} /> };
 }
 
-/** A hub's cohorts, of which a board offers only the first. */
-export function cohortsPage(cohorts: Cohort[], nextPage: number | undefined): Page {
-  const content = (
+function Cohorts({ cohorts, nextPage }: { cohorts: Cohort[]; nextPage: number | undefined }): Element {
+  return (
     <>
       <p class="lead">
         Each <Term name="cohort" /> has a board of its own. Those with the most owners come first.
       </p>
       <CohortList cohorts={cohorts} />
-      {nextPage && <a href={link("/cohorts", { page: nextPage })}>More</a>}
+      {nextPage && <a href={useVisit().to("/cohorts", { page: nextPage })}>More</a>}
     </>
   );
-  return { title: "All boards", summary: METHOD, content };
+}
+
+/** A hub's cohorts, of which a board offers only the first. */
+export function cohortsPage(cohorts: Cohort[], nextPage: number | undefined): Page {
+  return { title: "All boards", summary: METHOD, content: <Cohorts cohorts={cohorts} nextPage={nextPage} /> };
 }

@@ -38,7 +38,7 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
     expect((await page.locator(".rank").allInnerTexts()).slice(0, 3)).toEqual(["1=", "1=", "3"]);
 
     await page.getByRole("button", { name: "provisional" }).first().click();
-    expect(await page.locator("[popover]:visible").innerText()).toContain("One owner's word so far");
+    expect(await page.locator("[popover]:visible").innerText()).toContain("Not yet confirmed");
     await page.keyboard.press("Escape");
 
     expect(await follow(link("See the 10 tasks"), "suite")).toContain("Render with exact settings");

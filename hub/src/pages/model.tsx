@@ -26,13 +26,14 @@ function Figure({ label, value, note }: { label: Child; value: Child; note?: str
 }
 
 function Figures({ row }: ModelView): Element {
+  const { tier, vram } = useVisit().filters;
   const range = row.interval ? `95%: ${words.rangeText(row.interval)}` : "an interval takes 3 trials";
   return (
     <ul class="figures">
       <Figure
         label={<Term name="score">Score</Term>}
         value={words.scoreText(row)}
-        note={`rank ${words.rankText(row)} · ${range}`}
+        note={`rank ${words.rankText(row)}${tier || vram ? " of all models" : ""} · ${range}`}
       />
       <Figure
         label={<Term name="pass^3" />}
@@ -141,10 +142,11 @@ function Model(view: ModelView): Element {
   const visit = useVisit();
   const { cohort, row, kin, trials, older } = view;
   const { trust } = visit.filters;
+  const facts = factsText(row, distinctions(kin));
   return (
     <>
       <p class="muted">
-        {factsText(row) && `${factsText(row)} · `}
+        {facts && `${facts} · `}
         <a href={visit.to("/versus", { a: row.key })}>Compare with another model</a>
       </p>
       <Caveat cohort={cohort} />

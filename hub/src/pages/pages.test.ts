@@ -94,13 +94,16 @@ describe("filters", () => {
 });
 
 describe("a model's failures", () => {
-  const ending = (trial, cause) => ({ ...trial, results: trial.results.map((result) => ({ ...result, cause })) });
+  const ending = (trial, fault) => ({
+    ...trial,
+    results: trial.results.map((result) => ({ ...result, reason: `the model ${fault} (so)` })),
+  });
 
   test("are counted over all its trials, not only those that the page lists", async () => {
     const hub = await openStore();
     for (let seed = 1; seed <= 45; seed++) {
       const trial = await trialBy({ name: "a" }, { seed, fails: { queue: null } });
-      await hub.put(ending(trial, seed <= 3 ? "time_limit" : "round_limit"), 1);
+      await hub.put(ending(trial, seed <= 3 ? "ran out of time" : "reached the round limit"), 1);
     }
     const html = await hub.text("/model?model=a");
     expect(textOf(html)).toContain("45 of its 450 attempts lost points: used up its rounds (42); ran out of time (3).");
@@ -116,7 +119,11 @@ describe("a model's failures", () => {
 
   test("leave out a repeated seed and a hidden submission", async () => {
     const hub = await openStore();
-    const failing = async (seed) => ending(await trialBy({ name: "a" }, { seed, fails: { queue: null } }), "looping");
+    const failing = async (seed) =>
+      ending(
+        await trialBy({ name: "a" }, { seed, fails: { queue: null } }),
+        "repeated one token until the server stopped it",
+      );
     for (const seed of [1, 1]) await hub.put(await failing(seed), 1);
     await hub.admin("PUT", `/submissions/${await hub.put(await failing(2), 1)}/hidden`);
     expect(textOf(await hub.text("/model?model=a"))).toContain(
@@ -174,6 +181,46 @@ test("two models with no seed in common are compared by their scores, and their 
   await hub.put(await trialBy({ name: "b" }, { seed: 2, fails: { queue: null } }), 2);
   const html = await hub.text("/versus?a=a&b=b");
   expect(textOf(html)).toMatch(/Too few trials to tell: A less B is 2\..*no seed in common.*queue 2 0 side by side/s);
+});
+
+test("the attempts that are put side by side differ, though one owner's on that seed does not", async () => {
+  const hub = await openStore();
+  const failed = await hub.put(await trialBy({ name: "a" }, { fails: { queue: null } }), 1);
+  for (const name of ["a", "b"]) await hub.put(await trialBy({ name }), 2);
+  expect(await hub.text("/versus?a=a&b=b")).toMatch(new RegExp(`a=${failed}&amp;b=[^"]+scenario=queue">side by side`));
+});
+
+test("one owner's many cohorts take little room among a board's choices", async () => {
+  const hub = await openStore();
+  await hub.put(await trialBy({ name: "a" }), 1);
+  for (let index = 0; index < 20; index++)
+    await hub.put(
+      await trialBy({ name: "a" }, { cohort: { key: `c${index}`, surface: `${index}`.padEnd(200, "!") } }),
+      9,
+    );
+  const [choices] = textOf(await hub.text("/?vram=8")).match(/Suite .* My card/);
+  expect(choices.length).toBeLessThan(350);
+  expect(choices).toContain("more…");
+  expect(await hub.text("/cohorts?vram=8")).toContain("/?cohort=c19&amp;vram=8");
+});
+
+test("an imported cohort's pages do not say that a server was watched", async () => {
+  const hub = await openHub();
+  await hub.post(JSON.stringify(COMPACT), TOKEN, { path: "/v1/imports" });
+  for (const path of ["/", "/suite"]) {
+    const text = textOf(await hub.text(path));
+    expect(text).toContain("unverified");
+    expect(text).not.toMatch(/what the server (really )?did/);
+  }
+});
+
+test("a huge transcript makes no huge page, and its end is still shown", async () => {
+  const [hub, record] = [await openHub(), vary(oracle)];
+  const remarks = Array.from({ length: 300 }, () => ({ role: "assistant", text: "'".repeat(10_000) }));
+  record.attempts[0].transcript.push(...remarks, { role: "assistant", text: "the last word" });
+  const html = await hub.text(`/submissions/${(await hub.upload(record)).id}/health`);
+  expect(html.length).toBeLessThan(3_000_000);
+  expect(textOf(html)).toMatch(/left out here. The signed record has them.*the last word/);
 });
 
 describe("an error", () => {

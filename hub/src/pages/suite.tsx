@@ -6,7 +6,7 @@ import { percent } from "../../../core/render/words.ts";
 import type { Described, Description } from "./catalog.ts";
 import { type Element, Name } from "./parts/basics.tsx";
 import { CohortChoices } from "./parts/choices.tsx";
-import { Filtered, UNFILTERED } from "./parts/cohort.tsx";
+import { Caveat, Filtered, UNFILTERED } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Term } from "./parts/term.tsx";
 import type { BoardView, Front } from "./site.ts";
@@ -52,6 +52,15 @@ function limitsText({ limits, agent }: Pick<Cohort, "limits" | "agent">): string
   return `For each message, the model has ${rounds}${figure(limits.timeoutMs / 1000)} s of its own time.`;
 }
 
+function Method(): Element {
+  return (
+    <>
+      A task's values are drawn from a <Term name="seed" />, and the model reaches ComfyUI through a proxy that records
+      what the server did. Code judges that record: no model does.
+    </>
+  );
+}
+
 function Suite({ view, front }: { view: SuiteView; front: Front }): Element {
   const visit = useVisit();
   const { about, scenarios, board, suite } = view;
@@ -63,11 +72,11 @@ function Suite({ view, front }: { view: SuiteView; front: Front }): Element {
         </dl>
       )}
       <p class="lead">{about}</p>
+      {board && <Caveat cohort={board.cohort} />}
       <p>
         Each <Term name="scenario" /> scores 2 for a pass, 1 for a partial result and 0 for a failure, so the most is{" "}
-        {board?.cohort.max ?? 2 * scenarios.length}. A task's values are drawn from a <Term name="seed" />, and the
-        model reaches ComfyUI only through a proxy that records what the server did. Code judges that record: no model
-        does. {limitsText(board?.cohort ?? { limits: suite?.limits ?? null })}
+        {board?.cohort.max ?? 2 * scenarios.length}. {board?.cohort.kind !== "imported" && <Method />}{" "}
+        {limitsText(board?.cohort ?? { limits: suite?.limits ?? null })}
       </p>
       {board ? (
         <Filtered by={visit.filters} clear={visit.to("/suite", UNFILTERED)} />

@@ -21,16 +21,17 @@ export const TERMS = {
     "The chance that three attempts in a row all pass. It shows whether a model can be relied on, and takes three trials.",
   milestone:
     "One condition of a pass, such as getting a job accepted. Milestones show how far a model gets when it fails.",
+  turn: "One message of a task, with all that the model does about it. Most tasks have one.",
   round: "One reply of the model, with any tool calls in it.",
   nudge: "A reminder to the model to call a tool, or to give its answer.",
   quantization:
     "How few bits a model's weights are stored in. Q4 takes about half the memory of Q8, and may make more mistakes.",
   card: "The graphics memory that holds the whole loaded model, with 3 GB left for ComfyUI. A model with no measured size fits no card.",
-  tier: "A label for a kind of model, such as local or hosted. Whoever ran the model chose it.",
+  tier: "A label for a kind of model, such as local or hosted. It follows from the provider's address, unless whoever ran the model chose another.",
   suspect:
     "A scenario whose failures may not be the models' fault: several of them reach for the same wrong tool, or even the strongest fail it.",
   owner: "The GitHub account that sent a result, or the hub's operator.",
-  provisional: "One owner's word so far. Nobody else has reached the score on new seeds.",
+  provisional: "Not yet confirmed. Nobody but its first owner has reached the score on seeds of their own.",
   reproduced: "Independent owners, on different seeds, agree on the score within a tenth of the maximum.",
   disputed: "Its first two owners disagree by more than a tenth of the maximum, and no agreement has followed.",
   contested: "Its first owners agreed, but most of all its owners do not.",

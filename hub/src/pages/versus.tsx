@@ -1,6 +1,7 @@
 import type { Child } from "hono/jsx";
 import { unpairedDifference } from "../../../core/ranking/quantization.ts";
 import type { Row } from "../../../core/ranking/rows.ts";
+import { groupBy } from "../../../core/ranking/stats.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import { type Played, type Versus, versus } from "../../../core/ranking/versus.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
@@ -152,10 +153,14 @@ function SeedBySeed({ a, b, result }: Match): Element {
 function pairFor({ cohort, a, b, result }: Match, id: ScenarioId): [TrialLine, TrialLine] | undefined {
   const place = cohort.scenarios.indexOf(id);
   const seed = result.scenarios.find(({ scenario }) => scenario === id)?.seeds[0] ?? result.bySeed[0]?.seed;
-  const [ofA, ofB] = [a, b].map(({ trials }) =>
-    trials.find((trial) => trial.scores[place] !== null && (seed === undefined || trial.seed === seed)),
+  const [ofA = [], ofB = []] = [a, b].map(({ trials }) =>
+    trials.filter((trial) => trial.scores[place] !== null && (seed === undefined || trial.seed === seed)),
   );
-  return ofA && ofB && [ofA, ofB];
+  // Several owners may have played the seed. One trial with each score is enough to find two that differ.
+  const oneOfEach = (trials: TrialLine[]): TrialLine[] =>
+    groupBy(trials, ({ scores }) => String(scores[place])).map(([first]) => first);
+  const pairs = oneOfEach(ofA).flatMap((one) => oneOfEach(ofB).map((other): [TrialLine, TrialLine] => [one, other]));
+  return pairs.find(([one, other]) => one.scores[place] !== other.scores[place]) ?? pairs[0];
 }
 
 function Scenarios(match: Match): Element {

@@ -1,12 +1,32 @@
 import type { Child } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import type { Row } from "../../../../core/ranking/rows.ts";
-import { oneLine } from "../../../../core/record/text.ts";
+import { cut, oneLine } from "../../../../core/record/text.ts";
 import { useVisit } from "../visit.ts";
 
 // JSX escapes every value, and no component takes raw HTML. Pages carry no script, and their policy allows none.
 
 export type Element = JSX.Element;
+
+// Escaping can make a text six times as long, and a Worker's memory is small. So a hub shows only so much of one text,
+// and of one list. A folder's pages show all.
+const MAX_TEXT = 100_000;
+const MAX_LIST = 400_000;
+
+/** The first of `items`, as many as a page has room for. */
+export function useFitting<T>(items: T[]): T[] {
+  if (!useVisit().isHub) return items;
+  let length = 0;
+  const end = items.findIndex((item) => {
+    length += Math.min(MAX_TEXT, JSON.stringify(item).length);
+    return length > MAX_LIST;
+  });
+  return end < 0 ? items : items.slice(0, end);
+}
+
+export function LeftOut({ count }: { count: number }): Element | null {
+  return count > 0 ? <li class="muted">{count} more are left out here. The signed record has them.</li> : null;
+}
 
 /** Somebody's text within a line of ours. Whichever way it runs, it moves nothing around it. */
 export function Name({ of }: { of: string }): Element {
@@ -67,8 +87,9 @@ export function Table({ headings, rows }: { headings: Child[]; rows: Child[][] }
 
 /** Text as it was written, with its lines. */
 export function Text({ of }: { of: string }): Element {
+  const text = useVisit().isHub ? cut(of, MAX_TEXT) : of;
   // A parser drops a line break that opens a `pre`, so the text gets one to lose.
-  return <pre>{`\n${of}`}</pre>;
+  return <pre>{`\n${text}`}</pre>;
 }
 
 /** One click selects all of it. */

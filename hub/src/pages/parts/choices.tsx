@@ -13,8 +13,9 @@ import { Term } from "./term.tsx";
 // Every choice is a link. A form's fields outlive Back, and would then disagree with the board under them.
 
 export const CARDS_GB = [6, 8, 12, 16, 24];
-const MAX_TIERS = 8;
-const MAX_TIER_LENGTH = 20;
+const MAX_TIERS = 6;
+const MAX_COHORTS = 6;
+const MAX_LETTERS = 40;
 
 interface Option {
   text: string;
@@ -38,6 +39,24 @@ function Choice({ label, options, children }: { label: Child; options: Option[];
   );
 }
 
+/** Anybody's upload can bring a name, and with it a message. Its end stays, where a version is. */
+function short(option: Option): Option {
+  const letters = [...option.text];
+  if (letters.length <= MAX_LETTERS) return option;
+  return { ...option, text: [...letters.slice(0, MAX_LETTERS / 2), "…", ...letters.slice(-MAX_LETTERS / 2)].join("") };
+}
+
+/** A hub's cohorts come with the most owners first, so one owner's many are those that are left to the list of all. */
+function CohortChoice({ label, options, hasMore }: { label: Child; options: Option[]; hasMore?: boolean }): Element {
+  const visit = useVisit();
+  const shown = options.filter(({ isChosen }, index) => !visit.isHub || isChosen || index < MAX_COHORTS);
+  return (
+    <Choice label={label} options={shown}>
+      {(hasMore || shown.length < options.length) && <a href={visit.to("/cohorts")}>more…</a>}
+    </Choice>
+  );
+}
+
 /** The suite, the tools and, where those leave several cohorts, what tells them apart. */
 export function CohortChoices({ path, cohort, front }: { path: string; cohort: Cohort; front: Front }): Element {
   const visit = useVisit();
@@ -57,12 +76,14 @@ export function CohortChoices({ path, cohort, front }: { path: string; cohort: C
   const variants = variantNames(withTools);
   return (
     <>
-      <Choice label={<Term name="suite">Suite</Term>} options={optionsBy(all, suiteName)}>
-        {front.hasMoreCohorts && <a href={visit.to("/cohorts")}>more…</a>}
-      </Choice>
-      <Choice label={<Term name="tools">Tools</Term>} options={optionsBy(ofSuite, toolsName)} />
+      <CohortChoice
+        label={<Term name="suite">Suite</Term>}
+        options={optionsBy(all, suiteName).map(short)}
+        hasMore={front.hasMoreCohorts}
+      />
+      <CohortChoice label={<Term name="tools">Tools</Term>} options={optionsBy(ofSuite, toolsName).map(short)} />
       {withTools.length > 1 && (
-        <Choice
+        <CohortChoice
           label={<Term name="cohort">Cohort</Term>}
           options={optionsBy(withTools, ({ key }) => variants.get(key) ?? key)}
         />
@@ -101,23 +122,24 @@ export function CardChoice({ path }: { path: string }): Element {
   );
 }
 
-/** Anybody's upload can bring a tier, and with it a message. */
-function shortened(tier: string): string {
-  const letters = [...tier];
-  return letters.length > MAX_TIER_LENGTH ? `${letters.slice(0, MAX_TIER_LENGTH).join("")}…` : tier;
+/** An address is trimmed, and cannot hold half a character. */
+function isAddressable(tier: string): boolean {
+  return tier !== "" && tier === tier.trim() && tier.isWellFormed();
 }
 
 export function TierChoice({ path, rows }: { path: string; rows: Row[] }): Element {
   const visit = useVisit();
   const chosen = visit.filters.tier?.toLowerCase();
-  const present = [...new Set(rows.map(({ model }) => model.tier.toLowerCase()))].filter(Boolean).slice(0, MAX_TIERS);
+  const present = [...new Set(rows.map(({ model }) => model.tier.toLowerCase()))]
+    .filter(isAddressable)
+    .slice(0, MAX_TIERS);
   const tiers = [...new Set(chosen ? [...present, chosen] : present)].sort();
   const options = [undefined, ...tiers].map((tier) => ({
-    text: tier === undefined ? "any" : shortened(tier),
+    text: tier ?? "any",
     href: visit.to(path, { tier }),
     isChosen: tier === chosen,
   }));
-  return <Choice label={<Term name="tier">Tier</Term>} options={options} />;
+  return <Choice label={<Term name="tier">Tier</Term>} options={options.map(short)} />;
 }
 
 /** Each level is a switch, so several can be on. */

@@ -1,10 +1,11 @@
 import type { Child } from "hono/jsx";
 import type { Evidence, Graph, Input, Job, Picture, Stats } from "../../../../core/record/schema.ts";
-import { oneLine, plural } from "../../../../core/record/text.ts";
+import { cut, oneLine, plural } from "../../../../core/record/text.ts";
 import { gigabytes } from "../../../../core/render/words.ts";
 import { useAnchor } from "../visit.ts";
-import { type Element, Facts, Joined, Text } from "./basics.tsx";
+import { type Element, Facts, Joined, LeftOut, Text, useFitting } from "./basics.tsx";
 
+const MAX_FACT = 10_000;
 const STATUSES = {
   success: { shade: "pass", text: "finished" },
   error: { shade: "partial", text: "failed on the server" },
@@ -41,11 +42,10 @@ function JobCard({ job, index }: { job: Job; index: number }): Element {
   const { shade, text } = STATUSES[job.status];
   const nodes = Object.keys(job.graph).length;
   const images = (type: string): string =>
-    oneLine(
+    listed(
       job.images
         .filter((image) => (image.type === "output") === (type === "output"))
-        .map((image) => `${image.filename} (${sizeText(image)})`)
-        .join(", "),
+        .map((image) => `${image.filename} (${sizeText(image)})`),
     );
   return (
     <li>
@@ -80,7 +80,7 @@ function statsText({ devices }: Stats): string {
 
 /** Each distinct text once. */
 function listed(texts: string[] = []): string {
-  return oneLine([...new Set(texts)].join("; "));
+  return oneLine(cut([...new Set(texts)].join("; "), MAX_FACT));
 }
 
 function each<T>(items: T[], show: (item: T) => Child): Child {
@@ -90,9 +90,10 @@ function each<T>(items: T[], show: (item: T) => Child): Child {
 /** What the witness recorded. The verdict rests on this, and not on what a tool or the model says. */
 export function ServerSaw({ evidence }: { evidence: Evidence }): Element {
   const { jobs, refusals, uploads, stats, queues, searches, checkpoints, otherModels, pictures } = evidence;
-  const refused = each(refusals, ({ call, checkpoints: missing }) => [
+  const shownJobs = useFitting(jobs);
+  const refused = each(useFitting(refusals), ({ call, checkpoints: missing }) => [
     <During call={call} />,
-    missing.length > 0 && oneLine(`, for lack of ${missing.join(" and ")}`),
+    missing.length > 0 && `, for lack of ${listed(missing)}`,
   ]);
   const found = searches.map(
     ({ query, packs }) => `"${query}" found ${packs.map(({ id }) => id).join(", ") || "nothing"}`,
@@ -103,7 +104,7 @@ export function ServerSaw({ evidence }: { evidence: Evidence }): Element {
         of={[
           ["Jobs accepted", String(jobs.length)],
           ["Graphs refused", refused],
-          ["Uploads", each(uploads, (upload) => oneLine(`${upload.name} (${sizeText(upload)})`))],
+          ["Uploads", listed(uploads.map((upload) => `${upload.name} (${sizeText(upload)})`))],
           ["Devices shown", listed(stats.map(statsText))],
           ["Queue shown", listed(queues.map(({ running, pending }) => `${running} running, ${pending} pending`))],
           ["Checkpoints listed", listed(checkpoints)],
@@ -115,9 +116,10 @@ export function ServerSaw({ evidence }: { evidence: Evidence }): Element {
         ]}
       />
       <ol class="jobs">
-        {jobs.map((job, index) => (
+        {shownJobs.map((job, index) => (
           <JobCard job={job} index={index} />
         ))}
+        <LeftOut count={jobs.length - shownJobs.length} />
       </ol>
     </>
   );

@@ -62,7 +62,7 @@ function sourceText({ job, isNamed, pairs }: TurnPictures): string {
   if (!job) return "The model saved no picture.";
   return isNamed
     ? `From job ${job.id}, which the answer names.`
-    : `The answer names no job. These are from ${job.id}, its last.`;
+    : `The answer names no job of this attempt. These are from its last, ${job.id}.`;
 }
 
 export function Pictures({ attempt, pictures: kept }: AttemptView): Element | null {

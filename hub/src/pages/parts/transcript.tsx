@@ -1,9 +1,11 @@
 import type { Child } from "hono/jsx";
+import { callsOf } from "../../../../core/record/profile.ts";
 import type { AgentRequest, Call, Turn } from "../../../../core/record/schema.ts";
-import { oneLine } from "../../../../core/record/text.ts";
+import { cut, oneLine } from "../../../../core/record/text.ts";
 import { useAnchor } from "../visit.ts";
-import { type Element, Text } from "./basics.tsx";
+import { type Element, LeftOut, Text, useFitting } from "./basics.tsx";
 
+const MAX_REPAIRS = 1_000;
 const SPEAKERS = {
   user: "The next turn",
   nudge: "Reminder from the arena",
@@ -45,7 +47,9 @@ function ToolCall({ call, index }: { call: Call; index: number }): Element {
     <>
       Call {index + 1}: <code>{oneLine(call.function)}</code>
       {behind.length > 0 && [" → ", <code>{oneLine(behind.join(" "))}</code>]}
-      {call.repairs.length > 0 && <small>{oneLine(`Mended first: ${call.repairs.join("; ")}`)}</small>}
+      {call.repairs.length > 0 && (
+        <small>{oneLine(cut(`Mended first: ${call.repairs.join("; ")}`, MAX_REPAIRS))}</small>
+      )}
     </>
   );
   const outcome = call.ok ? "Result" : "Error";
@@ -88,10 +92,18 @@ function Message({ turn, isTask }: { turn: Exclude<Turn, Call | AgentRequest>; i
 /** Every text is as it was written: parsed and printed again, a call could look other than the model made it. */
 export function Transcript({ turns }: { turns: Turn[] }): Element {
   const task = turns.find(({ role }) => role === "user");
-  let calls = 0;
+  const calls = new Map(callsOf(turns).map((call, index) => [call, index]));
   const item = (turn: Turn): Element => {
-    if (turn.role === "tool") return <ToolCall call={turn} index={calls++} />;
+    if (turn.role === "tool") return <ToolCall call={turn} index={calls.get(turn) ?? 0} />;
     return turn.role === "request" ? <Request {...turn} /> : <Message turn={turn} isTask={turn === task} />;
   };
-  return <ol class="transcript">{turns.map(item)}</ol>;
+  // The last has the answer, so it is always shown.
+  const first = useFitting(turns.slice(0, -1));
+  return (
+    <ol class="transcript">
+      {first.map(item)}
+      <LeftOut count={turns.length - 1 - first.length} />
+      {turns.slice(-1).map(item)}
+    </ol>
+  );
 }
