@@ -42,7 +42,10 @@ const PROVIDER: OptionName[] = ["models", "api", "base-url"];
 const SERVER: OptionName[] = ["comfyui", "checkpoint"];
 
 command("run", "run models through a suite; the provider's key goes in ARENA_API_KEY")
-  .option("--dry-run", "play nothing: say how many attempts the run would play, and about how long and how much")
+  .option(
+    "--dry-run",
+    "play nothing: say how many attempts the run would play, and about how long and how much (ARENA_DRY_RUN)",
+  )
   .action(async (options, made) => (await playing()).run(typedOf(made), options));
 command("doctor", "check a set-up, run the oracle on it, and time the models", [
   ...PROVIDER,

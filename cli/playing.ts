@@ -17,6 +17,7 @@ import { resolveSettings } from "../core/runner/resume.ts";
 import { type Outcome, runArena } from "../core/runner/run.ts";
 import type { Settings } from "../core/runner/settings.ts";
 import { openComfyTarget } from "../core/runner/target.ts";
+import { switchOf, unquote } from "../core/runner/typed.ts";
 import { drawTask, fieldsOf, isPictureSuite } from "../core/scenarios/suite.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { sayBoards } from "./results.ts";
@@ -52,7 +53,8 @@ async function sayForecast(settings: Settings): Promise<void> {
 
 export async function run(typed: Typed, { dryRun }: { dryRun?: boolean } = {}): Promise<void> {
   const settings = await resolveSettings(typed, process.env);
-  if (dryRun) return sayForecast(settings);
+  if (dryRun || switchOf(unquote(process.env.ARENA_DRY_RUN ?? "") || "false", "ARENA_DRY_RUN"))
+    return sayForecast(settings);
   await play(settings).catch((error) => {
     const gate = gateOfFailure(error, settings);
     if (gate?.verdict !== "fail") throw error;

@@ -90,6 +90,15 @@ test("a name with two rows is refused, and a row's key takes only its own", asyn
   expect(recordsIn(out).map(({ model }) => model.sampling.temperature)).toEqual([0]);
 });
 
+test("weights that were played under two names go whole, by either name", async () => {
+  const tags = () => Response.json({ models: ["short", "long"].map((name) => ({ name, digest: "abc" })) });
+  const route = (path) => (path === "/api/tags" ? tags() : undefined);
+  const { ollama } = await fakeProvider(queueReader(), { models: ["short", "long"], route, ps: { digest: "abc" } });
+  const { out } = await run({ ...ollama, models: "short", scenarios: "queue", seed: "1" });
+  await run({ ...ollama, models: "long", scenarios: "queue", seed: "2", out });
+  expect(await find(out, "long")).toHaveLength(2);
+});
+
 test("every revision goes, and a damaged file that is named after the trial", async () => {
   let isDown = true;
   const { ollama } = await fakeProvider((...asked) => (isDown ? failure(500, "down")() : queueReader()(...asked)));
@@ -198,9 +207,9 @@ describe("an envelope", () => {
     expect(ran.stderr).toContain(`${basename(path)} is left out`);
   });
 
-  test("is not sent once all of runs/ was deleted", async () => {
+  test("is not sent once all of runs/ and transcripts/ was deleted", async () => {
     const out = await signedFolder();
-    rmSync(join(out, "runs"), { recursive: true });
+    for (const name of ["runs", "transcripts"]) rmSync(join(out, name), { recursive: true });
     expect(await signedIds(out)).toEqual([]);
   });
 

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { quantizationOf } from "../ranking/quantization.ts";
 import { type Result, type Trial, withoutRepeats } from "../ranking/trial.ts";
 import type { Attempt, RunRecord, Verdict } from "../record/schema.ts";
 import { suiteText } from "../render/words.ts";
@@ -107,7 +108,7 @@ export function fieldsOf({ trial, ranked, record }: Loaded, attempt: Attempt): F
     nudges: attempt.nudges,
     seconds: attempt.seconds,
     ...attempt.usage,
-    quantization: model.quantization,
+    quantization: quantizationOf(model),
     suite: suiteText(cohort),
     surface: cohort.surface,
     server: cohort.kind,

@@ -17,7 +17,7 @@ const MAKERS = [
   "ibm-granite",
   "deepseek-ai",
 ];
-const REPACKERS = [
+export const REPACKERS = [
   "unsloth",
   "bartowski",
   "lmstudio-community",

@@ -112,8 +112,10 @@ test.each([
   ["llama3.1:8b", "llama3.1:8b-text-q8_0", false],
   ["qwen2.5:7b", "qwen2.5-coder:7b-instruct-q8_0", false],
   ["mistral-small:24b-instruct-2501-q4_K_M", "mistral-small:24b-instruct-2506-q8_0", false],
-  ["qwen3:4b", "qwen3:4b-studio-q8_0", false],
-  ["alice/qwen3:4b", "qwen3:4b-q8_0", false],
+  ["qwen3:8b", "qwen3:8b-studio-q8_0", false],
+  ["alice/qwen3:8b", "qwen3:8b-q8_0", false],
+  ["qwen3:8b", "qwen3:8b-q8_0", true],
+  ["qwen3:4b", "qwen3:4b-q8_0", false],
 ])("in Ollama, %s against %s: %s", (coarse, fine, isCompared) => {
   expect(finerThan(pulled(coarse, "Q4_K_M"), pulled(fine, "Q8_0"))).toEqual(isCompared ? ["Q8_0"] : []);
 });

@@ -6,7 +6,7 @@ import { isInstruct, isSize, joined, readName } from "./model-name.ts";
 import { precisionOf } from "./precision.ts";
 import type { Row } from "./rows.ts";
 import { groupBy, margin, mean } from "./stats.ts";
-import type { Trial } from "./trial.ts";
+import { normalName, type Trial } from "./trial.ts";
 
 export const GIB = 2 ** 30;
 /** What is left for ComfyUI beside the model: enough for an SD 1.5 checkpoint at the tasks' sizes. */
@@ -27,6 +27,9 @@ export const MAX_FINER = 8;
 
 /** Ollama's models whose short tag is their one instruction-tuned variant. Qwen3's may be the thinking one. */
 const INSTRUCT_BY_DEFAULT = /^(llama3(\.\d)?|gemma[2-4]n?|qwen2(\.5)?(-coder)?)$/;
+
+/** Ollama moved these tags to newer, thinking weights, and left the ones that name a quantization as they were. */
+const MOVED_TAGS = /^qwen3:(4b|30b|235b)$/;
 
 /** As the server reported it, else as the model's name says. */
 export function quantizationOf({ quantization, name }: ModelInfo): string | null {
@@ -51,7 +54,12 @@ export function weightsName({ name, parameterSize }: ModelInfo): string {
 /** Equal for the quantizations of one model, served and sampled in the same way. */
 export function siblingKey({ model }: Pick<Row, "model">): string {
   const { maxOutputField: _field, ...sampling } = model.sampling;
-  const weights = [readName(model.name).source, weightsName(model), model.family];
+  const weights = [
+    readName(model.name).source,
+    weightsName(model),
+    model.family,
+    MOVED_TAGS.test(normalName(model.name)),
+  ];
   return canonical([weights, model.api, model.provider, usesResponses(model), sampling]);
 }
 

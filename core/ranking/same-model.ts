@@ -1,5 +1,5 @@
 import type { ModelInfo } from "../record/schema.ts";
-import { isInstruct, isSize, joined, readName } from "./model-name.ts";
+import { isInstruct, isSize, joined, REPACKERS, readName } from "./model-name.ts";
 
 // Whether two rows are two witnesses, or one model on two APIs. A doubt here counts them as one.
 
@@ -8,18 +8,29 @@ export type Named = Pick<ModelInfo, "name" | "parameterSize">;
 /** A name rounds the size: Qwen2.5's `7b` has 7.6 billion parameters. */
 const SIZE_TOLERANCE = 0.25;
 const DATE = /^(\d{4}|\d{8})$/;
+/** Words for how a provider serves a model. */
+const SERVING = new Set(["free", "cloud", "instant", "versatile", "turbo", "fast", "nitro", "online"]);
 
 interface Identity {
   /** What comes before any size, date or tag: `qwen3`, `gpt5-mini`. */
   line: string;
   namedSize: string | undefined;
   parameterSize: string | undefined;
-  /** The other words: `thinking`, `2507`, `free`. */
+  /** The other words: `thinking`, `2507`. */
   variant: string[];
 }
 
+/** Undoes the spellings of llama.cpp's cache (`unsloth_Qwen3-…`), Fireworks (`v3p1`) and distillations' full names. */
+function plainName(name: string): string {
+  return name
+    .toLowerCase()
+    .replace(new RegExp(`(?<=^|[/\\\\])(${REPACKERS.join("|")})_`), "")
+    .replace(/-v(\d)p(\d)/, "-$1.$2")
+    .replace(/-distill-(qwen|llama)(?=-)/, "");
+}
+
 function identityOf({ name, parameterSize }: Named): Identity {
-  const { words, tag } = readName(name);
+  const { words, tag } = readName(plainName(name));
   const end = words.findIndex((word) => isSize(word) || DATE.test(word));
   const start = end < 0 ? words : words.slice(0, end);
   const line = start.filter((word) => !isInstruct(word));
@@ -30,7 +41,7 @@ function identityOf({ name, parameterSize }: Named): Identity {
     line: joined(line).replaceAll(".", "-"),
     namedSize,
     parameterSize: parameterSize?.toLowerCase(),
-    variant: rest.filter((word) => word !== namedSize),
+    variant: rest.filter((word) => word !== namedSize && !SERVING.has(word)),
   };
 }
 
@@ -48,10 +59,14 @@ function differInSize(a: Identity, b: Identity): boolean {
 }
 
 function areDistinct(a: Identity, b: Identity): boolean {
-  // A short name may stand for any longer one.
-  const saysMore = (one: Identity, other: Identity): boolean =>
-    one.variant.some((word) => !other.variant.includes(word));
-  return a.line !== b.line || differInSize(a, b) || (saysMore(a, b) && saysMore(b, a));
+  // A short name may stand for any longer one, and one that gives a date for one that gives a kind.
+  const contradict = (isOfKind: (word: string) => boolean): boolean => {
+    const saysMore = (one: Identity, other: Identity): boolean =>
+      one.variant.some((word) => isOfKind(word) && !other.variant.includes(word));
+    return saysMore(a, b) && saysMore(b, a);
+  };
+  const isDate = (word: string): boolean => DATE.test(word);
+  return a.line !== b.line || differInSize(a, b) || contradict(isDate) || contradict((word) => !isDate(word));
 }
 
 /** Whether any two of these are surely different models. */

@@ -25,6 +25,12 @@ describe("one model counts once", () => {
     ["qwen3:latest 8.2B", "Qwen3-8B-Q4_K_M.gguf"],
     ["qwen3:4b 4.0B", "qwen3:4b-thinking-2507-q8_0 4.0B"],
     ["llama3.1:8b 8.0B", "meta-llama/Meta-Llama-3.1-8B-Instruct"],
+    ["llama3.1:8b-instruct-q4_K_M 8.0B", "llama-3.1-8b-instant"],
+    ["llama3.1:8b 8.0B", "accounts/fireworks/models/llama-v3p1-8b-instruct"],
+    ["gpt-oss:120b-cloud", "openai/gpt-oss-120b:free"],
+    ["qwen3:4b-instruct 4.0B", "qwen/qwen3-4b-2507"],
+    ["qwen3:4b 4.0B", "unsloth_Qwen3-4B-GGUF_Qwen3-4B-Q4_K_M.gguf"],
+    ["deepseek-r1:7b 7.6B", "deepseek-r1-distill-qwen-7b"],
     ["gemma3n:e4b 6.9B", "google/gemma-3n-e4b-it"],
     ["claude-sonnet-4-5-20250929", "anthropic/claude-sonnet-4.5"],
   ])("%s is %s", (one, other) => {
@@ -37,6 +43,7 @@ describe("one model counts once", () => {
     ["qwen3:4b-instruct-2507 4.0B", "qwen3:4b-thinking-2507 4.0B"],
     ["qwen2.5:7b", "qwen2.5-coder:7b"],
     ["gpt-5", "gpt-5-mini"],
+    ["mistral-small-2503", "mistral-small-2506"],
     ["mine:first", "mine:second"],
   ])("%s is not %s", (one, other) => {
     expect(hasTwoModels([named(one), named(other)])).toBe(true);

@@ -42,7 +42,7 @@ test("the figures are those of the report's comparison of quantizations", () => 
   const trials = Object.entries(sides).flatMap(([row, own]) =>
     own.map(({ seed, scores }) => ({ row, seed, complete: true, total: sum([...scores.values()]) })),
   );
-  const { difference, interval } = pairedDifference({ key: "a" }, { key: "b" }, trials);
+  const { difference, interval } = pairedDifference({ key: "a", max: 20 }, { key: "b", max: 20 }, trials);
   expect(between(sides.a, sides.b)).toMatchObject({ difference, interval });
 });
 

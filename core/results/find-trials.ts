@@ -3,7 +3,7 @@ import { cohortLabel } from "../render/words.ts";
 import { ChoiceError, SetupError } from "../system/errors.ts";
 import type { Holding } from "./holdings.ts";
 import { importedTrials } from "./imports.ts";
-import { hasCohort, isNamed, rowChoices } from "./naming.ts";
+import { hasCohort, isNamed, rowChoices, rowsNamed } from "./naming.ts";
 
 const ID_PREFIX = /^[0-9a-f][0-9a-f-]{3,}$/;
 
@@ -47,7 +47,11 @@ async function noSuchTrial(out: string, word: string, all: Holding[]): Promise<S
 /** The one trial that `word` names by its id or a file, or all those of the one row that it names. Nothing is guessed. */
 export async function findTrials(out: string, all: Holding[], word: string, narrowing: Narrowing): Promise<Holding[]> {
   const isItself = (holding: Holding): boolean => hasId(holding, word) || hasFile(holding, word, out);
-  const isItsModel = ({ trial }: Holding): boolean => trial !== undefined && isNamed(trial, word);
+  const itsRows = rowsNamed(
+    all.flatMap(({ trial }) => trial ?? []),
+    word,
+  );
+  const isItsModel = ({ trial }: Holding): boolean => trial !== undefined && itsRows.has(trial.row);
   const named = all.filter((holding) => isItself(holding) || isItsModel(holding));
   if (named.length === 0) throw await noSuchTrial(out, word, all);
 

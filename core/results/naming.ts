@@ -16,6 +16,11 @@ export function isNamed({ row, model }: Named, word: string): boolean {
   return [row, normalName(model.name)].includes(normalName(word));
 }
 
+/** The keys of the rows that `word` names. One set of weights may have been played under several names. */
+export function rowsNamed(trials: Named[], word: string): Set<string> {
+  return new Set(trials.filter((trial) => isNamed(trial, word)).map(({ row }) => row));
+}
+
 export function hasCohort({ cohort }: Named, key: string): boolean {
   return cohort.key === key.trim().toLowerCase();
 }
@@ -36,7 +41,8 @@ function rowFacts(model: ModelInfo): string[] {
 export function rowChoices(trials: Named[]): string[] {
   const rows = groupBy(trials, ({ row }) => row);
   return rows.map((own) => {
-    const [{ row, model }] = own;
+    // A board calls a row by its latest name.
+    const { row, model } = own.at(-1) ?? own[0];
     const namesakes = rows.filter(([other]) => normalName(other.model.name) === normalName(model.name));
     const isShared = (fact: string): boolean => namesakes.every(([other]) => rowFacts(other.model).includes(fact));
     const apart = rowFacts(model).filter((fact) => !isShared(fact));
@@ -82,7 +88,7 @@ export function cohortChoices(trials: Named[]): string[] {
 
 /** The trials of the model or the row that `word` names. There is at least one. */
 export function trialsNamed<T extends Named>(trials: T[], word: string): T[] {
-  const own = trials.filter((trial) => isNamed(trial, word));
-  if (own.length > 0) return own;
+  const rows = rowsNamed(trials, word);
+  if (rows.size > 0) return trials.filter(({ row }) => rows.has(row));
   throw new ChoiceError(`No model or row is called "${word}". The folder has:`, rowChoices(trials));
 }

@@ -16,7 +16,7 @@ export function requireFolder(out: string): void {
 
 /** Whether a folder ever held records. One that was only given envelopes has nothing that they could have outlived. */
 export function keepsRecords(out: string): boolean {
-  return ["runs", "transcripts"].some((name) => existsSync(join(out, name)));
+  return ["runs", "transcripts", "folder.json"].some((name) => existsSync(join(out, name)));
 }
 
 export function readRecord(path: string, warn: Warn): Promise<RunRecord | undefined> {

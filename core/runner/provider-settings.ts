@@ -34,7 +34,10 @@ function forResponses({ reasoning_effort: effort, ...extra }: Sampling["extra"])
 }
 
 function tierAt({ url }: Endpoint): string {
-  return isPrivateHost(new URL(url).hostname) ? TIERS.local : TIERS.hosted;
+  const { hostname } = new URL(url);
+  // These are no part of `isPrivateHost`, which goes into rows' keys.
+  const isOwn = isPrivateHost(hostname) || /\.(fritz\.box|localdomain|svc)$/.test(hostname);
+  return isOwn ? TIERS.local : TIERS.hosted;
 }
 
 export function secretsOfProvider({ apiKey, endpoint, sampling }: Provider): (string | undefined)[] {

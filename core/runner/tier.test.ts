@@ -6,6 +6,7 @@ test.each([
   [{}, "local"],
   [{ api: "openai", "base-url": "http://192.168.1.20:1234/v1" }, "local"],
   [{ api: "openai", "base-url": "http://gpu-box.local:8080/v1" }, "local"],
+  [{ api: "openai", "base-url": "http://gpu.fritz.box:8080/v1" }, "local"],
   [{ api: "openai", "base-url": "https://openrouter.ai/api/v1" }, "hosted"],
   [{ api: "responses", "base-url": "https://llm.example.com/v1" }, "hosted"],
   [{ "base-url": "https://ollama.com" }, "hosted"],

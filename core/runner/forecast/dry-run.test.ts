@@ -134,6 +134,13 @@ describe("a dry run", () => {
     expect({ code, asked, hasFolder: existsSync(out) }).toEqual({ code: 0, asked: [], hasFolder: false });
   });
 
+  test("can be asked for by its variable", async () => {
+    const out = join(scratch(), "new");
+    const env = { ARENA_DRY_RUN: "True" };
+    const { stdout } = await cli(["run", "--models", "baseline:idle", "--comfyui", "sandbox", "--out", out], { env });
+    expect([stdout.includes("would play 10 attempts"), existsSync(out)]).toEqual([true, false]);
+  });
+
   test("leaves a folder as it was", async () => {
     const { out } = await run({ ...(await fakeProvider(queueReader())).openai, ...THREE_ATTEMPTS });
     const before = snapshotOf(out);

@@ -21,7 +21,7 @@ export function cardText({ loadedBytes }: Row): string {
 
 export function costText({ cost, model }: Row): string {
   if (!cost && !isHosted(model)) return "";
-  return words.money(cost) || "not reported";
+  return words.money(cost) || "unknown";
 }
 
 /** What a row is beside its name, with whatever tells it from the rows in `apart` that have the same name. */
