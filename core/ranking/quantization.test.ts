@@ -30,7 +30,7 @@ test.each([
   ["mistral-7b-instruct-v0.2.Q5_K_S.gguf", "Q5_K_S"],
   ["~/models/q8_0/Qwen3-4B-Q6_K.gguf", "Q6_K"],
   ["C:\\llm\\Qwen3_4B_IQ4_XS.gguf", "IQ4_XS"],
-  ["/srv/Qwen3-235B/Q4_K_M/Qwen3-235B-00001-of-00003.gguf", "Q4_K_M"],
+  ["/data/Qwen3-235B/Q4_K_M/Qwen3-235B-00001-of-00003.gguf", "Q4_K_M"],
   ["unsloth/Qwen3-4B-GGUF:UD-Q4_K_XL", "UD-Q4_K_XL"],
   ["hf.co/bartowski/Qwen_Qwen3-4B-GGUF:IQ2_XXS", "IQ2_XXS"],
   ["acme/Qwen3-4B-BF16-GGUF:Q8_0", "Q8_0"],
