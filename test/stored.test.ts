@@ -10,6 +10,7 @@ import { readProfile } from "../core/tools/profile.ts";
 import { profileFor } from "../core/tools/roles.ts";
 import { filesIn, ROOT, readJson, recordsIn, run, scratch } from "./support/arena.ts";
 import { openHub, rebuild } from "./support/hub.ts";
+import { textOf } from "./support/pages.ts";
 import { profileOf } from "./support/profiles.ts";
 
 // Files as each release wrote them. They are never changed, and must open in every later one.
@@ -198,4 +199,21 @@ test("a hub database with ranked rows and stored verdicts opens, before and afte
   expect(await hub.text("/badge.svg?model=slate:8b&owner=github:1")).toContain("18/20");
   expect((await rebuild(hub))[0]).toMatchObject({ rescored: 3, changed: [], unreadable: [] });
   expect(await hub.json("/v1/leaderboard")).toEqual(board);
+});
+
+test("a hub database with compared rows and the causes of failures opens, before and after a rebuild", async () => {
+  const hub = await openHub({}, stored("hub.sqlite", "v6"));
+  const told = async () => textOf(await hub.text("/model?model=slate-8b@q4_k_m"));
+  const before = await told();
+  expect(before).toMatch(/1 × called no tool.*Against Q8_0: -2/);
+  expect((await rebuild(hub))[0]).toMatchObject({ rescored: 2, changed: [], unreadable: [] });
+  expect(await told()).toBe(before);
+});
+
+test("a first release's hub gives the causes of its failures once it is rebuilt", async () => {
+  const hub = await openHub({}, stored("hub-owners.sqlite"));
+  const { key } = (await hub.json("/v1/leaderboard")).rows.at(-1);
+  expect(await hub.text(`/model?model=${key}`)).toContain("An attempt that lost points");
+  await rebuild(hub);
+  expect(textOf(await hub.text(`/model?model=${key}`))).toMatch(/\d × /);
 });
