@@ -15,7 +15,7 @@ export const ladder: Suite = {
   version: 2,
   about:
     "The basics of operating ComfyUI, from reading its queue to feeding one render into another. The checks read " +
-    "the graphs that the server ran, and not their pictures. It tells small models apart; strong ones pass all of it.",
+    "the graphs that the server ran, and not their pictures. It is meant for small models: a strong one passes all of it.",
   systemPrompt:
     "You operate a ComfyUI server through the tools that you are given. You know nothing about this server until a " +
     "tool has told you, so start with a tool call, and never guess a value or an id. If a call needs another's " +

@@ -14,7 +14,7 @@ const PASSES_IN_FOLDER =
   "In each turn, the answer names a job that saved exactly the reference's pictures. If the task needs something " +
   "that the server lacks, the answer names that instead.";
 export const ABOUT_IMPORTED =
-  "The tasks of the original arena, which this one succeeds. Its results files hold neither the tasks nor any " +
+  "The tasks of the original arena, which this one succeeds. Its results files hold no " +
   "evidence, so its scores are shown as it reported them.";
 
 export type Described = Pick<Scenario, "id" | "title" | "band" | "passes">;
