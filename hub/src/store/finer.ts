@@ -30,13 +30,13 @@ export interface Comparison {
 const COLUMNS = sql.raw("row, siblings, bits, founder, first, vouched");
 
 /** Steps through the index from one founder to the next, so that nobody's thousand rows are walked. */
-function familiesOf(cohort: string, isShown: SQL, own: SQL): SQL {
+function familiesOf(cohort: string, isShown: SQL, keys: string[]): SQL {
   const founderAfter = (family: SQL, earlier: SQL): SQL => sql`(
     select min(founder) from ranked indexed by ranked_by_siblings
     where cohort = ${cohort} and siblings = ${family} and founder > ${earlier})`;
   return sql`
     with recursive founders (family, who, place) as (
-      select family, ${founderAfter(sql`family`, sql`''`)}, 1 from (select distinct siblings as family from (${own}))
+      select family, ${founderAfter(sql`family`, sql`''`)}, 1 from (select value as family from json_each(${JSON.stringify(keys)}))
       union all
       select family, ${founderAfter(sql`family`, sql`who`)}, place + 1 from founders
       where who is not null and place < ${MAX_FOUNDERS}
@@ -60,10 +60,15 @@ function finerThan({ bits, founder }: Sibling, family: Sibling[]): string[] {
 
 /** For the rows with these keys, among those that `isShown` picks. */
 export async function comparisonsOf(db: Db, cohort: string, isShown: SQL, keys: string[]): Promise<Comparison[]> {
-  const own = sql`
-    select ${COLUMNS} from ranked indexed by ranked_by_row
-    where ${isShown} and row in (select value from json_each(${JSON.stringify(keys)})) and siblings is not null`;
-  const [rows, all] = await db.batch([db.all<Sibling>(own), db.all<Sibling>(familiesOf(cohort, isShown, own))]);
+  // Most rows are the only one of their model, which the family's first few index entries show.
+  const hasSibling = sql`exists (
+    select 1 from ranked other indexed by ranked_by_siblings
+    where other.cohort = ${cohort} and other.siblings = ranked.siblings and other.row <> ranked.row)`;
+  const rows = await db.all<Sibling>(sql`
+    select ${COLUMNS} from json_each(${JSON.stringify(keys)}) cross join ranked indexed by ranked_by_row
+    where ${isShown} and row = value and ${hasSibling}`);
+  if (rows.length === 0) return [];
+  const all = await db.all<Sibling>(familiesOf(cohort, isShown, [...new Set(rows.map(({ siblings }) => siblings))]));
   const byAge = all.toSorted((a, b) => a.first - b.first);
   const families = new Map(groupBy(byAge, ({ siblings }) => siblings).map((family) => [family[0].siblings, family]));
   return rows.map((sibling) => ({
