@@ -1,6 +1,5 @@
-import { chromium } from "playwright-core";
 import { beforeAll, describe, expect, test } from "vitest";
-import { executablePath, NO_BROWSER } from "../../test/support/browser.ts";
+import { launchBrowser, NO_BROWSER } from "../../test/support/browser.ts";
 import { boardWith } from "../../test/support/posters.ts";
 import { scoreBadge } from "./badge.ts";
 import { leaderboardSvg } from "./leaderboard.ts";
@@ -19,7 +18,7 @@ const NAMES = [
 describe.skipIf(NO_BROWSER)("in a browser", () => {
   let page = null;
   beforeAll(async () => {
-    const browser = await chromium.launch({ executablePath });
+    const browser = await launchBrowser();
     page = await browser.newPage();
     return () => browser.close();
   });

@@ -4,10 +4,14 @@ import { chromium } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 
 const onPath = (name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name));
-export const executablePath =
+const executablePath =
   process.env.CHROMIUM_PATH ?? ["google-chrome", "chromium", "chromium-browser"].flatMap(onPath).find(existsSync);
 /** A developer's machine may lack a browser. In CI, that fails the tests. */
 export const NO_BROWSER = !executablePath && !process.env.CI;
+
+/** Left alone, Chromium looks up its maker's hosts. Here every name fails at once, so only loopback can be reached. */
+export const launchBrowser = () =>
+  chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
 
 export const SCREENS = [
   { screen: "desktop", width: 1280, colorScheme: "light" },
@@ -24,7 +28,7 @@ afterAll(async () => (await browser)?.close());
  * pictures, and hold no script. With ARENA_SCREENSHOTS set to a folder, the pages that are given a name are saved there.
  */
 export async function openVisitor({ screen, width, colorScheme }) {
-  browser ??= chromium.launch({ executablePath });
+  browser ??= launchBrowser();
   const context = await (await browser).newContext({
     colorScheme,
     viewport: { width, height: 800 },
