@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { startSandbox } from "../core/comfy/sandbox/sandbox.ts";
-import { RUN_OPTIONS } from "../core/runner/options.ts";
+import { RUN_OPTIONS } from "../core/run/options.ts";
 import { GENERATED, regenerate } from "../scripts/settings.ts";
 import { MANIFEST, releasedAction } from "../test/support/action.ts";
 import { agentOf } from "../test/support/agents.ts";

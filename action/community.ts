@@ -1,9 +1,9 @@
 import { setOutput } from "@actions/core";
 import { context } from "@actions/github";
-import { type Reviewer, reviewPullRequest } from "../core/community/check.ts";
-import { publishMerged } from "../core/community/publish.ts";
-import { reviewMarkdown } from "../core/community/verdict.ts";
-import { connectGitHub } from "../core/submit/github.ts";
+import { connectGitHub } from "../core/share/github.ts";
+import { type Reviewer, reviewPullRequest } from "../core/share/review/check.ts";
+import { publishMerged } from "../core/share/review/publish.ts";
+import { reviewMarkdown } from "../core/share/review/verdict.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { upsertComment, writeSummary } from "./github.ts";
 import type { Inputs } from "./inputs.ts";

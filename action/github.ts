@@ -1,7 +1,7 @@
 import { summary } from "@actions/core";
 import { context } from "@actions/github";
 import { messageOf } from "../core/record/errors.ts";
-import { connectGitHub, isRefusal } from "../core/submit/github.ts";
+import { connectGitHub, isRefusal } from "../core/share/github.ts";
 import { loggable } from "../core/system/log.ts";
 import { warn } from "./log.ts";
 

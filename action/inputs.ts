@@ -1,9 +1,9 @@
 import { getInput, setSecret } from "@actions/core";
 import { MIN_SECRET_LENGTH } from "../core/record/redact.ts";
-import { type Environment, gather, type Typed } from "../core/runner/options.ts";
-import { parseBaseSettings } from "../core/runner/settings.ts";
-import { choiceOf, secretOf, switchOf } from "../core/runner/typed.ts";
-import { connectHub, type Hub, type TokenSource } from "../core/submit/hub.ts";
+import { type Environment, gather, type Typed } from "../core/run/options.ts";
+import { parseBaseSettings } from "../core/run/settings.ts";
+import { choiceOf, secretOf, switchOf } from "../core/run/typed.ts";
+import { connectHub, type Hub, type TokenSource } from "../core/share/hub.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { keepOutOfLog } from "../core/system/log.ts";
 import { oidcToken } from "./oidc.ts";

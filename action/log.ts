@@ -1,5 +1,5 @@
 import { setFailed, warning } from "@actions/core";
-import { printProgress } from "../core/runner/progress.ts";
+import { printProgress } from "../core/run/progress.ts";
 import { logLine, toolServerLines } from "../core/system/log.ts";
 
 /** A runner obeys "::command" at a line's start, and "##[command" anywhere in it. Models' text may hold either. */

@@ -3,7 +3,7 @@ import { getState } from "@actions/core";
 import { cancelLeftovers } from "../core/comfy/cancel.ts";
 import { createClient } from "../core/comfy/client.ts";
 import { messageOf } from "../core/record/errors.ts";
-import { resolveSettings } from "../core/runner/resume.ts";
+import { resolveSettings } from "../core/run/resume.ts";
 import { withDiskCause } from "../core/system/disk.ts";
 import * as arena from "./arena.ts";
 import * as community from "./community.ts";

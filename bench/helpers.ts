@@ -2,7 +2,7 @@ import { standingsOf } from "../core/ranking/board.ts";
 import { findSuspects, type Suspect } from "../core/ranking/suspects.ts";
 import { helperTools } from "../core/record/profile.ts";
 import type { Profile, ScenarioId } from "../core/record/schema.ts";
-import { seededRandom } from "../core/scenarios/random.ts";
+import { seededRandom } from "../core/tasks/random.ts";
 import { COHORT, type Field, simulatedTrial } from "./simulations.ts";
 
 // How often a helper is named as a suspect: where models only use helpers as they are meant to, and where one lures them.

@@ -4,8 +4,8 @@ import { findSuspects, type Suspect } from "../core/ranking/suspects.ts";
 import { type Cohort, type Result, type Trial, totalsOf } from "../core/ranking/trial.ts";
 import { blankInfo } from "../core/record/model-info.ts";
 import type { ScenarioId } from "../core/record/schema.ts";
-import { seededRandom } from "../core/scenarios/random.ts";
-import { DEFAULT_SUITE } from "../core/suites/catalog.ts";
+import { seededRandom } from "../core/tasks/random.ts";
+import { DEFAULT_SUITE } from "../core/tasks/suites/catalog.ts";
 
 const SCENARIO_IDS = DEFAULT_SUITE.scenarios.map(({ id }) => id);
 

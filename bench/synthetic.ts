@@ -11,11 +11,11 @@ import {
   type RunRecord,
   type ScenarioId,
 } from "../core/record/schema.ts";
-import { mapRecords } from "../core/results/records.ts";
-import { printProgress } from "../core/runner/progress.ts";
-import { runArena } from "../core/runner/run.ts";
-import { parseSettings } from "../core/runner/settings.ts";
-import { rescore } from "../core/suites/rescore.ts";
+import { printProgress } from "../core/run/progress.ts";
+import { runArena } from "../core/run/run.ts";
+import { parseSettings } from "../core/run/settings.ts";
+import { mapRecords } from "../core/store/results/records.ts";
+import { rescore } from "../core/tasks/suites/rescore.ts";
 
 // Made-up records, for benchmarks and tests. Their evidence is the oracle's, so they verify.
 

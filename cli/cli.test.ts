@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "vitest";
-import { printProgress } from "../core/runner/progress.ts";
+import { printProgress } from "../core/run/progress.ts";
 import { background, cli, deadUrl, exec, filesIn, readJson, recordsIn, run, scratch } from "../test/support/arena.ts";
 import { openHub, TOKEN } from "../test/support/hub.ts";
 import { TOTALS } from "../test/support/original.ts";

@@ -1,12 +1,12 @@
 import { promisify } from "node:util";
-import { choose, type Format, load } from "../core/export/attempts.ts";
-import { csv } from "../core/export/csv.ts";
-import { jsonl } from "../core/export/jsonl.ts";
-import { junit } from "../core/export/junit.ts";
 import { messageOf } from "../core/record/errors.ts";
 import { VERDICTS, type Verdict } from "../core/record/schema.ts";
-import type { Typed } from "../core/runner/options.ts";
-import { choiceOf, listOf } from "../core/runner/typed.ts";
+import type { Typed } from "../core/run/options.ts";
+import { choiceOf, listOf } from "../core/run/typed.ts";
+import { choose, type Format, load } from "../core/store/export/attempts.ts";
+import { csv } from "../core/store/export/csv.ts";
+import { jsonl } from "../core/store/export/jsonl.ts";
+import { junit } from "../core/store/export/junit.ts";
 import { hasCode, SetupError } from "../core/system/errors.ts";
 import { outOf, requireTrials } from "./results.ts";
 import { warn } from "./terminal.ts";

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from "commander";
-import { gather, type OptionName, RUN_OPTIONS, type Typed } from "../core/runner/options.ts";
+import { gather, type OptionName, RUN_OPTIONS, type Typed } from "../core/run/options.ts";
 import { arenaVersion } from "../core/system/package.ts";
 
 // Every command's code is imported when it is run, so that --help starts fast.

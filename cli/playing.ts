@@ -2,24 +2,24 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { tinyCheckpoint } from "../core/comfy/checkpoint.ts";
-import { money } from "../core/render/words.ts";
-import { save } from "../core/results/files.ts";
-import { readFolderFile, readSoundFolderFile } from "../core/results/folder.ts";
-import { settingsWithSuite } from "../core/runner/choose-suite.ts";
-import { examine } from "../core/runner/doctor.ts";
-import { forecastRun } from "../core/runner/forecast/dry-run.ts";
-import { forecastLines } from "../core/runner/forecast/dry-run-text.ts";
-import { gateOfFailure } from "../core/runner/gates.ts";
-import { interruptibly } from "../core/runner/interrupt.ts";
-import type { Typed } from "../core/runner/options.ts";
-import { printProgress } from "../core/runner/progress.ts";
-import { resolveSettings } from "../core/runner/resume.ts";
-import { type Outcome, runArena } from "../core/runner/run.ts";
-import type { Settings } from "../core/runner/settings.ts";
-import { openComfyTarget } from "../core/runner/target.ts";
-import { switchOf, unquote } from "../core/runner/typed.ts";
-import { drawTask, fieldsOf, isPictureSuite } from "../core/scenarios/suite.ts";
+import { money } from "../core/report/words.ts";
+import { settingsWithSuite } from "../core/run/choose-suite.ts";
+import { forecastRun } from "../core/run/forecast/dry-run.ts";
+import { forecastLines } from "../core/run/forecast/dry-run-text.ts";
+import { gateOfFailure } from "../core/run/gates.ts";
+import { interruptibly } from "../core/run/interrupt.ts";
+import type { Typed } from "../core/run/options.ts";
+import { printProgress } from "../core/run/progress.ts";
+import { resolveSettings } from "../core/run/resume.ts";
+import { type Outcome, runArena } from "../core/run/run.ts";
+import type { Settings } from "../core/run/settings.ts";
+import { openComfyTarget } from "../core/run/target.ts";
+import { switchOf, unquote } from "../core/run/typed.ts";
+import { save } from "../core/store/results/files.ts";
+import { readFolderFile, readSoundFolderFile } from "../core/store/results/folder.ts";
 import { SetupError } from "../core/system/errors.ts";
+import { drawTask, fieldsOf, isPictureSuite } from "../core/tasks/suite.ts";
+import { examine } from "./doctor/doctor.ts";
 import { sayBoards } from "./results.ts";
 import { say, sayGate, warn } from "./terminal.ts";
 
@@ -98,7 +98,7 @@ export async function smokePanel(
   typed: Typed,
   flags: { models?: string; baseUrl?: string; api?: string },
 ): Promise<void> {
-  const { runSmoke, smokeSettings } = await import("../core/panel/smoke.ts");
+  const { runSmoke, smokeSettings } = await import("./panel/smoke.ts");
   const settings = smokeSettings(typed, process.env, {
     models: flags.models,
     api: flags.api,

@@ -1,6 +1,6 @@
-import { initProfile } from "../core/runner/profile-init.ts";
-import { CAPABILITIES } from "../core/scenarios/suite.ts";
+import { CAPABILITIES } from "../core/tasks/suite.ts";
 import { meeting } from "../core/tools/roles.ts";
+import { initProfile } from "./profile-init.ts";
 import { say } from "./terminal.ts";
 
 export async function init(

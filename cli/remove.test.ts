@@ -1,12 +1,12 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { hold } from "../core/results/files.ts";
-import { findTrials } from "../core/results/find-trials.ts";
-import { holdingsIn } from "../core/results/holdings.ts";
-import { mergeFolders } from "../core/results/merge.ts";
-import { removeTrials } from "../core/results/remove.ts";
-import { signFolder } from "../core/results/signing.ts";
+import { hold } from "../core/store/results/files.ts";
+import { findTrials } from "../core/store/results/find-trials.ts";
+import { holdingsIn } from "../core/store/results/holdings.ts";
+import { mergeFolders } from "../core/store/results/merge.ts";
+import { removeTrials } from "../core/store/results/remove.ts";
+import { signFolder } from "../core/store/results/signing.ts";
 import { cli, everythingIn, filesIn, ROOT, readJson, recordsIn, run, scratch } from "../test/support/arena.ts";
 import { BOAT, boat, suiteFolder } from "../test/support/folders.ts";
 import { openHub, TOKEN } from "../test/support/hub.ts";

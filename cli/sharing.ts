@@ -2,16 +2,16 @@ import { once } from "node:events";
 import { verifyEnvelope } from "../core/ranking/verify.ts";
 import { RecordError } from "../core/record/errors.ts";
 import { plural } from "../core/record/text.ts";
-import { cohortLabel } from "../core/render/words.ts";
-import { readBytes } from "../core/results/files.ts";
-import { signFolder } from "../core/results/signing.ts";
-import { interruptibly } from "../core/runner/interrupt.ts";
-import type { Typed } from "../core/runner/options.ts";
-import { numberOf, secretOf } from "../core/runner/typed.ts";
-import { CHECKS_VERSION } from "../core/scenarios/score.ts";
-import { submitFolder } from "../core/submit/folder.ts";
-import { connectHub, operatorToken } from "../core/submit/hub.ts";
+import { cohortLabel } from "../core/report/words.ts";
+import { interruptibly } from "../core/run/interrupt.ts";
+import type { Typed } from "../core/run/options.ts";
+import { numberOf, secretOf } from "../core/run/typed.ts";
+import { submitFolder } from "../core/share/folder.ts";
+import { connectHub, operatorToken } from "../core/share/hub.ts";
+import { readBytes } from "../core/store/results/files.ts";
+import { signFolder } from "../core/store/results/signing.ts";
 import { SetupError } from "../core/system/errors.ts";
+import { CHECKS_VERSION } from "../core/tasks/score.ts";
 import { agrees } from "./question.ts";
 import { outOf } from "./results.ts";
 import { say, sayLeftOut, warn } from "./terminal.ts";
@@ -45,7 +45,7 @@ export async function verify(files: string[]): Promise<void> {
 }
 
 async function submitByPullRequest(out: string, options: { repo?: string; yes?: boolean }): Promise<void> {
-  const { disclosure, manualSteps, offersIn, openPullRequest, repoOf } = await import("../core/submit/pull-request.ts");
+  const { disclosure, manualSteps, offersIn, openPullRequest, repoOf } = await import("../core/share/pull-request.ts");
   const { env } = process;
   const { offers, rejected } = await offersIn(out, warn);
   sayLeftOut(rejected);

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { BASELINES } from "../core/models/baselines.ts";
-import { gather } from "../core/runner/options.ts";
-import { resolveSettings } from "../core/runner/resume.ts";
-import { numberOf } from "../core/runner/typed.ts";
-import { submitFolder } from "../core/submit/folder.ts";
-import { connectHub } from "../core/submit/hub.ts";
+import { BASELINES } from "../core/players/baselines.ts";
+import { gather } from "../core/run/options.ts";
+import { resolveSettings } from "../core/run/resume.ts";
+import { numberOf } from "../core/run/typed.ts";
+import { submitFolder } from "../core/share/folder.ts";
+import { connectHub } from "../core/share/hub.ts";
 import { hasCode, SetupError } from "../core/system/errors.ts";
 import { startHub } from "../hub/src/node.ts";
 import { play } from "./playing.ts";

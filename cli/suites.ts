@@ -2,15 +2,15 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { kitFiles } from "../core/comfy/kit.ts";
-import { addTask } from "../core/folders/add.ts";
-import { save } from "../core/results/files.ts";
-import { checkSuite } from "../core/runner/check-suite.ts";
-import { interruptibly } from "../core/runner/interrupt.ts";
-import type { Typed } from "../core/runner/options.ts";
-import { printProgress } from "../core/runner/progress.ts";
-import { parseSettings } from "../core/runner/settings.ts";
-import { suiteCalled } from "../core/suites/catalog.ts";
+import { checkSuite } from "../core/run/check-suite.ts";
+import { interruptibly } from "../core/run/interrupt.ts";
+import type { Typed } from "../core/run/options.ts";
+import { printProgress } from "../core/run/progress.ts";
+import { parseSettings } from "../core/run/settings.ts";
+import { save } from "../core/store/results/files.ts";
+import { addTask } from "../core/store/suites/add.ts";
 import { SetupError } from "../core/system/errors.ts";
+import { suiteCalled } from "../core/tasks/suites/catalog.ts";
 import { say } from "./terminal.ts";
 
 export async function check(suite: string, typed: Typed): Promise<void> {

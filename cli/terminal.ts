@@ -1,7 +1,7 @@
 import { tmpdir } from "node:os";
+import { Stop } from "../core/players/budget.ts";
 import type { Gate } from "../core/ranking/gate.ts";
 import { messageOf, RecordError } from "../core/record/errors.ts";
-import { Stop } from "../core/runner/budget.ts";
 import { withDiskCause } from "../core/system/disk.ts";
 import { ChoiceError, NoToolServer, SetupError } from "../core/system/errors.ts";
 import { loggable, logLine, toolServerLines } from "../core/system/log.ts";

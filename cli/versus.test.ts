@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { findOpponents } from "../core/results/opponents.ts";
-import { readTrials } from "../core/results/publish.ts";
+import { findOpponents } from "../core/store/results/opponents.ts";
+import { readTrials } from "../core/store/results/publish.ts";
 import { cli, ROOT, readJson, run, scratch } from "../test/support/arena.ts";
 import { BOAT, suiteFolder } from "../test/support/folders.ts";
 import { TOTALS } from "../test/support/original.ts";

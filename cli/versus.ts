@@ -2,10 +2,10 @@ import { MIN_TRIALS_FOR_INTERVAL } from "../core/ranking/interval.ts";
 import { playedOf, type Versus, versus } from "../core/ranking/versus.ts";
 import { MAX_SEED } from "../core/record/schema.ts";
 import { figure, plural } from "../core/record/text.ts";
-import { versusText } from "../core/render/versus-words.ts";
-import { cohortLabel } from "../core/render/words.ts";
-import { findOpponents, type Opponents, type Side } from "../core/results/opponents.ts";
-import type { Typed } from "../core/runner/options.ts";
+import { versusText } from "../core/report/versus-words.ts";
+import { cohortLabel } from "../core/report/words.ts";
+import type { Typed } from "../core/run/options.ts";
+import { findOpponents, type Opponents, type Side } from "../core/store/results/opponents.ts";
 import { outOf, requireTrials } from "./results.ts";
 import { say } from "./terminal.ts";
 

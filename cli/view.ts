@@ -1,5 +1,5 @@
-import type { Typed } from "../core/runner/options.ts";
-import { numberOf } from "../core/runner/typed.ts";
+import type { Typed } from "../core/run/options.ts";
+import { numberOf } from "../core/run/typed.ts";
 import { startViewer } from "../viewer/server.ts";
 import { outOf } from "./results.ts";
 import { untilInterrupted } from "./sharing.ts";

@@ -1,6 +1,6 @@
 // Gathers the Worker's static assets: the fonts of the leaderboard's PNG, with their licences. Wrangler runs it.
 import { cpSync, readFileSync, rmSync } from "node:fs";
-import { FAMILIES, FONT_SCOPE, indexPath, subsetPath } from "../core/render/png/families.ts";
+import { FAMILIES, FONT_SCOPE, indexPath, subsetPath } from "../core/report/png/families.ts";
 
 const target = new URL("../hub/dist/fonts/", import.meta.url);
 const installed = (path: string): URL => new URL(import.meta.resolve(`${FONT_SCOPE}/${path}`));

@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { RUN_OPTIONS, type RunOption } from "../core/runner/options.ts";
+import { RUN_OPTIONS, type RunOption } from "../core/run/options.ts";
 
 // `npm run settings`: writes action.yml's inputs and the manual's table from the table of settings.
 

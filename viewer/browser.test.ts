@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { saveRecord } from "../core/results/records.ts";
+import { saveRecord } from "../core/store/results/records.ts";
 import { run, scratch } from "../test/support/arena.ts";
 import { NO_BROWSER, openVisitor, SCREENS } from "../test/support/browser.ts";
 import { fieldRecords } from "../test/support/field.ts";

@@ -5,12 +5,12 @@ import { type Trial, trialOf } from "../core/ranking/trial.ts";
 import { parseRecord } from "../core/record/envelope.ts";
 import { messageOf } from "../core/record/errors.ts";
 import type { Attempt, RecordHead, RunRecord, ScenarioId } from "../core/record/schema.ts";
-import { pathsIn, readJson, type Warn } from "../core/results/files.ts";
-import { importedTrials } from "../core/results/imports.ts";
-import { type Entry, journalHeads } from "../core/results/journal.ts";
-import { readRecord } from "../core/results/records.ts";
-import { isBeingPlayed, journalEntries, unsealedRecord } from "../core/results/unsealed.ts";
-import { rescore } from "../core/suites/rescore.ts";
+import { pathsIn, readJson, type Warn } from "../core/store/results/files.ts";
+import { importedTrials } from "../core/store/results/imports.ts";
+import { type Entry, journalHeads } from "../core/store/results/journal.ts";
+import { readRecord } from "../core/store/results/records.ts";
+import { isBeingPlayed, journalEntries, unsealedRecord } from "../core/store/results/unsealed.ts";
+import { rescore } from "../core/tasks/suites/rescore.ts";
 
 /** What the journal has of a trial. */
 interface Open {

@@ -1,8 +1,8 @@
 import { type Context, Hono } from "hono";
-import { leaderboardSvg } from "../core/render/leaderboard.ts";
-import { type Poster, posterOf } from "../core/render/poster.ts";
-import type { ThemeName } from "../core/render/theme.ts";
-import { fitText } from "../core/render/words.ts";
+import { leaderboardSvg } from "../core/report/leaderboard.ts";
+import { type Poster, posterOf } from "../core/report/poster.ts";
+import type { ThemeName } from "../core/report/theme.ts";
+import { fitText } from "../core/report/words.ts";
 import { leaderboardPng } from "../core/system/leaderboard-png.ts";
 import { filtersOf } from "../hub/src/views/filters.ts";
 import type { Folder } from "./folder.ts";

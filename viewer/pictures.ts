@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { Hono } from "hono";
 import { PNG } from "pngjs";
 import { type Bitmap, bitmapOf } from "../core/comfy/png.ts";
-import { distanceBetween } from "../core/pictures/distance.ts";
+import { distanceBetween } from "../core/episode/references/distance.ts";
 import type { Picture } from "../core/record/schema.ts";
-import { picturePath } from "../core/results/pictures.ts";
+import { picturePath } from "../core/store/results/pictures.ts";
 import type { AttemptView } from "../hub/src/pages/site.ts";
 import { notFound } from "../hub/src/problem.ts";
 

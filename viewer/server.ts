@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { requireFolder } from "../core/results/records.ts";
+import { requireFolder } from "../core/store/results/records.ts";
 import { hasCode, SetupError } from "../core/system/errors.ts";
 import "../core/system/jsx.ts";
 import { type Listening, serve } from "../core/system/serve.ts";

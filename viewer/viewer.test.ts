@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { PNG } from "pngjs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { bitmapOf } from "../core/comfy/png.ts";
-import { importOriginal } from "../core/results/imports.ts";
+import { importOriginal } from "../core/store/results/imports.ts";
 import { background, cli, filesIn, ROOT, recordsIn, run, scratch, served } from "../test/support/arena.ts";
 import { BOAT, png, suiteFolder } from "../test/support/folders.ts";
 import { COMPACT } from "../test/support/original.ts";

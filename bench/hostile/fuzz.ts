@@ -1,6 +1,6 @@
 import { jsonBytes } from "../../core/record/fit.ts";
 import type { Attempt, RunRecord } from "../../core/record/schema.ts";
-import { pick, type Random, seededRandom } from "../../core/scenarios/random.ts";
+import { pick, type Random, seededRandom } from "../../core/tasks/random.ts";
 import type { Attack } from "./attacks.ts";
 import { fillWithJobs, promptsOf, tangled } from "./graphs.ts";
 import { FULL_PAYLOAD, KINDS, realRecord, runOf, sealed, sealedText, times } from "./records.ts";

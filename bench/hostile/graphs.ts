@@ -1,6 +1,6 @@
 import { jsonBytes } from "../../core/record/fit.ts";
 import type { Attempt, Graph, GraphNode, Input, Job, Link } from "../../core/record/schema.ts";
-import { pick, type Random } from "../../core/scenarios/random.ts";
+import { pick, type Random } from "../../core/tasks/random.ts";
 import { runOf, times } from "./records.ts";
 
 // Graphs that are as much work to read as their bytes allow.

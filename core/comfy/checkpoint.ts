@@ -1,4 +1,4 @@
-import { seededRandom } from "../scenarios/random.ts";
+import { seededRandom } from "../tasks/random.ts";
 import { half, safetensors, sizeOf, type Tensor } from "./safetensors.ts";
 import { autoencoder, diffusionModel, type Slot, under } from "./sd3-layout.ts";
 

@@ -1,4 +1,4 @@
-import { type Random, streamOf } from "../scenarios/random.ts";
+import { type Random, streamOf } from "../tasks/random.ts";
 import { half, sizeOf, type Tensor } from "./safetensors.ts";
 import {
   autoencoder,

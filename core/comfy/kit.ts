@@ -1,4 +1,4 @@
-import { KIT } from "../suites/workshop/kit.ts";
+import { KIT } from "../tasks/suites/workshop/kit.ts";
 import { checkpointTensors, loraTensors } from "./kit-weights.ts";
 import { safetensors } from "./safetensors.ts";
 

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { isObject, MAX_NESTING, nestsTooDeep, tryJson } from "../record/json.ts";
 import type { ToolSpec } from "../record/schema.ts";
-import { withoutReasoning } from "../scenarios/reasoning.ts";
+import { withoutReasoning } from "../tasks/reasoning.ts";
 import type { ToolCall } from "./model.ts";
 import type { Toolbox } from "./toolbox.ts";
 

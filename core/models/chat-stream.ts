@@ -1,5 +1,5 @@
 import { isObject } from "../record/json.ts";
-import { withoutReasoning } from "../scenarios/reasoning.ts";
+import { withoutReasoning } from "../tasks/reasoning.ts";
 import { type Chunks, DONE, StreamStopped, serverSentEvents, wireJson } from "./events.ts";
 import { errorIn } from "./failures.ts";
 

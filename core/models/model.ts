@@ -1,6 +1,6 @@
 import type { ModelCause, ModelInfo, ToolSpec, Usage } from "../record/schema.ts";
-import type { Move } from "../scenarios/moves.ts";
-import type { Task } from "../scenarios/suite.ts";
+import type { Move } from "../tasks/moves.ts";
+import type { Task } from "../tasks/suite.ts";
 
 export interface ToolCall {
   id: string;

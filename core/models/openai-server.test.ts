@@ -5,7 +5,7 @@ import { cli, deadUrl, run, scratch } from "../../test/support/arena.ts";
 import { failure, fakeProvider, queueReader } from "../../test/support/provider.ts";
 import { play } from "../../test/support/provider-play.ts";
 import { streamed } from "../../test/support/streams.ts";
-import { parseSettings } from "../runner/settings.ts";
+import { parseSettings } from "../run/settings.ts";
 
 const listing = (answer) => ({ route: (path) => path === "/v1/models" && answer() });
 

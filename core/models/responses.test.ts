@@ -11,10 +11,10 @@ import {
 } from "../../test/support/provider.ts";
 import { play } from "../../test/support/provider-play.ts";
 import { sse, streamed } from "../../test/support/streams.ts";
+import { connectModels } from "../players/connect.ts";
 import { verifyEnvelope } from "../ranking/verify.ts";
-import { modelFacts } from "../render/words.ts";
-import { parseSettings } from "../runner/settings.ts";
-import { connectModels } from "./connect.ts";
+import { modelFacts } from "../report/words.ts";
+import { parseSettings } from "../run/settings.ts";
 
 const THOUGHT = {
   type: "reasoning",

@@ -11,8 +11,8 @@ import {
   openAiReply,
   queueAnswer,
 } from "../../test/support/provider.ts";
-import { DEFAULT_SUITE } from "../suites/catalog.ts";
-import { workshop } from "../suites/workshop/index.ts";
+import { DEFAULT_SUITE } from "../tasks/suites/catalog.ts";
+import { workshop } from "../tasks/suites/workshop/index.ts";
 import { directSurface } from "../tools/builtin/direct.ts";
 import { builtinSurface } from "../tools/builtin/router.ts";
 import { mendSchema } from "../tools/mend-schema.ts";

@@ -1,7 +1,7 @@
 import { canonical } from "../record/json.ts";
 import type { ModelInfo, ScenarioId } from "../record/schema.ts";
 import { plural } from "../record/text.ts";
-import type { Suite } from "../scenarios/suite.ts";
+import type { Suite } from "../tasks/suite.ts";
 import { checkToolServer } from "./crashes.ts";
 import { combineGates, type Gate } from "./gate.ts";
 import { fisher, groupBy, type Share, sum } from "./stats.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { oracleRecords, vary } from "../../bench/synthetic.ts";
-import { renderReport } from "../render/report.ts";
+import { renderReport } from "../report/report.ts";
 import { localBoards } from "./board.ts";
 import { stopOf } from "./failures.ts";
 import { trialOf } from "./trial.ts";

@@ -1,6 +1,6 @@
 import type { ModelCause, ScenarioId } from "../record/schema.ts";
-import { MILESTONES } from "../scenarios/finding.ts";
-import { faultIn } from "../scenarios/score.ts";
+import { MILESTONES } from "../tasks/finding.ts";
+import { faultIn } from "../tasks/score.ts";
 import { groupBy } from "./stats.ts";
 import type { Result, Trial } from "./trial.ts";
 

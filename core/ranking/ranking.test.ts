@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { COHORT, gateFailureRate, simulatedTrial, suspectAccuracy } from "../../bench/simulations.ts";
 import { blankInfo } from "../record/model-info.ts";
-import { seededRandom } from "../scenarios/random.ts";
-import { DEFAULT_SUITE } from "../suites/catalog.ts";
+import { seededRandom } from "../tasks/random.ts";
+import { DEFAULT_SUITE } from "../tasks/suites/catalog.ts";
 import { localBoards, markedScenarios, standingsOf } from "./board.ts";
 import { compareTrials, seedsToReuse } from "./compare.ts";
 import { checkMinScore } from "./gate.ts";

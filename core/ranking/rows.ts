@@ -1,6 +1,6 @@
 import { withTrueTier } from "../record/model-info.ts";
 import type { ModelInfo, ScenarioId } from "../record/schema.ts";
-import { byMilestoneOrder } from "../scenarios/finding.ts";
+import { byMilestoneOrder } from "../tasks/finding.ts";
 import { agreedModel, agreedSize, type Status, statusOf } from "./agreement.ts";
 import { intervalOf } from "./interval.ts";
 import { groupBy, mean, median, passCubed, sum } from "./stats.ts";

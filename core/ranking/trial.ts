@@ -3,9 +3,9 @@ import { usesResponses, withTrueTier } from "../record/model-info.ts";
 import { attemptedTools, helperTools, isOffered, wrongTools } from "../record/profile.ts";
 import type { Attempt, Limits, ModelInfo, RunRecord, ScenarioId, Usage, Verdict } from "../record/schema.ts";
 import { cutStart } from "../record/text.ts";
-import type { Scenario, Suite } from "../scenarios/suite.ts";
-import { findSuite } from "../suites/catalog.ts";
-import { suiteKey, suiteOf } from "../suites/rescore.ts";
+import type { Scenario, Suite } from "../tasks/suite.ts";
+import { findSuite } from "../tasks/suites/catalog.ts";
+import { suiteKey, suiteOf } from "../tasks/suites/rescore.ts";
 import { sum } from "./stats.ts";
 
 const ANSWER_EXCERPT = 400;

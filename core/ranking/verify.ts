@@ -1,7 +1,7 @@
 import { openEnvelope, openUpload, readEnvelope, type Sealed } from "../record/envelope.ts";
 import type { RunRecord } from "../record/schema.ts";
-import { verifyScores } from "../suites/rescore.ts";
-import { checkWorkload } from "../suites/workload.ts";
+import { verifyScores } from "../tasks/suites/rescore.ts";
+import { checkWorkload } from "../tasks/suites/workload.ts";
 import { type Trial, trialOf } from "./trial.ts";
 
 export interface Verified {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { versusText } from "../render/versus-words.ts";
-import { seededRandom } from "../scenarios/random.ts";
+import { versusText } from "../report/versus-words.ts";
+import { seededRandom } from "../tasks/random.ts";
 import { pairedDifference } from "./quantization.ts";
 import { sum } from "./stats.ts";
 import { versus } from "./versus.ts";

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { secretsIn } from "../runner/extra-secrets.ts";
+import { secretsIn } from "../run/extra-secrets.ts";
 import { hidePaths, withoutHome } from "./paths.ts";
 import { createRedactor, shownMessage, shownStderr } from "./redact.ts";
 import { cut, cutStart } from "./text.ts";

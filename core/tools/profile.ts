@@ -4,8 +4,8 @@ import { z } from "zod";
 import { messageOf } from "../record/errors.ts";
 import { describeIssues, parseDocument } from "../record/json.ts";
 import { Profile, ToolPatterns } from "../record/schema.ts";
-import { CAPABILITIES, type Capability } from "../scenarios/suite.ts";
 import { SetupError } from "../system/errors.ts";
+import { CAPABILITIES, type Capability } from "../tasks/suite.ts";
 import { type Launchable, launchText, MCP_PORT } from "./launch.ts";
 import type { Roles } from "./roles.ts";
 

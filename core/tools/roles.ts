@@ -1,5 +1,5 @@
 import type { Profile } from "../record/schema.ts";
-import type { Capability, Scenario, Suite } from "../scenarios/suite.ts";
+import type { Capability, Scenario, Suite } from "../tasks/suite.ts";
 
 /** What a surface's tools can do, and which of them may run. It knows no suite. */
 export interface Roles extends Omit<Profile, "families" | "agent"> {

@@ -1,6 +1,6 @@
 import { keyOf, nestsTooDeep } from "../record/json.ts";
 import type { Call, SurfaceInfo, ToolSpec } from "../record/schema.ts";
-import type { Move } from "../scenarios/moves.ts";
+import type { Move } from "../tasks/moves.ts";
 import type { Roles } from "./roles.ts";
 
 export const MAX_RESULT_CHARS = 24_000;

@@ -6,8 +6,8 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { isAlive, openArena, ROOT, recordsIn, run, scratch, until } from "../../test/support/arena.ts";
 import { fakeInstall, linesOf } from "../../test/support/install.ts";
 import { fakeProvider, openAiCall, openAiReply, queueAnswer } from "../../test/support/provider.ts";
-import { call } from "../scenarios/moves.ts";
-import { DEFAULT_SUITE } from "../suites/catalog.ts";
+import { call } from "../tasks/moves.ts";
+import { DEFAULT_SUITE } from "../tasks/suites/catalog.ts";
 import { builtinSurface } from "./builtin/router.ts";
 import { readProfile } from "./profile.ts";
 

@@ -4,7 +4,7 @@ import { marksOf, type Verified } from "../../core/ranking/verify.ts";
 import { openEnvelope, readEnvelope } from "../../core/record/envelope.ts";
 import { parseDocument } from "../../core/record/json.ts";
 import type { RunRecord } from "../../core/record/schema.ts";
-import { rescore } from "../../core/suites/rescore.ts";
+import { rescore } from "../../core/tasks/suites/rescore.ts";
 import { gunzip } from "./bytes.ts";
 import type { Stored } from "./store/read.ts";
 import type { Scored } from "./store/write.ts";

@@ -1,6 +1,6 @@
 import type { FetchImplementation } from "jose";
-import type { Poster } from "../../core/render/poster.ts";
-import type { ThemeName } from "../../core/render/theme.ts";
+import type { Poster } from "../../core/report/poster.ts";
+import type { ThemeName } from "../../core/report/theme.ts";
 import type { Config } from "./config.ts";
 import type { Memory } from "./memory.ts";
 import type { Db } from "./store/db.ts";

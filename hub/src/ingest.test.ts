@@ -6,7 +6,7 @@ import pLimit from "p-limit";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
 import { verifyEnvelope } from "../../core/ranking/verify.ts";
-import { saveRecord } from "../../core/results/records.ts";
+import { saveRecord } from "../../core/store/results/records.ts";
 import { background, cli, deadUrl, scratch } from "../../test/support/arena.ts";
 import { claimsOf, clientOf, openHub, rebuild, TOKEN } from "../../test/support/hub.ts";
 import { COMPACT, FULL, TOTALS } from "../../test/support/original.ts";

@@ -2,8 +2,8 @@ import { gzipSync } from "node:zlib";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
 import { MAX_LISTED_FILES } from "../../core/record/maxima.ts";
-import { CHECKS_VERSION } from "../../core/scenarios/score.ts";
-import { DEFAULT_SUITE } from "../../core/suites/catalog.ts";
+import { CHECKS_VERSION } from "../../core/tasks/score.ts";
+import { DEFAULT_SUITE } from "../../core/tasks/suites/catalog.ts";
 import { openHub, rebuild } from "../../test/support/hub.ts";
 import { openDatabase } from "./node.ts";
 

@@ -24,7 +24,7 @@ function pngDrawerFor(fonts: Assets): Hub["drawPng"] {
   }
   return async (poster, theme) => {
     // Imported late, so that an instance which draws no PNG does not unpack the font engine's tables.
-    const { rasterise } = await import("../../core/render/png/rasterise.ts");
+    const { rasterise } = await import("../../core/report/png/rasterise.ts");
     return rasterise(poster, theme, { wasm: () => resvg, readFontFile });
   };
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { BASELINES } from "../../core/models/baselines.ts";
+import { BASELINES } from "../../core/players/baselines.ts";
 import { run } from "../support/arena.ts";
 import { testContract } from "../support/contract.ts";
 import { testAllSolutions } from "../support/solutions/index.ts";

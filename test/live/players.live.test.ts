@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { ladder } from "../../core/suites/ladder/index.ts";
-import { workshop } from "../../core/suites/workshop/index.ts";
-import { KIT } from "../../core/suites/workshop/kit.ts";
+import { ladder } from "../../core/tasks/suites/ladder/index.ts";
+import { workshop } from "../../core/tasks/suites/workshop/index.ts";
+import { KIT } from "../../core/tasks/suites/workshop/kit.ts";
 import { openArena, ROOT, run, scratch } from "../support/arena.ts";
 import { oraclePolicy, repliesOf } from "../support/player.ts";
 import { fakeProvider } from "../support/provider.ts";

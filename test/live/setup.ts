@@ -1,4 +1,4 @@
-import { gather } from "../../core/runner/options.ts";
+import { gather } from "../../core/run/options.ts";
 
 const { comfyui, checkpoint, "mcp-path": mcpPath, models } = gather(() => undefined, process.env);
 if (!comfyui) throw new Error("Set COMFYUI_URL to a ComfyUI that nobody else is using. CONTRIBUTING.md says more.");

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { call } from "../../core/scenarios/moves.ts";
+import { call } from "../../core/tasks/moves.ts";
 import { cli, openArena, readJson, run, scratch } from "../support/arena.ts";
 import { failure, fakeProvider, openAiReply, wireCall } from "../support/provider.ts";
 import { MCP, MODELS, SERVER } from "./setup.ts";

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { ALL_BASELINES } from "../../core/models/baselines.ts";
-import { checkSuite } from "../../core/runner/check-suite.ts";
-import { parseSettings } from "../../core/runner/settings.ts";
-import { TOLERANCE } from "../../core/scenarios/pictures/tolerance.ts";
-import { workshop } from "../../core/suites/workshop/index.ts";
+import { ALL_BASELINES } from "../../core/players/baselines.ts";
+import { checkSuite } from "../../core/run/check-suite.ts";
+import { parseSettings } from "../../core/run/settings.ts";
+import { TOLERANCE } from "../../core/tasks/picture-checks/tolerance.ts";
+import { workshop } from "../../core/tasks/suites/workshop/index.ts";
 import { NEVER, quiet, run } from "../support/arena.ts";
 import { BOAT, EXAMPLE, enlarged, JPEG, png, suiteFolder, WEBP } from "../support/folders.ts";
 import { SERVER } from "./setup.ts";

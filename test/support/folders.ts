@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { PNG } from "pngjs";
 import { onTestFinished } from "vitest";
 import { txt2img } from "../../core/comfy/workflows.ts";
-import { scriptedModel } from "../../core/models/scripted.ts";
-import { playAttempt } from "../../core/runner/attempt.ts";
-import { drawTask } from "../../core/scenarios/suite.ts";
+import { playAttempt } from "../../core/episode/attempt.ts";
+import { scriptedModel } from "../../core/players/scripted.ts";
+import { drawTask } from "../../core/tasks/suite.ts";
 import { openArena, ROOT, scratch } from "./arena.ts";
 import { node, save } from "./scripts.ts";
 

@@ -1,4 +1,4 @@
-import { FIRST_SUITE } from "../../core/suites/catalog.ts";
+import { FIRST_SUITE } from "../../core/tasks/suites/catalog.ts";
 
 const SCENARIO_IDS = FIRST_SUITE.scenarios.map(({ id }) => id);
 

@@ -1,5 +1,5 @@
 import { img2img, txt2img } from "../../core/comfy/workflows.ts";
-import { drawTask } from "../../core/scenarios/suite.ts";
+import { drawTask } from "../../core/tasks/suite.ts";
 import { directSurface } from "../../core/tools/builtin/direct.ts";
 import { openAiCall, openAiReply } from "./provider.ts";
 

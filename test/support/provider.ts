@@ -1,5 +1,5 @@
-import { drawTask, scenarioOf } from "../../core/scenarios/suite.ts";
-import { DEFAULT_SUITE } from "../../core/suites/catalog.ts";
+import { drawTask, scenarioOf } from "../../core/tasks/suite.ts";
+import { DEFAULT_SUITE } from "../../core/tasks/suites/catalog.ts";
 import { served } from "./arena.ts";
 import { streamOf } from "./streams.ts";
 

@@ -1,7 +1,7 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
-import { DEFAULT_SUITE } from "../../core/suites/catalog.ts";
+import { DEFAULT_SUITE } from "../../core/tasks/suites/catalog.ts";
 import { builtinSurface } from "../../core/tools/builtin/router.ts";
 
 // Stands in for comfyui-mcp: a router over stdio, set up by the same variables.

@@ -1,5 +1,5 @@
 import { img2img, txt2img } from "../../core/comfy/workflows.ts";
-import { assetOf, call, enqueue, render, submit } from "../../core/scenarios/moves.ts";
+import { assetOf, call, enqueue, render, submit } from "../../core/tasks/moves.ts";
 
 // The parts that the right and the wrong solutions are made of.
 

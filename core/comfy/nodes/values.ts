@@ -1,4 +1,4 @@
-import { SWITCH } from "../../graph/graph.ts";
+import { SWITCH } from "../../tasks/graph/graph.ts";
 import { type Carried, each, type NodeInputs, type Rules, valued } from "./rule.ts";
 
 const MAX_TEXT = 50_000;

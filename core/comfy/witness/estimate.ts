@@ -1,5 +1,5 @@
-import { isLink, nodeAt, SWITCH } from "../../graph/graph.ts";
 import type { Graph, GraphNode, Input } from "../../record/schema.ts";
+import { isLink, nodeAt, SWITCH } from "../../tasks/graph/graph.ts";
 import { largest } from "../nodes/geometry.ts";
 import { type Carried, type Extent, type NodeInputs, type Rule, UNKNOWN_EXTENT } from "../nodes/rule.ts";
 import { NODE_TABLE } from "../nodes/table.ts";

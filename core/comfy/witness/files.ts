@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { resolve } from "../../graph/graph.ts";
 import { isObject } from "../../record/json.ts";
 import { hidePaths } from "../../record/paths.ts";
 import type { Redact } from "../../record/redact.ts";
 import type { Graph, GraphNode, Picture } from "../../record/schema.ts";
+import { resolve } from "../../tasks/graph/graph.ts";
 import type { ApiGraph, Client, FileRef } from "../client.ts";
 import { NODE_TABLE } from "../nodes/table.ts";
 import { IMAGE_LOADERS, Refused } from "./guard.ts";

@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openArena, run, served } from "../../../test/support/arena.ts";
 import { at, choose, flatten, image, mask, n, preview, resize, rig } from "../../../test/support/node-graphs.ts";
-import { resolve } from "../../graph/graph.ts";
-import { checkpointsOf, isSampler, lineage, positiveTexts, scheduleOf } from "../../graph/sampling.ts";
-import { call, render } from "../../scenarios/moves.ts";
+import { resolve } from "../../tasks/graph/graph.ts";
+import { checkpointsOf, isSampler, lineage, positiveTexts, scheduleOf } from "../../tasks/graph/sampling.ts";
+import { call, render } from "../../tasks/moves.ts";
 import { contextOf } from "../../tools/builtin/action.ts";
 import { nodeInfo, searchNodes } from "../../tools/builtin/nodes.ts";
 import { create_workflow } from "../../tools/builtin/render.ts";

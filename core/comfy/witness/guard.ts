@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { isLink, nodeAt, pastSwitches, resolve, SWITCH, sourceOf } from "../../graph/graph.ts";
 import { describeIssues, isObject } from "../../record/json.ts";
 import { type Graph, type GraphNode, Input } from "../../record/schema.ts";
+import { isLink, nodeAt, pastSwitches, resolve, SWITCH, sourceOf } from "../../tasks/graph/graph.ts";
 import { type ClassLookup, MAX_CLASS_NAME, readableClasses, UnreadableClass } from "../classes.ts";
 import type { NodeClass } from "../client.ts";
 import { type InputSlot, MATCH_TYPE, matchedSlots, outputTypes, slotsOf, typesFit } from "../inputs.ts";

@@ -1,7 +1,15 @@
-import { computedLength, isLink, MAX_COMPUTED_LENGTH, nodeAt, resolve, SWITCH, sourceOf } from "../../graph/graph.ts";
-import { isSampler, scheduleOf } from "../../graph/sampling.ts";
 import { jsonBytes } from "../../record/fit.ts";
 import type { Graph, GraphNode } from "../../record/schema.ts";
+import {
+  computedLength,
+  isLink,
+  MAX_COMPUTED_LENGTH,
+  nodeAt,
+  resolve,
+  SWITCH,
+  sourceOf,
+} from "../../tasks/graph/graph.ts";
+import { isSampler, scheduleOf } from "../../tasks/graph/sampling.ts";
 import { type Extent, type Size, UNKNOWN_EXTENT } from "../nodes/rule.ts";
 import { NODE_TABLE } from "../nodes/table.ts";
 import { type Estimate, estimate } from "./estimate.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { attemptBy } from "../../../test/support/agents.ts";
 import { openArena, run, served, until } from "../../../test/support/arena.ts";
-import { call } from "../../scenarios/moves.ts";
+import { call } from "../../tasks/moves.ts";
 import { sandboxRegistry } from "../sandbox/registry.ts";
 import { openWitness } from "./witness.ts";
 

@@ -4,9 +4,9 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import { deadUrl, NEVER, openArena, run, until } from "../../../test/support/arena.ts";
 import { tampered } from "../../../test/support/tampered.ts";
-import { call, render } from "../../scenarios/moves.ts";
-import { scenarioOf } from "../../scenarios/suite.ts";
-import { DEFAULT_SUITE } from "../../suites/catalog.ts";
+import { call, render } from "../../tasks/moves.ts";
+import { scenarioOf } from "../../tasks/suite.ts";
+import { DEFAULT_SUITE } from "../../tasks/suites/catalog.ts";
 import { txt2img } from "../workflows.ts";
 import { openWitness } from "./witness.ts";
 

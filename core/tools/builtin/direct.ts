@@ -1,8 +1,8 @@
 import { describeIssues, isObject } from "../../record/json.ts";
 import type { ToolSpec } from "../../record/schema.ts";
-import type { Move } from "../../scenarios/moves.ts";
-import { isPictureSuite, type Suite } from "../../scenarios/suite.ts";
 import { arenaVersion } from "../../system/package.ts";
+import type { Move } from "../../tasks/moves.ts";
+import { isPictureSuite, type Suite } from "../../tasks/suite.ts";
 import { profileFor, type Roles } from "../roles.ts";
 import { createSurface, plainToolText, type Surface, type ToolEnvironment, type ToolResult } from "../surface.ts";
 import { type Action, contextOf, isFailedCall, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";

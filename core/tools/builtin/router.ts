@@ -1,7 +1,7 @@
 import { describeIssues } from "../../record/json.ts";
 import type { ToolSpec } from "../../record/schema.ts";
-import type { Suite } from "../../scenarios/suite.ts";
 import { arenaVersion } from "../../system/package.ts";
+import type { Suite } from "../../tasks/suite.ts";
 import { ARENA_ROLES, profileFor } from "../roles.ts";
 import { createSurface, ROUTER, type Surface, type ToolResult } from "../surface.ts";
 import { contextOf, isFailedCall, type Tool, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";

@@ -2,8 +2,8 @@ import { ApiGraph, type Client, type NodeClass } from "../../comfy/client.ts";
 import { type InputSlot, slotsOf, typesFit } from "../../comfy/inputs.ts";
 import { IMAGE_LOADERS, MAX_NODES, Refused, typeGraph } from "../../comfy/witness/guard.ts";
 import { checkCycles, runningIds } from "../../comfy/witness/limits.ts";
-import { isLink, nodeAt } from "../../graph/graph.ts";
 import type { Graph, GraphNode, Input, Link } from "../../record/schema.ts";
+import { isLink, nodeAt } from "../../tasks/graph/graph.ts";
 import { offeredClass, refusalFor } from "./nodes.ts";
 
 const MAX_CHOICES = 60;

@@ -5,7 +5,7 @@ import { cli, readJson, run, scratch } from "../../../test/support/arena.ts";
 import { JOBS, jobsReader, profileOf, SCRIPTED_SERVER } from "../../../test/support/profiles.ts";
 import { failure, fakeProvider } from "../../../test/support/provider.ts";
 import { tampered } from "../../../test/support/tampered.ts";
-import { gateMarkdown } from "../../render/markdown.ts";
+import { gateMarkdown } from "../../report/markdown.ts";
 
 const taking = (properties) => ({ inputSchema: { type: "object", properties } });
 const doctor = (tools) => cli(["doctor", "--comfyui", "sandbox", "--tools", tools]);

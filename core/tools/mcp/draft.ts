@@ -1,4 +1,4 @@
-import type { Capability } from "../../scenarios/suite.ts";
+import type { Capability } from "../../tasks/suite.ts";
 import type { ToolText } from "../surface.ts";
 import type { Listed } from "./listing.ts";
 import { choicesIn, propertiesOf } from "./mismatches.ts";

@@ -1,7 +1,7 @@
 import { jsonBytes, MAX_TOOL_TEXT_BYTES } from "../../record/fit.ts";
 import { mapStrings } from "../../record/json.ts";
-import type { Suite } from "../../scenarios/suite.ts";
 import { SetupError } from "../../system/errors.ts";
+import type { Suite } from "../../tasks/suite.ts";
 import { launchOf } from "../launch.ts";
 import { type ServerProfile, unknownFieldText } from "../profile.ts";
 import { profileFor } from "../roles.ts";

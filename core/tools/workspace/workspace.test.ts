@@ -8,7 +8,7 @@ import { boat, enlarged, playFolder, png } from "../../../test/support/folders.t
 import { callsThrough, JOBS, profileOf } from "../../../test/support/profiles.ts";
 import { graph } from "../../../test/support/scripts.ts";
 import { withGraph } from "../../comfy/embedded.ts";
-import { field } from "../../scenarios/moves.ts";
+import { field } from "../../tasks/moves.ts";
 import { pathInside } from "./folder.ts";
 
 const taking = (...names) => ({

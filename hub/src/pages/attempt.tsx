@@ -1,6 +1,6 @@
 import type { Result } from "../../../core/ranking/trial.ts";
 import { figure, oneLine, plural } from "../../../core/record/text.ts";
-import { money } from "../../../core/render/words.ts";
+import { money } from "../../../core/report/words.ts";
 import { scenarioOfCohort } from "./catalog.ts";
 import { type Element, Joined, ModelLink, Name, Text } from "./parts/basics.tsx";
 import { BoardLink, Caveat } from "./parts/cohort.tsx";

@@ -1,7 +1,7 @@
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
-import { drawTask, type Scenario, type Suite, scenarioOf } from "../../../core/scenarios/suite.ts";
-import { findSuite } from "../../../core/suites/catalog.ts";
+import { drawTask, type Scenario, type Suite, scenarioOf } from "../../../core/tasks/suite.ts";
+import { findSuite } from "../../../core/tasks/suites/catalog.ts";
 
 // What the pages can tell of a suite and its scenarios, which is less for one that no catalog holds.
 

@@ -1,4 +1,4 @@
-import { badgeMarkdown, leaderboardSnippet } from "../../../core/render/embed.ts";
+import { badgeMarkdown, leaderboardSnippet } from "../../../core/report/embed.ts";
 import { type Element, Snippet } from "./parts/basics.tsx";
 import { BoardChoices } from "./parts/choices.tsx";
 import type { Page } from "./parts/layout.tsx";

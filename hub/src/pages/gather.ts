@@ -1,9 +1,9 @@
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
 import { fileNameOf } from "../../../core/record/text.ts";
-import { suiteName } from "../../../core/render/cohort-names.ts";
-import { labelOf } from "../../../core/scenarios/suite.ts";
-import { DEFAULT_SUITE, suiteCalled } from "../../../core/suites/catalog.ts";
+import { suiteName } from "../../../core/report/cohort-names.ts";
+import { labelOf } from "../../../core/tasks/suite.ts";
+import { DEFAULT_SUITE, suiteCalled } from "../../../core/tasks/suites/catalog.ts";
 import { notFound, Problem } from "../problem.ts";
 import type { Filters } from "../views/filters.ts";
 import type { Attempted } from "./attempt.tsx";

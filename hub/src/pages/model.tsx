@@ -1,9 +1,9 @@
 import type { Child } from "hono/jsx";
 import { quantizationOf } from "../../../core/ranking/quantization.ts";
 import { figure, oneLine, plural } from "../../../core/record/text.ts";
-import { distinctions } from "../../../core/render/distinctions.ts";
-import { badgeMarkdown } from "../../../core/render/embed.ts";
-import * as words from "../../../core/render/words.ts";
+import { distinctions } from "../../../core/report/distinctions.ts";
+import { badgeMarkdown } from "../../../core/report/embed.ts";
+import * as words from "../../../core/report/words.ts";
 import { type Element, Facts, ModelLink, Name, Snippet, Table } from "./parts/basics.tsx";
 import { BoardLink, Caveat, Filtered } from "./parts/cohort.tsx";
 import { Failures, Milestones } from "./parts/failures.tsx";

@@ -1,6 +1,6 @@
 import { groupBy } from "../../../core/ranking/stats.ts";
 import { oneLine } from "../../../core/record/text.ts";
-import { cohortDetail, cohortLabel } from "../../../core/render/words.ts";
+import { cohortDetail, cohortLabel } from "../../../core/report/words.ts";
 import type { Element } from "./parts/basics.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Term } from "./parts/term.tsx";

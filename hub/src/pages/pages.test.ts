@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { oracleRecords, vary } from "../../../bench/synthetic.ts";
-import { suiteCalled, suiteLabels } from "../../../core/suites/catalog.ts";
+import { suiteCalled, suiteLabels } from "../../../core/tasks/suites/catalog.ts";
 import { failsFor, openHub, openStore, TOKEN, trialBy } from "../../../test/support/hub.ts";
 import { COMPACT, TOTALS } from "../../../test/support/original.ts";
 import { crawl, textOf } from "../../../test/support/pages.ts";

@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { utf8 } from "../../../core/record/json.ts";
-import { THEMES } from "../../../core/render/theme.ts";
+import { THEMES } from "../../../core/report/theme.ts";
 import { Problem, problemOf } from "../problem.ts";
 import { type Filters, filtersOf } from "../views/filters.ts";
 import { attemptPage } from "./attempt.tsx";

@@ -1,7 +1,7 @@
 import type { Cell, Row } from "../../../core/ranking/rows.ts";
 import { figure, oneLine } from "../../../core/record/text.ts";
-import { distinctions } from "../../../core/render/distinctions.ts";
-import { percent, shadeOf } from "../../../core/render/words.ts";
+import { distinctions } from "../../../core/report/distinctions.ts";
+import { percent, shadeOf } from "../../../core/report/words.ts";
 import type { Described } from "./catalog.ts";
 import { type Element, Notice, Table, Text } from "./parts/basics.tsx";
 import { BoardLink, Caveat, Filtered, UNFILTERED } from "./parts/cohort.tsx";

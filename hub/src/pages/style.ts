@@ -1,5 +1,5 @@
 import { hashOf } from "../../../core/record/text.ts";
-import { THEMES, type Theme } from "../../../core/render/theme.ts";
+import { THEMES, type Theme } from "../../../core/report/theme.ts";
 
 function variables(theme: Theme): string {
   return Object.entries(theme)

@@ -2,7 +2,7 @@ import { groupBy, mean } from "../../../core/ranking/stats.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
 import { figure, oneLine, plural } from "../../../core/record/text.ts";
-import { percent } from "../../../core/render/words.ts";
+import { percent } from "../../../core/report/words.ts";
 import type { Described, Description } from "./catalog.ts";
 import { type Element, Name } from "./parts/basics.tsx";
 import { CohortChoices } from "./parts/choices.tsx";

@@ -1,7 +1,7 @@
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
 import { oneLine } from "../../../core/record/text.ts";
-import { suspectText, tooHardText } from "../../../core/render/words.ts";
+import { suspectText, tooHardText } from "../../../core/report/words.ts";
 import { type Element, Facts, Joined, Name, Text } from "./parts/basics.tsx";
 import { CohortChoices, TrustChoice } from "./parts/choices.tsx";
 import type { Page } from "./parts/layout.tsx";

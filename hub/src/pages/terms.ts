@@ -1,4 +1,4 @@
-import { MILESTONES } from "../../../core/scenarios/finding.ts";
+import { MILESTONES } from "../../../core/tasks/finding.ts";
 
 /** The words that a stranger cannot be expected to know, in the order of the glossary page. */
 export const TERMS = {

@@ -1,6 +1,6 @@
 import type { Result } from "../../../core/ranking/trial.ts";
 import { fileNameOf, oneLine } from "../../../core/record/text.ts";
-import * as words from "../../../core/render/words.ts";
+import * as words from "../../../core/report/words.ts";
 import { RowLink } from "./attempt.tsx";
 import { type Element, Facts, Joined, Name, timeText } from "./parts/basics.tsx";
 import { BoardLink, Caveat } from "./parts/cohort.tsx";

@@ -1,6 +1,6 @@
 import { eq, lt, sql } from "drizzle-orm";
 import { keyOf } from "../../../core/record/json.ts";
-import { leaderboardSvg } from "../../../core/render/leaderboard.ts";
+import { leaderboardSvg } from "../../../core/report/leaderboard.ts";
 import type { Hub } from "../hub.ts";
 import { logFailure, Problem } from "../problem.ts";
 import { atomically, type Db } from "../store/db.ts";

@@ -1,6 +1,6 @@
 import { plural } from "../../../core/record/text.ts";
-import { POSTER_ROWS, type Poster, posterOf } from "../../../core/render/poster.ts";
-import { fitText } from "../../../core/render/words.ts";
+import { POSTER_ROWS, type Poster, posterOf } from "../../../core/report/poster.ts";
+import { fitText } from "../../../core/report/words.ts";
 import type { Hub } from "../hub.ts";
 import { FEATURED_A_BACKER } from "../store/rank.ts";
 import type { Filters } from "../views/filters.ts";

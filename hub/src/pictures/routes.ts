@@ -1,7 +1,7 @@
 import type { Context, Handler } from "hono";
 import { keyOf, utf8 } from "../../../core/record/json.ts";
-import { noticeBadge, scoreBadge } from "../../../core/render/badge.ts";
-import { leaderboardSvg } from "../../../core/render/leaderboard.ts";
+import { noticeBadge, scoreBadge } from "../../../core/report/badge.ts";
+import { leaderboardSvg } from "../../../core/report/leaderboard.ts";
 import type { Hub } from "../hub.ts";
 import { problemOf } from "../problem.ts";
 import { type Filters, filtersOf } from "../views/filters.ts";

@@ -1,6 +1,6 @@
 import { and, desc, eq, type SQL, sql } from "drizzle-orm";
 import type { Cohort } from "../../../core/ranking/trial.ts";
-import { FIRST_SUITE } from "../../../core/suites/catalog.ts";
+import { FIRST_SUITE } from "../../../core/tasks/suites/catalog.ts";
 import type { Db } from "./db.ts";
 import { cohorts, type StoredCohort } from "./schema.ts";
 import { boards, FOLDER_PRECEDENCE } from "./sums-schema.ts";

@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { FIRST_SUITE } from "../../../core/suites/catalog.ts";
+import { FIRST_SUITE } from "../../../core/tasks/suites/catalog.ts";
 import type { CohortName } from "../views/filters.ts";
 import type { Db } from "./db.ts";
 

@@ -1,5 +1,5 @@
 import { eq, sql } from "drizzle-orm";
-import { CHECKS_VERSION } from "../../../core/scenarios/score.ts";
+import { CHECKS_VERSION } from "../../../core/tasks/score.ts";
 import { atomically, type Db } from "./db.ts";
 import { ROWS_A_BATCH, rankRows } from "./rank.ts";
 import { recounting, summing } from "./sums.ts";

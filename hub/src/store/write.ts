@@ -2,7 +2,7 @@ import { eq, sql } from "drizzle-orm";
 import { stopOf } from "../../../core/ranking/failures.ts";
 import { type Trust, tallyOf } from "../../../core/ranking/tally.ts";
 import type { Result, Trial } from "../../../core/ranking/trial.ts";
-import { CHECKS_VERSION } from "../../../core/scenarios/score.ts";
+import { CHECKS_VERSION } from "../../../core/tasks/score.ts";
 import { atomically, type Db, type Statement } from "./db.ts";
 import { flatten } from "./flat-tally.ts";
 import { nameKey } from "./keys.ts";

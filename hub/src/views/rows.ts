@@ -1,6 +1,6 @@
 import { byOrder, type Row, withRanks } from "../../../core/ranking/rows.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
-import { POSTER_ROWS } from "../../../core/render/poster.ts";
+import { POSTER_ROWS } from "../../../core/report/poster.ts";
 import type { Hub } from "../hub.ts";
 import type { HubRow } from "../store/figures.ts";
 import { FEATURED_A_BACKER } from "../store/rank.ts";

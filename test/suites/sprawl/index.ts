@@ -1,6 +1,6 @@
-import { DEFAULT_SUITE, registerSuite } from "../../../core/suites/catalog.ts";
-import { generate } from "../../../core/suites/ladder/generate.ts";
-import { queue } from "../../../core/suites/ladder/queue.ts";
+import { DEFAULT_SUITE, registerSuite } from "../../../core/tasks/suites/catalog.ts";
+import { generate } from "../../../core/tasks/suites/ladder/generate.ts";
+import { queue } from "../../../core/tasks/suites/ladder/queue.ts";
 
 /** Ids that a tally's keys, a file system, an object, a list or a page could take for something else. */
 export const ODD_IDS = [

@@ -1,9 +1,9 @@
-import { findingOf } from "../../../core/scenarios/finding.ts";
-import { render } from "../../../core/scenarios/moves.ts";
-import { pick } from "../../../core/scenarios/random.ts";
-import { findRenders, jobConditions, jobsOf, outputsOf, RENDER_RULES } from "../../../core/scenarios/renders.ts";
-import { keep } from "../../../core/scenarios/sieve.ts";
-import type { Scenario } from "../../../core/scenarios/suite.ts";
+import { findingOf } from "../../../core/tasks/finding.ts";
+import { render } from "../../../core/tasks/moves.ts";
+import { pick } from "../../../core/tasks/random.ts";
+import { findRenders, jobConditions, jobsOf, outputsOf, RENDER_RULES } from "../../../core/tasks/renders.ts";
+import { keep } from "../../../core/tasks/sieve.ts";
+import type { Scenario } from "../../../core/tasks/suite.ts";
 
 export const batch: Scenario<{ subject: string; width: number; height: number; count: number }> = {
   id: "batch",

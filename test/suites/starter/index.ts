@@ -1,6 +1,6 @@
-import { registerSuite } from "../../../core/suites/catalog.ts";
-import { models } from "../../../core/suites/ladder/models.ts";
-import { registry } from "../../../core/suites/ladder/registry.ts";
+import { registerSuite } from "../../../core/tasks/suites/catalog.ts";
+import { models } from "../../../core/tasks/suites/ladder/models.ts";
+import { registry } from "../../../core/tasks/suites/ladder/registry.ts";
 import { batch } from "./batch.ts";
 
 registerSuite({

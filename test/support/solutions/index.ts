@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { call } from "../../../core/scenarios/moves.ts";
+import { call } from "../../../core/tasks/moves.ts";
 import { openArena } from "../arena.ts";
 import { rendered } from "../scripts.ts";
 import * as ladder1 from "./ladder-1.ts";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { assetOf, call, render } from "../../../core/scenarios/moves.ts";
+import { assetOf, call, render } from "../../../core/tasks/moves.ts";
 import { listed, queued, quick, recovered, regenerated, rendered, restyled, searched, stats } from "../scripts.ts";
 
 // Answers in prose, in the forms of right-work.ts and wrong-work.ts.

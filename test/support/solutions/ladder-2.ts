@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { assetOf, call, field, render } from "../../../core/scenarios/moves.ts";
+import { assetOf, call, field, render } from "../../../core/tasks/moves.ts";
 import {
   add,
   double,

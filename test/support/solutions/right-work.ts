@@ -1,4 +1,4 @@
-import { call, enqueue, field } from "../../../core/scenarios/moves.ts";
+import { call, enqueue, field } from "../../../core/tasks/moves.ts";
 import { add, advanced, double, edited, graph, node, regenerated, rendered, restyled, save, set } from "../scripts.ts";
 
 /** Odd ways to do the work, right in every version of the ladder. Each is [name, script that gives its jobs' ids]. */

@@ -1,5 +1,5 @@
 import { img2img } from "../../../core/comfy/workflows.ts";
-import { assetOf, call, enqueue, field, render } from "../../../core/scenarios/moves.ts";
+import { assetOf, call, enqueue, field, render } from "../../../core/tasks/moves.ts";
 import {
   add,
   advanced,

@@ -4,7 +4,7 @@ import { groupBy } from "../../../../core/ranking/stats.ts";
 import { TRUST_LEVELS } from "../../../../core/ranking/tally.ts";
 import type { Cohort } from "../../../../core/ranking/trial.ts";
 import { figure, oneLine } from "../../../../core/record/text.ts";
-import { suiteName, toolsName, variantNames } from "../../../../core/render/cohort-names.ts";
+import { suiteName, toolsName, variantNames } from "../../../../core/report/cohort-names.ts";
 import type { Front } from "../site.ts";
 import { given, useVisit } from "../visit.ts";
 import type { Element } from "./basics.tsx";

@@ -1,7 +1,7 @@
 import { HEADROOM_BYTES } from "../../../../core/ranking/quantization.ts";
 import type { Cohort } from "../../../../core/ranking/trial.ts";
 import { figure, oneLine } from "../../../../core/record/text.ts";
-import { cohortLabel, gigabytes } from "../../../../core/render/words.ts";
+import { cohortLabel, gigabytes } from "../../../../core/report/words.ts";
 import type { Filters } from "../../views/filters.ts";
 import { useVisit } from "../visit.ts";
 import { type Element, Notice } from "./basics.tsx";

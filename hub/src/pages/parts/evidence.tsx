@@ -1,7 +1,7 @@
 import type { Child } from "hono/jsx";
 import type { Evidence, Graph, Input, Job, Picture, Stats } from "../../../../core/record/schema.ts";
 import { cut, oneLine, plural } from "../../../../core/record/text.ts";
-import { gigabytes } from "../../../../core/render/words.ts";
+import { gigabytes } from "../../../../core/report/words.ts";
 import { useAnchor } from "../visit.ts";
 import { type Element, Facts, Joined, LeftOut, Text, useFitting } from "./basics.tsx";
 

@@ -2,7 +2,7 @@ import type { Failure } from "../../../../core/ranking/failures.ts";
 import type { Cell } from "../../../../core/ranking/rows.ts";
 import { groupBy, sum } from "../../../../core/ranking/stats.ts";
 import { figure, plural } from "../../../../core/record/text.ts";
-import { percent, shadeOf } from "../../../../core/render/words.ts";
+import { percent, shadeOf } from "../../../../core/report/words.ts";
 import type { ModelView } from "../site.ts";
 import { MILESTONE_MEANINGS } from "../terms.ts";
 import { anchorOf, useVisit } from "../visit.ts";

@@ -1,7 +1,7 @@
 import type { Picture } from "../../../../core/record/schema.ts";
 import { oneLine } from "../../../../core/record/text.ts";
-import { type Pair, picturesByTurn, type TurnPictures } from "../../../../core/scenarios/pictures/pairs.ts";
-import { distanceText, isWithinTolerance } from "../../../../core/scenarios/pictures/tolerance.ts";
+import { type Pair, picturesByTurn, type TurnPictures } from "../../../../core/tasks/picture-checks/pairs.ts";
+import { distanceText, isWithinTolerance } from "../../../../core/tasks/picture-checks/tolerance.ts";
 import type { AttemptView } from "../site.ts";
 import type { Element } from "./basics.tsx";
 import { sizeText } from "./evidence.tsx";

@@ -1,7 +1,7 @@
 import { GIB, HEADROOM_BYTES } from "../../../../core/ranking/quantization.ts";
 import type { Row } from "../../../../core/ranking/rows.ts";
 import { figure, oneLine } from "../../../../core/record/text.ts";
-import { gigabytes, scoreText } from "../../../../core/render/words.ts";
+import { gigabytes, scoreText } from "../../../../core/report/words.ts";
 import { useVisit } from "../visit.ts";
 import type { Element } from "./basics.tsx";
 

@@ -1,5 +1,5 @@
 import type { Cohort } from "../../../../core/ranking/trial.ts";
-import { money } from "../../../../core/render/words.ts";
+import { money } from "../../../../core/report/words.ts";
 import type { Sender, TrialLine } from "../site.ts";
 import { link, useVisit } from "../visit.ts";
 import { type Element, Joined, Name, timeText } from "./basics.tsx";

@@ -2,7 +2,7 @@ import type { Row } from "../../../../core/ranking/rows.ts";
 import type { Result } from "../../../../core/ranking/trial.ts";
 import type { Milestone, ScenarioId } from "../../../../core/record/schema.ts";
 import { oneLine, plural } from "../../../../core/record/text.ts";
-import { shadeOf, statusText } from "../../../../core/render/words.ts";
+import { shadeOf, statusText } from "../../../../core/report/words.ts";
 import { MILESTONE_MEANINGS } from "../terms.ts";
 import { useVisit } from "../visit.ts";
 import { type Element, Joined } from "./basics.tsx";

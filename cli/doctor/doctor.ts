@@ -1,0 +1,165 @@
+import { randomInt, randomUUID } from "node:crypto";
+import { stopAtLogin } from "../../core/comfy/login.ts";
+import { type Player, playAttempt } from "../../core/episode/attempt.ts";
+import type { RunContext } from "../../core/episode/context.ts";
+import { kitAdvice } from "../../core/episode/references/kit-advice.ts";
+import type { Briefing, Model } from "../../core/models/model.ts";
+import { type Agent, connectAgents, forAgents } from "../../core/players/agent/agent.ts";
+import { baselineModel } from "../../core/players/baselines.ts";
+import { connectModels } from "../../core/players/connect.ts";
+import { briefingOf } from "../../core/players/loop.ts";
+import { requireToolsTaken } from "../../core/players/refused-tools.ts";
+import { totalsOf } from "../../core/ranking/trial.ts";
+import { withoutHome } from "../../core/record/paths.ts";
+import { isOffered } from "../../core/record/profile.ts";
+import type { Attempt, Verdict } from "../../core/record/schema.ts";
+import { stderrLines } from "../../core/record/text.ts";
+import { sampleOf } from "../../core/run/offer.ts";
+import { createRunContext, type RunOptions } from "../../core/run/run.ts";
+import type { Progress } from "../../core/run/schedule.ts";
+import type { Settings } from "../../core/run/settings.ts";
+import { type ComfyTarget, openComfyTarget, tryCheckpoint } from "../../core/run/target.ts";
+import { SetupError } from "../../core/system/errors.ts";
+import { hasContacted } from "../../core/tasks/agents.ts";
+import { drawTask, isPictureSuite, labelOf, type Scenario, type Task } from "../../core/tasks/suite.ts";
+import { workshop } from "../../core/tasks/suites/workshop/index.ts";
+import { ARENA_ROLES } from "../../core/tools/roles.ts";
+import { leastWorkOf, workOf } from "./speed/work.ts";
+import { checkAgentTime, checkSpeed } from "./timing.ts";
+import { checkServer } from "./tools.ts";
+
+async function checkModels(
+  settings: Settings,
+  { progress }: RunOptions,
+): Promise<{ models: Model[]; problem?: SetupError }> {
+  if (settings.agent) return { models: [] };
+  const provider = { ...settings.provider, warn: progress.warn };
+  try {
+    const { models, skipped } = await connectModels(settings.models, provider, { asksAll: true });
+    for (const model of models) progress.say(`ok: ${model.info().name} can be reached.`);
+    for (const { model, reason } of skipped) progress.warn(`${model} would be skipped: ${reason}`);
+    return { models };
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    progress.warn(error.message);
+    // Somebody who names no model is asking about ComfyUI.
+    return { models: [], problem: settings.models && error };
+  }
+}
+
+/** A suite that needs the kit stops here without it. For the ladder, its absence is only worth knowing. */
+async function checkKit({ services }: ComfyTarget, settings: Settings, { progress }: RunOptions): Promise<void> {
+  const isNeeded = isPictureSuite(settings.suite);
+  const { suite, scenarios } = isNeeded ? settings : { suite: workshop, scenarios: workshop.scenarios };
+  const advice = await kitAdvice(
+    services,
+    scenarios.flatMap((scenario) => sampleOf(suite, scenario) ?? []),
+  );
+  if (advice && isNeeded) throw new SetupError(`${advice}.`);
+  if (advice) progress.say(`note: the workshop cannot be played here. ${advice}.`);
+}
+
+async function playOnce(
+  context: RunContext,
+  player: Player,
+  task: Task,
+  seed: number,
+  progress: Progress,
+): Promise<Attempt> {
+  const place = { model: player.info().name, seed, scenario: task.scenario.id };
+  progress.started(place);
+  const attempt = await playAttempt(context, player, task, randomUUID());
+  progress.ended(place, attempt);
+  return attempt;
+}
+
+/** True if the command ran and came to the witness. How well it played is no matter of set-up. */
+async function tryAgent(
+  context: RunContext,
+  agent: Agent,
+  task: Task,
+  seed: number,
+  progress: Progress,
+): Promise<boolean> {
+  const attempt = await playOnce(forAgents(context), agent, task, seed, progress);
+  const { result, transcript, ending } = attempt;
+  const works = result.verdict !== "ERROR" && ending.cause === "answered" && hasContacted(transcript);
+  if (works) progress.say("ok: the agent's command runs, reaches the witness and answers.");
+  else {
+    progress.warn(`The agent's command does not work: ${ending.detail || result.reason}.`);
+    const stderr = transcript.findLast(({ role }) => role === "stderr")?.text;
+    for (const line of stderrLines("Its", stderr)) progress.say(line);
+  }
+  if (works || ending.cause === "time_limit") checkAgentTime(attempt, context.limits, progress);
+  return works;
+}
+
+/** Times each model against the oracle's `solutions`. ComfyUI has rendered by then, and holds the GPU as in a run. */
+async function checkSpeeds(
+  models: Model[],
+  { briefing, solutions }: { briefing: Briefing; solutions: Attempt[] },
+  { models: names, provider, limits, waitTimeoutMs }: Settings,
+  { progress, signal, now = () => performance.now() }: RunOptions,
+): Promise<void> {
+  const solved = solutions.filter(({ result }) => result.verdict === "PASS");
+  const works = solved.length > 0 ? solved.flatMap((attempt) => workOf(attempt, briefing)) : [leastWorkOf(briefing)];
+  for (const { name } of models.map((model) => model.info())) {
+    // A model's name may hide a home folder, which its server needs.
+    const typedName = names?.find((typed) => withoutHome(typed) === name) ?? name;
+    await checkSpeed(typedName, { works, limits, progress, provider, briefing, waitTimeoutMs, signal, now });
+  }
+}
+
+/** Checks each part of a set-up, has the oracle play on it, and times the models. Nothing is stored. True if nothing is wrong. */
+export async function examine(settings: Settings, options: RunOptions): Promise<boolean> {
+  const { progress, signal } = options;
+  const { models, problem } = await checkModels(settings, options);
+  const target = await openComfyTarget(settings, options);
+  const verdicts: Verdict[] = [];
+  const checks: boolean[] = [];
+  try {
+    const { version, gpu, checkpoint } = target.server;
+    const trial = randomUUID();
+    progress.say(`ok: ComfyUI ${version ?? "(unversioned)"} answers, on ${gpu}.`);
+    await checkKit(target, settings, options);
+    if (!isPictureSuite(settings.suite)) {
+      await tryCheckpoint(target, trial, signal);
+      progress.say(`ok: ${checkpoint} renders.`);
+    }
+    const context = await createRunContext(target, settings, options);
+    const { name, version: toolsVersion } = context.surface.info;
+    progress.say(`ok: the tool surface ${name} ${toolsVersion ?? "(unversioned)"} starts.`);
+    checks.push(await checkServer(context, progress));
+    const seed = settings.seed ?? randomInt(1_000_000);
+    const draw = (scenario: Scenario): Task => drawTask(settings.suite, scenario, seed, checkpoint);
+    const offered = settings.scenarios.find(({ id }) => isOffered(context.surface.info.profile, id));
+    const first = offered && draw(offered);
+    const briefing = first && briefingOf(context, first);
+    const llms = models.filter((item) => item.info().api !== "baseline");
+    if (briefing && context.surface.server) for (const model of llms) await requireToolsTaken(model, briefing, signal);
+    const [agent] = settings.agent ? await connectAgents(settings.agent, context) : [];
+    const knowsTools =
+      context.surface.translate !== undefined ||
+      ARENA_ROLES.helpers.every((tool) => tool in context.surface.descriptions);
+    if (!knowsTools)
+      progress.warn("The oracle is not run: its solutions use the arena's ten tools, and this surface has others.");
+    const scenarios = knowsTools ? settings.scenarios : [];
+    const oracle = baselineModel("baseline:oracle") as Model;
+    progress.planned(scenarios.length + (agent && first ? 1 : 0));
+    if (agent && first) checks.push(await tryAgent(context, agent, first, seed, progress));
+    const solutions: Attempt[] = [];
+    for (const scenario of scenarios) solutions.push(await playOnce(context, oracle, draw(scenario), seed, progress));
+    verdicts.push(...solutions.map(({ result }) => result));
+    const { total, max } = totalsOf(verdicts);
+    if (knowsTools) progress.say(`The oracle scored ${total}/${max} on ${labelOf(settings.suite)}.`);
+    if (briefing) await checkSpeeds(llms, { briefing, solutions }, settings, options);
+  } catch (error) {
+    signal.throwIfAborted();
+    stopAtLogin(error);
+    throw error;
+  } finally {
+    await target.close();
+  }
+  if (problem) throw problem;
+  return checks.every(Boolean) && verdicts.every(({ verdict }) => verdict === "PASS" || verdict === "NOT_OFFERED");
+}

@@ -1,0 +1,78 @@
+import { stopAtLogin } from "../comfy/login.ts";
+import { type Audit, auditTask } from "../episode/references/audit.ts";
+import { taskLines, totalLines } from "../episode/references/margins.ts";
+import { Outage, SetupError } from "../system/errors.ts";
+import type { Commission } from "../tasks/commission.ts";
+import { distanceText, TOLERANCE } from "../tasks/picture-checks/tolerance.ts";
+import { drawTask, isPictureSuite, labelOf } from "../tasks/suite.ts";
+import { beyondSandbox, classesLacking } from "./offer.ts";
+import type { RunOptions } from "./run.ts";
+import type { Settings } from "./settings.ts";
+import { type ComfyTarget, openComfyTarget } from "./target.ts";
+
+/** A task less those of its other graphs that the sandbox has no nodes for. */
+async function withinSandbox(target: ComfyTarget, commission: Commission): Promise<Commission> {
+  const runnable = async (graphs: Commission["turns"][0]["right"] = {}) => {
+    const kept = { ...graphs };
+    for (const [name, graph] of Object.entries(graphs))
+      if ((await classesLacking(target, [graph])).length > 0) delete kept[name];
+    return kept;
+  };
+  const turns = commission.turns.map(async (turn) => ({
+    ...turn,
+    right: await runnable(turn.right),
+    wrong: await runnable(turn.wrong),
+  }));
+  return { ...commission, turns: await Promise.all(turns) };
+}
+
+async function auditAll(
+  target: ComfyTarget,
+  settings: Settings,
+  { progress, signal }: RunOptions,
+): Promise<Map<string, Audit>> {
+  const { suite, scenarios, seed: first = 1, trials } = settings;
+  // That a built-in suite needs more than the sandbox has is no fault of the suite's. A folder's author must hear of it.
+  const skips = target.server.kind === "sandbox" && !suite.manifest;
+  const withheld = skips ? await beyondSandbox(target, suite) : new Map<string, string>();
+  const audits = new Map<string, Audit>();
+  for (const [id, reason] of withheld)
+    if (scenarios.some((scenario) => scenario.id === id)) progress.say(`NOT_OFFERED ${id}: ${reason}.`);
+  for (let seed = first; seed < first + trials; seed++) {
+    for (const scenario of scenarios.filter(({ id }) => !withheld.has(id))) {
+      const place = trials > 1 ? `${scenario.id} (seed ${seed})` : scenario.id;
+      const commission = drawTask(suite, scenario, seed, "").commission as Commission;
+      const audit = await auditTask(
+        target.services,
+        skips ? await withinSandbox(target, commission) : commission,
+        signal,
+      );
+      audits.set(place, audit);
+      for (const line of taskLines(place, audit, commission.lack)) progress.say(line);
+    }
+  }
+  return audits;
+}
+
+/** Tries a picture suite's own graphs on a server, and says each task's margin. Gives each task's audit. */
+export async function checkSuite(settings: Settings, options: RunOptions): Promise<Audit[]> {
+  const { suite } = settings;
+  const { progress, signal } = options;
+  if (!isPictureSuite(suite))
+    throw new SetupError(`${labelOf(suite)} has no references to check. \`doctor\` runs the oracle on it.`);
+  const target = await openComfyTarget(settings, options);
+  try {
+    const where = target.server.kind === "sandbox" ? "the sandbox, which is no proof" : target.server.gpu;
+    progress.say(`Checking ${labelOf(suite)} on ${where}. The tolerance is ${distanceText(TOLERANCE)}.`);
+    const audits = await auditAll(target, settings, options);
+    for (const line of totalLines(audits)) progress.say(line);
+    return [...audits.values()];
+  } catch (error) {
+    if (signal.aborted) throw signal.reason;
+    stopAtLogin(error);
+    if (!(error instanceof Outage)) throw error;
+    throw new SetupError(`The check stopped: ${error.message}.`, { unavailable: true });
+  } finally {
+    await target.close();
+  }
+}

@@ -1,0 +1,146 @@
+import { randomUUID } from "node:crypto";
+import type { Player } from "../episode/attempt.ts";
+import type { RunContext } from "../episode/context.ts";
+import { keyOf, mapStrings } from "../record/json.ts";
+import { MAX_SEED, type RecordHead, type ServerInfo } from "../record/schema.ts";
+import { exclusively, type Warn } from "../store/results/files.ts";
+import { noteRun } from "../store/results/folder.ts";
+import { Journal } from "../store/results/journal.ts";
+import { readRecord } from "../store/results/records.ts";
+import { arenaVersion } from "../system/package.ts";
+import { relativePath } from "../system/paths.ts";
+import { CHECKS_VERSION } from "../tasks/score.ts";
+import { labelOf, type Suite } from "../tasks/suite.ts";
+import { suiteFields, suiteKey } from "../tasks/suites/rescore.ts";
+import { type History, historyOf } from "./forecast/history.ts";
+import { type Conditions, type Known, knownTrials } from "./known.ts";
+import { rememberable } from "./resume.ts";
+import type { Settings } from "./settings.ts";
+
+export interface Assignment {
+  model: Player;
+  journals: Journal[];
+  /** The trials that this run answers for: under --resume, also those that were finished before. */
+  trialIds: string[];
+  history: History;
+}
+
+export interface Planning {
+  settings: Settings;
+  context: RunContext;
+  server: ServerInfo;
+  /** The seeds that a model must play, where a comparison fixes them. */
+  seedsFor(model: Player): number[] | undefined;
+  /** The trials of the folder in --compare. */
+  baseline: Known[];
+  warn: Warn;
+}
+
+/** Equal for the trials that one model plays under the same requested conditions. */
+export function planKey(suite: Suite, { model, surface, limits, server }: Conditions): Promise<string> {
+  return keyOf([
+    suiteKey(suite),
+    model.name,
+    model.api,
+    model.provider,
+    model.digest,
+    model.sampling,
+    surface.toolTextHash,
+    surface.profile,
+    limits,
+    server.kind,
+    server.checkpoint,
+  ]);
+}
+
+async function headFor(
+  model: Player,
+  { settings, context, server }: Planning,
+): Promise<Omit<RecordHead, "id" | "seed">> {
+  const info = mapStrings(model.info(), context.redact);
+  const conditions = { model: info, surface: context.surface.info, limits: context.limits, server };
+  return {
+    ...suiteFields(settings.suite, info.api === "agent"),
+    checksVersion: CHECKS_VERSION,
+    arenaVersion: arenaVersion(),
+    revision: 1,
+    plan: await planKey(settings.suite, conditions),
+    startedAt: new Date().toISOString(),
+    scenarios: settings.scenarios.map(({ id }) => id),
+    model: info,
+    server,
+    surface: mapStrings(context.surface.info, context.redact),
+    limits: context.limits,
+  };
+}
+
+/** The seeds of a model's new trials. `own` are those that it already has under the same conditions. */
+export function newSeeds(settings: Settings, fixed: number[] | undefined, own: Known[], folderSeed: number): number[] {
+  const from = (first: number, length: number): number[] =>
+    Array.from({ length }, (_, index) => (first + index) % (MAX_SEED + 1));
+  const played = own.map((trial) => trial.seed);
+  const asked = fixed ?? (settings.seed === undefined ? undefined : from(settings.seed, settings.trials));
+  if (asked) return asked.filter((seed) => !settings.resume || !played.includes(seed));
+  const next = played.reduce((highest, seed) => Math.max(highest, seed + 1), folderSeed);
+  return from(next, Math.max(0, settings.trials - (settings.resume ? own.length : 0)));
+}
+
+/** Under --resume, names the unfinished trials that none of the run's `plans` takes up. */
+export function warnOfOthers(known: Known[], plans: Set<string>, warn: Warn): void {
+  for (const { conditions } of known.filter(({ head, plan }) => head && !plans.has(plan))) {
+    warn(
+      `${conditions.model.name} has unfinished trials from another run. To finish them, resume with that run's --suite, --models and settings.`,
+    );
+  }
+}
+
+export function warnOfTaken({ seed, conditions }: Known, warn: Warn): void {
+  warn(`Another invocation is playing seed ${seed} of ${conditions.model.name}.`);
+}
+
+/** Puts every trial of the run in the journal before any is played, so that a killed run knows what it still owes. */
+export function planTrials(models: Player[], planning: Planning): Promise<Assignment[]> {
+  const { settings, context, warn } = planning;
+  const { out } = settings;
+  return exclusively(out, async () => {
+    const known = await knownTrials(out, warn);
+    const { folder } = settings.suite;
+    const suiteFolder = folder && relativePath(out, folder);
+    const run = { suite: labelOf(settings.suite), suiteFolder, lastRun: rememberable(settings, context.redact) };
+    const folderSeed = await noteRun(out, run, known[0]?.seed ?? settings.seed, warn);
+
+    const plans = new Set<string>();
+    const reopen = async (trial: Known): Promise<Journal | undefined> => {
+      const { head, recordPath } = trial;
+      if (!head) return undefined;
+      const sealed = recordPath ? await readRecord(recordPath, warn) : undefined;
+      const journal = await Journal.open(out, head, sealed, warn);
+      if (!journal) warnOfTaken(trial, warn);
+      journal?.moveTo(planning.server);
+      return journal;
+    };
+    const assign = async (model: Player): Promise<Assignment> => {
+      const head = await headFor(model, planning);
+      plans.add(head.plan);
+      const own = known.filter((trial) => trial.plan === head.plan);
+      const resumed = settings.resume ? own : [];
+      const seeds = newSeeds(settings, planning.seedsFor(model), own, folderSeed);
+      const begin = (seed: number) => Journal.open(out, { ...head, id: randomUUID(), seed }, undefined, warn);
+      const opened = await Promise.all([...resumed.map(reopen), ...seeds.map(begin)]);
+      const journals = opened.filter((journal) => journal !== undefined).sort((a, b) => a.head.seed - b.head.seed);
+      const trialIds = new Set([...resumed.map(({ id }) => id), ...journals.map((journal) => journal.head.id)]);
+      const history = historyOf([...planning.baseline, ...known], settings.suite, head);
+      return { model, journals, trialIds: [...trialIds], history };
+    };
+    const assignments = await Promise.all(models.map(assign));
+    if (settings.resume) warnOfOthers(known, plans, warn);
+    return assignments;
+  });
+}
+
+/** Under the folder's lock where it can be had, so that no planner finds a trial unfinished and then finds it free. */
+export async function releaseTrials(out: string, assignments: Assignment[]): Promise<void> {
+  const release = (): Promise<unknown> =>
+    Promise.all(assignments.flatMap(({ journals }) => journals.map((journal) => journal.release())));
+  await exclusively(out, release).catch(release);
+}

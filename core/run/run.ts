@@ -1,0 +1,208 @@
+import { randomUUID } from "node:crypto";
+import { tmpdir } from "node:os";
+import { cancelLeftovers } from "../comfy/cancel.ts";
+import { stopAtLogin } from "../comfy/login.ts";
+import type { Player } from "../episode/attempt.ts";
+import type { RunContext } from "../episode/context.ts";
+import { References } from "../episode/references/references.ts";
+import { connectAgents, forAgents } from "../players/agent/agent.ts";
+import { createBudget, requireCostFigures, Stop } from "../players/budget.ts";
+import { connectModels, type Skipped } from "../players/connect.ts";
+import { seedsToReuse } from "../ranking/compare.ts";
+import { isCrash } from "../ranking/crashes.ts";
+import type { Gate } from "../ranking/gate.ts";
+import type { Trial } from "../ranking/trial.ts";
+import { messageOf } from "../record/errors.ts";
+import { shareOf } from "../record/fit.ts";
+import { plural } from "../record/text.ts";
+import { abandonedTrials } from "../store/results/journal.ts";
+import { folderStore, memoryStore, type PictureStore } from "../store/results/pictures.ts";
+import { publish, type Results } from "../store/results/publish.ts";
+import { DiskError, withDiskCause } from "../system/disk.ts";
+import { SetupError } from "../system/errors.ts";
+import { redactorFor } from "../system/log.ts";
+import { isPictureSuite, labelOf, turnsOf } from "../tasks/suite.ts";
+import { baselineTrials, earlierTrials, gateOf } from "./gates.ts";
+import { beyondSandbox, withoutScenarios } from "./offer.ts";
+import { once } from "./once.ts";
+import { type Assignment, planTrials, releaseTrials } from "./plan.ts";
+import { type Played, type Progress, playAll } from "./schedule.ts";
+import type { Settings } from "./settings.ts";
+import { openSurface } from "./surface.ts";
+import { type ComfyTarget, openComfyTarget, serverText, tryCheckpoint } from "./target.ts";
+
+export const NO_MODEL_LEFT = "No model is left to run. Choose one that takes tools.";
+
+export interface RunOptions {
+  progress: Progress;
+  signal: AbortSignal;
+  /** Told the tags of the jobs that the run may send, before it sends any, for whoever cleans up after a kill. */
+  onTags?(tags: string[]): void;
+  /** Given what a run has finished, before the error that ended it is thrown. */
+  onPartial?(outcome: Outcome, error: unknown): Promise<void> | void;
+  retryUnitMs?: number;
+  toolTimeoutMs?: number;
+  /** The clock, in milliseconds, by which the time left and a model's speed are measured. */
+  now?(): number;
+}
+
+export interface Outcome {
+  /** The whole folder's, and this run's own. */
+  results: Results;
+  trials: Trial[];
+  skipped: Skipped[];
+  /** Why the run did not do all that was asked, ERRORs included. */
+  shortfall: string | undefined;
+  gate: Gate | undefined;
+  spent: { tokens: number; cost: number };
+}
+
+export async function createRunContext(
+  target: ComfyTarget,
+  settings: Settings,
+  options: Omit<RunOptions, "progress">,
+  store: PictureStore = memoryStore(),
+): Promise<RunContext> {
+  const { signal, retryUnitMs = 1_000, toolTimeoutMs = 120_000 } = options;
+  const { suite } = settings;
+  const withheld = await beyondSandbox(target, suite);
+  const surface = withoutScenarios(await openSurface(target, settings), withheld);
+  return {
+    suite,
+    share: shareOf([surface.info, suite.manifest], turnsOf(suite)),
+    services: target.services,
+    surface,
+    references: new References(target.services, store, signal),
+    withheld,
+    checkpoint: target.server.checkpoint,
+    limits: settings.limits,
+    budget: createBudget(settings),
+    redact: redactorFor(settings),
+    signal,
+    retryUnitMs,
+    toolTimeoutMs,
+  };
+}
+
+function shortfallOf(assignments: Assignment[], trials: Trial[], { failure, skipped }: Played): string | undefined {
+  if (failure) return `The run stopped: ${messageOf(failure)}.`;
+  const errors = trials.flatMap((trial) => trial.results).filter((result) => result.verdict === "ERROR");
+  const mend = errors.some(isCrash) ? " The tool server broke, and needs mending first." : "";
+  if (errors.length > 0) return `${plural(errors.length, "attempt")} ended in ERROR.${mend}`;
+  const playing = assignments.filter(({ model }) => !skipped.some((item) => item.model === model.info().name));
+  const isOwed = (id: string): boolean => trials.find((trial) => trial.id === id)?.owed !== 0;
+  return playing.some(({ trialIds }) => trialIds.some(isOwed)) ? "Some trials are unfinished." : undefined;
+}
+
+/** A disk without room stops a run as an outage does: nothing is wrong with its settings. */
+function stopForRoom(error: unknown): Stop | undefined {
+  const fault = withDiskCause(error, tmpdir());
+  if (!(fault instanceof DiskError && fault.lacksRoom)) return undefined;
+  return new Stop(
+    `cannot write in ${fault.where}. Finished attempts are kept. ${fault.fix}, then run again with --resume`,
+  );
+}
+
+async function play(
+  settings: Settings,
+  target: ComfyTarget,
+  before: Trial[] | undefined,
+  options: RunOptions,
+): Promise<Outcome> {
+  const { progress, signal } = options;
+  const { server } = target;
+  const { agent } = settings;
+  const { models, skipped } = agent
+    ? {
+        models: await connectAgents(agent, {
+          suite: settings.suite,
+          checkpoint: server.checkpoint,
+          redact: redactorFor(settings),
+        }),
+        skipped: [],
+      }
+    : await connectModels(settings.models, { ...settings.provider, warn: progress.warn });
+  requireCostFigures(
+    settings,
+    models.map((model) => model.info()),
+  );
+  const saySkipped = ({ model, reason }: Skipped): void => progress.warn(`${model} is skipped: ${reason}`);
+  skipped.forEach(saySkipped);
+  const nobody = new SetupError(NO_MODEL_LEFT);
+  if (models.length === 0) throw nobody;
+  const ownLoop = await createRunContext(target, settings, options, folderStore(settings.out));
+  const context = agent ? forAgents(ownLoop) : ownLoop;
+  for (const problem of context.surface.server?.problems ?? []) progress.warn(problem);
+  const where = serverText(server);
+  // A picture suite names its own models, and its references try them.
+  const namesModels = isPictureSuite(settings.suite);
+  const means = `${namesModels ? "" : `${server.checkpoint} and `}the ${context.surface.info.name} tools`;
+  progress.say(`Playing ${labelOf(settings.suite)} on ${where}, with ${means}${agent ? ", as an agent program" : ""}.`);
+
+  const tag = randomUUID();
+  options.onTags?.([tag]);
+  if (settings.resume) await cancelLeftovers(target.services.comfy, await abandonedTrials(settings.out));
+  if (!namesModels) await tryCheckpoint(target, tag, signal);
+  const seedsFor = (model: Player): number[] | undefined =>
+    before && seedsToReuse(before, model.info(), settings.suite);
+  const baseline = await baselineTrials(settings);
+  const assignments = await planTrials(models, { settings, context, server, seedsFor, baseline, warn: progress.warn });
+  options.onTags?.(assignments.flatMap(({ journals }) => journals.map((journal) => journal.head.id)));
+  const played = await playAll(context, assignments, {
+    concurrency: settings.concurrency,
+    progress,
+    now: options.now,
+  }).finally(() => releaseTrials(settings.out, assignments));
+  played.skipped.forEach(saySkipped);
+  // No report could be written either.
+  const noRoom = stopForRoom(played.failure);
+  if (noRoom) throw noRoom;
+
+  const results = await publish(settings.out, progress.warn);
+  const ids = new Set(assignments.flatMap(({ trialIds }) => trialIds));
+  const trials = results.trials.filter((trial) => ids.has(trial.id));
+  const shortfall = shortfallOf(assignments, trials, played);
+  const outcome = {
+    results,
+    trials,
+    skipped: [...skipped, ...played.skipped],
+    shortfall,
+    spent: context.budget.spent,
+  };
+  const doubts = [
+    shortfall ?? [],
+    played.refusals.map(messageOf),
+    outcome.skipped.map(({ model }) => `${model} was skipped.`),
+  ].flat();
+  const planned = assignments.flatMap(({ journals }) => journals.map(({ head }) => head));
+  const gated = { ...outcome, gate: gateOf({ ...settings, before, trials, planned, doubts }) };
+
+  const fatal = played.failure === undefined || played.failure instanceof Stop ? [] : [played.failure];
+  const [error, ...others] = [
+    ...fatal,
+    ...played.refusals,
+    ...(played.skipped.length === models.length ? [nobody] : []),
+  ];
+  if (!error) return gated;
+  for (const other of others) progress.warn(messageOf(other));
+  if (shortfall && played.failure instanceof Stop) progress.warn(shortfall);
+  if (trials.length > 0) await options.onPartial?.(gated, error);
+  throw error;
+}
+
+/** Checks the set-up, plays the trials, and rebuilds the folder's reports. */
+export async function runArena(settings: Settings, options: RunOptions): Promise<Outcome> {
+  const warn = once((line) => options.progress.warn(line));
+  let target: ComfyTarget | undefined;
+  try {
+    const before = await earlierTrials(settings, warn);
+    target = await openComfyTarget(settings, options);
+    return await play(settings, target, before, { ...options, progress: { ...options.progress, warn } });
+  } catch (error) {
+    options.signal.throwIfAborted();
+    stopAtLogin(error);
+    throw stopForRoom(error) ?? error;
+  } finally {
+    await target?.close();
+  }
+}

@@ -1,0 +1,140 @@
+import pLimit from "p-limit";
+import { SystemStats } from "../comfy/client.ts";
+import { stopAtLogin } from "../comfy/login.ts";
+import { type Player, playAttempt } from "../episode/attempt.ts";
+import type { RunContext } from "../episode/context.ts";
+import { ProviderError } from "../models/failures.ts";
+import { CannotPlay } from "../players/ask.ts";
+import { Stop } from "../players/budget.ts";
+import { cannotTakeTools, type Skipped } from "../players/connect.ts";
+import { messageOf } from "../record/errors.ts";
+import { mapStrings } from "../record/json.ts";
+import type { Attempt, ScenarioId } from "../record/schema.ts";
+import { isFinished, type Journal } from "../store/results/journal.ts";
+import { drawTask, type Scenario, scenarioOf } from "../tasks/suite.ts";
+import { attemptsAhead } from "./forecast/ahead.ts";
+import { Pace, type PacedTrial, type TimeLeft } from "./forecast/pace.ts";
+import { effortOf } from "./known.ts";
+import type { Assignment } from "./plan.ts";
+
+/** After this many ERRORs in a row, a model's other attempts are left for `--resume`. */
+const MAX_ERRORS_IN_A_ROW = 3;
+
+export interface Place {
+  model: string;
+  seed: number;
+  scenario: ScenarioId;
+}
+
+export interface Progress {
+  say(line: string): void;
+  warn(line: string): void;
+  /** `timeLeft` may be asked at any moment of the run. */
+  planned(attempts: number, timeLeft?: () => TimeLeft | undefined): void;
+  started(place: Place): void;
+  /** Without an attempt, it was dropped. */
+  ended(place: Place, attempt?: Attempt): void;
+}
+
+export interface Played {
+  skipped: Skipped[];
+  /** Why models could not play as they are set up. */
+  refusals: CannotPlay[];
+  /** What ended the run early, if anything did. */
+  failure?: unknown;
+}
+
+function trialsAhead({ suite, surface, limits }: RunContext, assignments: Assignment[]): PacedTrial[] {
+  return assignments.flatMap(({ model, journals, history }) => {
+    const all = attemptsAhead(suite, { surface: surface.info, limits }, history);
+    return journals.map(({ head, remaining }) => ({
+      id: head.id,
+      model: head.model.name,
+      isAlone: model.unload !== undefined,
+      attempts: all.filter(({ scenario }) => remaining.some(({ id }) => id === scenario)),
+    }));
+  });
+}
+
+/** Plays the planned trials. A trial's attempts go in order; trials of hosted models may go side by side. */
+export async function playAll(
+  context: RunContext,
+  assignments: Assignment[],
+  { concurrency, progress, now }: { concurrency: number; progress: Progress; now?(): number },
+): Promise<Played> {
+  const pace = new Pace(trialsAhead(context, assignments), { concurrency, now });
+  const played: Played = { skipped: [], refusals: [] };
+  const errorsInARow = new Map<Player, number>();
+  const isOut = (model: Player): boolean =>
+    "failure" in played || context.signal.aborted || (errorsInARow.get(model) ?? 0) >= MAX_ERRORS_IN_A_ROW;
+  const fail = (error: unknown): void => {
+    played.failure ??= context.signal.aborted ? context.signal.reason : error;
+  };
+
+  async function playOne(model: Player, journal: Journal, scenario: Scenario): Promise<void> {
+    // No model time is spent on a task that cannot be done.
+    await context.services.comfy.get("/system_stats", SystemStats).catch((error) => {
+      stopAtLogin(error);
+      throw new Stop(messageOf(error));
+    });
+    const {
+      id,
+      seed,
+      model: { name },
+    } = journal.head;
+    const place = { model: name, seed, scenario: scenario.id };
+    // The journal may know a suite folder by its manifest alone.
+    const task = drawTask(context.suite, scenarioOf(context.suite, scenario.id) ?? scenario, seed, context.checkpoint);
+    pace.started(id);
+    progress.started(place);
+    let attempt: Attempt | undefined;
+    try {
+      attempt = await playAttempt(context, model, task, id);
+      await journal.add(attempt, mapStrings(model.info(), context.redact));
+    } finally {
+      pace.ended(id, attempt && isFinished(attempt) ? effortOf(attempt) : undefined);
+      progress.ended(place, attempt);
+    }
+    // It cost the model nothing, and says nothing of the next task.
+    if (context.references.isUndecidable(task)) return;
+    const errors = attempt.result.verdict === "ERROR" ? (errorsInARow.get(model) ?? 0) + 1 : 0;
+    errorsInARow.set(model, errors);
+    if (errors === MAX_ERRORS_IN_A_ROW)
+      progress.warn(`${name}: ${errors} attempts in a row ended in ERROR, so its others are left for --resume.`);
+  }
+
+  async function playTrial(model: Player, journal: Journal): Promise<void> {
+    try {
+      for (const scenario of journal.remaining)
+        if (!isOut(model) && !journal.isTakenOver) await playOne(model, journal, scenario);
+    } catch (error) {
+      if (!(error instanceof ProviderError || error instanceof CannotPlay)) fail(error);
+      else if (!isOut(model)) {
+        errorsInARow.set(model, Number.POSITIVE_INFINITY);
+        if (error instanceof CannotPlay) played.refusals.push(error);
+        else played.skipped.push(cannotTakeTools(journal.head.model.name, error));
+      }
+    }
+    pace.drop(journal.head.id);
+    await journal.seal().catch(fail);
+    // No --resume can finish a trial of a model that takes no tools.
+    if (!played.failure && played.skipped.some((item) => item.model === journal.head.model.name))
+      await journal.discard();
+  }
+
+  const attempts = assignments.flatMap(({ journals }) => journals.flatMap((journal) => journal.remaining));
+  progress.planned(attempts.length, () => pace.timeLeft());
+  const limit = pLimit(concurrency);
+  const playModel = ({ model, journals }: Assignment): Promise<unknown> =>
+    Promise.all(journals.map((journal) => limit(playTrial, model, journal)));
+  await Promise.all(assignments.filter(({ model }) => !model.unload).map(playModel));
+  // Local models share one GPU: side by side, each would be timed waiting for the others.
+  limit.concurrency = 1;
+  for (const assignment of assignments.filter(({ model }) => model.unload)) {
+    const willLoad = !isOut(assignment.model) && assignment.journals.length > 0;
+    await playModel(assignment);
+    if (willLoad) await assignment.model.unload?.();
+  }
+  if (context.signal.aborted) fail(context.signal.reason);
+  return played;
+}

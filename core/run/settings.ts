@@ -1,0 +1,152 @@
+import type { Provider } from "../models/provider.ts";
+import { TIERS } from "../record/model-info.ts";
+import { type Limits, MAX_SEED } from "../record/schema.ts";
+import { isFolder, readSuiteFolder } from "../store/suites/read.ts";
+import type { Endpoint } from "../system/endpoint.ts";
+import { SetupError } from "../system/errors.ts";
+import { keepOutOfLog } from "../system/log.ts";
+import { proxySecrets } from "../system/proxy.ts";
+import type { Scenario, Suite } from "../tasks/suite.ts";
+import { DEFAULT_SUITE, suiteCalled, suiteLabels } from "../tasks/suites/catalog.ts";
+import { type AgentSettings, agentSettingsOf, secretsOfAgent } from "./agent-settings.ts";
+import { comfyHeadersOf, HEADERS_VARIABLE } from "./comfy-headers.ts";
+import type { Environment, Typed } from "./options.ts";
+import { providerOf, secretsOfProvider } from "./provider-settings.ts";
+import { decimal, type Parse, readerOf, short, whole } from "./reader.ts";
+import { addressOf, listOf, switchOf, unquote } from "./typed.ts";
+
+const DAY_MS = 86_400_000;
+
+/** The settings that mean the same in every suite. */
+export interface BaseSettings {
+  typed: Typed;
+  models: string[] | undefined;
+  provider: Provider;
+  agent: AgentSettings | undefined;
+  out: string;
+  comfyui: Endpoint | "sandbox";
+  checkpoint: string | undefined;
+  registry: Endpoint | "sandbox" | undefined;
+  mcpPath: string | undefined;
+  allowNodes: string[];
+  trials: number;
+  seed: number | undefined;
+  concurrency: number;
+  waitTimeoutMs: number;
+  maxCost: number | undefined;
+  maxTokens: number | undefined;
+  compare: string | undefined;
+  resume: boolean;
+  /** What must reach no record, transcript or log. */
+  secrets: string[];
+}
+
+export interface Settings extends BaseSettings {
+  suite: Suite;
+  scenarios: Scenario[];
+  tools: string;
+  limits: Limits;
+  minScore: number | undefined;
+}
+
+function server(port?: number): Parse<Endpoint | "sandbox"> {
+  return (text, label) => (text.toLowerCase() === "sandbox" ? "sandbox" : addressOf(text, label, { port }));
+}
+
+/** A class's name may have spaces, so those do not divide it from the next. */
+function classNames(text: string): string[] {
+  const names = text.replace(/^\[(.*)\]$/s, "$1").split(/[,\n]/);
+  return names.map((name) => unquote(name.replace(/^\s*- /, ""))).filter(Boolean);
+}
+
+/** A built-in suite's name beats a folder's, which `./` then tells apart. */
+function suiteOf(text: string, label: string): Suite {
+  const suite = suiteCalled(text);
+  if (suite) return suite;
+  if (isFolder(text)) return readSuiteFolder(text);
+  const known = suiteLabels().join(", ");
+  throw new SetupError(
+    `${label} takes ${known}, a name alone for its newest version, or a suite's folder; "${text}" is none of them.`,
+  );
+}
+
+/** The scenarios that a list names, in the suite's order. An id may have spaces, and its case counts only if it must. */
+function scenariosOf({ scenarios }: Suite, text: string, label: string): Scenario[] {
+  const find = (name: string): Scenario | undefined =>
+    scenarios.find(({ id }) => id === name) ?? scenarios.find(({ id }) => id.toLowerCase() === name.toLowerCase());
+  const parts = find(text) ? [text] : text.replace(/^\[(.*)\]$/s, "$1").split(/[,\n]/);
+  const names = parts.flatMap((part) => (find(unquote(part)) ? [unquote(part)] : listOf(part)));
+  const named = names.flatMap((name) => {
+    const found = name.toLowerCase() === "all" && !find(name) ? scenarios : find(name);
+    if (found) return found;
+    const ids = scenarios.map(({ id }) => id).join(", ");
+    throw new SetupError(`${label} takes all, ${ids}; "${name}" is none of them.`);
+  });
+  return named.length > 0 ? scenarios.filter((scenario) => named.includes(scenario)) : scenarios;
+}
+
+export function parseBaseSettings(typed: Typed, env: Environment): BaseSettings {
+  const { read, need } = readerOf(typed);
+  const provider = providerOf(typed, env);
+  const login = comfyHeadersOf(env[HEADERS_VARIABLE]);
+  const place = need("comfyui", server(8188));
+  const comfyui = place === "sandbox" ? place : { ...place, headers: { ...place.headers, ...login.headers } };
+  const registry = read("registry-url", server());
+  const named = read("models", (text, label) => listOf(text).map((name) => short(name, label)));
+  const models = named?.length ? named : undefined;
+  // Nothing tells where an agent program's model runs.
+  const agent = agentSettingsOf(typed, env, { models, tier: read("tier", short) ?? TIERS.agent });
+
+  const settings: BaseSettings = {
+    typed,
+    models,
+    agent,
+    provider,
+    out: need("out", String),
+    comfyui,
+    checkpoint: read("checkpoint", short),
+    registry,
+    mcpPath: read("mcp-path", String),
+    allowNodes: read("allow-nodes", classNames) ?? [],
+    trials: need("trials", whole(1, 1_000)),
+    seed: read("seed", whole(0, MAX_SEED)),
+    concurrency: need("concurrency", whole(1, 64)),
+    waitTimeoutMs: need("wait-timeout-ms", whole(1, DAY_MS)),
+    maxCost: read("max-cost", decimal(0, 1e6)),
+    maxTokens: read("max-tokens", whole(1, 1e12)),
+    compare: read("compare", String),
+    resume: read("resume", switchOf) ?? false,
+    secrets: [
+      ...secretsOfProvider(provider),
+      env.ARENA_HUB_TOKEN?.trim(),
+      ...login.secrets,
+      ...proxySecrets(env),
+      ...secretsOfAgent(agent),
+      ...[comfyui, registry].flatMap((item) => (typeof item === "object" ? item.secrets : [])),
+    ].filter((secret): secret is string => Boolean(secret)),
+  };
+  keepOutOfLog(settings);
+  return settings;
+}
+
+export function minScoreOf(typed: Typed, scenarios: number): number | undefined {
+  return readerOf(typed).read("min-score", decimal(0, 2 * scenarios));
+}
+
+/** The one reading of `run`'s settings, for the CLI and the Action alike. */
+export function parseSettings(typed: Typed, env: Environment): Settings {
+  const { read } = readerOf(typed);
+  const suite = read("suite", suiteOf) ?? DEFAULT_SUITE;
+  return {
+    ...parseBaseSettings(typed, env),
+    suite,
+    scenarios: read("scenarios", (text, label) => scenariosOf(suite, text, label)) ?? suite.scenarios,
+    tools: read("tools", String) ?? suite.tools,
+    limits: {
+      maxRounds: read("max-rounds", whole(1, 100)) ?? suite.limits.maxRounds,
+      timeoutMs: read("scenario-timeout-ms", whole(1, DAY_MS)) ?? suite.limits.timeoutMs,
+      maxNudges: suite.limits.maxNudges,
+    },
+    minScore: minScoreOf(typed, suite.scenarios.length),
+  };
+}

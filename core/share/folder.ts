@@ -1,0 +1,72 @@
+import { messageOf } from "../record/errors.ts";
+import { plural } from "../record/text.ts";
+import type { Warn } from "../store/results/files.ts";
+import { type Signed, type Signing, signFolder } from "../store/results/signing.ts";
+import { SetupError } from "../system/errors.ts";
+import { type Hub, HubError, type Receipt, type TokenSource } from "./hub.ts";
+
+export interface Submitted {
+  sent: (Signed & Receipt)[];
+  /** To tell, but no failure: the sender can do nothing about these, and the folder sends them every time. */
+  hidden: string[];
+  /** Records that are themselves at fault, or could not be signed. */
+  rejected: string[];
+  /** What is the hub's or the token's doing, so that a later try may succeed. */
+  problems: string[];
+}
+
+/** The statuses by which a hub, or a proxy before it, refuses one record. */
+const REFUSALS = [400, 409, 413, 422];
+
+/** One large record can break a connection or a worker too, so it takes a second to show that the hub is down. */
+function mayBeTheRecord(error: unknown): boolean {
+  return error instanceof HubError && (error.status === undefined || error.status >= 500);
+}
+
+/** Uploads a folder's envelopes. One that fails does not hold up the others. */
+export async function uploadSigned(
+  out: string,
+  { signed, unsigned }: Signing,
+  hub: Hub,
+  tokenFor: TokenSource,
+): Promise<Submitted> {
+  const submitted: Submitted = { sent: [], hidden: [], rejected: [...unsigned], problems: [] };
+  const later = `Send them later with \`comfy-arena submit --hub ${hub.url}\`, or with the Action's \`mode: submit\`.`;
+  const giveUp = ({ message }: Error, left: number): void => {
+    const sentence = message.replace(/\.?$/, ".");
+    submitted.problems.push(`${sentence} ${plural(left, "signed record")} not sent; all stay in ${out}. ${later}`);
+  };
+
+  /** The last record's failure, while it is not known whose fault that was. */
+  let doubt: string | undefined;
+  for (const [index, record] of signed.entries()) {
+    const earlier = doubt;
+    doubt = undefined;
+    try {
+      submitted.sent.push({ ...record, ...(await hub.upload(record, tokenFor)) });
+    } catch (error) {
+      const line = `${record.path}: ${messageOf(error)}`;
+      const { code, status = 0 } = error instanceof HubError ? error : {};
+      const left = signed.length - index;
+      if (code === "hidden")
+        submitted.hidden.push(`${record.path}: the hub's operator has hidden this trial, so it does not count.`);
+      else if (code === "unsupported_version") submitted.problems.push(line);
+      else if (!(error instanceof SetupError) || REFUSALS.includes(status)) submitted.rejected.push(line);
+      else if (mayBeTheRecord(error) && !earlier && left > 1) doubt = line;
+      else {
+        giveUp(error, earlier ? left + 1 : left);
+        break;
+      }
+    }
+    if (earlier) submitted.problems.push(earlier);
+  }
+  return submitted;
+}
+
+/** Signs what is not signed yet, and uploads it all. */
+export async function submitFolder(out: string, hub: Hub, tokenFor: TokenSource, warn: Warn): Promise<Submitted> {
+  const signing = await signFolder(out, warn);
+  if (signing.signed.length + signing.unsigned.length === 0)
+    throw new SetupError(`${out} has no records to submit. Run \`comfy-arena run\` first.`);
+  return uploadSigned(out, signing, hub, tokenFor);
+}

@@ -1,0 +1,123 @@
+import { join } from "node:path";
+import { quantizationOf } from "../../ranking/quantization.ts";
+import { type Result, type Trial, withoutRepeats } from "../../ranking/trial.ts";
+import type { Attempt, RunRecord, Verdict } from "../../record/schema.ts";
+import { suiteText } from "../../report/words.ts";
+import { SetupError } from "../../system/errors.ts";
+import type { Warn } from "../results/files.ts";
+import { trialsNamed } from "../results/naming.ts";
+import { readRecord } from "../results/records.ts";
+
+/** Of all three formats. Raise it when a field changes its meaning or goes. */
+export const ATTEMPTS_VERSION = 1;
+
+export interface Filter {
+  /** Names or row keys. */
+  models?: string[];
+  verdicts?: Verdict["verdict"][];
+}
+
+/** A trial, and those of its results that are to be exported. */
+export interface Chosen {
+  trial: Trial;
+  /** It counts towards its row's score: it is complete, and the first of its seed. */
+  ranked: boolean;
+  results: Result[];
+}
+
+export interface Loaded extends Chosen {
+  record: RunRecord;
+  /** With this release's verdicts, as the report has them. */
+  attempts: Attempt[];
+}
+
+/** Gives an export piece by piece. `chosen` is all that `loaded` will bring, for a format that starts with totals. */
+export type Format = (loaded: AsyncIterable<Loaded>, chosen: Chosen[]) => AsyncIterable<string>;
+
+export function choose(all: Trial[], { models, verdicts }: Filter, warn: Warn): Chosen[] {
+  const named = new Set(models?.flatMap((word) => trialsNamed(all, word)) ?? all);
+  const played = all.filter((trial) => named.has(trial) && trial.cohort.kind !== "imported");
+  if (played.length < named.size) warn("Imported results are left out: they have no records.");
+  const counted = new Set(withoutRepeats(all));
+  const chosen = played.map((trial) => ({
+    trial,
+    ranked: trial.complete && counted.has(trial),
+    results: trial.results.filter(({ verdict }) => verdicts?.includes(verdict) ?? true),
+  }));
+  return chosen.filter(({ results }) => results.length > 0);
+}
+
+/** Reads one record at a time: a large folder's do not fit in memory together. */
+export async function* load(out: string, chosen: Chosen[], warn: Warn): AsyncGenerator<Loaded> {
+  for (const item of chosen) {
+    const path = join(out, "runs", `${item.trial.file}.json`);
+    const record = await readRecord(path, warn);
+    if (!record) throw new SetupError(`${path} has gone since the export began, so it is incomplete. Export again.`);
+    const results = new Map(item.results.map((result) => [result.scenario, result]));
+    const attempts = record.attempts.flatMap((attempt) => {
+      const result = results.get(attempt.scenario);
+      return result ? [{ ...attempt, result }] : [];
+    });
+    yield { ...item, record, attempts };
+  }
+}
+
+export type Fields = Record<(typeof FIELDS)[number], string | number | boolean | null>;
+
+/** What a JSONL line and a CSV row both say of an attempt, in order. */
+export const FIELDS = [
+  "attemptsVersion",
+  "model",
+  "scenario",
+  "seed",
+  "verdict",
+  "score",
+  "reason",
+  "ending",
+  "rounds",
+  "nudges",
+  "seconds",
+  "inputTokens",
+  "outputTokens",
+  "cost",
+  "quantization",
+  "suite",
+  "surface",
+  "server",
+  "agent",
+  "ranked",
+  "cohort",
+  "row",
+  "trial",
+  "startedAt",
+  "finalAnswer",
+] as const;
+
+export function fieldsOf({ trial, ranked, record }: Loaded, attempt: Attempt): Fields {
+  const { cohort, model } = trial;
+  return {
+    attemptsVersion: ATTEMPTS_VERSION,
+    model: model.name,
+    scenario: attempt.scenario,
+    seed: record.seed,
+    verdict: attempt.result.verdict,
+    score: attempt.result.score,
+    reason: attempt.result.reason,
+    ending: attempt.ending.cause,
+    rounds: attempt.rounds,
+    nudges: attempt.nudges,
+    seconds: attempt.seconds,
+    ...attempt.usage,
+    quantization: quantizationOf(model),
+    suite: suiteText(cohort),
+    surface: cohort.surface,
+    server: cohort.kind,
+    agent: cohort.agent ?? false,
+    ranked,
+    cohort: cohort.key,
+    row: trial.row,
+    trial: trial.id,
+    startedAt: record.startedAt,
+    finalAnswer: attempt.finalAnswer,
+  };
+}

@@ -1,0 +1,180 @@
+import { existsSync } from "node:fs";
+import { rm, rmdir } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { z } from "zod";
+import { conform } from "../../record/json.ts";
+import { Attempt, RecordHead, type RunRecord, type ScenarioId } from "../../record/schema.ts";
+import { fileNameOf } from "../../record/text.ts";
+import { hasCode } from "../../system/errors.ts";
+import { CHECKS_VERSION } from "../../tasks/score.ts";
+import type { Scenario } from "../../tasks/suite.ts";
+import { rescore, suiteOf } from "../../tasks/suites/rescore.ts";
+import { hold, pathsIn, type Release, readJson, STALE_MS, save, type Warn } from "./files.ts";
+import { saveRecord } from "./records.ts";
+
+export const HEAD = "head.json";
+/** The model's conditions go with each attempt: some are known only once it has been loaded. */
+export const Entry = z.object({ revision: z.number(), model: RecordHead.shape.model, attempt: Attempt });
+export type Entry = z.infer<typeof Entry>;
+
+export function isFinished(attempt: Pick<Attempt, "result"> | undefined): boolean {
+  return attempt !== undefined && attempt.result.verdict !== "ERROR";
+}
+
+/** Each is named by its trial's id. */
+export async function journalFolders(out: string): Promise<string[]> {
+  const paths = await pathsIn(join(out, "journal"), "");
+  return paths.filter((path) => z.uuid().safeParse(basename(path)).success);
+}
+
+/** The heads of the trials that are planned or under way, or that a killed process left. */
+export async function journalHeads(out: string, warn: Warn): Promise<RecordHead[]> {
+  const folders = await journalFolders(out);
+  const heads = await Promise.all(
+    folders.map((folder) => readJson(join(folder, HEAD), (value) => conform(RecordHead, value, "it"), warn)),
+  );
+  return heads.filter((head) => head !== undefined);
+}
+
+/** Undefined if another process holds the trial. */
+function claim(out: string, id: string, patienceMs: number): Promise<Release | undefined> {
+  return hold(join(out, "journal", id), patienceMs).catch((error) => {
+    if (hasCode(error, "ELOCKED")) return undefined;
+    throw error;
+  });
+}
+
+/** The ids of the trials in the journal that nobody is playing. A killed process's locks go stale while this waits. */
+export async function abandonedTrials(out: string): Promise<string[]> {
+  const free = async ({ id }: RecordHead): Promise<string[]> => {
+    const release = await claim(out, id, STALE_MS + 1_500);
+    await release?.();
+    return release ? [id] : [];
+  };
+  return (await Promise.all((await journalHeads(out, () => {})).map(free))).flat();
+}
+
+/** Whether a run holds any trial, as it does until it ends. A killed process's locks go stale while this waits. */
+export async function isRunUnderWay(out: string): Promise<boolean> {
+  const isHeld = async (lock: string): Promise<boolean> => {
+    const release = await claim(out, basename(lock, ".lock"), STALE_MS + 1_500);
+    await release?.();
+    return !release;
+  };
+  const locks = await pathsIn(join(out, "journal"), ".lock");
+  return (await Promise.all(locks.map(isHeld))).includes(true);
+}
+
+/** What one trial's folder in the journal holds. Undefined if its head cannot be read. */
+export async function readJournal(
+  folder: string,
+  warn: Warn,
+): Promise<(RecordHead & Pick<RunRecord, "attempts">) | undefined> {
+  const head = await readJson(join(folder, HEAD), (value) => conform(RecordHead, value, "it"), warn);
+  const attempts: Attempt[] = [];
+  for (const path of (await pathsIn(folder)).filter((item) => basename(item) !== HEAD)) {
+    const entry = await readJson(path, (value) => conform(Entry, value, "it"), warn);
+    if (entry) attempts.push(entry.attempt);
+  }
+  return head && { ...head, attempts };
+}
+
+/** One trial on its way to a record. Each attempt is on disk as soon as it ends. */
+export class Journal {
+  readonly head: RecordHead;
+  readonly #out: string;
+  readonly #folder: string;
+  readonly #attempts = new Map<ScenarioId, Attempt>();
+  readonly #files: string[] = [];
+  #unsealed = false;
+  readonly release: Release;
+
+  private constructor(out: string, head: RecordHead, release: Release) {
+    this.#out = out;
+    this.#folder = join(out, "journal", head.id);
+    this.head = head;
+    this.release = release;
+  }
+
+  /** Claims a trial, with what its `sealed` record and its journal hold. Undefined if another invocation is playing it. */
+  static async open(
+    out: string,
+    head: RecordHead,
+    sealed: RunRecord | undefined,
+    warn: Warn,
+  ): Promise<Journal | undefined> {
+    const release = await claim(out, head.id, 0);
+    if (!release) return undefined;
+    const journal = new Journal(out, { ...head, revision: (sealed?.revision ?? 0) + 1 }, release);
+    for (const attempt of sealed?.attempts ?? []) journal.#attempts.set(attempt.scenario, attempt);
+    const paths = await pathsIn(journal.#folder);
+    for (const path of paths.filter((item) => basename(item) !== HEAD)) {
+      const entry = await readJson(path, (value) => conform(Entry, value, "it"), warn);
+      if (entry) journal.#take(entry, path);
+    }
+    const headPath = join(journal.#folder, HEAD);
+    if (!paths.includes(headPath)) await save(headPath, JSON.stringify(journal.head));
+    return journal;
+  }
+
+  #take({ revision, model, attempt }: Entry, path: string): void {
+    this.#files.push(path);
+    // An entry of an earlier revision is already in its record.
+    if (revision < this.head.revision || isFinished(this.#attempts.get(attempt.scenario))) return;
+    this.#attempts.set(attempt.scenario, attempt);
+    if (isFinished(attempt)) this.head.model = model;
+    this.#unsealed = true;
+  }
+
+  /** The scenarios that have no attempt yet, or an ERROR. */
+  get remaining(): Scenario[] {
+    const asked = suiteOf(this.head).scenarios.filter(({ id }) => this.head.scenarios.includes(id));
+    return asked.filter(({ id }) => !isFinished(this.#attempts.get(id)));
+  }
+
+  /** While a process is suspended its lock goes stale, and another may finish the trial. */
+  get isTakenOver(): boolean {
+    return !existsSync(join(this.#folder, HEAD));
+  }
+
+  /** Notes the server that the rest is played on. A fact that held for only a part of the trial becomes unknown. */
+  moveTo(server: RecordHead["server"]): void {
+    const earlier = [...this.#attempts.values()].some(isFinished) ? this.head.server : server;
+    const kept = <Key extends "version" | "gpu" | "vramBytes">(key: Key) =>
+      earlier[key] === server[key] ? server[key] : null;
+    const willSearch = this.remaining.some(({ needs }) => needs.includes("packs"));
+    const registry = willSearch ? server.registry : earlier.registry;
+    this.head.server = {
+      ...server,
+      version: kept("version"),
+      gpu: kept("gpu"),
+      vramBytes: kept("vramBytes"),
+      registry,
+    };
+  }
+
+  async add(attempt: Attempt, model: RecordHead["model"]): Promise<void> {
+    if (this.isTakenOver) return;
+    const entry = { revision: this.head.revision, model, attempt };
+    const path = join(this.#folder, `${fileNameOf(attempt.scenario)}-${attempt.id.slice(0, 8)}.json`);
+    await save(path, JSON.stringify(entry));
+    this.#take(entry, path);
+  }
+
+  /** Writes the trial's record, if there is anything new for it, and clears the journal of what a record now holds. */
+  async seal(): Promise<void> {
+    const attempts = suiteOf(this.head).scenarios.flatMap(({ id }) => this.#attempts.get(id) ?? []);
+    if (attempts.length === 0 || this.isTakenOver) return;
+    const record = { ...this.head, checksVersion: CHECKS_VERSION, attempts };
+    // A trial that another release began must not mix two releases' verdicts: a hub would refuse it.
+    const isMixed = this.head.checksVersion !== CHECKS_VERSION;
+    if (this.#unsealed) await saveRecord(this.#out, isMixed ? rescore(record) : record);
+    await this.discard();
+  }
+
+  async discard(): Promise<void> {
+    for (const path of [...this.#files, join(this.#folder, HEAD)]) await rm(path, { force: true });
+    // It stays if a damaged file is in it.
+    await rmdir(this.#folder).catch(() => {});
+  }
+}

@@ -1,0 +1,38 @@
+import { rm } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { writingIn } from "../../system/disk.ts";
+import { SetupError } from "../../system/errors.ts";
+import { exclusively, pathsIn, type Warn } from "./files.ts";
+import { type Holding, holdingsIn } from "./holdings.ts";
+import { isRunUnderWay } from "./journal.ts";
+
+/** The pictures in the folder that only `going` name. They come from its listing, never from a record's own words. */
+async function picturesOnlyOf(out: string, going: Holding[], staying: Holding[], warn: Warn): Promise<string[]> {
+  const namedBy = (holdings: Holding[]): Set<string> => new Set(holdings.flatMap(({ pictures }) => [...pictures]));
+  const [ofGoing, ofStaying] = [namedBy(going), namedBy(staying)];
+  const own = (await pathsIn(join(out, "pictures"), ".png")).filter((path) => {
+    const name = `pictures/${basename(path)}`;
+    return ofGoing.has(name) && !ofStaying.has(name);
+  });
+  const damaged = staying.find(({ isDamaged }) => isDamaged);
+  if (!damaged || own.length === 0) return own;
+  warn(`The pictures are kept, since a file of ${damaged.key} cannot be read, and may name them too.`);
+  return [];
+}
+
+/** Deletes all that the folder holds of the trials with these keys. Gives how many pictures went with them. */
+export function removeTrials(out: string, keys: string[], warn: Warn): Promise<number> {
+  return exclusively(out, async () => {
+    // A run reads its references from pictures/, and judges its gate on the trials that it has finished.
+    if (await isRunUnderWay(out))
+      throw new SetupError(`A run is under way in ${out}, so nothing was removed. Wait for it, or stop it.`);
+    const all = await holdingsIn(out);
+    const going = all.filter(({ key }) => keys.includes(key));
+    const staying = all.filter(({ key }) => !keys.includes(key));
+    const pictures = await picturesOnlyOf(out, going, staying, warn);
+    // The records go last, so that a removal which is cut short can be asked for again.
+    const paths = [...pictures, ...going.flatMap((holding) => holding.paths.toReversed())];
+    for (const path of paths) await writingIn(out, () => rm(path, { recursive: true, force: true }));
+    return pictures.length;
+  });
+}

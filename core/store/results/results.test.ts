@@ -1,0 +1,295 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import {
+  background,
+  cli,
+  everythingIn,
+  filesIn,
+  readJson,
+  recordsIn,
+  run,
+  scratch,
+  served,
+  until,
+} from "../../../test/support/arena.ts";
+import { COMPACT, FULL, TOTALS } from "../../../test/support/original.ts";
+import { failure, fakeProvider, openAiReply, queueReader } from "../../../test/support/provider.ts";
+import { startSandbox } from "../../comfy/sandbox/sandbox.ts";
+import { importOriginal } from "./imports.ts";
+import { publish } from "./publish.ts";
+import { signFolder } from "./signing.ts";
+
+const disk = vi.hoisted(() => ({ writesLeft: Number.POSITIVE_INFINITY }));
+vi.mock("write-file-atomic", async (original) => {
+  const { default: write } = await original();
+  return {
+    default: (...args) =>
+      disk.writesLeft-- > 0 ? write(...args) : Promise.reject(Object.assign(new Error("full"), { code: "ENOSPC" })),
+  };
+});
+
+const ORACLE = { models: "baseline:oracle", scenarios: "health,queue" };
+const flags = (typed) => Object.entries(typed).flatMap(([name, value]) => [`--${name}`, value]);
+/** How many times each task was begun. */
+const starts = ({ chats }) =>
+  Object.values(
+    Object.groupBy(
+      chats.filter(({ messages }) => messages.length === 2),
+      ({ messages }) => messages[1].content,
+    ),
+  ).map((group) => group.length);
+
+describe("the folder", () => {
+  test("merges invocations: models share its seed, and new trials continue after a model's last", async () => {
+    const { out } = await run({ ...ORACLE, trials: "2" });
+    await run({ ...ORACLE, models: "baseline:idle,baseline:oracle", out });
+    const { seed } = readJson(out, "folder.json");
+    expect(
+      recordsIn(out)
+        .map((record) => `${record.model.name} ${record.seed - seed}`)
+        .sort(),
+    ).toEqual(["baseline:idle 0", "baseline:oracle 0", "baseline:oracle 1", "baseline:oracle 2"]);
+  });
+
+  test("counts a repeated seed once, and says so", async () => {
+    const typed = { models: "baseline:idle", seed: "3", out: scratch() };
+    for (const _ of [1, 2, 3]) await run(typed);
+    expect(readJson(typed.out, "arena-results.json").leaderboard).toMatchObject([
+      { interval: null, runs: { seeds: [3] } },
+    ]);
+    expect(readFileSync(join(typed.out, "arena-report.md"), "utf8")).toContain("2 trials not counted");
+  });
+
+  test("two invocations at once lose nothing, and play no seed twice", async () => {
+    const out = scratch();
+    const both = await Promise.all(
+      [1, 2].map(() => cli(["run", ...flags({ models: "baseline:idle", comfyui: "sandbox", trials: "3", out })])),
+    );
+    expect(both.map(({ code }) => code)).toEqual([0, 0]);
+    expect(new Set(readJson(out, "arena-results.json").leaderboard[0].runs.seeds).size).toBe(6);
+  });
+
+  test("a damaged file is named, left untouched, and holds nothing up", async () => {
+    const { out } = await run({ ...ORACLE, trials: "2" });
+    const damaged = [filesIn(out, "runs")[0], join(out, "arena-results.json"), join(out, "folder.json")];
+    for (const path of damaged) writeFileSync(path, '{"cut sho');
+    const { lines } = await run({ ...ORACLE, out });
+    for (const path of damaged) {
+      expect(readFileSync(path, "utf8")).toEqual('{"cut sho');
+      expect(lines.join()).toContain(`${path} cannot be read`);
+    }
+    expect(readJson(out, "arena-results.new.json").leaderboard[0].runs.incomplete).toBe(2);
+  });
+
+  test("a newer release's folder is refused", async () => {
+    const out = scratch();
+    writeFileSync(join(out, "folder.json"), '{"folderVersion": 2, "seed": 1}');
+    await expect(run({ ...ORACLE, out })).rejects.toThrow(/newer release/);
+  });
+
+  test("file names work on Windows, whatever the model is called", async () => {
+    const provider = await fakeProvider(queueReader(), {
+      models: ["CON", "con", "../../a:b*?<>|.", "模型", `hf.co/${"x".repeat(180)}`],
+    });
+    const { out } = await run({ ...provider.openai, scenarios: "queue" });
+    expect(filesIn(out, "runs").map((path) => path.slice(out.length + 6))).toEqual(
+      Array(5).fill(expect.stringMatching(/^[a-z0-9-]{1,48}-\d+-[0-9a-f]{8}\.json$/)),
+    );
+  });
+
+  test("no key, URL credential or home path reaches a file or the log", async () => {
+    const key = "sk-planted-0123456789";
+    const leak = `${key} ${join(homedir(), "notes")} http://me:planted-password@host/`;
+    const provider = await fakeProvider(
+      [failure(500, { error: leak }, { "retry-after": "0" }), openAiReply({ content: leak })],
+      { key },
+    );
+    const sandbox = await startSandbox();
+    onTestFinished(sandbox.close);
+    const out = scratch();
+    const typed = {
+      ...provider.openai,
+      scenarios: "queue",
+      out,
+      comfyui: sandbox.url.replace("//", "//me:planted-password@"),
+      extra: '{"api_token": "planted-extra"}',
+    };
+    const { output } = await cli(["run", ...flags(typed)], {
+      env: { ARENA_API_KEY: key, OPENAI_ORG_ID: "planted-org" },
+    });
+    const payloads = (await signFolder(out, () => {})).signed.map(({ path }) => atob(readJson(path).payload));
+    const everything = [output, everythingIn(out), ...payloads].join();
+    expect(recordsIn(out)[0].attempts[0].finalAnswer).toContain("[redacted]");
+    expect(everything).not.toContain("planted");
+    expect(everything).not.toContain(join(homedir(), "notes"));
+    expect(provider.headers[0].get("openai-organization")).toBeNull();
+  });
+});
+
+describe("--resume", () => {
+  test.each(["SIGKILL", "SIGINT"])(
+    "after %s finishes the rest, and pays for no finished attempt again",
+    async (signal) => {
+      const reader = queueReader();
+      const provider = await fakeProvider((...request) =>
+        provider.chats.length === 7 ? new Promise(() => {}) : reader(...request),
+      );
+      const out = scratch();
+      const first = background([
+        "cli/main.ts",
+        "run",
+        ...flags({ ...provider.openai, comfyui: "sandbox", trials: "2", out }),
+      ]);
+      await until(() => provider.chats.length === 7);
+      first.child.kill(signal);
+      expect(await first.ended).toBe(signal === "SIGINT" ? 1 : null);
+
+      expect((await cli(["run", "--resume", "--out", out])).code).toBe(0);
+      expect(provider.chats).toHaveLength(2 * 10 * 2 + 1);
+      expect(readJson(out, "arena-results.json").leaderboard).toMatchObject([
+        { runs: { totals: [2, 2], incomplete: 0 } },
+      ]);
+      expect(filesIn(out, "journal")).toEqual([]);
+      await run({ out, resume: "true" });
+      expect(provider.chats).toHaveLength(41);
+    },
+  );
+
+  test("retries ERRORs alone, in a record that supersedes the incomplete one", async () => {
+    let isDown = true;
+    const provider = await fakeProvider((body, dialect) =>
+      isDown && body.messages[1].content.includes("registry") ? failure(400, "no")() : queueReader()(body, dialect),
+    );
+    const { out, trials } = await run(provider.openai);
+    const [sealed] = recordsIn(out);
+    isDown = false;
+    const resumed = await run({ out, resume: "true" });
+    expect(trials).toMatchObject([{ complete: false, max: 18 }]);
+    expect(resumed.trials).toMatchObject([{ complete: true, max: 20, id: sealed.id }]);
+    expect(starts(provider)).toEqual([1, 1, 2, 1, 1, 1, 1, 1, 1, 1]);
+    expect(recordsIn(out)).toContainEqual(sealed);
+    expect((await signFolder(out, () => {})).signed).toMatchObject([{ path: expect.stringContaining("-r2.json") }]);
+  });
+
+  test("a suspended run that wakes after its trial was finished spoils nothing", async () => {
+    const [reader, woken] = [queueReader(), Promise.withResolvers()];
+    const provider = await fakeProvider(async (...request) => {
+      if (provider.chats.length === 3) await woken.promise;
+      return reader(...request);
+    });
+    const out = scratch();
+    const first = background(["cli/main.ts", "run", ...flags({ ...provider.openai, comfyui: "sandbox", out })]);
+    await until(() => provider.chats.length === 3);
+    first.child.kill("SIGSTOP");
+    await run({ out, resume: "true" });
+    first.child.kill("SIGCONT");
+    woken.resolve();
+    await first.ended;
+    expect(recordsIn(out).map(({ attempts }) => attempts.length)).toEqual([10]);
+  });
+
+  test("names another run's unfinished trials, and gives them none of the last run's extent", async () => {
+    const provider = await fakeProvider(queueReader(), { models: ["a", "b"] });
+    const typed = { ...provider.openai, scenarios: "health,queue", out: scratch() };
+    await run({ ...typed, models: "a", "max-tokens": "200" });
+    await run({ ...typed, models: "b", trials: "3" });
+    expect((await run({ out: typed.out, resume: "true" })).lines.join()).toContain("a has unfinished trials");
+    expect((await run({ out: typed.out, resume: "true", models: "a" })).trials).toMatchObject([{ owed: 0 }]);
+  });
+
+  test("after a full disk", async () => {
+    const provider = await fakeProvider(queueReader());
+    const out = scratch();
+    disk.writesLeft = 5;
+    await expect(run({ ...provider.openai, out })).rejects.toThrow(/disk is full.*--resume/);
+    disk.writesLeft = Number.POSITIVE_INFINITY;
+    expect((await run({ out, resume: "true" })).trials).toMatchObject([{ complete: true }]);
+    // The fourth could not be written, so it never was finished.
+    expect(starts(provider)).toEqual([1, 1, 1, 2, 1, 1, 1, 1, 1, 1]);
+  });
+
+  test("after ComfyUI has restarted", async () => {
+    let sandbox = await startSandbox();
+    onTestFinished(() => sandbox.close());
+    let jobs = 0;
+    const { url } = await served(async (request) => {
+      const path = request.url.replace(/^http:..[^/]+/, "");
+      if (path === "/prompt" && ++jobs === 3) await sandbox.close();
+      const init = {
+        method: request.method,
+        body: request.method === "POST" ? await request.blob() : undefined,
+        headers: { "content-type": request.headers.get("content-type") ?? "" },
+      };
+      return fetch(sandbox.url + path, init).catch(() => new Response("", { status: 502 }));
+    });
+    const { out, results, shortfall } = await run({ models: "baseline:oracle", comfyui: url });
+    expect(results.map(({ verdict }) => verdict).slice(4)).toEqual(["PASS", "ERROR"]);
+    expect(shortfall).toContain("ComfyUI");
+    sandbox = await startSandbox();
+    expect((await run({ out, comfyui: url, resume: "true" })).trials).toMatchObject([{ total: 20 }]);
+  });
+
+  test("takes no program, and no address for a key, from a folder", async () => {
+    const out = scratch();
+    const lastRun = { tools: "./theirs.json", "base-url": "http://127.0.0.1:1" };
+    writeFileSync(join(out, "folder.json"), JSON.stringify({ folderVersion: 1, seed: 1, lastRun }));
+    await expect(run({ out, resume: "true" }, { env: { ARENA_API_KEY: "k" } })).rejects.toThrow(
+      /pass --tools .* and --base-url/,
+    );
+  });
+});
+
+describe("the original arena's results", () => {
+  const bytes = (file) => Buffer.from(JSON.stringify(file));
+
+  test("each shape is its own unverified cohort, and importing twice changes nothing", async () => {
+    const out = scratch();
+    for (const file of [COMPACT, FULL, TOTALS, COMPACT]) await importOriginal(out, bytes(file));
+    await publish(out, () => {});
+    const entries = readJson(out, "arena-results.json").leaderboard.map(({ model, kind, total, max, rank, runs }) =>
+      [model, kind, total, max, rank, runs.totals].join(),
+    );
+    // An endpoint's failure is not held against flint.
+    expect(entries.sort()).toEqual([
+      "acme/slate,imported,19,20,1,19",
+      "acme/slate,imported,20,20,1,20",
+      "flint:2b,imported,18,18,,",
+      "slate:8b,imported,19,20,1,19,17,18",
+    ]);
+    expect(readFileSync(join(out, "arena-report.md"), "utf8")).toMatch(/not directly comparable[\s\S]*unverified/);
+  });
+
+  test("a file that has gained a run adds only that run", async () => {
+    const out = scratch();
+    const grown = { ...COMPACT, leaderboard: [{ ...COMPACT.leaderboard[0], runs: { totals: [17, 19, 18, 17] } }] };
+    for (const file of [COMPACT, grown]) await importOriginal(out, bytes(file));
+    expect((await publish(out, () => {})).trials.map(({ total }) => total).sort()).toEqual([17, 17, 18, 19]);
+  });
+
+  test("a run in the original's folder keeps its data", async () => {
+    const out = scratch();
+    writeFileSync(join(out, "arena-results.json"), bytes(COMPACT));
+    writeFileSync(join(out, "arena-report.md"), "the old report");
+    await run({ ...ORACLE, out });
+    expect(filesIn(out, "imported").map((path) => readFileSync(path, "utf8"))).toEqual([
+      JSON.stringify(COMPACT),
+      "the old report",
+    ]);
+    expect(readJson(out, "arena-results.json").leaderboard.map(({ model }) => model)).toEqual([
+      "baseline:oracle",
+      "slate:8b",
+    ]);
+  });
+
+  test.each([
+    [{ leaderboard: [] }, /scenarios/],
+    [{ ...TOTALS, leaderboard: [{ model: "a", total: 21, max: 20 }] }, /above its maximum/],
+    [{ resultsVersion: 1 }, /Comfy Arena wrote this file/],
+  ])("anything else is refused, and nothing is kept (%#)", async (file, message) => {
+    const out = scratch();
+    await expect(importOriginal(out, bytes(file))).rejects.toThrow(message);
+    expect(existsSync(join(out, "imported"))).toBe(false);
+  });
+});

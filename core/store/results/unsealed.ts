@@ -1,0 +1,33 @@
+import { basename, join } from "node:path";
+import { check } from "proper-lockfile";
+import { conform } from "../../record/json.ts";
+import type { RecordHead, RunRecord } from "../../record/schema.ts";
+import { suiteOf } from "../../tasks/suites/rescore.ts";
+import { pathsIn, readJson, STALE_MS, type Warn } from "./files.ts";
+import { Entry, HEAD, isFinished } from "./journal.ts";
+
+// The journal for an onlooker, who takes no lock and writes nothing.
+
+/** Whether a process has lately renewed its hold on a trial. */
+export function isBeingPlayed(out: string, id: string): Promise<boolean> {
+  return check(join(out, "journal", id), { realpath: false, stale: STALE_MS });
+}
+
+/** A trial's attempts that are not in a record yet. */
+export async function journalEntries(out: string, id: string, warn: Warn): Promise<Entry[]> {
+  const paths = (await pathsIn(join(out, "journal", id))).filter((path) => basename(path) !== HEAD);
+  const entries = await Promise.all(paths.map((path) => readJson(path, (value) => conform(Entry, value, "it"), warn)));
+  return entries.filter((entry) => entry !== undefined);
+}
+
+/** A trial as it would be sealed now: its `sealed` record's attempts, and the journal's. It may have none yet. */
+export function unsealedRecord(head: RecordHead, sealed: RunRecord | undefined, entries: Entry[]): RunRecord {
+  const attempts = new Map(sealed?.attempts.map((attempt) => [attempt.scenario, attempt]));
+  let { model } = head;
+  for (const entry of entries) {
+    if (isFinished(attempts.get(entry.attempt.scenario))) continue;
+    attempts.set(entry.attempt.scenario, entry.attempt);
+    if (isFinished(entry.attempt)) model = entry.model;
+  }
+  return { ...head, model, attempts: suiteOf(head).scenarios.flatMap(({ id }) => attempts.get(id) ?? []) };
+}

@@ -1,0 +1,92 @@
+import { posix } from "node:path";
+import { ApiGraph } from "../../comfy/client.ts";
+import { IMAGE_LOADERS } from "../../comfy/witness/guard.ts";
+import { messageOf } from "../../record/errors.ts";
+import { describeIssues, isObject, MAX_NESTING, nestsTooDeep } from "../../record/json.ts";
+import { MAX_PICTURE_GRAPH_NODES } from "../../record/schema.ts";
+import { problemWith } from "./entries.ts";
+
+export const MAX_GRAPH_FILE_BYTES = 1_000_000;
+const VIEWERS = ["PreviewAny", "ImageCompare"];
+export const EXPORT = "Open it in ComfyUI, and save it with Export (API) from the File or Workflow menu";
+
+export function parseJson(text: string, path: string): unknown {
+  if (nestsTooDeep(text)) throw problemWith(path, `nests deeper than ${MAX_NESTING} levels.`);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw problemWith(path, `is not JSON (${messageOf(error)}). Correct it, or export it again.`);
+  }
+}
+
+/** A workflow in the API's format, without the titles and marks that ComfyUI adds. */
+export function graphOf(value: unknown, path: string): ApiGraph {
+  if (isObject(value) && Array.isArray(value.nodes))
+    throw problemWith(path, `is a workflow in the editor's format, not the API's. ${EXPORT}.`);
+  // The body of a request to /prompt holds the graph.
+  const given = isObject(value) && isObject(value.prompt) && !("class_type" in value.prompt) ? value.prompt : value;
+  const nodes = Object.entries(isObject(given) ? given : {});
+  const [untyped] = nodes.find(([, node]) => isObject(node) && "inputs" in node && !("class_type" in node)) ?? [];
+  if (untyped)
+    throw problemWith(path, `has no class for node ${untyped}, which ComfyUI lacked. Install it, and export again.`);
+  if (nodes.length > MAX_PICTURE_GRAPH_NODES)
+    throw problemWith(
+      path,
+      `has ${nodes.length} nodes, and the limit is ${MAX_PICTURE_GRAPH_NODES}. Use a smaller one.`,
+    );
+  const parsed = ApiGraph.safeParse(given);
+  if (parsed.success && nodes.length > 0) return parsed.data;
+  const cause = parsed.error ? describeIssues(parsed.error) : "it has no nodes";
+  throw problemWith(path, `is no workflow in the API's format (${cause}). ${EXPORT}.`);
+}
+
+/** The path that a loader reads, as in "pasted/photo.png [input]". Undefined for any other node. */
+function loadedPath({ class_type, inputs }: ApiGraph[string]): string | undefined {
+  if (!IMAGE_LOADERS.includes(class_type) || typeof inputs.image !== "string") return undefined;
+  return inputs.image
+    .replace(/ \[(input|output|temp)\]$/, "")
+    .replaceAll("\\", "/")
+    .normalize();
+}
+
+/** The graph with its loaders reading from the task's files, and the names that those must have. */
+export function withOwnInputs(graph: ApiGraph): { graph: ApiGraph; inputs: string[] } {
+  const paths = [...new Set(Object.values(graph).flatMap((node) => loadedPath(node) ?? []))];
+  const nameOf = (path: string): string => {
+    const isShared = paths.some((other) => other !== path && posix.basename(other) === posix.basename(path));
+    return isShared ? path.replaceAll("/", "-") : posix.basename(path);
+  };
+  const nodes = Object.entries(graph).map(([id, node]) => {
+    const path = loadedPath(node);
+    if (path === undefined) return [id, node];
+    // LoadImageOutput is LoadImage with another file picker.
+    const class_type = node.class_type === "LoadImageOutput" ? "LoadImage" : node.class_type;
+    return [id, { class_type, inputs: { ...node.inputs, image: nameOf(path) } }];
+  });
+  return { graph: Object.fromEntries(nodes), inputs: paths.map(nameOf) };
+}
+
+/** The graph less the editor's viewers, which make nothing and may not run. */
+export function withoutViewers(graph: ApiGraph): ApiGraph {
+  const linked = linkedIds(graph);
+  const kept = Object.entries(graph).filter(([id, { class_type }]) => linked.has(id) || !VIEWERS.includes(class_type));
+  return Object.fromEntries(kept);
+}
+
+export function linkedIds(graph: ApiGraph): Set<string> {
+  const inputs = Object.values(graph).flatMap((node) => Object.values(node.inputs));
+  return new Set(inputs.filter(Array.isArray).map(([id]) => String(id)));
+}
+
+/** The nodes that a saved picture comes from, each after those that feed it. */
+export function idsBehind(graph: ApiGraph, outputs: string[]): string[] {
+  const [ordered, entered] = [new Set<string>(), new Set<string>()];
+  const visit = (id: string): void => {
+    if (entered.has(id) || !Object.hasOwn(graph, id)) return;
+    entered.add(id);
+    for (const input of Object.values(graph[id]?.inputs ?? {})) if (Array.isArray(input)) visit(String(input[0]));
+    ordered.add(id);
+  };
+  outputs.forEach(visit);
+  return [...ordered];
+}

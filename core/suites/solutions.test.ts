@@ -1,3 +1,0 @@
-import { testAllSolutions } from "../../test/support/solutions/index.ts";
-
-testAllSolutions();

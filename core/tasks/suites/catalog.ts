@@ -1,0 +1,45 @@
+import { MAX_SCENARIOS, ScenarioId, SuiteName } from "../../record/schema.ts";
+import { labelOf, type Suite } from "../suite.ts";
+import { ladder } from "./ladder/index.ts";
+import { ladder1 } from "./ladder-1/index.ts";
+import { workshop } from "./workshop/index.ts";
+
+const SUITES: Suite[] = [];
+
+/** Makes a suite known to this process: to `--suite`, to `verify` and to a hub. */
+export function registerSuite(suite: Suite): void {
+  const label = labelOf(suite);
+  SuiteName.parse(suite.name);
+  const ids = suite.scenarios.map(({ id }) => ScenarioId.parse(id));
+  if (findSuite(suite.name, suite.version)) throw new Error(`there already is a suite ${label}`);
+  if (new Set(ids).size < ids.length) throw new Error(`two scenarios of ${label} have the same id`);
+  if (ids.length === 0 || ids.length > MAX_SCENARIOS)
+    throw new Error(`${label} must have 1 to ${MAX_SCENARIOS} scenarios`);
+  SUITES.push(suite);
+}
+
+/** The versions of the suite with that name, newest first. */
+export function versionsOf(name: string): Suite[] {
+  return SUITES.filter((suite) => suite.name === name).sort((a, b) => Number(b.version) - Number(a.version));
+}
+
+export function findSuite(name: string | null, version: Suite["version"] | null): Suite | undefined {
+  return SUITES.find((suite) => suite.name === name && suite.version === version);
+}
+
+/** The suite that NAME@VERSION names, or the newest that NAME does. */
+export function suiteCalled(label: string): Suite | undefined {
+  const [, name = "", version] = label.toLowerCase().match(/^(.*?)(?:\s*@\s*v?(\d+))?$/s) ?? [];
+  return version === undefined ? versionsOf(name)[0] : findSuite(name, Number(version));
+}
+
+export function suiteLabels(): string[] {
+  return SUITES.map(labelOf);
+}
+
+/** What a new results folder plays. */
+export const DEFAULT_SUITE = ladder;
+/** What a record, a results folder or a hub's cohort means when it names no suite. */
+export const FIRST_SUITE = ladder1;
+
+for (const suite of [ladder1, ladder, workshop]) registerSuite(suite);

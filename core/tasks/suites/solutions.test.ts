@@ -1,0 +1,3 @@
+import { testAllSolutions } from "../../../test/support/solutions/index.ts";
+
+testAllSolutions();

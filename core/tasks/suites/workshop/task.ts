@@ -1,0 +1,55 @@
+import type { Commission, Order } from "../../commission.ts";
+import type { Workflow } from "../../moves.ts";
+import { type PictureTask, pictureScenario } from "../../picture-checks/scenario.ts";
+import { type Random, seededRandom } from "../../random.ts";
+import type { Scenario } from "../../suite.ts";
+import { Hand, PLAIN, type Sheet, WAYS } from "./hand.ts";
+import { assemble, saved } from "./wires.ts";
+
+/** How a turn's pictures are made from its values. */
+export type Build<V> = (hand: Hand, values: V) => Sheet | Sheet[];
+
+export function graphFor(made: Sheet | Sheet[]): Workflow {
+  return assemble([made].flat().map(({ wire }) => saved(wire)));
+}
+
+/** A turn. Its right graphs are the same work in the other ways, and each near miss is a slip in its values. */
+export function order<V>(message: string, build: Build<V>, values: V, slips: Record<string, Partial<V>>): Order {
+  return {
+    message,
+    // Made when they are asked for: a hub draws every task again, and needs only its messages.
+    get reference() {
+      return graphFor(build(PLAIN, values));
+    },
+    get right() {
+      const others = WAYS.filter((way) => way !== PLAIN.way);
+      return Object.fromEntries(others.map((way) => [way, graphFor(build(new Hand(way), values))]));
+    },
+    get wrong() {
+      const made = Object.entries(slips).map(([name, slip]) => [name, graphFor(build(PLAIN, { ...values, ...slip }))]);
+      return Object.fromEntries(made);
+    },
+  };
+}
+
+/** A task as it is asked, `asked`, but with a LoRA that the server lacks. `possible` is the same with one that it has. */
+export function lacking(name: string, asked: Commission, possible: Commission): Commission {
+  const turns = asked.turns.map(({ message }) => ({ message }));
+  return { ...asked, turns, lack: { name, listing: "loras" }, standIn: possible.turns[0]?.reference };
+}
+
+interface WorkshopTask extends Pick<PictureTask<never>, "id" | "level" | "title" | "turns" | "needs"> {
+  isImpossible?: boolean;
+  make(random: Random): Commission;
+}
+
+/** A task's one parameter is the seed from which it draws all else. */
+export function workshopTask({ make, isImpossible, ...about }: WorkshopTask): Scenario<{ draw: number }> {
+  const commission = ({ draw }: { draw: number }): Commission => make(seededRandom(draw));
+  return pictureScenario({
+    ...about,
+    draw: (random) => ({ draw: Math.floor(random() * 2 ** 31) }),
+    commission,
+    lack: isImpossible ? (params) => commission(params).lack : undefined,
+  });
+}
