@@ -26,15 +26,27 @@ export async function inScratch<T>(work: (folder: string) => Promise<T>): Promis
   return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
 }
 
-/** The oracle's trials on the sandbox, from seed 1 on. */
-export function oracleRecords(trials: number): Promise<RunRecord[]> {
+const played = new Map<number, Promise<RunRecord[]>>();
+
+function playOracle(seed: number): Promise<RunRecord[]> {
   return inScratch(async (out) => {
     await runArena(
-      parseSettings({ models: "baseline:oracle", comfyui: "sandbox", seed: "1", trials: String(trials), out }, {}),
+      parseSettings({ models: "baseline:oracle", comfyui: "sandbox", seed: String(seed), out }, {}),
       SILENT,
     );
     return mapRecords(out, (record) => record, console.warn);
   });
+}
+
+/** The oracle's trials on the sandbox, from seed 1 on. Each seed is played once, and every caller gets a copy. */
+export async function oracleRecords(trials: number): Promise<RunRecord[]> {
+  const records: RunRecord[] = [];
+  for (let seed = 1; seed <= trials; seed++) {
+    const trial = played.get(seed) ?? playOracle(seed);
+    played.set(seed, trial);
+    records.push(...structuredClone(await trial));
+  }
+  return records;
 }
 
 export interface Variation {
