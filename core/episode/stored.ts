@@ -5,7 +5,7 @@ import { type Ending, MAX_NAME, type Turn } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
 import { shortenReply } from "../tasks/answer.ts";
 import { allFieldsOf, type Task } from "../tasks/suite.ts";
-import type { RunContext } from "./context.ts";
+import type { EpisodeContext } from "./context.ts";
 
 const MAX_DETAIL = 1_000;
 const MAX_HOST = 100;
@@ -23,7 +23,7 @@ function shownTurn(turn: Turn): Turn {
 
 /** Where an attempt's text enters a record: all of it is redacted, then servers' paths are hidden, then it is cut. */
 export function storedAttempt(
-  { redact, share, suite }: Pick<RunContext, "redact" | "share" | "suite">,
+  { redact, share, suite }: Pick<EpisodeContext, "redact" | "share" | "suite">,
   { scenario, prompt, followUps, params }: Task,
   { id, ...played }: Omit<Unscored, "scenario" | "task">,
 ): Unscored {

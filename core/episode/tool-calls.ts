@@ -7,12 +7,17 @@ import { cut } from "../record/text.ts";
 import { Outage, ToolServerFailure } from "../system/errors.ts";
 import { dispatch } from "../tools/dispatch.ts";
 import type { ToolSession } from "../tools/surface.ts";
-import type { RunContext } from "./context.ts";
+import type { EpisodeContext } from "./context.ts";
 
 const TICK_MS = 50;
 
 /** Bounds a tool call. Its render and the registry's retries have bounds of their own, and so do not count here. */
-async function bounded<T>(work: Promise<T>, context: RunContext, witness: Witness, session: ToolSession): Promise<T> {
+async function bounded<T>(
+  work: Promise<T>,
+  context: EpisodeContext,
+  witness: Witness,
+  session: ToolSession,
+): Promise<T> {
   const { toolTimeoutMs, signal } = context;
   const finished = new AbortController();
   const watchdog = async (): Promise<never> => {
@@ -31,7 +36,7 @@ async function bounded<T>(work: Promise<T>, context: RunContext, witness: Witnes
 
 /** Carries out tool call number `index`. Throws an Outage if anything but the call itself is at fault. */
 export async function execute(
-  context: RunContext,
+  context: EpisodeContext,
   witness: Witness,
   session: ToolSession,
   call: ToolCall,

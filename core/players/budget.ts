@@ -1,16 +1,10 @@
 import type { Reply } from "../models/model.ts";
-import type { ModelInfo, Usage } from "../record/schema.ts";
+import type { ModelInfo } from "../record/schema.ts";
 import { money } from "../report/words.ts";
 import { SetupError } from "../system/errors.ts";
 
 /** The run cannot go on. The attempt under way is dropped, and `--resume` plays it again. */
 export class Stop extends Error {}
-
-/** A sum with an unknown part is unknown. */
-export function addUsage(a: Usage, b: Usage): Usage {
-  const add = (key: keyof Usage): number | null => (a[key] === null || b[key] === null ? null : a[key] + b[key]);
-  return { inputTokens: add("inputTokens"), outputTokens: add("outputTokens"), cost: add("cost") };
-}
 
 export interface Budget {
   spent: { tokens: number; cost: number };

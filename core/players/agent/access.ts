@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { Playing } from "../../episode/turns.ts";
+import type { Episode } from "../../episode/episode.ts";
 import { isObject } from "../../record/json.ts";
 import { AgentLog } from "./log.ts";
 import { type CallTool, serveSurface } from "./mcp-server.ts";
@@ -18,8 +18,9 @@ export interface Access {
 
 const NOT_RUN = { ok: false, text: "The task is over, so this call was not run." };
 
-export async function openAccess(playing: Playing): Promise<Access> {
-  const { witness, notes, share, redact, surface } = playing;
+export async function openAccess(episode: Episode): Promise<Access> {
+  const { witness, notes } = episode;
+  const { share, redact, surface } = episode.context;
   const log = new AgentLog(notes.transcript, share, redact);
   // One call at a time, so that the witness knows which call each of the tools' requests is for.
   const inLine = pLimit(1);
@@ -34,7 +35,7 @@ export async function openAccess(playing: Playing): Promise<Access> {
     const call = { id: `call_${log.calls + 1}`, name, args, raw: JSON.stringify(given), repairs: [] };
     log.hasReached = isCalling = true;
     try {
-      const done = await playing.execute(call, log.calls);
+      const done = await episode.execute(call, log.calls);
       log.addCall(done, witness.toolWrites() > writes);
       return args ? done : { ok: false, text: "The arguments must be a JSON object." };
     } catch (error) {
@@ -60,7 +61,7 @@ export async function openAccess(playing: Playing): Promise<Access> {
     log,
     check() {
       if (failures.length > 0) throw failures[0];
-      playing.checkServices();
+      episode.checkServices();
     },
     async drain() {
       isDraining = true;

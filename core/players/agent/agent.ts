@@ -1,18 +1,19 @@
 import { NODE_TABLE } from "../../comfy/nodes/table.ts";
-import type { RunContext } from "../../episode/context.ts";
-import type { Playing } from "../../episode/turns.ts";
+import type { Episode } from "../../episode/episode.ts";
 import { keyOf } from "../../record/json.ts";
 import { blankInfo } from "../../record/model-info.ts";
 import { MIN_SECRET_LENGTH } from "../../record/redact.ts";
-import type { Ending, Limits, ModelInfo, Profile } from "../../record/schema.ts";
+import type { Limits, ModelInfo, Profile } from "../../record/schema.ts";
 import type { AgentSettings } from "../../run/agent-settings.ts";
 import { SetupError } from "../../system/errors.ts";
 import { drawTask } from "../../tasks/suite.ts";
+import type { Budget } from "../budget.ts";
+import type { RunContext } from "../context.ts";
 
 /** A program that plays in place of the arena's own loop, under one row's name. */
 export interface Agent {
   info(): ModelInfo;
-  play(playing: Playing): Promise<Ending>;
+  play(episode: Episode, budget: Budget): Promise<void>;
   /** Whatever it runs on is its own to load and unload. */
   unload?: undefined;
 }
@@ -65,6 +66,6 @@ export async function connectAgents(
   const provider = `command ${await commandKey(redact(command))}`;
   return names.map((name) => {
     const info = blankInfo({ name, api: "agent", tier, provider });
-    return { info: () => info, play: (playing) => playProgram(settings, name, playing) };
+    return { info: () => info, play: (episode, budget) => playProgram(settings, name, episode, budget) };
   });
 }

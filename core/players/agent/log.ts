@@ -1,4 +1,4 @@
-import { MAX_CALLS } from "../../episode/turns.ts";
+import { MAX_CALLS } from "../../episode/episode.ts";
 import { leastBytesOf, type Share } from "../../record/fit.ts";
 import type { Redact } from "../../record/redact.ts";
 import { type AgentRequest, type Call, MAX_NAME, type Turn } from "../../record/schema.ts";

@@ -3,7 +3,8 @@ import { readFile, rm, stat, writeFile } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { type Playing, playTurns } from "../../episode/turns.ts";
+import { addUsage } from "../../episode/chat.ts";
+import { ANSWERED, type Episode } from "../../episode/episode.ts";
 import { type Fault, NO_USAGE, UNKNOWN_USAGE } from "../../models/model.ts";
 import { parseDocument } from "../../record/json.ts";
 import { shownStderr } from "../../record/redact.ts";
@@ -12,7 +13,7 @@ import { cutStart } from "../../record/text.ts";
 import type { AGENT_VARIABLES, AgentSettings } from "../../run/agent-settings.ts";
 import { createIsolation } from "../../system/child.ts";
 import { Outage } from "../../system/errors.ts";
-import { addUsage } from "../budget.ts";
+import type { Budget } from "../budget.ts";
 import { openAccess } from "./access.ts";
 import { type Watched, watchTurn } from "./turn.ts";
 
@@ -65,29 +66,31 @@ function outageIn({ end }: Watched, hasReached: boolean, command: string): strin
 export async function playProgram(
   { command, variables }: AgentSettings,
   name: string,
-  playing: Playing,
-): Promise<Ending> {
-  const { notes, budget, redact, folder } = playing;
+  episode: Episode,
+  budget: Budget,
+): Promise<void> {
+  const { notes, folder } = episode;
+  const { redact, signal } = episode.context;
   const isolation = await createIsolation();
-  const access = await openAccess(playing);
+  const access = await openAccess(episode);
   const [configFile, usageFile] = [join(isolation.home, "arena-mcp.json"), join(isolation.home, "arena-usage.json")];
   let spent = NO_USAGE;
 
-  const playTurn = async (message: string, turn: number): Promise<Ending> => {
-    playing.signal.throwIfAborted();
+  const playTurn = async (message: string): Promise<Ending> => {
+    signal.throwIfAborted();
     budget.check();
     const own: Record<(typeof AGENT_VARIABLES)[number], string> = {
       COMFYUI_URL: access.comfyUrl,
       ARENA_MCP_CONFIG: configFile,
       ARENA_MCP_URL: access.mcpUrl,
       ARENA_MODEL: name,
-      ARENA_TURN: String(turn + 1),
+      ARENA_TURN: String(episode.turn + 1),
       ARENA_USAGE_FILE: usageFile,
     };
     notes.usage = UNKNOWN_USAGE;
     const child = isolation.start([command], { env: { ...variables, ...own }, cwd: folder, shell: true });
     child.process.stdin.end(message);
-    const watched = await watchTurn(child, access, playing);
+    const watched = await watchTurn(child, access, episode);
     if ("cause" in watched.end) isolation.kill();
     await access.drain();
     access.log.endTurn();
@@ -106,12 +109,13 @@ export async function playProgram(
     access.check();
     const outage = outageIn(watched, access.log.hasReached, command);
     if (outage) throw new Outage([outage, cutStart(stderr || reply, LAST_WORDS)].filter(Boolean).join(": "));
-    return fault ?? { cause: "answered", detail: "" };
+    return fault ?? ANSWERED;
   };
 
   try {
     await writeFile(configFile, JSON.stringify({ mcpServers: { comfyui: { type: "http", url: access.mcpUrl } } }));
-    return await playTurns(playing, playTurn);
+    for (let message = episode.nextTurn(); message !== undefined; message = episode.nextTurn())
+      await episode.endTurn(await playTurn(message));
   } finally {
     await isolation.close();
     await access.close();

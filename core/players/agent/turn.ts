@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Playing } from "../../episode/turns.ts";
+import type { Episode } from "../../episode/episode.ts";
 import type { Fault } from "../../models/model.ts";
 import type { Child, Exit } from "../../system/child.ts";
 import type { Access } from "./access.ts";
@@ -20,8 +20,9 @@ export interface Watched {
  * Waits for a turn's process to end, or to reach a limit. Its clock stands still while one of its jobs is unfinished,
  * and while the registry is asked again.
  */
-export async function watchTurn(child: Child, access: Access, playing: Playing): Promise<Watched> {
-  const { witness, limits, notes } = playing;
+export async function watchTurn(child: Child, access: Access, episode: Episode): Promise<Watched> {
+  const { witness, notes } = episode;
+  const { limits } = episode.context;
   let output = "";
   let printed = 0;
   child.process.stdout.setEncoding("utf8").on("data", (chunk: string) => {
@@ -35,7 +36,7 @@ export async function watchTurn(child: Child, access: Access, playing: Playing):
   }
 
   const finished = new AbortController();
-  const signal = AbortSignal.any([playing.signal, finished.signal]);
+  const signal = AbortSignal.any([episode.context.signal, finished.signal]);
   const tick = (): Promise<void> => sleep(TICK_MS, undefined, { signal });
   let ownMs = 0;
   const keepTime = async (): Promise<Fault> => {

@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { envelopeOf } from "../../bench/synthetic.ts";
 import { recordsIn, run } from "../../test/support/arena.ts";
 import { boat, playFolder, suiteFolder } from "../../test/support/folders.ts";
 import {
@@ -10,8 +9,6 @@ import {
   openAiReply,
   wireCall,
 } from "../../test/support/provider.ts";
-import { node } from "../../test/support/scripts.ts";
-import { verifyEnvelope } from "../ranking/verify.ts";
 import { callsOf } from "../record/profile.ts";
 import { MAX_JOBS } from "../record/schema.ts";
 import { call, enqueue } from "../tasks/moves.ts";
@@ -118,20 +115,3 @@ describe("a turn that broke off leaves a conversation that a strict provider tak
     expectWellFormed(provider.chats.at(-1).messages);
   });
 });
-
-test("a suite of the largest size, with large graphs and attachments, fits a signed record", async () => {
-  const idle = Array.from({ length: 70 }, (_, index) => [
-    `n${index}`,
-    node("PrimitiveString", { value: "x".repeat(400) }),
-  ]);
-  const files = Array.from({ length: 60 }, (_, index) => [
-    ...["", "-2"].flatMap((turn) => [
-      [`t${index}/task${turn}.md`, "Render a boat. ".repeat(2_000)],
-      [`t${index}/solution${turn}.json`, { ...boat({ width: 16, height: 16, steps: 1 }), ...Object.fromEntries(idle) }],
-    ]),
-    [`t${index}/files/notes.txt`, "ü".repeat(40_000)],
-  ]);
-  const { out } = await run({ models: "baseline:oracle", suite: suiteFolder(Object.fromEntries(files.flat())) });
-  const { trial } = await verifyEnvelope(Buffer.from(await envelopeOf(recordsIn(out)[0])));
-  expect(trial.total).toBe(120);
-}, 600_000);

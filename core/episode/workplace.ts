@@ -1,0 +1,65 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { openWitness, type Witness } from "../comfy/witness/witness.ts";
+import type { Evidence } from "../record/schema.ts";
+import { discardFolder, temporaryFolder } from "../system/child.ts";
+import { Outage, ToolServerFailure } from "../system/errors.ts";
+import type { Task } from "../tasks/suite.ts";
+import type { ToolSession } from "../tools/surface.ts";
+import type { EpisodeContext } from "./context.ts";
+
+/** What one attempt works with, and shares with no other. */
+export interface Workplace {
+  witness: Witness;
+  tools: ToolSession;
+  /** Holds the task's files, where an agent program or a workspace needs them. The two share it. */
+  folder: string | undefined;
+  /** Ends all that the attempt started, and gives what the witness saw. */
+  close(): Promise<Evidence>;
+}
+
+/** The outage to report. A tool server that falls over when the registry does has not been given a fair try. */
+export function rootOutage(witness: Witness, outage: Outage): Outage {
+  return witness.outages.comfy ?? ((outage instanceof ToolServerFailure && witness.outages.registry) || outage);
+}
+
+/** Throws an Outage, and leaves nothing behind, if the task cannot be set up. */
+export async function openWorkplace(
+  context: EpisodeContext,
+  task: Task,
+  ids: { trial: string; attempt: string },
+): Promise<Workplace> {
+  const { share, surface, checkpoint, services, redact, signal } = context;
+  const setting = await context.references.measuring(task, ids.trial);
+  const witness = await openWitness(services, {
+    ...ids,
+    staging: task.staging,
+    setting,
+    jobBytes: share.jobBytes,
+    redact,
+  });
+  let folder: string | undefined;
+  let tools: ToolSession | undefined;
+
+  const close = async (): Promise<Evidence> => {
+    await tools?.close().catch(() => {});
+    const evidence = await witness.close();
+    if (folder) await discardFolder(folder);
+    return { ...evidence, jobs: evidence.jobs.map((job) => setting?.explain(job) ?? job) };
+  };
+
+  try {
+    if (surface.info.profile.agent || surface.info.profile.workspace) {
+      folder = await temporaryFolder();
+      for (const [name, text] of Object.entries(task.commission?.texts ?? {}))
+        await writeFile(join(folder, name), text);
+      for (const { name, bytes } of setting?.inputs ?? []) await writeFile(join(folder, name), bytes);
+    }
+    const { url, registryUrl } = witness;
+    tools = await surface.open({ url, registryUrl, checkpoint, folder, settle: () => witness.settle(signal) });
+    return { witness, tools, folder, close };
+  } catch (error) {
+    await close();
+    throw error instanceof Outage ? rootOutage(witness, error) : error;
+  }
+}
