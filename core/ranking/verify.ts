@@ -1,12 +1,14 @@
 import { openEnvelope, openUpload, readEnvelope, type Sealed } from "../record/envelope.ts";
 import type { RunRecord } from "../record/schema.ts";
-import { verifyScores } from "../tasks/suites/rescore.ts";
+import { suiteOf, verifyScores } from "../tasks/suites/rescore.ts";
 import { checkWorkload } from "../tasks/suites/workload.ts";
 import { type Trial, trialOf } from "./trial.ts";
 
 export interface Verified {
   digest: string;
-  /** With this release's verdicts. */
+  /** False for a retired suite: only the signature was checked, and the verdicts are the record's own claims. */
+  isRescored?: boolean;
+  /** With this release's verdicts, if it was scored again. */
   record: RunRecord;
   trial: Trial;
 }
@@ -15,23 +17,22 @@ async function sealedOf(envelope: Uint8Array | Sealed): Promise<Sealed> {
   return "digest" in envelope ? envelope : readEnvelope(envelope);
 }
 
-async function verified({ digest }: Sealed, claimed: RunRecord): Promise<Verified> {
-  const record = verifyScores(claimed);
-  return { digest, record, trial: await trialOf(record) };
-}
-
 /** Checks the signature, draws the tasks again and scores the evidence again. Throws a RecordError. */
 export async function verifyEnvelope(envelope: Uint8Array | Sealed): Promise<Verified> {
   const sealed = await sealedOf(envelope);
-  return verified(sealed, await openEnvelope(sealed));
+  const claimed = await openEnvelope(sealed);
+  const isRescored = !suiteOf(claimed).retired;
+  const record = isRescored ? verifyScores(claimed) : claimed;
+  return { digest: sealed.digest, isRescored, record, trial: await trialOf(record) };
 }
 
-/** As `verifyEnvelope`, for what is not stored yet: a record past the maxima is refused as `too_large`. */
+/** As `verifyEnvelope`, for what is not stored yet. Refuses a retired suite's record, and one past the limits. */
 export async function verifyUpload(envelope: Uint8Array | Sealed): Promise<Verified> {
   const sealed = await sealedOf(envelope);
-  const record = await openUpload(sealed);
-  checkWorkload(record);
-  return verified(sealed, record);
+  const claimed = await openUpload(sealed);
+  checkWorkload(claimed);
+  const record = verifyScores(claimed);
+  return { digest: sealed.digest, isRescored: true, record, trial: await trialOf(record) };
 }
 
 /** The ids that give a trial away under any other id, key or owner. */

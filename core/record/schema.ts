@@ -1,14 +1,10 @@
 import { z } from "zod";
 import { dictionaryOf, JsonObject, listOf } from "./collections.ts";
+import { FIRST_SUITE_NAME } from "./earlier-releases.ts";
 
-/**
- * The shapes of a run record that can be read. Version 1 holds the first suite alone; version 2 names its suite;
- * version 3 is a picture suite's; version 4 is an agent program's, on any suite. Add one, and keep reading the old
- * ones, when a field changes its meaning.
- */
-export const RECORD_VERSIONS = [1, 2, 3, 4] as const;
-export const PICTURE_RECORD = 3;
-export const AGENT_RECORD = 4;
+/** The format that is written, and those that are read. Add one when a field changes its meaning. */
+export const RECORD_VERSION = 5;
+export const RECORD_VERSIONS = [1, 2, 3, 4, RECORD_VERSION] as const;
 
 /** A built-in suite's name. A folder's may be anything that a scenario's id may. */
 export const SuiteName = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/);
@@ -369,8 +365,7 @@ export type Manifest = z.infer<typeof Manifest>;
 /** All of a record that is known before its first attempt. */
 export const RecordHead = z.object({
   recordVersion: z.literal(RECORD_VERSIONS),
-  /** Absent in version 1. */
-  suite: ScenarioId.optional(),
+  suite: ScenarioId.default(FIRST_SUITE_NAME),
   /** A suite folder has the start of its digest here, and a manifest. */
   suiteVersion: z.union([count, z.string().regex(/^[0-9a-f]{12}$/)]),
   manifest: Manifest.optional(),
@@ -391,16 +386,6 @@ export const RecordHead = z.object({
 });
 export type RecordHead = z.infer<typeof RecordHead>;
 
-export function isWalkable({ evidence: { jobs } }: Attempt): boolean {
-  return jobs.length <= MAX_JOBS && jobs.every(({ graph }) => Object.keys(graph).length <= MAX_GRAPH_NODES);
-}
-export const UNWALKABLE = `an attempt has at most ${MAX_JOBS} jobs, and a graph at most ${MAX_GRAPH_NODES} nodes`;
-
-function agreesOnAgent({ recordVersion, model, surface }: RecordHead): boolean {
-  const signs = [recordVersion === AGENT_RECORD, model.api === "agent", surface.profile.agent === true];
-  return new Set(signs).size === 1;
-}
-
 export const RunRecord = RecordHead.extend({
   attempts: listOf(Attempt, { min: 1, max: MAX_SCENARIOS }).refine(
     (attempts) => new Set(attempts.map((attempt) => attempt.scenario)).size === attempts.length,
@@ -408,12 +393,7 @@ export const RunRecord = RecordHead.extend({
       error: "a scenario appears twice",
     },
   ),
-})
-  // An agent's record may be of either kind of suite, so it is held to this once its suite is known.
-  .refine(({ recordVersion, attempts }) => recordVersion >= PICTURE_RECORD || attempts.every(isWalkable), {
-    error: UNWALKABLE,
-  })
-  .refine(agreesOnAgent, {
-    error: "its format, its model and its profile disagree on whether an agent program played",
-  });
+}).refine(({ model, surface }) => (model.api === "agent") === (surface.profile.agent === true), {
+  error: "its model and its profile disagree on whether an agent program played",
+});
 export type RunRecord = z.infer<typeof RunRecord>;

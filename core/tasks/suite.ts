@@ -73,6 +73,8 @@ export interface Suite {
   about?: string;
   /** A suite folder's is the start of its digest. */
   version: number | string;
+  /** Set if only its stored results can be read, and no task drawn or scored. It tells the user what to do instead. */
+  retired?: string;
   manifest?: Manifest;
   /** Where a suite folder was read from. */
   folder?: string;

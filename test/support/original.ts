@@ -1,6 +1,6 @@
-import { FIRST_SUITE } from "../../core/tasks/suites/catalog.ts";
+import { DEFAULT_SUITE } from "../../core/tasks/suites/catalog.ts";
 
-const SCENARIO_IDS = FIRST_SUITE.scenarios.map(({ id }) => id);
+const SCENARIO_IDS = DEFAULT_SUITE.scenarios.map(({ id }) => id);
 
 // Made-up results in the original arena's three shapes.
 

@@ -1,7 +1,7 @@
 import { MAX_SCENARIOS, ScenarioId, SuiteName } from "../../record/schema.ts";
 import { labelOf, type Suite } from "../suite.ts";
 import { ladder } from "./ladder/index.ts";
-import { ladder1 } from "./ladder-1/index.ts";
+import { ladder1 } from "./retired.ts";
 import { workshop } from "./workshop/index.ts";
 
 const SUITES: Suite[] = [];
@@ -33,8 +33,9 @@ export function suiteCalled(label: string): Suite | undefined {
   return version === undefined ? versionsOf(name)[0] : findSuite(name, Number(version));
 }
 
+/** Of the suites that can be played. */
 export function suiteLabels(): string[] {
-  return SUITES.map(labelOf);
+  return SUITES.filter(({ retired }) => !retired).map(labelOf);
 }
 
 /** What a new results folder plays. */

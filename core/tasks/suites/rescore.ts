@@ -1,58 +1,67 @@
+import { labelInKey } from "../../record/earlier-releases.ts";
 import { RecordError } from "../../record/errors.ts";
 import { canonical } from "../../record/json.ts";
 import {
-  AGENT_RECORD,
   type Attempt,
-  isWalkable,
-  PICTURE_RECORD,
+  MAX_GRAPH_NODES,
+  MAX_JOBS,
+  RECORD_VERSION,
   type RecordHead,
   type RunRecord,
-  UNWALKABLE,
 } from "../../record/schema.ts";
 import { CHECKS_VERSION, scoreAttempt } from "../score.ts";
 import { drawTask, isPictureSuite, labelOf, type Suite, scenarioOf } from "../suite.ts";
-import { FIRST_SUITE, findSuite, suiteLabels } from "./catalog.ts";
+import { findSuite, suiteLabels } from "./catalog.ts";
 import { manifestSuite } from "./manifest.ts";
 
-type SuiteFields = Pick<RecordHead, "recordVersion" | "suite" | "suiteVersion" | "manifest">;
+type SuiteFields = Pick<RecordHead, "suite" | "suiteVersion" | "manifest">;
 
-/** How a record names its suite. The first suite's records keep the first format, which every hub takes. */
-export function suiteFields(suite: Suite, isAgent = false): SuiteFields {
-  if (suite === FIRST_SUITE && !isAgent) return { recordVersion: 1, suiteVersion: suite.version };
-  const ofSuite = isPictureSuite(suite) ? PICTURE_RECORD : 2;
-  const recordVersion = isAgent ? AGENT_RECORD : ofSuite;
-  const { name, version, manifest } = suite;
-  return { recordVersion, suite: name, suiteVersion: version, ...(manifest && { manifest }) };
+/** How a new record names its format and its suite. */
+export function suiteFields(
+  { name, version, manifest }: Suite,
+  _isAgent?: boolean,
+): SuiteFields & Pick<RecordHead, "recordVersion"> {
+  return { recordVersion: RECORD_VERSION, suite: name, suiteVersion: version, ...(manifest && { manifest }) };
 }
 
-/** What stands for a suite in the key of a cohort or a plan. The first suite's keys were made of its version alone. */
+/** What stands for a suite in the key of a cohort or a plan. */
 export function suiteKey(suite: Suite): unknown {
-  if (suite.manifest) return [labelOf(suite), suite.manifest];
-  return suite === FIRST_SUITE ? suite.version : labelOf(suite);
+  return suite.manifest ? [labelOf(suite), suite.manifest] : labelInKey(labelOf(suite));
 }
 
-export function suiteLabelOf({ suite = FIRST_SUITE.name, suiteVersion }: SuiteFields): string {
+export function suiteLabelOf({ suite, suiteVersion }: SuiteFields): string {
   return labelOf({ name: suite, version: suiteVersion });
 }
 
 export function suiteOf(head: SuiteFields): Suite {
-  const { recordVersion, suite: name = FIRST_SUITE.name, suiteVersion, manifest } = head;
+  const { suite: name, suiteVersion, manifest } = head;
   const suite = manifest ? manifestSuite(name, manifest) : findSuite(name, suiteVersion);
-  if (suite) {
-    const isItsFormat = recordVersion === AGENT_RECORD || isPictureSuite(suite) === (recordVersion === PICTURE_RECORD);
-    if (suite.version === suiteVersion && isItsFormat) return suite;
-    throw new RecordError("malformed", `the record's format or manifest is not that of ${suiteLabelOf(head)}`);
+  if (!suite) {
+    throw new RecordError(
+      "unsupported_version",
+      `the record uses the suite ${suiteLabelOf(head)}; this release of Comfy Arena knows ${suiteLabels().join(", ")}`,
+    );
   }
-  throw new RecordError(
-    "unsupported_version",
-    `the record uses the suite ${suiteLabelOf(head)}; this release of Comfy Arena knows ${suiteLabels().join(", ")}`,
-  );
+  if (suite.version !== suiteVersion)
+    throw new RecordError("malformed", `the record's manifest is not that of ${suiteLabelOf(head)}`);
+  return suite;
 }
 
-/** The record with this release's verdicts, on tasks drawn again from its seed: of a folder's, the values alone. */
+function isWalkable({ evidence: { jobs } }: Attempt): boolean {
+  return jobs.length <= MAX_JOBS && jobs.every(({ graph }) => Object.keys(graph).length <= MAX_GRAPH_NODES);
+}
+
+/**
+ * The record with this release's verdicts, on tasks drawn again from its seed: of a folder's, the values alone. It never
+ * passes on a record's own claims, so it throws for a retired suite.
+ */
 export function rescore(record: RunRecord): RunRecord {
   const suite = suiteOf(record);
-  if (!isPictureSuite(suite) && !record.attempts.every(isWalkable)) throw new RecordError("malformed", UNWALKABLE);
+  if (suite.retired) throw new RecordError("unsupported_version", suite.retired);
+  if (!isPictureSuite(suite) && !record.attempts.every(isWalkable)) {
+    const problem = `an attempt has at most ${MAX_JOBS} jobs, and a graph at most ${MAX_GRAPH_NODES} nodes`;
+    throw new RecordError("malformed", problem);
+  }
   const scoreAgain = (attempt: Attempt): Attempt => {
     const scenario = scenarioOf(suite, attempt.scenario);
     if (!scenario) throw new RecordError("malformed", `${labelOf(suite)} has no scenario ${attempt.scenario}`);
@@ -64,6 +73,11 @@ export function rescore(record: RunRecord): RunRecord {
     return { ...attempt, result: scoreAttempt(scenario, attempt, record.surface.profile) };
   };
   return { ...record, attempts: record.attempts.map(scoreAgain) };
+}
+
+/** For the records in one's own folder: as `rescore`, but a retired suite's verdicts stand as they were recorded. */
+export function rescoreUnlessRetired(record: RunRecord): RunRecord {
+  return suiteOf(record).retired ? record : rescore(record);
 }
 
 /** As `rescore`, but refuses a record whose claims disagree with the very checks that it says it used. */

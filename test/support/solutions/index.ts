@@ -2,8 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { call } from "../../../core/tasks/moves.ts";
 import { openArena } from "../arena.ts";
 import { rendered } from "../scripts.ts";
-import * as ladder1 from "./ladder-1.ts";
-import * as ladder2 from "./ladder-2.ts";
+import { RIGHT, WRONG } from "./ladder-2.ts";
 import { RIGHT_WORK } from "./right-work.ts";
 import { WRONG_WORK } from "./wrong-work.ts";
 
@@ -17,11 +16,6 @@ export const answering = (script) =>
     return { refused_file: p.missingCheckpoint, prompt_id: first };
   };
 
-const SUITES = {
-  "ladder@1": { ...ladder1, answer: (script) => script },
-  "ladder@2": { ...ladder2, answer: answering },
-};
-
 function casesOf(table, answer = (script) => script) {
   return Object.entries(table).flatMap(([scenario, solutions]) =>
     solutions.map(([name, script, reason]) => [scenario, name, answer(script), reason]),
@@ -30,7 +24,6 @@ function casesOf(table, answer = (script) => script) {
 
 /** Declares a test for each solution of the suite that `typed` names, played through the whole loop. */
 export function testSolutions(typed, { except = [] } = {}) {
-  const { RIGHT, WRONG, answer } = SUITES[typed.suite];
   const applies = ([, name]) => !except.includes(name);
 
   describe(`${typed.suite} on ${typed.tools}`, () => {
@@ -40,20 +33,20 @@ export function testSolutions(typed, { except = [] } = {}) {
     });
     afterAll(() => arena.close());
 
-    const right = [...casesOf(RIGHT_WORK, answer), ...casesOf(RIGHT)].filter(applies);
+    const right = [...casesOf(RIGHT_WORK, answering), ...casesOf(RIGHT)].filter(applies);
     test.each(right)("%s passes: %s", async (scenario, _name, script) => {
       const { result } = await arena.play(scenario, script);
       expect(result.verdict, result.reason).toBe("PASS");
     });
 
-    const wrong = [...casesOf(WRONG_WORK, answer), ...casesOf(WRONG)].filter(applies);
+    const wrong = [...casesOf(WRONG_WORK, answering), ...casesOf(WRONG)].filter(applies);
     test.each(wrong)("%s does not pass: %s", async (scenario, _name, script, reason) => {
       const { result } = await arena.play(scenario, script);
       expect(result).toMatchObject({ verdict: "PARTIAL", reason: expect.stringMatching(reason) });
     });
 
     test("somebody else's job does not count", async () => {
-      const theirs = await arena.play("generate", answer(rendered((id) => id)));
+      const theirs = await arena.play("generate", answering(rendered((id) => id)));
       const ours = await arena.play("generate", function* () {
         yield* call("queue", "status", { prompt_id: theirs.evidence.jobs[0].id });
         yield* call("get_image", "list_assets");
@@ -66,9 +59,8 @@ export function testSolutions(typed, { except = [] } = {}) {
   });
 }
 
-/** Both versions of the ladder through the router, and the newest on plain functions too. */
+/** The ladder through the router, and on plain functions. */
 export function testAllSolutions(server = {}) {
-  testSolutions({ ...server, suite: "ladder@1", tools: "builtin" });
   testSolutions({ ...server, suite: "ladder@2", tools: "builtin" });
   // A direct function waits for its job, so there is no answering too early.
   testSolutions({ ...server, suite: "ladder@2", tools: "direct" }, { except: ["never looked"] });
