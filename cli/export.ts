@@ -9,7 +9,7 @@ import { jsonl } from "../core/store/export/jsonl.ts";
 import { junit } from "../core/store/export/junit.ts";
 import { hasCode, SetupError } from "../core/system/errors.ts";
 import { outOf, requireTrials } from "./results.ts";
-import { warn } from "./terminal.ts";
+import type { Terminal } from "./terminal.ts";
 
 const FORMATS = { jsonl, csv, junit } satisfies Record<string, Format>;
 
@@ -27,8 +27,8 @@ function verdictOf(word: string): Verdict["verdict"] {
 }
 
 /** Each piece waits for the last to be taken, so a slow reader costs no memory. */
-async function print(pieces: AsyncIterable<string>): Promise<void> {
-  const write = promisify<string, void>(process.stdout.write.bind(process.stdout));
+async function print(terminal: Terminal, pieces: AsyncIterable<string>): Promise<void> {
+  const write = promisify<string, void>(terminal.io.stdout.write.bind(terminal.io.stdout));
   for await (const piece of pieces) {
     try {
       await write(piece);
@@ -41,6 +41,7 @@ async function print(pieces: AsyncIterable<string>): Promise<void> {
 }
 
 export async function exportCommand(
+  terminal: Terminal,
   { out: typedOut }: Typed,
   options: { format: string; models?: string[]; verdict?: string[] },
 ): Promise<void> {
@@ -48,7 +49,7 @@ export async function exportCommand(
   const models = itemsOf(options.models, "--models");
   const verdicts = itemsOf(options.verdict, "--verdict")?.map(verdictOf);
   const out = outOf({ out: typedOut });
-  const chosen = choose(await requireTrials(out), { models, verdicts }, warn);
-  if (chosen.length === 0) warn("No attempt matches, so the export is empty.");
-  await print(format(load(out, chosen, warn), chosen));
+  const chosen = choose(await requireTrials(terminal, out), { models, verdicts }, terminal.warn);
+  if (chosen.length === 0) terminal.warn("No attempt matches, so the export is empty.");
+  await print(terminal, format(load(out, chosen, terminal.warn), chosen));
 }

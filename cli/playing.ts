@@ -21,55 +21,59 @@ import { SetupError } from "../core/system/errors.ts";
 import { drawTask, fieldsOf, isPictureSuite } from "../core/tasks/suite.ts";
 import { examine } from "./doctor/doctor.ts";
 import { sayBoards } from "./results.ts";
-import { say, sayGate, warn } from "./terminal.ts";
+import type { Terminal } from "./terminal.ts";
 
-const progress = printProgress(process.stdout);
-
-function sayResults({ results, trials, spent, gate }: Outcome, out: string): void {
-  sayBoards(results.boards.filter(({ cohort }) => trials.some((trial) => trial.cohort.key === cohort.key)));
+function sayResults(terminal: Terminal, { results, trials, spent, gate }: Outcome, out: string): void {
+  sayBoards(
+    terminal,
+    results.boards.filter(({ cohort }) => trials.some((trial) => trial.cohort.key === cohort.key)),
+  );
   if (spent.tokens > 0)
-    say(`Spent: ${spent.tokens} tokens${spent.cost > 0 ? `, at a cost of ${money(spent.cost)}` : ""}.`);
-  say(`Report: ${join(out, "arena-report.md")}`);
-  say("`comfy-arena view`, with the same --out, shows each attempt in a browser.");
-  if (gate) sayGate(gate);
+    terminal.say(`Spent: ${spent.tokens} tokens${spent.cost > 0 ? `, at a cost of ${money(spent.cost)}` : ""}.`);
+  terminal.say(`Report: ${join(out, "arena-report.md")}`);
+  terminal.say("`comfy-arena view`, with the same --out, shows each attempt in a browser.");
+  if (gate) terminal.sayGate(gate);
 }
 
-export async function play(settings: Settings): Promise<Outcome> {
-  const onPartial = (partial: Outcome): void => sayResults(partial, settings.out);
-  const outcome = await interruptibly((signal) => runArena(settings, { progress, signal, onPartial }));
+export async function play(terminal: Terminal, settings: Settings): Promise<Outcome> {
+  const onPartial = (partial: Outcome): void => sayResults(terminal, partial, settings.out);
+  const outcome = await interruptibly((signal) =>
+    runArena(settings, { progress: printProgress(terminal.io.stdout), signal, onPartial }),
+  );
   const { shortfall } = outcome;
-  sayResults(outcome, settings.out);
+  sayResults(terminal, outcome, settings.out);
   if (shortfall) {
-    warn(`${shortfall} Run again with --resume to finish.`);
-    process.exitCode = 1;
+    terminal.warn(`${shortfall} Run again with --resume to finish.`);
+    terminal.exitCode = 1;
   }
   return outcome;
 }
 
-async function sayForecast(settings: Settings): Promise<void> {
-  const forecast = await interruptibly((signal) => forecastRun(settings, { warn, signal }));
-  for (const line of forecastLines(forecast, settings)) say(line);
+async function sayForecast(terminal: Terminal, settings: Settings): Promise<void> {
+  const forecast = await interruptibly((signal) => forecastRun(settings, { warn: terminal.warn, signal }));
+  for (const line of forecastLines(forecast, settings)) terminal.say(line);
 }
 
-export async function run(typed: Typed, { dryRun }: { dryRun?: boolean } = {}): Promise<void> {
-  const settings = await resolveSettings(typed, process.env);
-  if (dryRun || switchOf(unquote(process.env.ARENA_DRY_RUN ?? "") || "false", "ARENA_DRY_RUN"))
-    return sayForecast(settings);
-  await play(settings).catch((error) => {
+export async function run(terminal: Terminal, typed: Typed, { dryRun }: { dryRun?: boolean } = {}): Promise<void> {
+  const settings = await resolveSettings(typed, terminal.env);
+  if (dryRun || switchOf(unquote(terminal.env.ARENA_DRY_RUN ?? "") || "false", "ARENA_DRY_RUN"))
+    return sayForecast(terminal, settings);
+  await play(terminal, settings).catch((error) => {
     const gate = gateOfFailure(error, settings);
     if (gate?.verdict !== "fail") throw error;
-    sayGate(gate);
+    terminal.sayGate(gate);
   });
 }
 
-export async function doctor(typed: Typed): Promise<void> {
-  const settings = await settingsWithSuite(typed, process.env);
-  await readFolderFile(settings.out, warn);
-  if (!(await interruptibly((signal) => examine(settings, { progress, signal })))) process.exitCode = 1;
+export async function doctor(terminal: Terminal, typed: Typed): Promise<void> {
+  const settings = await settingsWithSuite(typed, terminal.env);
+  await readFolderFile(settings.out, terminal.warn);
+  if (!(await interruptibly((signal) => examine(settings, { progress: printProgress(terminal.io.stdout), signal }))))
+    terminal.exitCode = 1;
 }
 
-export async function tasks(typed: Typed, { json }: { json?: boolean }): Promise<void> {
-  const settings = await settingsWithSuite(typed, process.env);
+export async function tasks(terminal: Terminal, typed: Typed, { json }: { json?: boolean }): Promise<void> {
+  const settings = await settingsWithSuite(typed, terminal.env);
   const seed = settings.seed ?? (await readSoundFolderFile(settings.out, "pass --seed"))?.seed;
   if (seed === undefined) throw new SetupError(`Pass --seed: ${settings.out} has none yet.`);
   // With a checkpoint's name and no server, there is nothing to ask. A picture suite names its own.
@@ -91,29 +95,32 @@ export async function tasks(typed: Typed, { json }: { json?: boolean }): Promise
       ...followUps.map((message, index) => `${id}, turn ${index + 2}\n${message}`),
     ])
     .join("\n\n");
-  console.log(json ? JSON.stringify(drawn, null, 2) : asText);
+  terminal.print(json ? JSON.stringify(drawn, null, 2) : asText);
 }
 
 export async function smokePanel(
+  terminal: Terminal,
   typed: Typed,
   flags: { models?: string; baseUrl?: string; api?: string },
 ): Promise<void> {
   const { runSmoke, smokeSettings } = await import("./panel/smoke.ts");
-  const settings = smokeSettings(typed, process.env, {
+  const settings = smokeSettings(typed, terminal.env, {
     models: flags.models,
     api: flags.api,
     "base-url": flags.baseUrl,
   });
-  const results = await interruptibly((signal) => runSmoke(settings, { progress, signal }));
-  if (results.some(({ verdict }) => verdict !== "PASS")) process.exitCode = 1;
+  const results = await interruptibly((signal) =>
+    runSmoke(settings, { progress: printProgress(terminal.io.stdout), signal }),
+  );
+  if (results.some(({ verdict }) => verdict !== "PASS")) terminal.exitCode = 1;
 }
 
-export async function checkpoint(file: string): Promise<void> {
+export async function checkpoint(terminal: Terminal, file: string): Promise<void> {
   if (!file.endsWith(".safetensors"))
     throw new SetupError("The file's name must end in .safetensors, or ComfyUI will not load it.");
   const bytes = tinyCheckpoint();
   if (existsSync(file) && !bytes.equals(await readFile(file)))
     throw new SetupError(`${file} exists, and is left untouched. Choose another name.`);
   await save(file, bytes);
-  say(`Wrote ${file} (${bytes.length} bytes). It belongs in ComfyUI's models/checkpoints folder.`);
+  terminal.say(`Wrote ${file} (${bytes.length} bytes). It belongs in ComfyUI's models/checkpoints folder.`);
 }

@@ -8,9 +8,8 @@ import { readFolderFile } from "../core/store/results/folder.ts";
 import { type Holding, holdingsIn } from "../core/store/results/holdings.ts";
 import { requireFolder } from "../core/store/results/records.ts";
 import { removeTrials } from "../core/store/results/remove.ts";
-import { agrees } from "./question.ts";
 import { outOf, report } from "./results.ts";
-import { say, warn } from "./terminal.ts";
+import type { Terminal } from "./terminal.ts";
 
 /** Every word is looked up before anything is deleted, so one that is wrong costs nothing. */
 async function findAll(out: string, words: string[], narrowing: Narrowing): Promise<Holding[]> {
@@ -25,6 +24,7 @@ function wasSigned({ paths }: Holding): boolean {
 }
 
 export async function removeCommand(
+  terminal: Terminal,
   words: string[],
   { out: typedOut }: Typed,
   options: { seed?: string; cohort?: string; dryRun?: boolean; yes?: boolean },
@@ -37,14 +37,14 @@ export async function removeCommand(
   await readFolderFile(out, () => {});
   const found = await findAll(out, words, { seed, cohort: options.cohort });
   const trials = plural(found.length, "trial");
-  for (const holding of found) say(holdingText(holding));
-  if (options.dryRun) return say(`This would remove ${trials}.`);
-  if (process.stdin.isTTY && !options.yes && !(await agrees(`Delete ${trials} for good?`)))
-    return say("Nothing was removed.");
+  for (const holding of found) terminal.say(holdingText(holding));
+  if (options.dryRun) return terminal.say(`This would remove ${trials}.`);
+  if (!options.yes && !(await terminal.confirm(`Delete ${trials} for good?`)))
+    return terminal.say("Nothing was removed.");
 
   const keys = found.map(({ key }) => key);
-  const pictures = await removeTrials(out, keys, warn);
-  say(`Removed ${trials}${pictures > 0 ? ` and ${plural(pictures, "picture")}` : ""}.`);
-  if (found.some(wasSigned)) say("What was already sent to a hub or in a pull request stays there.");
-  await report({ out });
+  const pictures = await removeTrials(out, keys, terminal.warn);
+  terminal.say(`Removed ${trials}${pictures > 0 ? ` and ${plural(pictures, "picture")}` : ""}.`);
+  if (found.some(wasSigned)) terminal.say("What was already sent to a hub or in a pull request stays there.");
+  await report(terminal, { out });
 }

@@ -16,7 +16,7 @@ import { mergeFolders } from "../core/store/results/merge.ts";
 import { publish, readTrials } from "../core/store/results/publish.ts";
 import { requireFolder } from "../core/store/results/records.ts";
 import { SetupError } from "../core/system/errors.ts";
-import { say, sayGate, warn } from "./terminal.ts";
+import type { Terminal } from "./terminal.ts";
 
 const MAX_INCOMPLETE = 10;
 
@@ -25,73 +25,86 @@ export function outOf(typed: Typed): string {
 }
 
 /** A folder's trials, for a command that has nothing to do without any. */
-export async function requireTrials(out: string): Promise<Trial[]> {
+export async function requireTrials(terminal: Terminal, out: string): Promise<Trial[]> {
   requireFolder(out);
-  const trials = await readTrials(out, warn);
+  const trials = await readTrials(out, terminal.warn);
   if (trials.length === 0) throw new SetupError(`${out} has no records. Run \`comfy-arena run\` first, or pass --out.`);
   return trials;
 }
 
-export function sayBoards(boards: LocalBoard[]): void {
+export function sayBoards(terminal: Terminal, boards: LocalBoard[]): void {
   for (const { cohort, rows, trials, repeats } of boards) {
-    say();
-    say(cohortLabel(cohort));
+    terminal.say();
+    terminal.say(cohortLabel(cohort));
     for (const row of rows) {
       const facts = [...modelFacts(row), plural(row.trials, "trial")].join(", ");
-      say(`  ${rankText(row)} ${row.model.name}: ${scoreText(row)} (${facts})`);
+      terminal.say(`  ${rankText(row)} ${row.model.name}: ${scoreText(row)} (${facts})`);
     }
     for (const { model, total, max } of trials.filter(({ complete }) => !complete).slice(-MAX_INCOMPLETE)) {
-      say(`  - ${model.name}: ${total}/${max} (incomplete, so not ranked)`);
+      terminal.say(`  - ${model.name}: ${total}/${max} (incomplete, so not ranked)`);
     }
-    if (repeats.length > 0) say(`  ${repeatsText(repeats.length)}.`);
+    if (repeats.length > 0) terminal.say(`  ${repeatsText(repeats.length)}.`);
   }
-  say();
+  terminal.say();
   const doubts = incomparability(boards);
-  if (doubts.length > 0) say(`Not directly comparable: ${doubts.join(", and ")}.`);
+  if (doubts.length > 0) terminal.say(`Not directly comparable: ${doubts.join(", and ")}.`);
 }
 
-export async function report(typed: Typed): Promise<void> {
+export async function report(terminal: Terminal, typed: Typed): Promise<void> {
   const out = outOf(typed);
   requireFolder(out);
-  sayBoards((await publish(out, warn)).boards);
-  const open = (await journalHeads(out, warn)).length;
+  sayBoards(terminal, (await publish(out, terminal.warn)).boards);
+  const open = (await journalHeads(out, terminal.warn)).length;
   if (open > 0)
-    warn(
+    terminal.warn(
       `The journal has ${plural(open, "unfinished trial")}. If no run is under way, \`run --resume\` finishes the work.`,
     );
-  say(`Report: ${join(out, REPORT_FILE)}`);
+  terminal.say(`Report: ${join(out, REPORT_FILE)}`);
 }
 
-export async function graphic(typed: Typed, { cohort }: { cohort?: string }): Promise<void> {
+export async function graphic(terminal: Terminal, typed: Typed, { cohort }: { cohort?: string }): Promise<void> {
   const out = outOf(typed);
   requireFolder(out);
-  await publish(out, warn, cohort);
-  for (const theme of ["light", "dark"]) say(join(out, `leaderboard-${theme}.svg`));
+  await publish(out, terminal.warn, cohort);
+  for (const theme of ["light", "dark"]) terminal.say(join(out, `leaderboard-${theme}.svg`));
 }
 
-export async function merge(folders: string[], typed: Typed): Promise<void> {
-  say(`Merged ${plural(await mergeFolders(outOf(typed), folders, warn), "folder")}.`);
-  await report(typed);
+export async function merge(terminal: Terminal, folders: string[], typed: Typed): Promise<void> {
+  terminal.say(`Merged ${plural(await mergeFolders(outOf(typed), folders, terminal.warn), "folder")}.`);
+  await report(terminal, typed);
 }
 
-export async function compare(earlier: string, typed: Typed): Promise<void> {
+export async function compare(terminal: Terminal, earlier: string, typed: Typed): Promise<void> {
   const out = outOf(typed);
   requireFolder(out);
-  sayGate(compareTrials((await earlierTrials({ compare: earlier }, warn)) ?? [], await readTrials(out, warn)));
+  terminal.sayGate(
+    compareTrials(
+      (await earlierTrials({ compare: earlier }, terminal.warn)) ?? [],
+      await readTrials(out, terminal.warn),
+    ),
+  );
 }
 
-export async function importFile(file: string, typed: Typed, { hub }: { hub?: string }): Promise<void> {
+export async function importFile(
+  terminal: Terminal,
+  file: string,
+  typed: Typed,
+  { hub }: { hub?: string },
+): Promise<void> {
   try {
     const bytes = await readBytes(file);
     if (hub) {
-      const { added, url } = await connectHub(hub).importOriginal(bytes, operatorToken(process.env));
-      return say(`Imported ${plural(added, "new run")}, unverified: ${url}`);
+      const { added, url } = await connectHub(hub).importOriginal(bytes, operatorToken(terminal.env));
+      return terminal.say(`Imported ${plural(added, "new run")}, unverified: ${url}`);
     }
     const out = outOf(typed);
     const { trials } = await importOriginal(out, bytes);
-    const { boards } = await publish(out, warn);
-    sayBoards(boards.filter(({ cohort }) => trials.some((trial) => trial.cohort.key === cohort.key)));
-    say(`Imported ${plural(trials.length, "run")}. Report: ${join(out, REPORT_FILE)}`);
+    const { boards } = await publish(out, terminal.warn);
+    sayBoards(
+      terminal,
+      boards.filter(({ cohort }) => trials.some((trial) => trial.cohort.key === cohort.key)),
+    );
+    terminal.say(`Imported ${plural(trials.length, "run")}. Report: ${join(out, REPORT_FILE)}`);
   } catch (error) {
     throw error instanceof RecordError ? new SetupError(`Cannot import ${file}: ${error.message}.`) : error;
   }

@@ -11,30 +11,30 @@ import { startHub } from "../hub/src/node.ts";
 import { play } from "./playing.ts";
 import { outOf } from "./results.ts";
 import { untilInterrupted } from "./sharing.ts";
-import { failWith, say, sayLeftOut, warn } from "./terminal.ts";
+import { Terminal } from "./terminal.ts";
 
 // `npm start`: the whole job on one machine, with whatever it has.
 
-async function start(args: string[]): Promise<void> {
+async function start(terminal: Terminal, args: string[]): Promise<void> {
   if (args.some((arg) => arg !== "--once")) {
     throw new SetupError(
       "`npm start` takes only --once, and the ARENA_ variables. For flags, use `npm run arena -- --help`.",
     );
   }
-  const given = gather(() => undefined, process.env);
+  const given = gather(() => undefined, terminal.env);
   const typed = { models: BASELINES.join(), comfyui: "sandbox", ...given };
-  const port = numberOf(process.env.PORT?.trim() || "8787", "PORT", { min: 0, max: 65_535, whole: true });
-  say(
+  const port = numberOf(terminal.env.PORT?.trim() || "8787", "PORT", { min: 0, max: 65_535, whole: true });
+  terminal.say(
     given.models
       ? `Models: ${given.models}, from ARENA_MODELS.`
       : "Models: the scripted baselines, because ARENA_MODELS is not set. No LLM is involved.",
   );
-  say(
+  terminal.say(
     given.comfyui
       ? "Server: the one in COMFYUI_URL."
       : "Server: the sandbox, a stand-in for ComfyUI, because COMFYUI_URL is not set.",
   );
-  const { trials } = await play(await resolveSettings(typed, process.env));
+  const { trials } = await play(terminal, await resolveSettings(typed, terminal.env));
 
   const out = outOf(typed);
   const token = randomUUID();
@@ -47,24 +47,26 @@ async function start(args: string[]): Promise<void> {
     });
   const hub = await hubAt(port).catch((error) => (hasCode(error, "EADDRINUSE") ? hubAt(0) : Promise.reject(error)));
   try {
-    const { sent, rejected, problems } = await submitFolder(out, connectHub(hub.url), async () => token, warn);
-    sayLeftOut([...rejected, ...problems]);
-    say(`Signed records on the embedded hub, which scored them again: ${sent.length}.`);
+    const { sent, rejected, problems } = await submitFolder(out, connectHub(hub.url), async () => token, terminal.warn);
+    terminal.sayLeftOut([...rejected, ...problems]);
+    terminal.say(`Signed records on the embedded hub, which scored them again: ${sent.length}.`);
     if (!given.models || !given.comfyui)
-      say(
+      terminal.say(
         "Next, try a real model on a real server: npm run arena -- --models qwen3:4b --comfyui http://127.0.0.1:8188",
       );
-    else say("Next, see how steady the scores are: npm run arena -- --trials 5");
+    else terminal.say("Next, see how steady the scores are: npm run arena -- --trials 5");
     if (args.includes("--once"))
-      return say(
+      return terminal.say(
         `Leaderboard: ${hub.url} (closing, because of --once). Pictures: ${join(out, "leaderboard-light.svg")}`,
       );
     const stopped = untilInterrupted();
-    say(`Leaderboard: ${hub.url} (Ctrl-C to stop)`);
+    terminal.say(`Leaderboard: ${hub.url} (Ctrl-C to stop)`);
     await stopped;
   } finally {
     await hub.close();
   }
 }
 
-await start(process.argv.slice(2)).catch(failWith);
+const terminal = new Terminal(process.env, process);
+await start(terminal, process.argv.slice(2)).catch((error) => terminal.failWith(error));
+process.exitCode = terminal.exitCode;

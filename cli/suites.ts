@@ -11,30 +11,34 @@ import { save } from "../core/store/results/files.ts";
 import { addTask } from "../core/store/suites/add.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { suiteCalled } from "../core/tasks/suites/catalog.ts";
-import { say } from "./terminal.ts";
+import type { Terminal } from "./terminal.ts";
 
-export async function check(suite: string, typed: Typed): Promise<void> {
-  const settings = parseSettings({ ...typed, suite }, process.env);
-  const progress = { ...printProgress(process.stdout), say };
+export async function check(terminal: Terminal, suite: string, typed: Typed): Promise<void> {
+  const settings = parseSettings({ ...typed, suite }, terminal.env);
+  const progress = { ...printProgress(terminal.io.stdout), say: terminal.say };
   const audits = await interruptibly((signal) => checkSuite(settings, { progress, signal }));
-  if (audits.some(({ problems }) => problems.length > 0)) process.exitCode = 1;
+  if (audits.some(({ problems }) => problems.length > 0)) terminal.exitCode = 1;
 }
 
-export async function add(suite: string, name: string, { from }: { from: string }): Promise<void> {
+export async function add(terminal: Terminal, suite: string, name: string, { from }: { from: string }): Promise<void> {
   const { folder, inputs, customNodes, rounded } = await addTask(suite, name, from);
-  say(`Wrote task.md and solution.json in ${folder}. Reword task.md as you would ask for it, but keep every value.`);
+  terminal.say(
+    `Wrote task.md and solution.json in ${folder}. Reword task.md as you would ask for it, but keep every value.`,
+  );
   if (inputs.length > 0)
-    say(`Still needed in ${join(folder, "files")}, from ComfyUI's input folder: ${inputs.join(", ")}`);
+    terminal.say(`Still needed in ${join(folder, "files")}, from ComfyUI's input folder: ${inputs.join(", ")}`);
   if (rounded.length > 0)
-    say(`Past 2^53, ${rounded.join(" and ")} lost digits. The task is sound, but its picture is another than yours.`);
+    terminal.say(
+      `Past 2^53, ${rounded.join(" and ")} lost digits. The task is sound, but its picture is another than yours.`,
+    );
   const quoted = (text: string): string => (/^[\w./,-]+$/.test(text) ? text : `"${text}"`);
   const allow = customNodes.length > 0 ? ` --allow-nodes ${quoted(customNodes.join())}` : "";
-  if (allow) say(`It uses nodes that run only if you name them, and trust a model with them:${allow}`);
+  if (allow) terminal.say(`It uses nodes that run only if you name them, and trust a model with them:${allow}`);
   const path = quoted(suiteCalled(suite) ? `./${suite}` : suite);
-  say(`Play it with: comfy-arena run --suite ${path} --models baseline:oracle${allow}`);
+  terminal.say(`Play it with: comfy-arena run --suite ${path} --models baseline:oracle${allow}`);
 }
 
-export async function kit(models: string): Promise<void> {
+export async function kit(terminal: Terminal, models: string): Promise<void> {
   const isComfyItself = existsSync(join(models, "models", "checkpoints"));
   if (isComfyItself)
     throw new SetupError(`${models} holds the models folder. Name that one: ${join(models, "models")}`);
@@ -45,7 +49,7 @@ export async function kit(models: string): Promise<void> {
         `${path} exists with other contents, and is left untouched. Move it away, and run this again.`,
       );
     if (!existsSync(path)) await save(path, bytes);
-    say(`${path} (${bytes.length} bytes)`);
+    terminal.say(`${path} (${bytes.length} bytes)`);
   }
-  say("The kit is in place. `comfy-arena doctor --suite workshop` tries it.");
+  terminal.say("The kit is in place. `comfy-arena doctor --suite workshop` tries it.");
 }

@@ -7,7 +7,7 @@ import { cohortLabel } from "../core/report/words.ts";
 import type { Typed } from "../core/run/options.ts";
 import { findOpponents, type Opponents, type Side } from "../core/store/results/opponents.ts";
 import { outOf, requireTrials } from "./results.ts";
-import { say } from "./terminal.ts";
+import type { Terminal } from "./terminal.ts";
 
 const VERSUS_VERSION = 1;
 
@@ -18,44 +18,45 @@ function asJson({ cohort, a, b }: Opponents, result: Versus): string {
 }
 
 /** Left alone, each model goes on from its own last seed, and the two may never meet. */
-function sayHowToPlayMore({ a, b }: Opponents, { interval, seeds, moreTrials }: Versus): void {
+function sayHowToPlayMore(terminal: Terminal, { a, b }: Opponents, { interval, seeds, moreTrials }: Versus): void {
   const more = interval ? moreTrials : MIN_TRIALS_FOR_INTERVAL - seeds;
   const next = [...a.trials, ...b.trials].reduce((highest, { seed }) => Math.max(highest, (seed ?? 0) + 1), 0);
-  if (more && next <= MAX_SEED) say(`To play them, run both as before, with --seed ${next} --trials ${more}.`);
+  if (more && next <= MAX_SEED) terminal.say(`To play them, run both as before, with --seed ${next} --trials ${more}.`);
 }
 
-function sayComparison(opponents: Opponents, result: Versus): void {
+function sayComparison(terminal: Terminal, opponents: Opponents, result: Versus): void {
   const { cohort, a, b } = opponents;
   const nameOf = ({ name, row }: Side): string => (a.name === b.name ? `${name} (${row})` : name);
-  say(cohortLabel(cohort));
-  for (const sentence of versusText(result, nameOf(a), nameOf(b))) say(sentence);
-  sayHowToPlayMore(opponents, result);
+  terminal.say(cohortLabel(cohort));
+  for (const sentence of versusText(result, nameOf(a), nameOf(b))) terminal.say(sentence);
+  sayHowToPlayMore(terminal, opponents, result);
   for (const side of [a, b]) {
     const unshared = side.trials.length - result.seeds;
-    if (unshared > 0) say(`Left out: ${plural(unshared, "seed")} that only ${nameOf(side)} has completed.`);
+    if (unshared > 0) terminal.say(`Left out: ${plural(unshared, "seed")} that only ${nameOf(side)} has completed.`);
   }
   if (result.seeds === 0) return;
 
-  say();
-  say(`Totals out of ${cohort.max}, ${nameOf(a)} against ${nameOf(b)}:`);
-  for (const totals of result.bySeed) say(`  seed ${totals.seed}: ${totals.a} against ${totals.b}`);
-  say();
-  say(result.scenarios.length > 0 ? "Scenarios that differ, by mean score out of 2:" : "No scenario differs.");
+  terminal.say();
+  terminal.say(`Totals out of ${cohort.max}, ${nameOf(a)} against ${nameOf(b)}:`);
+  for (const totals of result.bySeed) terminal.say(`  seed ${totals.seed}: ${totals.a} against ${totals.b}`);
+  terminal.say();
+  terminal.say(result.scenarios.length > 0 ? "Scenarios that differ, by mean score out of 2:" : "No scenario differs.");
   for (const { scenario, seeds, ...means } of result.scenarios) {
     const where = `${seeds.length === 1 ? "seed" : "seeds"} ${seeds.join(", ")}`;
-    say(`  ${scenario}: ${figure(means.a, 2)} against ${figure(means.b, 2)} (${where})`);
+    terminal.say(`  ${scenario}: ${figure(means.a, 2)} against ${figure(means.b, 2)} (${where})`);
   }
 }
 
 export async function versusCommand(
+  terminal: Terminal,
   wordA: string,
   wordB: string,
   typed: Typed,
   options: { json?: boolean; cohort?: string },
 ): Promise<void> {
-  const opponents = findOpponents(await requireTrials(outOf(typed)), wordA, wordB, options.cohort);
+  const opponents = findOpponents(await requireTrials(terminal, outOf(typed)), wordA, wordB, options.cohort);
   const { cohort, a, b } = opponents;
   const result = versus(a.trials.map(playedOf), b.trials.map(playedOf), cohort);
-  if (options.json) console.log(asJson(opponents, result));
-  else sayComparison(opponents, result);
+  if (options.json) terminal.print(asJson(opponents, result));
+  else sayComparison(terminal, opponents, result);
 }

@@ -4,8 +4,10 @@ import { once } from "node:events";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Readable, Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
+import { main } from "../../cli/program.ts";
 import { playAttempt } from "../../core/episode/attempt.ts";
 import { scriptedModel } from "../../core/players/scripted.ts";
 import { resolveSettings } from "../../core/run/resume.ts";
@@ -94,7 +96,25 @@ export function exec(command, args, { env, cwd = ROOT } = {}) {
   });
 }
 
-export const cli = (args, options) => exec(process.execPath, [join(ROOT, "cli/main.ts"), ...args], options);
+/** The CLI, in this process. What `process.env` itself decides, such as a proxy, needs `spawnCli`. */
+export async function cli(args, { env, cwd = ROOT } = {}) {
+  // Octokit reads GITHUB_API_URL once, as it is loaded.
+  if (args.includes("--pr")) return spawnCli(args, { env, cwd });
+  const written = { stdout: "", stderr: "" };
+  const stream = (name) =>
+    new Writable({
+      write(chunk, _encoding, done) {
+        written[name] += chunk;
+        done();
+      },
+    });
+  const io = { stdin: Readable.from([]), stdout: stream("stdout"), stderr: stream("stderr") };
+  process.chdir(cwd);
+  const code = await main(args, cleanEnv(env), io).finally(() => process.chdir(ROOT));
+  return { code, ...written, output: written.stdout + written.stderr };
+}
+
+export const spawnCli = (args, options) => exec(process.execPath, [join(ROOT, "cli/main.ts"), ...args], options);
 
 /** A Node process that a test watches, signals or kills. It is gone when the test ends. */
 export function background(args, { env, cwd = ROOT, node = process.execPath } = {}) {
