@@ -87,29 +87,15 @@ describe("uploads", () => {
     expect((await hub.json("/v1/leaderboard")).rows).toHaveLength(1);
   });
 
-  test("warn before the run of a hub that would not take them, and retry with a fresh token", async () => {
+  test("are tried again with a fresh token", async () => {
     const { issuer } = await openHub();
     const answers = [failure(503, {}), failure(201, { id: "a".repeat(64) })];
-    const { url } = await served(({ method }) =>
-      method === "GET" ? Response.json({ recordVersions: [7], suiteVersions: [1] }) : answers.shift()(),
-    );
-    const { log } = await step({ ...IDLE, hub: url }, { env: issuer.env });
-    expect(log).toMatch(/::warning::The hub takes record versions 7[\s\S]*\[1\/10\][\s\S]*On the hub/);
+    const { url } = await served(() => answers.shift()());
+    const { log, outputs } = await step({ ...IDLE, hub: url }, { env: issuer.env });
+    expect(log).toContain("On the hub");
+    expect(outputs["badge-markdown"]).toBeFalsy();
     expect(issuer.audiences).toHaveLength(2);
   });
-});
-
-test("with no suite named, a new folder plays the newest that its hub takes", async () => {
-  const { url } = await served(({ method }) =>
-    Response.json(method === "GET" ? { recordVersions: [1], suiteVersions: [1] } : { id: "a".repeat(64) }),
-  );
-  const inputs = { ...IDLE, scenarios: "queue", hub: url, "hub-token": "operator-token" };
-  const followed = await step(inputs);
-  expect(followed.log).not.toContain("::warning::");
-  expect(recordsIn(followed.outputs["results-folder"])).toMatchObject([{ recordVersion: 1, suiteVersion: 1 }]);
-
-  const named = await step({ ...inputs, suite: "ladder@2" });
-  expect(named.log).toMatch(/::warning::The hub takes .* ladder@1, and this run writes .* ladder@2/);
 });
 
 test("a killed job leaves nothing running in ComfyUI", async () => {

@@ -20,10 +20,7 @@ import { type Inputs, requireHub } from "./inputs.ts";
 import { fail, progress, sayStderr, warn } from "./log.ts";
 
 export async function run(inputs: Inputs): Promise<void> {
-  const intake = await inputs.hub?.intake();
-  const settings = await resolveSettings(inputs.typed, inputs.env, async () => intake?.newestSuite);
-  const objection = intake?.objectionTo(settings.suite, settings.agent !== undefined);
-  if (objection) warn(objection);
+  const settings = await resolveSettings(inputs.typed, inputs.env);
   const tags: string[] = [];
   const onTags = (more: string[]): void => {
     tags.push(...more);

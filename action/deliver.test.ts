@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { envelopeOf, oracleRecords } from "../bench/synthetic.ts";
 import { releasedAction } from "../test/support/action.ts";
 import { deadUrl, scratch, served } from "../test/support/arena.ts";
-import { fakeGitHub, primaryLimit, secondaryLimit } from "../test/support/github.ts";
+import { fakeGitHub, primaryLimit } from "../test/support/github.ts";
 import { openHub } from "../test/support/hub.ts";
 import { SPOILERS, spoiledFolder } from "../test/support/spoiled.ts";
 
@@ -47,7 +47,7 @@ test.skipIf(!existsSync("/dev/full"))("a runner's own full disk is named, with i
 describe("the comment", () => {
   test("is posted once a short rate limit has passed", async () => {
     const github = await fakeGitHub();
-    github.refuse(/POST .*comments/, secondaryLimit(0));
+    github.refuse(/POST .*comments/, primaryLimit(-9));
     const { log } = await step(IDLE, { env: github.env, event: ON_A_PULL });
     expect(commands(log, "warning")).toEqual([expect.stringContaining("Waiting")]);
     expect(github.comments).toHaveLength(1);

@@ -8,6 +8,7 @@ import { badgeMarkdown } from "../core/report/embed.ts";
 import { bullets, gateMarkdown, plain, section } from "../core/report/markdown.ts";
 import { renderReport } from "../core/report/report.ts";
 import { type Submitted, uploadSigned } from "../core/share/folder.ts";
+import type { Hub } from "../core/share/hub.ts";
 import type { Results } from "../core/store/results/publish.ts";
 import { signFolder } from "../core/store/results/signing.ts";
 import { logLine } from "../core/system/log.ts";
@@ -35,15 +36,11 @@ export async function tell(inputs: Inputs, topic: string, markdown: string): Pro
   if (inputs.comment) await commentOnPullRequest(inputs.githubToken, topic, markdown);
 }
 
-/** Pinned to the row's owner by name, so that it follows their next weights. An older hub knows only the row's key. */
-function badgeOf(
-  { cohort, row }: { cohort: Cohort; row: Row },
-  trials: Trial[],
-  sent: Submitted["sent"],
-): Parameters<typeof badgeMarkdown>[1] {
+/** Pinned to the row's owner by name, so that it follows their next weights. Empty if the row is not theirs there. */
+function writeBadge(hub: Hub, cohort: Cohort, row: Row, trials: Trial[], sent: Submitted["sent"]): string {
   const ids = trials.filter((trial) => trial.cohort.key === cohort.key && trial.row === row.key).map(({ id }) => id);
   const owner = sent.findLast(({ id }) => ids.includes(id))?.owner;
-  return { cohort: cohort.key, model: owner ? row.model.name : row.key, owner };
+  return owner ? badgeMarkdown(hub.url, { cohort: cohort.key, model: row.model.name, owner }) : "";
 }
 
 /** Signs and uploads, then writes the outputs, the summary and the comment. Gives what was left undone. */
@@ -66,7 +63,7 @@ export async function deliver(inputs: Inputs, { out, results, trials, gate }: De
   setOutput("top-model", top?.row.model.name ?? "");
   setOutput("top-score", top ? figure(top.row.score, 2) : "");
   setOutput("submission-urls", JSON.stringify(urls));
-  setOutput("badge-markdown", hub && top && urls.length > 0 ? badgeMarkdown(hub.url, badgeOf(top, trials, own)) : "");
+  setOutput("badge-markdown", hub && top ? writeBadge(hub, top.cohort, top.row, trials, own) : "");
   if (gate) announceGate(gate);
 
   const unsent = [...rejected, ...problems, ...hidden].map((line) => plain(logLine(line)));

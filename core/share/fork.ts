@@ -1,8 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { SetupError } from "../system/errors.ts";
 import { type GitHub, isRefusal, type Repo } from "./github.ts";
 
-const PATIENCE_S = 60;
+/** For about a minute. */
+const POLLING = { retries: 12, minTimeout: 100, maxTimeout: 10_000 };
 
 /** Where a submission's branch goes, and the commit that it starts from. */
 export interface Start {
@@ -11,17 +12,17 @@ export interface Start {
 }
 
 /** GitHub makes a fork in the background, and answers before it can be used. */
-async function waitFor(github: GitHub, fork: Repo, branch: string): Promise<void> {
-  for (let waited = 0; waited < PATIENCE_S; waited++) {
-    try {
-      await github.rest.git.getRef({ ...fork, ref: `heads/${branch}` });
-      return;
-    } catch (error) {
-      if (!isRefusal(error, 404, 409)) throw error;
-      await sleep(1_000);
-    }
+async function waitForFork(github: GitHub, fork: Repo, branch: string): Promise<void> {
+  const isUnready = (error: unknown): boolean => isRefusal(error, 404, 409);
+  try {
+    await pRetry(() => github.rest.git.getRef({ ...fork, ref: `heads/${branch}` }), {
+      ...POLLING,
+      shouldRetry: ({ error }) => isUnready(error),
+    });
+  } catch (error) {
+    if (!isUnready(error)) throw error;
+    throw new SetupError(`GitHub is still making your fork, ${fork.owner}/${fork.repo}. Try again in a few minutes.`);
   }
-  throw new SetupError(`GitHub is still making your fork, ${fork.owner}/${fork.repo}. Try again in a few minutes.`);
 }
 
 /**
@@ -33,7 +34,7 @@ export async function startInFork(github: GitHub, upstream: Repo, base: string):
   const { repos } = github.rest;
   const { owner, name, default_branch } = (await repos.createFork({ ...upstream, default_branch_only: true })).data;
   const repo = { owner: owner.login, repo: name };
-  await waitFor(github, repo, default_branch);
+  await waitForFork(github, repo, default_branch);
   const basehead = `${base}...${owner.login}:${default_branch}`;
   const { data } = await repos.compareCommitsWithBasehead({ ...upstream, basehead, per_page: 1 });
   return { repo, parent: data.merge_base_commit.sha };

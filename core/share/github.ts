@@ -1,15 +1,18 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { getOctokit } from "@actions/github";
+import { throttling } from "@octokit/plugin-throttling";
 import { messageOf } from "../record/errors.ts";
 import { plural } from "../record/text.ts";
 import type { Warn } from "../store/results/files.ts";
 import { SetupError } from "../system/errors.ts";
 import { keepOutOfLog, quoted } from "../system/log.ts";
 import { patientFetch } from "../system/patient-fetch.ts";
-import { isWorthWaiting, type Refusal, throttleMs } from "./throttle.ts";
 
 /** Long enough to send the largest record over a slow line. */
 const TIMEOUT_MS = 120_000;
+/** How far a rate limit is waited out: at a time, for one request, and for all of a command's. */
+const MAX_WAIT_S = 120;
+const MAX_RETRIES = 5;
+const MAX_TOTAL_WAIT_S = 600;
 
 export type GitHub = ReturnType<typeof getOctokit>;
 export type Repo = { owner: string; repo: string };
@@ -35,35 +38,39 @@ const fetchWhole: typeof fetch = async (url, init) => {
   return response;
 };
 
-function refusalIn(error: unknown): Refusal | undefined {
-  const { response } = error as { response?: { status: number; headers: Record<string, string> } };
-  return response && { status: response.status, headers: new Headers(response.headers), message: messageOf(error) };
-}
-
-/** A client that waits out a short rate limit, and says so. It throws only GitHubErrors. */
+/** A client that paces its writes as GitHub asks, and waits out a short rate limit. It throws only GitHubErrors. */
 export function connectGitHub(token: string, warn: Warn): GitHub {
   keepOutOfLog({ secrets: [token] });
-  const github = getOctokit(token, { request: { fetch: fetchWhole } });
-  let waitedMs = 0;
-  github.hook.wrap("request", async (request, options) => {
-    for (let retries = 0; ; retries++) {
-      try {
-        return await request(options);
-      } catch (error) {
-        const refusal = refusalIn(error);
-        if (!refusal) throw new GitHubError(`Cannot reach GitHub (${quoted(messageOf(error))})`);
-        const { status, message } = refusal;
-        const waitMs = throttleMs(refusal, retries);
-        if (waitMs === undefined) throw new GitHubError(`GitHub answered HTTP ${status}: ${quoted(message)}`, status);
-        if (!isWorthWaiting(waitMs, retries, waitedMs)) {
-          const minutes = plural(Math.max(1, Math.ceil(waitMs / 60_000)), "minute");
-          throw new GitHubError(`GitHub's rate limit holds this token back. Try again in ${minutes}.`);
-        }
-        warn(`GitHub's rate limit is reached. Waiting ${plural(Math.ceil(waitMs / 1000), "second")}.`);
-        waitedMs += waitMs;
-        await sleep(waitMs);
-      }
+  let waitedS = 0;
+  /** The wait that was too long, by the request that met it. */
+  const refusedWaits = new WeakMap<object, number>();
+  const shouldWait = (seconds: number, request: object, _client: unknown, retries: number): boolean => {
+    if (seconds > MAX_WAIT_S || retries >= MAX_RETRIES || waitedS + seconds > MAX_TOTAL_WAIT_S) {
+      refusedWaits.set(request, seconds);
+      return false;
     }
+    warn(`GitHub's rate limit is reached. Waiting ${plural(seconds, "second")}.`);
+    waitedS += seconds;
+    return true;
+  };
+  const options = {
+    baseUrl: process.env.GITHUB_API_URL || "https://api.github.com",
+    request: { fetch: fetchWhole },
+    throttle: { onRateLimit: shouldWait, onSecondaryRateLimit: shouldWait },
+  };
+  const github = getOctokit(token, options, throttling);
+  github.hook.error("request", (error, request) => {
+    const seconds = refusedWaits.get(request);
+    if (seconds !== undefined) {
+      const minutes = plural(Math.max(1, Math.ceil(seconds / 60)), "minute");
+      throw new GitHubError(`GitHub's rate limit holds this token back. Try again in ${minutes}.`);
+    }
+    const words = quoted(messageOf(error));
+    const status = "response" in error ? error.response?.status : undefined;
+    throw new GitHubError(
+      status ? `GitHub answered HTTP ${status}: ${words}` : `Cannot reach GitHub (${words})`,
+      status,
+    );
   });
   return github;
 }

@@ -1,8 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { z } from "zod";
 import { audienceFor } from "../record/envelope.ts";
-import { messageOf } from "../record/errors.ts";
 import { isObject, tryJson } from "../record/json.ts";
 import type { Environment } from "../run/options.ts";
 import { addressOf, secretOf } from "../run/typed.ts";
@@ -10,13 +8,7 @@ import { readBytes } from "../store/results/files.ts";
 import type { Signed } from "../store/results/signing.ts";
 import { SetupError } from "../system/errors.ts";
 import { keepOutOfLog, quoted } from "../system/log.ts";
-import { patientFetch } from "../system/patient-fetch.ts";
-import { retryAfterMs } from "../system/retries.ts";
-import { Health, type Intake, intakeOf, unknownIntake } from "./intake.ts";
-
-const PAUSES_MS = [500, 1_500, 4_000];
-const MAX_RETRY_AFTER_MS = 30_000;
-const TIMEOUT_MS = 60_000;
+import { requestWithRetries } from "./request.ts";
 
 /** A bearer token for one upload. It is asked for anew on every try: an OIDC token lasts five minutes. */
 export type TokenSource = (audience: string) => Promise<string>;
@@ -49,11 +41,12 @@ const Uploaded = z.object({
   counted: z.boolean().optional(),
   complete: z.boolean().optional(),
 });
+const Imported = z.object({ added: z.number(), cohorts: z.array(z.hex()) });
 
 export interface Receipt {
   url: string;
   isNew: boolean;
-  /** The sender's key on the hub, if the trial is theirs there. A hub of the first release does not say. */
+  /** The sender's key on the hub, if the trial is theirs there. */
   owner?: string;
   /** To follow the URL, where there is more to say. */
   remark: string;
@@ -63,7 +56,6 @@ export interface Hub {
   url: string;
   /** Undefined where the hub says that there is no such thing. */
   get<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined>;
-  intake(): Promise<Intake>;
   upload(
     signed: Pick<Signed, "path" | "digest">,
     tokenFor: TokenSource,
@@ -72,10 +64,20 @@ export interface Hub {
   importOriginal(bytes: Uint8Array, token: string): Promise<{ added: number; url: string }>;
 }
 
-function detailOf(answer: unknown, headers: Headers): string {
+/** Why a request was refused, in the hub's words if it is a hub that answered. */
+function explainRefusal(answer: unknown, headers: Headers | undefined): string {
   if (isObject(answer) && answer.detail) return quoted(String(answer.detail));
-  const moved = headers.get("location");
-  return moved === null ? "that is no hub's answer" : `that is no hub's answer; try ${quoted(moved)}`;
+  const moved = headers?.get("location");
+  return moved ? `that is no hub's answer; try ${quoted(moved)}` : "that is no hub's answer";
+}
+
+function preparePost(bytes: Uint8Array, token: string): RequestInit {
+  keepOutOfLog({ secrets: [token] });
+  return {
+    method: "POST",
+    headers: { authorization: `Bearer ${token}`, "content-type": "application/json", "content-encoding": "gzip" },
+    body: gzipSync(bytes),
+  };
 }
 
 export function connectHub(address: string): Hub {
@@ -84,65 +86,30 @@ export function connectHub(address: string): Hub {
   async function send<T>(
     path: string,
     schema: z.ZodType<T>,
-    init: () => Promise<RequestInit>,
+    prepare: () => Promise<RequestInit>,
   ): Promise<{ status: number; body: T }> {
-    for (let retries = 0; ; retries++) {
-      const request = await init();
-      let failure: HubError;
-      let pause = PAUSES_MS[retries];
-      try {
-        const response = await patientFetch(url + path, {
-          ...request,
-          redirect: "manual",
-          signal: AbortSignal.timeout(TIMEOUT_MS),
-        });
-        const { status, headers } = response;
-        const answer = tryJson(await response.text());
-        const parsed = schema.safeParse(answer);
-        if (response.ok && parsed.success) return { status, body: parsed.data };
-        const code = isObject(answer) && typeof answer.code === "string" ? answer.code : undefined;
-        failure = new HubError(`The hub answered HTTP ${status}: ${detailOf(answer, headers)}`, status, code);
-        const asked = retryAfterMs(headers) ?? 0;
-        if ((status < 500 && status !== 429) || asked > MAX_RETRY_AFTER_MS) pause = undefined;
-        else pause &&= Math.max(pause, asked);
-      } catch (error) {
-        failure = new HubError(`Cannot reach the hub at ${url} (${messageOf(error)})`);
-      }
-      if (pause === undefined) throw failure;
-      await sleep(pause);
-    }
+    const reply = await requestWithRetries(url + path, async () => ({ ...(await prepare()), redirect: "manual" }));
+    const { ok, status, headers, text } = reply;
+    if (status === undefined) throw new HubError(`Cannot reach the hub at ${url} (${text})`);
+    const answer = tryJson(text);
+    const parsed = schema.safeParse(answer);
+    if (ok && parsed.success) return { status, body: parsed.data };
+    const code = isObject(answer) && typeof answer.code === "string" ? answer.code : undefined;
+    throw new HubError(`The hub answered HTTP ${status}: ${explainRefusal(answer, headers)}`, status, code);
   }
-
-  const post = (bytes: Uint8Array, token: string): RequestInit => {
-    keepOutOfLog({ secrets: [token] });
-    return {
-      method: "POST",
-      headers: { authorization: `Bearer ${token}`, "content-type": "application/json", "content-encoding": "gzip" },
-      body: gzipSync(bytes),
-    };
-  };
-  const get: Hub["get"] = (path, schema) =>
-    send(path, schema, async () => ({})).then(
-      ({ body }) => body,
-      (error) => (error instanceof HubError && error.status === 404 ? undefined : Promise.reject(error)),
-    );
 
   return {
     url,
-    get,
-    async intake() {
-      try {
-        const health = await get("/healthz", Health);
-        return health ? intakeOf(health) : unknownIntake(`${url} is no Comfy Arena hub: it has no /healthz.`);
-      } catch (error) {
-        return unknownIntake(`${messageOf(error)}. The upload may fail.`);
-      }
-    },
+    get: (path, schema) =>
+      send(path, schema, async () => ({})).then(
+        ({ body }) => body,
+        (error) => (error instanceof HubError && error.status === 404 ? undefined : Promise.reject(error)),
+      ),
     async upload({ path, digest }, tokenFor, query) {
       const bytes = await readBytes(path);
       const route = `/v1/submissions${query ? `?${new URLSearchParams(query)}` : ""}`;
       const { status, body } = await send(route, Uploaded, async () =>
-        post(bytes, await tokenFor(audienceFor(url, digest))),
+        preparePost(bytes, await tokenFor(audienceFor(url, digest))),
       );
       const why = body.complete ? "you have already sent this model's trial on this seed" : "the trial is incomplete";
       return {
@@ -153,9 +120,7 @@ export function connectHub(address: string): Hub {
       };
     },
     async importOriginal(bytes, token) {
-      const { body } = await send("/v1/imports", z.object({ added: z.number(), cohorts: z.array(z.hex()) }), async () =>
-        post(bytes, token),
-      );
+      const { body } = await send("/v1/imports", Imported, async () => preparePost(bytes, token));
       return { added: body.added, url: `${url}/?cohort=${body.cohorts[0]}` };
     },
   };

@@ -1,7 +1,7 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { cli, deadUrl, run } from "../../test/support/arena.ts";
 import { fakeGitHub, primaryLimit, secondaryLimit, UPSTREAM, WORKFLOW } from "../../test/support/github.ts";
-import { isWorthWaiting, throttleMs } from "./throttle.ts";
+import { connectGitHub } from "./github.ts";
 
 async function visitor() {
   const [github, { out }] = [await fakeGitHub(), await run({ models: "baseline:idle" })];
@@ -43,11 +43,11 @@ describe("with no workflow scope, a fork", () => {
 describe("a rate limit", () => {
   test("of either kind and status is waited out, and the user is told", async () => {
     const { github, submit } = await visitor();
-    github.refuse(/POST .*blobs/, secondaryLimit(1), secondaryLimit(0, 429));
-    github.refuse(/POST .*pulls/, primaryLimit(1), primaryLimit(0, 429));
+    github.refuse(/POST .*blobs/, secondaryLimit(1, 429));
+    github.refuse(/POST .*pulls/, primaryLimit(-9));
     const { code, stderr } = await submit();
     expect(code).toBe(0);
-    expect([...stderr.matchAll(/rate limit.*Waiting (\d+)/g)].map(([, seconds]) => +seconds)).toEqual([1, 0, 2, 1]);
+    expect([...stderr.matchAll(/rate limit.*Waiting (\d+)/g)].map(([, seconds]) => +seconds)).toEqual([1, 0]);
     expect(github.pulls).toMatchObject(ONLY_THE_RECORD);
   });
 
@@ -61,19 +61,25 @@ describe("a rate limit", () => {
 
   test("that never lifts is given up on", async () => {
     const { github, submit } = await visitor();
-    github.refuse(/GET \/user/, ...Array.from({ length: 9 }, () => secondaryLimit(0)));
+    github.refuse(/GET \/user/, ...Array.from({ length: 9 }, () => primaryLimit(-9)));
     const { code, stderr } = await submit();
     expect([code, stderr.match(/Waiting/g).length]).toEqual([2, 5]);
   });
 
-  test("that names no time gets a minute, then two", async () => {
-    const response = secondaryLimit();
-    const refusal = { status: response.status, headers: response.headers, ...(await response.json()) };
-    expect([0, 1].map((retries) => throttleMs(refusal, retries))).toEqual([60_000, 120_000]);
-  });
-
-  test("gets ten minutes in all", () => {
-    expect([540_000, 541_000].map((waited) => isWorthWaiting(60_000, 0, waited))).toEqual([true, false]);
+  test("gets ten minutes in all", async () => {
+    const github = await fakeGitHub();
+    vi.stubEnv("GITHUB_API_URL", github.env.GITHUB_API_URL);
+    const { setTimeout } = globalThis;
+    vi.stubGlobal("setTimeout", (wake, ms, ...rest) => setTimeout(wake, ms === 110_000 ? 0 : ms, ...rest));
+    const warnings = [];
+    const { users } = connectGitHub("visitor-token", (line) => warnings.push(line)).rest;
+    const askThroughLimits = () => {
+      github.refuse(/GET \/user/, secondaryLimit(110), secondaryLimit(110), secondaryLimit(110));
+      return users.getAuthenticated();
+    };
+    await askThroughLimits();
+    await expect(askThroughLimits()).rejects.toThrow("Try again in 2 minutes");
+    expect(warnings).toHaveLength(5);
   });
 });
 
