@@ -1,12 +1,14 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { cli, filesIn, run, served } from "../../test/support/arena.ts";
+import { cli, filesIn, ROOT, run, scratch, served } from "../../test/support/arena.ts";
 import { fakeGitHub, UPSTREAM } from "../../test/support/github.ts";
 import { openHub, TOKEN } from "../../test/support/hub.ts";
 import { SPOILERS, spoiledFolder } from "../../test/support/spoiled.ts";
 import { signFolder } from "../store/results/signing.ts";
 import { submitFolder } from "./folder.ts";
 import { connectHub } from "./hub.ts";
+import { offersIn } from "./pull-request.ts";
 
 const ignore = () => {};
 
@@ -88,4 +90,14 @@ test("a token that a hub repeats is redacted before its words are cut", async ()
   );
   const { rejected } = await submitFolder(out, connectHub(url), async () => `planted-${"z".repeat(40)}`, ignore);
   expect(rejected).toEqual([expect.stringContaining("Bearer [redacted]")]);
+});
+
+test("a retired suite's record is left out with the upgrade step, which is no failure", async () => {
+  const out = scratch();
+  cpSync(join(ROOT, "test/stored/v1/results"), out, { recursive: true });
+  const { url } = await served(expect.unreachable);
+  const submitted = await submitFolder(out, connectHub(url), async () => TOKEN, ignore);
+  expect(submitted).toMatchObject({ sent: [], rejected: [], problems: [] });
+  expect(submitted.hidden[0]).toMatch(/is left out: .*ladder@1/);
+  expect(await offersIn(out, ignore)).toEqual({ offers: [], rejected: [] });
 });

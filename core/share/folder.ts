@@ -37,9 +37,12 @@ export async function uploadSigned(
     submitted.problems.push(`${sentence} ${plural(left, "signed record")} not sent; all stay in ${out}. ${later}`);
   };
 
+  const current = signed.filter(({ retired }) => !retired);
+  for (const { path, retired } of signed) if (retired) submitted.hidden.push(`${path} is left out: ${retired}`);
+
   /** The last record's failure, while it is not known whose fault that was. */
   let doubt: string | undefined;
-  for (const [index, record] of signed.entries()) {
+  for (const [index, record] of current.entries()) {
     const earlier = doubt;
     doubt = undefined;
     try {
@@ -47,7 +50,7 @@ export async function uploadSigned(
     } catch (error) {
       const line = `${record.path}: ${messageOf(error)}`;
       const { code, status = 0 } = error instanceof HubError ? error : {};
-      const left = signed.length - index;
+      const left = current.length - index;
       if (code === "hidden")
         submitted.hidden.push(`${record.path}: the hub's operator has hidden this trial, so it does not count.`);
       else if (code === "unsupported_version") submitted.problems.push(line);

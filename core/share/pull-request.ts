@@ -29,7 +29,11 @@ export async function offersIn(out: string, warn: Warn): Promise<{ offers: Offer
   const offers: Offer[] = [];
   const { signed, unsigned } = await signFolder(out, warn);
   const rejected = [...unsigned];
-  for (const { path } of signed) {
+  for (const { path, retired } of signed) {
+    if (retired) {
+      warn(`${path} is left out: ${retired}`);
+      continue;
+    }
     try {
       const { digest, trial } = await verifyUpload(await readBytes(path));
       if (trial.complete) offers.push({ path, digest, trial });

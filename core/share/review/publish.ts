@@ -25,7 +25,9 @@ async function creditFor(
 export async function publishMerged(reviewer: Reviewer, hub: Hub, tokenFor: TokenSource): Promise<Published> {
   const submitted: Published = { sent: [], problems: [] };
   for await (const merged of mergedSubmissions(reviewer.checkout, reviewer.warn)) {
-    const { path, repoPath, digest, record } = merged;
+    const { path, repoPath, digest, record, isRescored } = merged;
+    // No hub takes a retired suite's record, and that must not fail every later merge.
+    if (!isRescored) continue;
     const known = await hub.get(`/v1/duplicates?mark=${record.id}`, z.object({ id: z.string().nullable() }));
     if (known?.id) continue;
     const credit = await creditFor(reviewer, merged);

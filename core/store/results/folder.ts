@@ -2,6 +2,7 @@ import { randomInt } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { FIRST_SUITE_LABEL } from "../../record/earlier-releases.ts";
 import { conform, parseDocument } from "../../record/json.ts";
 import { MAX_SEED } from "../../record/schema.ts";
 import { SetupError } from "../../system/errors.ts";
@@ -12,8 +13,8 @@ const FOLDER_VERSION = 1;
 const Versioned = z.object({ folderVersion: z.number() });
 const FolderFile = Versioned.extend({
   seed: z.number().int().min(0).max(MAX_SEED),
-  /** What it last ran, as NAME@VERSION. The first release wrote none. */
-  suite: z.string().optional(),
+  /** What it last ran, as NAME@VERSION. */
+  suite: z.string().default(FIRST_SUITE_LABEL),
   /** If that was a suite folder, the way to it from here. */
   suiteFolder: z.string().optional(),
   /** The last run's settings, redacted: what a bare `run --resume` goes on with. */

@@ -3,7 +3,7 @@ import { rm, rmdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
 import { conform } from "../../record/json.ts";
-import { Attempt, RecordHead, type RunRecord, type ScenarioId } from "../../record/schema.ts";
+import { Attempt, RECORD_VERSION, RecordHead, type RunRecord, type ScenarioId } from "../../record/schema.ts";
 import { fileNameOf } from "../../record/text.ts";
 import { hasCode } from "../../system/errors.ts";
 import { CHECKS_VERSION } from "../../tasks/score.ts";
@@ -12,9 +12,9 @@ import { rescore, suiteOf } from "../../tasks/suites/rescore.ts";
 import { hold, pathsIn, type Release, readJson, STALE_MS, save, type Warn } from "./files.ts";
 import { saveRecord } from "./records.ts";
 
-export const HEAD = "head.json";
+const HEAD = "head.json";
 /** The model's conditions go with each attempt: some are known only once it has been loaded. */
-export const Entry = z.object({ revision: z.number(), model: RecordHead.shape.model, attempt: Attempt });
+const Entry = z.object({ revision: z.number(), model: RecordHead.shape.model, attempt: Attempt });
 export type Entry = z.infer<typeof Entry>;
 
 export function isFinished(attempt: Pick<Attempt, "result"> | undefined): boolean {
@@ -27,12 +27,23 @@ export async function journalFolders(out: string): Promise<string[]> {
   return paths.filter((path) => z.uuid().safeParse(basename(path)).success);
 }
 
+function readHead(folder: string, warn: Warn): Promise<RecordHead | undefined> {
+  return readJson(join(folder, HEAD), (value) => conform(RecordHead, value, "it"), warn);
+}
+
+/** The entries that can be read in a trial's folder, by their paths. */
+export async function readEntries(folder: string, warn: Warn): Promise<Map<string, Entry>> {
+  const entries = new Map<string, Entry>();
+  for (const path of (await pathsIn(folder)).filter((item) => basename(item) !== HEAD)) {
+    const entry = await readJson(path, (value) => conform(Entry, value, "it"), warn);
+    if (entry) entries.set(path, entry);
+  }
+  return entries;
+}
+
 /** The heads of the trials that are planned or under way, or that a killed process left. */
 export async function journalHeads(out: string, warn: Warn): Promise<RecordHead[]> {
-  const folders = await journalFolders(out);
-  const heads = await Promise.all(
-    folders.map((folder) => readJson(join(folder, HEAD), (value) => conform(RecordHead, value, "it"), warn)),
-  );
+  const heads = await Promise.all((await journalFolders(out)).map((folder) => readHead(folder, warn)));
   return heads.filter((head) => head !== undefined);
 }
 
@@ -44,25 +55,23 @@ function claim(out: string, id: string, patienceMs: number): Promise<Release | u
   });
 }
 
-/** The ids of the trials in the journal that nobody is playing. A killed process's locks go stale while this waits. */
-export async function abandonedTrials(out: string): Promise<string[]> {
-  const free = async ({ id }: RecordHead): Promise<string[]> => {
-    const release = await claim(out, id, STALE_MS + 1_500);
-    await release?.();
-    return release ? [id] : [];
-  };
-  return (await Promise.all((await journalHeads(out, () => {})).map(free))).flat();
+/** Whether a living process holds a trial. A killed one's lock goes stale while this waits. */
+async function isHeld(out: string, id: string): Promise<boolean> {
+  const release = await claim(out, id, STALE_MS + 1_500);
+  await release?.();
+  return !release;
 }
 
-/** Whether a run holds any trial, as it does until it ends. A killed process's locks go stale while this waits. */
+/** The ids of the trials in the journal that nobody is playing. */
+export async function abandonedTrials(out: string): Promise<string[]> {
+  const heads = await journalHeads(out, () => {});
+  return (await Promise.all(heads.map(async ({ id }) => ((await isHeld(out, id)) ? [] : [id])))).flat();
+}
+
+/** Whether a run holds any trial, as it does until it ends. */
 export async function isRunUnderWay(out: string): Promise<boolean> {
-  const isHeld = async (lock: string): Promise<boolean> => {
-    const release = await claim(out, basename(lock, ".lock"), STALE_MS + 1_500);
-    await release?.();
-    return !release;
-  };
   const locks = await pathsIn(join(out, "journal"), ".lock");
-  return (await Promise.all(locks.map(isHeld))).includes(true);
+  return (await Promise.all(locks.map((lock) => isHeld(out, basename(lock, ".lock"))))).includes(true);
 }
 
 /** What one trial's folder in the journal holds. Undefined if its head cannot be read. */
@@ -70,12 +79,8 @@ export async function readJournal(
   folder: string,
   warn: Warn,
 ): Promise<(RecordHead & Pick<RunRecord, "attempts">) | undefined> {
-  const head = await readJson(join(folder, HEAD), (value) => conform(RecordHead, value, "it"), warn);
-  const attempts: Attempt[] = [];
-  for (const path of (await pathsIn(folder)).filter((item) => basename(item) !== HEAD)) {
-    const entry = await readJson(path, (value) => conform(Entry, value, "it"), warn);
-    if (entry) attempts.push(entry.attempt);
-  }
+  const head = await readHead(folder, warn);
+  const attempts = [...(await readEntries(folder, warn)).values()].map(({ attempt }) => attempt);
   return head && { ...head, attempts };
 }
 
@@ -107,13 +112,9 @@ export class Journal {
     if (!release) return undefined;
     const journal = new Journal(out, { ...head, revision: (sealed?.revision ?? 0) + 1 }, release);
     for (const attempt of sealed?.attempts ?? []) journal.#attempts.set(attempt.scenario, attempt);
-    const paths = await pathsIn(journal.#folder);
-    for (const path of paths.filter((item) => basename(item) !== HEAD)) {
-      const entry = await readJson(path, (value) => conform(Entry, value, "it"), warn);
-      if (entry) journal.#take(entry, path);
-    }
+    for (const [path, entry] of await readEntries(journal.#folder, warn)) journal.#take(entry, path);
     const headPath = join(journal.#folder, HEAD);
-    if (!paths.includes(headPath)) await save(headPath, JSON.stringify(journal.head));
+    if (!existsSync(headPath)) await save(headPath, JSON.stringify(journal.head));
     return journal;
   }
 
@@ -165,7 +166,7 @@ export class Journal {
   async seal(): Promise<void> {
     const attempts = suiteOf(this.head).scenarios.flatMap(({ id }) => this.#attempts.get(id) ?? []);
     if (attempts.length === 0 || this.isTakenOver) return;
-    const record = { ...this.head, checksVersion: CHECKS_VERSION, attempts };
+    const record: RunRecord = { ...this.head, recordVersion: RECORD_VERSION, checksVersion: CHECKS_VERSION, attempts };
     // A trial that another release began must not mix two releases' verdicts: a hub would refuse it.
     const isMixed = this.head.checksVersion !== CHECKS_VERSION;
     if (this.#unsealed) await saveRecord(this.#out, isMixed ? rescore(record) : record);

@@ -5,7 +5,7 @@ import type { Evidence, RunRecord } from "../../record/schema.ts";
 import { fileNameOf } from "../../record/text.ts";
 import { SetupError } from "../../system/errors.ts";
 import { savedBy } from "../../tasks/picture-checks/match.ts";
-import { rescore, suiteLabelOf } from "../../tasks/suites/rescore.ts";
+import { rescoreUnlessRetired, suiteLabelOf } from "../../tasks/suites/rescore.ts";
 import { freePath, pathsIn, readBytes, readJson, save, saveJson, stemOf, unreadable, type Warn } from "./files.ts";
 import { picturePath } from "./pictures.ts";
 
@@ -34,8 +34,8 @@ export async function readSignedRecord(path: string, warn: Warn): Promise<RunRec
 }
 
 /**
- * What `keep` makes of each trial's latest record, oldest trial first. It gets the record with this release's verdicts.
- * Records are read one at a time: a large folder's do not fit in memory together.
+ * What `keep` makes of each trial's latest record, oldest trial first. It gets the record with this release's verdicts,
+ * unless its suite is retired. Records are read one at a time: a large folder's do not fit in memory together.
  */
 export async function mapRecords<T>(
   out: string,
@@ -45,7 +45,7 @@ export async function mapRecords<T>(
   const latest = new Map<string, { revision: number; startedAt: string; seed: number; kept: T }>();
   for (const path of await pathsIn(join(out, "runs"))) {
     const warn: Warn = (message) => onDamage(message, path);
-    const record = await readJson(path, (value) => rescore(parseRecord(value)), warn);
+    const record = await readJson(path, (value) => rescoreUnlessRetired(parseRecord(value)), warn);
     if (!record || record.revision <= (latest.get(record.id)?.revision ?? 0)) continue;
     const { revision, startedAt, seed } = record;
     latest.set(record.id, { revision, startedAt, seed, kept: await keep(record, path) });

@@ -5,6 +5,7 @@ import { parseDocument, utf8 } from "../../record/json.ts";
 import type { RunRecord } from "../../record/schema.ts";
 import { plural } from "../../record/text.ts";
 import { DiskError } from "../../system/disk.ts";
+import { findSuite } from "../../tasks/suites/catalog.ts";
 import { freePath, pathsIn, readBytes, save, stemOf, unreadable, type Warn } from "./files.ts";
 import { keepsRecords, mapRecords, requireFolder } from "./records.ts";
 
@@ -15,6 +16,8 @@ export interface Signed {
   /** The record's id, and the payload's digest. */
   id: string;
   digest: string;
+  /** Why no hub takes it any more, if its suite is retired. */
+  retired?: string | undefined;
 }
 
 export interface Signing {
@@ -33,7 +36,8 @@ async function open(path: string, bytes: Uint8Array): Promise<Opened> {
   const sealed = await readEnvelope(bytes);
   const record = await openEnvelope(sealed);
   const { id, revision } = record;
-  return { path, id, revision, digest: sealed.digest, stem: stemOf({ ...record, revision: 1 }) };
+  const retired = findSuite(record.suite, record.suiteVersion)?.retired;
+  return { path, id, revision, retired, digest: sealed.digest, stem: stemOf({ ...record, revision: 1 }) };
 }
 
 /** Whether an envelope holds all that a file did, going by the file's name. */
@@ -106,5 +110,5 @@ export async function signFolder(out: string, warn: Warn): Promise<Signing> {
     if (envelopes.some((envelope) => standsIn(envelope, path))) warn(message);
     else unsigned.push(message);
   }
-  return { signed: envelopes.map(({ path, id, digest }) => ({ path, id, digest })), unsigned };
+  return { signed: envelopes, unsigned };
 }

@@ -1,10 +1,9 @@
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { check } from "proper-lockfile";
-import { conform } from "../../record/json.ts";
 import type { RecordHead, RunRecord } from "../../record/schema.ts";
 import { suiteOf } from "../../tasks/suites/rescore.ts";
-import { pathsIn, readJson, STALE_MS, type Warn } from "./files.ts";
-import { Entry, HEAD, isFinished } from "./journal.ts";
+import { STALE_MS, type Warn } from "./files.ts";
+import { type Entry, isFinished, readEntries } from "./journal.ts";
 
 // The journal for an onlooker, who takes no lock and writes nothing.
 
@@ -15,9 +14,7 @@ export function isBeingPlayed(out: string, id: string): Promise<boolean> {
 
 /** A trial's attempts that are not in a record yet. */
 export async function journalEntries(out: string, id: string, warn: Warn): Promise<Entry[]> {
-  const paths = (await pathsIn(join(out, "journal", id))).filter((path) => basename(path) !== HEAD);
-  const entries = await Promise.all(paths.map((path) => readJson(path, (value) => conform(Entry, value, "it"), warn)));
-  return entries.filter((entry) => entry !== undefined);
+  return [...(await readEntries(join(out, "journal", id), warn)).values()];
 }
 
 /** A trial as it would be sealed now: its `sealed` record's attempts, and the journal's. It may have none yet. */
