@@ -39,7 +39,7 @@ const fetchWhole: typeof fetch = async (url, init) => {
 };
 
 /** A client that paces its writes as GitHub asks, and waits out a short rate limit. It throws only GitHubErrors. */
-export function connectGitHub(token: string, warn: Warn): GitHub {
+export function connectGitHub(token: string, warn: Warn, apiUrl = process.env.GITHUB_API_URL): GitHub {
   keepOutOfLog({ secrets: [token] });
   let waitedS = 0;
   /** The wait that was too long, by the request that met it. */
@@ -54,7 +54,7 @@ export function connectGitHub(token: string, warn: Warn): GitHub {
     return true;
   };
   const options = {
-    baseUrl: process.env.GITHUB_API_URL || "https://api.github.com",
+    baseUrl: apiUrl || "https://api.github.com",
     request: { fetch: fetchWhole },
     throttle: { onRateLimit: shouldWait, onSecondaryRateLimit: shouldWait },
   };

@@ -68,11 +68,10 @@ describe("a rate limit", () => {
 
   test("gets ten minutes in all", async () => {
     const github = await fakeGitHub();
-    vi.stubEnv("GITHUB_API_URL", github.env.GITHUB_API_URL);
     const { setTimeout } = globalThis;
     vi.stubGlobal("setTimeout", (wake, ms, ...rest) => setTimeout(wake, ms === 110_000 ? 0 : ms, ...rest));
     const warnings = [];
-    const { users } = connectGitHub("visitor-token", (line) => warnings.push(line)).rest;
+    const { users } = connectGitHub("visitor-token", (line) => warnings.push(line), github.env.GITHUB_API_URL).rest;
     const askThroughLimits = () => {
       github.refuse(/GET \/user/, secondaryLimit(110), secondaryLimit(110), secondaryLimit(110));
       return users.getAuthenticated();

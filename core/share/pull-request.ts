@@ -112,8 +112,14 @@ async function propose(github: GitHub, all: Offer[], upstream: Repo): Promise<st
 }
 
 /** Forks, commits the records under the user's own folder, opens the pull request, and says what came of it. */
-export function openPullRequest(offers: Offer[], upstream: Repo, token: string, warn: Warn): Promise<string> {
-  return propose(connectGitHub(token, warn), offers, upstream).catch((error) => {
+export function openPullRequest(
+  offers: Offer[],
+  upstream: Repo,
+  token: string,
+  warn: Warn,
+  apiUrl?: string,
+): Promise<string> {
+  return propose(connectGitHub(token, warn, apiUrl), offers, upstream).catch((error) => {
     if (!isRefusal(error, 401, 403, 404)) throw error;
     throw new SetupError(
       `${error.message}. Check --repo, and that the token may fork it and open pull requests (public_repo).`,

@@ -19,9 +19,16 @@ export function redactorFor({ secrets, models = [] }: Private): Redact {
   return createRedactor({ secrets, homes: [homedir(), ...models.flatMap((name) => homeIn(name) ?? [])] });
 }
 
-const known = { secrets: SECRET_VARIABLES.map((name) => process.env[name]?.trim() ?? ""), models: [] as string[] };
-known.secrets.push(...proxySecrets(process.env));
-let redact = redactorFor(known);
+let known: { secrets: string[]; models: string[] };
+let redact: Redact;
+
+/** Starts a command's log, which knows only the secrets in `env`. */
+export function startLog(env: Record<string, string | undefined>): void {
+  const secrets = [...SECRET_VARIABLES.map((name) => env[name]?.trim() ?? ""), ...proxySecrets(env)];
+  known = { secrets, models: [] };
+  redact = redactorFor(known);
+}
+startLog(process.env);
 
 /** From now on. Reading a run's settings calls it, so no command can forget to. */
 export function keepOutOfLog({ secrets, models = [] }: Private): void {

@@ -51,7 +51,7 @@ async function drawPictures(out: string, boards: LocalBoard[], cohort: string | 
     boards.length > 1 ? ["The report has other cohorts, which are not directly comparable with this one."] : [];
   const poster = posterOf(board, { notes: [facts, ...doubts, ...others].filter(Boolean) });
   for (const theme of ["light", "dark"] as const)
-    await save(join(out, `leaderboard-${theme}.svg`), leaderboardSvg(poster, theme));
+    await save(join(out, `leaderboard-${theme}.svg`), await leaderboardSvg(poster, theme));
 }
 
 /** Rebuilds all that is derived from a folder's records. The pictures show `cohort`, or the first that has a ranking. */
