@@ -1,7 +1,5 @@
-import { FIELDS, type Fields, fieldsOf, type Loaded } from "./attempts.ts";
-
-/** Without it, Excel reads the file in the system's own code page. */
-const BYTE_ORDER_MARK = "\ufeff";
+import { stringify } from "csv-stringify/sync";
+import { FIELDS, fieldsOf, type Loaded } from "./attempts.ts";
 
 /** What a spreadsheet would not leave as text. A text's own apostrophe gets one too, so that one can always be taken off. */
 const NOT_TEXT = [
@@ -12,20 +10,24 @@ const NOT_TEXT = [
   /^\s*(true|false)\s*$/i,
 ];
 
-function cellOf(value: Fields[keyof Fields]): string {
-  if (typeof value !== "string") return String(value ?? "");
+/** The library's `escape_formulas` looks only at the first character, and leaves what would become a number. */
+function keepAsText(value: string): string {
   const text = value.replace(/[^\P{Cc}\t\r\n]/gu, "\ufffd");
-  const guard = NOT_TEXT.some((pattern) => pattern.test(text)) ? "'" : "";
-  return `"${guard}${text.replaceAll('"', '""')}"`;
+  return NOT_TEXT.some((pattern) => pattern.test(text)) ? `'${text}` : text;
 }
 
-/** RFC 4180. */
+/** RFC 4180. Without the byte order mark, Excel reads the file in the system's own code page. */
 export async function* csv(trials: AsyncIterable<Loaded>): AsyncGenerator<string> {
-  yield `${BYTE_ORDER_MARK}${FIELDS.join(",")}\r\n`;
+  yield stringify([FIELDS], { bom: true, record_delimiter: "windows" });
   for await (const loaded of trials) {
-    for (const attempt of loaded.attempts) {
-      const fields = fieldsOf(loaded, attempt);
-      yield `${FIELDS.map((name) => cellOf(fields[name])).join(",")}\r\n`;
-    }
+    yield stringify(
+      loaded.attempts.map((attempt) => fieldsOf(loaded, attempt)),
+      {
+        columns: FIELDS,
+        record_delimiter: "windows",
+        quoted_string: true,
+        cast: { string: keepAsText, boolean: String },
+      },
+    );
   }
 }

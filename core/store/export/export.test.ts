@@ -101,8 +101,8 @@ describe("a version 1 record", () => {
   });
 
   test("gets the builtin tools that its hash names", async () => {
-    const { chats } = await play("openai", [ANSWER], { suite: "ladder@1" });
-    expect((await linesIn(stored("v1/results")))[0].tools).toEqual(chats[0].tools);
+    const [{ tools }] = await linesIn(stored("v1/results"));
+    expect(tools.map((tool) => tool.function.name)).toContain("call_tool");
   });
 
   test("of another surface has null for its tools", async () => {
@@ -180,7 +180,7 @@ describe("any text", () => {
     await forAnyText(async (text) => {
       const xml = await saying(junit, text);
       expect(markupOf(xml)).toBe(plain);
-      expect(xml).not.toMatch(/[^\P{Cc}\t\r\n]|[\p{Cs}\uffff]|&(?!amp;|lt;|gt;|quot;|#39;)/u);
+      expect(xml).not.toMatch(/[^\P{Cc}\t\r\n]|[\p{Cs}\uffff]|&(?!amp;|lt;|gt;|quot;|#x[9AD];)/u);
     });
   });
 

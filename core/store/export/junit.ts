@@ -1,6 +1,6 @@
-import { html } from "hono/html";
+import xmlbuilder, { type XMLElement } from "xmlbuilder";
 import { sum } from "../../ranking/stats.ts";
-import type { Result } from "../../ranking/trial.ts";
+import type { Result, Trial } from "../../ranking/trial.ts";
 import type { Attempt, Verdict } from "../../record/schema.ts";
 import { figure } from "../../record/text.ts";
 import { suiteText } from "../../report/words.ts";
@@ -15,20 +15,12 @@ const ELEMENTS: Record<Verdict["verdict"], "failure" | "error" | "skipped" | und
   NOT_OFFERED: "skipped",
 };
 
-/** XML cannot hold these, not even as references. */
-const ILLEGAL = /[^\P{Cc}\t\r\n]|[\p{Cs}\ufffe\uffff]/gu;
-
-function escaped(value: string | number | boolean): string {
-  return String(html`${String(value).replace(ILLEGAL, "\ufffd")}`);
+/** Replaces what XML cannot hold, not even as a reference. */
+function toXmlText(text: string): string {
+  return text.replace(/[^\P{Cc}\t\r\n]|[\p{Cs}\ufffe\uffff]/gu, "\ufffd");
 }
 
-function attributes(values: Record<string, string | number | boolean>): string {
-  return Object.entries(values)
-    .map(([name, value]) => `${name}="${escaped(value)}"`)
-    .join(" ");
-}
-
-function totalsOf(results: Result[]): Record<string, string | number> {
+function countResults(results: Result[]): Record<string, string | number> {
   const count = (element: string): number => results.filter(({ verdict }) => ELEMENTS[verdict] === element).length;
   return {
     tests: results.length,
@@ -39,46 +31,35 @@ function totalsOf(results: Result[]): Record<string, string | number> {
   };
 }
 
-/** The model's reply is kept out of <system-out>, where CI servers read "[[ATTACHMENT|path]]" as an order. */
-function outcomeOf({ result: { verdict, reason }, finalAnswer }: Attempt): string | undefined {
-  const element = ELEMENTS[verdict];
-  if (!element) return undefined;
-  if (element === "skipped") return `<skipped ${attributes({ message: reason })}/>`;
-  const detail = finalAnswer ? `${reason}\n\nFinal reply:\n${finalAnswer}` : reason;
-  return `<${element} ${attributes({ type: verdict, message: reason })}>${escaped(detail)}</${element}>`;
+function addTestCase(suite: XMLElement, trial: Trial, { scenario, seconds, result, finalAnswer }: Attempt): void {
+  const testCase = suite.element("testcase", {
+    classname: toXmlText(trial.model.name),
+    name: toXmlText(`${scenario} (seed ${trial.seed})`),
+    time: figure(seconds, 3),
+  });
+  const element = ELEMENTS[result.verdict];
+  const message = toXmlText(result.reason);
+  // The model's reply is kept out of <system-out>, where CI servers read "[[ATTACHMENT|path]]" as an order.
+  const detail = finalAnswer ? `${message}\n\nFinal reply:\n${toXmlText(finalAnswer)}` : message;
+  if (element === "skipped") testCase.element(element, { message });
+  else if (element) testCase.element(element, { type: result.verdict, message }, detail);
 }
 
-function testCase({ trial }: Loaded, attempt: Attempt): string[] {
-  const name = `${attempt.scenario} (seed ${trial.seed})`;
-  const about = attributes({ classname: trial.model.name, name, time: figure(attempt.seconds, 3) });
-  const outcome = outcomeOf(attempt);
-  return outcome ? [`<testcase ${about}>`, `  ${outcome}`, "</testcase>"] : [`<testcase ${about}/>`];
-}
-
-function testSuite(loaded: Loaded): string {
-  const { trial, ranked, results, attempts } = loaded;
+function addTestSuite(root: XMLElement, { trial, ranked, results, attempts }: Loaded): void {
   const { cohort, row, id } = trial;
-  const name = `${trial.model.name}, ${suiteText(cohort)}, seed ${trial.seed} (${id.slice(0, 8)})`;
+  const name = toXmlText(`${trial.model.name}, ${suiteText(cohort)}, seed ${trial.seed} (${id.slice(0, 8)})`);
+  const suite = root.element("testsuite", { name, ...countResults(results) });
   const about = { surface: cohort.surface, server: cohort.kind, ranked, cohort: cohort.key, row, trial: id };
-  const properties = Object.entries({ attemptsVersion: ATTEMPTS_VERSION, ...about });
-  const inside = [
-    "<properties>",
-    ...properties.map(([key, value]) => `  <property ${attributes({ name: key, value })}/>`),
-    "</properties>",
-    ...attempts.flatMap((attempt) => testCase(loaded, attempt)),
-  ];
-  const lines = [
-    `<testsuite ${attributes({ name, ...totalsOf(results) })}>`,
-    ...inside.map((line) => `  ${line}`),
-    "</testsuite>",
-  ];
-  return lines.map((line) => `  ${line}\n`).join("");
+  const properties = suite.element("properties");
+  for (const [key, value] of Object.entries({ attemptsVersion: ATTEMPTS_VERSION, ...about }))
+    properties.element("property", { name: key, value: toXmlText(String(value)) });
+  for (const attempt of attempts) addTestCase(suite, trial, attempt);
 }
 
 /** A test suite for each trial, and a test case for each attempt. */
 export async function* junit(trials: AsyncIterable<Loaded>, chosen: Chosen[]): AsyncGenerator<string> {
-  const totals = totalsOf(chosen.flatMap(({ results }) => results));
-  yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites ${attributes({ name: "Comfy Arena", ...totals })}>\n`;
-  for await (const loaded of trials) yield testSuite(loaded);
-  yield "</testsuites>\n";
+  const root = xmlbuilder.create("testsuites", { encoding: "UTF-8" });
+  root.attribute({ name: "Comfy Arena", ...countResults(chosen.flatMap(({ results }) => results)) });
+  for await (const loaded of trials) addTestSuite(root, loaded);
+  yield `${root.end({ pretty: true })}\n`;
 }
