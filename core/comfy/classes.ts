@@ -67,13 +67,12 @@ export async function readableClasses(names: string[], classOf: ClassLookup): Pr
   return classes;
 }
 
+const Choices = z.union([
+  z.tuple([z.array(z.string())], z.unknown()).transform(([choices]) => choices),
+  z.tuple([z.literal("COMBO"), z.object({ options: z.array(z.string()) })]).transform(([, { options }]) => options),
+]);
+
 /** The choices of a combo input, in either of the two forms that ComfyUI uses. */
 export function choicesOf(spec: unknown): string[] | undefined {
-  const parsed = z
-    .union([
-      z.tuple([z.array(z.string())], z.unknown()).transform(([choices]) => choices),
-      z.tuple([z.literal("COMBO"), z.object({ options: z.array(z.string()) })]).transform(([, { options }]) => options),
-    ])
-    .safeParse(spec);
-  return parsed.data;
+  return Choices.safeParse(spec).data;
 }

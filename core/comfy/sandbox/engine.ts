@@ -5,6 +5,7 @@ import { messageOf } from "../../record/errors.ts";
 import type { ApiGraph, FileRef, HistoryEntry } from "../client.ts";
 import { isPng, withGraph } from "../embedded.ts";
 import { pictureOfFile } from "../picture-file.ts";
+import { hashPixels } from "../png.ts";
 import { digest, type Raster } from "./meaning.ts";
 import type { SandboxNode } from "./nodes.ts";
 
@@ -12,12 +13,12 @@ export type Item = [number: number, id: string, graph: ApiGraph, extra: Record<s
 
 const MAX_PIXELS = 4096 * 4096;
 
-/** Bands of colour that follow from the raster's source, as a real PNG. */
-function paint({ width, height, source }: Raster): Uint8Array {
+/** Bands of colour that follow from the raster's source, as a real PNG, with the hash of its pixels. */
+function paint({ width, height, source }: Raster): { png: Uint8Array; pixels: string } {
   if (width * height > MAX_PIXELS) throw new Error("the sandbox is out of memory");
-  const colours = Buffer.from(digest(source), "hex").subarray(0, 30);
-  const data = Buffer.alloc(width * height * 3, colours);
-  return PNG.sync.write({ width, height, data } as PNG, {
+  const rgb = Buffer.from(digest(source), "hex").subarray(0, 30);
+  const rgba = Buffer.from(rgb.toString("hex").replace(/.{6}/g, "$&ff"), "hex");
+  const png = PNG.sync.write({ width, height, data: Buffer.alloc(width * height * 3, rgb) } as PNG, {
     colorType: 2,
     inputColorType: 2,
     inputHasAlpha: false,
@@ -25,6 +26,7 @@ function paint({ width, height, source }: Raster): Uint8Array {
     deflateLevel: 1,
     deflateStrategy: 0,
   });
+  return { png, pixels: hashPixels(width, height, Buffer.alloc(width * height * 4, rgba)) };
 }
 
 /** The sandbox's queue, history and files. Jobs run one at a time, after their submission has returned. */
@@ -137,6 +139,12 @@ export class Engine {
     return Object.fromEntries(outputs);
   }
 
+  #paint(image: Raster): Uint8Array {
+    const { png, pixels } = paint(image);
+    this.#meanings.set(pixels, image);
+    return png;
+  }
+
   #save(image: Raster, prefix: string, type: string, graph: ApiGraph): FileRef[] {
     const { dir: subfolder, base } = posix.parse(prefix);
     return Array.from({ length: image.batch }, (_, index) => {
@@ -145,8 +153,7 @@ export class Engine {
       while (this.files.has(posix.join(type, subfolder, nameAt(count)))) count++;
       const source = index === 0 || image.isFlat ? image.source : digest([image.source, index]);
       const one = { ...image, batch: 1, source, png: undefined };
-      const png = image.png ?? paint(one);
-      if (!image.png) this.#meanings.set(pictureOfFile(png)?.pixels ?? "", one);
+      const png = image.png ?? this.#paint(one);
       this.files.set(posix.join(type, subfolder, nameAt(count)), withGraph(png, graph));
       return { filename: nameAt(count), subfolder, type };
     });

@@ -4,7 +4,7 @@ import { type Sandbox, startSandbox } from "./sandbox.ts";
 
 let sandbox: Sandbox;
 beforeAll(async () => {
-  sandbox = await startSandbox();
+  sandbox = await startSandbox({ msPerStep: 1 });
 });
 afterAll(() => sandbox.close());
 

@@ -114,7 +114,7 @@ function comfyRoutes(engine: Engine, classes: ReturnType<typeof sandboxNodes>, f
 export async function startSandbox(
   options: { checkpoints?: string[]; loras?: string[]; msPerStep?: number } = {},
 ): Promise<Sandbox> {
-  const { checkpoints = [SANDBOX_CHECKPOINT, KIT.checkpoint], loras = [KIT.clay, KIT.ink], msPerStep = 1 } = options;
+  const { checkpoints = [SANDBOX_CHECKPOINT, KIT.checkpoint], loras = [KIT.clay, KIT.ink], msPerStep = 0 } = options;
   const classes = sandboxNodes(checkpoints, loras);
   const engine = new Engine(classes, msPerStep);
   const empty = { vae: [], controlnet: [], upscale_models: [], embeddings: [] };

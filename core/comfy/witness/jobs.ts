@@ -25,7 +25,8 @@ import { readQueue } from "./read-queue.ts";
 import type { PictureRules } from "./setting.ts";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
-const POLL_MS = 25;
+/** The pause between two looks at a job doubles up to this. */
+const MAX_POLL_MS = 25;
 const QUEUE_POLL_MS = 1_000;
 const MAX_GRAPH_BYTES_IN_ALL = 96_000;
 /** What a record takes for one saved or loaded image, or for a job's own fields. */
@@ -207,11 +208,16 @@ export class AttemptJobs {
 
   /** Learns of the jobs that have ended, and of their files. */
   async refresh(): Promise<void> {
-    for (const id of [...this.#tracked.keys()]) await this.history(id);
+    for (const id of [...this.#tracked.keys()]) await this.#entry(id);
   }
 
   /** One of our jobs' history, once it has ended and its images are decoded. */
   async history(id: string): Promise<HistoryEntry | undefined> {
+    const entry = await this.#entry(id);
+    return entry && this.#options.files.reveal(entry);
+  }
+
+  async #entry(id: string): Promise<HistoryEntry | undefined> {
     const tracked = this.#tracked.get(id);
     if (!tracked) return undefined;
     const entry = tracked.entry ?? (await this.#options.comfy.get(`/history/${id}`, History))[id];
@@ -219,7 +225,7 @@ export class AttemptJobs {
     tracked.entry = entry;
     tracked.collected ??= this.#collect(tracked, entry);
     await tracked.collected;
-    return this.#options.files.reveal(entry);
+    return entry;
   }
 
   #exceeds({ demand }: Tracked, measures: (keyof PictureRules["needs"])[], times = 1): boolean {
@@ -270,15 +276,16 @@ export class AttemptJobs {
     for (const tracked of this.#open) {
       const { id } = tracked.job;
       let wasRunning = false;
+      let pauseMs = 2;
       let since = Date.now();
       let nextLook = since + Math.min(QUEUE_POLL_MS, waitTimeoutMs / 2);
-      while (!tracked.cancelled && !(await this.history(id))) {
+      while (!tracked.cancelled && !(await this.#entry(id))) {
         if (Date.now() >= nextLook) {
           nextLook = Date.now() + QUEUE_POLL_MS;
           const queue = await this.queue();
           const running = queue.queue_running.some((item) => item[1] === id);
           const lost = !running && !queue.queue_pending.some((item) => item[1] === id);
-          if (lost && !tracked.cancelled && !(await this.history(id))) {
+          if (lost && !tracked.cancelled && !(await this.#entry(id))) {
             throw new Outage("ComfyUI lost the job: it has probably restarted");
           }
           if (running && !wasRunning) [wasRunning, since] = [true, Date.now()];
@@ -291,7 +298,8 @@ export class AttemptJobs {
           const what = wasRunning ? "rendered" : "waited behind other jobs";
           throw new Outage(`the job ${what} for more than ${waitTimeoutMs} ms (--wait-timeout-ms)`);
         }
-        await sleep(POLL_MS, undefined, { signal });
+        await sleep(pauseMs, undefined, { signal });
+        pauseMs = Math.min(2 * pauseMs, MAX_POLL_MS);
       }
     }
     await Promise.all([...this.#tracked.values()].map(({ collected }) => collected));
