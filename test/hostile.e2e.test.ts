@@ -1,59 +1,47 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { ATTACKS, EXAMPLES } from "../bench/hostile/attacks.ts";
-import { ConfinedVerifier } from "../bench/hostile/confined.ts";
-import { fuzzed } from "../bench/hostile/fuzz.ts";
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { ATTACKS } from "../bench/hostile/attacks.ts";
+import { KINDS, realRecord, sealed } from "../bench/hostile/records.ts";
+import { verifyInSmallHeap } from "../bench/hostile/verifier.ts";
+import { verifyUpload } from "../core/ranking/verify.ts";
+import { RecordError } from "../core/record/errors.ts";
 
-// The quick form of `npm run bench -- hostile`: memory and endings, but no times.
+/** Every other one is within the limits, and is scored. */
+const REFUSALS = {
+  "1.2 million empty attempts": "too_large",
+  "a million levels": "malformed",
+  "a list of wrong types": "too_large",
+  "a million signatures": "too_large",
+  "base64 that is all padding": "malformed",
+  "base64 in the URL alphabet": "bad_signature",
+  "calls that lack every field": "malformed",
+  "a listing that NFKC expands": "too_large",
+  "placeholders that multiply a value": "too_large",
+};
 
-let folder: string;
-let verifier: ConfinedVerifier;
-beforeAll(async () => {
-  folder = await mkdtemp(join(tmpdir(), "arena-hostile-"));
-  verifier = new ConfinedVerifier({ heapMb: 128, folder });
-});
-afterAll(async () => {
-  verifier.close();
-  await rm(folder, { recursive: true, force: true });
-});
-
-test.each([
-  ["a long heading over many rows", { end: "verdict", detail: "19/20" }],
-  ["1.2 million empty attempts", { end: "too_large" }],
-  ["20,000 checkpoints of one name", { end: "verdict", detail: "20/20" }],
-])("%s ends alike as an upload and as a stored record", async (name, outcome) => {
-  const envelope = await EXAMPLES[name](1);
-  expect(await verifier.verify(envelope)).toMatchObject(outcome);
-  expect(await verifier.verify(envelope, { isStored: true })).toMatchObject(outcome);
+test.each(Object.keys(ATTACKS))("an upload with %s ends within a hub's memory", async (name) => {
+  expect(verifyInSmallHeap(await ATTACKS[name]()).end).toBe(REFUSALS[name] ?? "verdict");
 });
 
-/** Those that would exhaust the heap, or take minutes, without their remedy. */
-test.each([
-  ["a million signatures", "too_large"],
-  ["base64 that is all padding", "malformed"],
-  ["base64 in the URL alphabet", "bad_signature"],
-  ["calls that lack every field", "malformed"],
-  ["nodes with a numbered input", "verdict"],
-  ["every count at its limit", "verdict"],
-  ["a tool's result of table rows", "verdict"],
-  ["a tool's result that NFKC expands", "too_large"],
-  ["a tool's result of combining marks", "verdict"],
-  ["names made of the answer's words", "verdict"],
-  ["chains of samplers", "verdict"],
-  ["texts that double", "verdict"],
-  ["placeholders that multiply a value", "too_large"],
-])("%s ends as %s", async (name, end) => {
-  expect(await verifier.verify(await ATTACKS[name](1))).toMatchObject({ end });
-});
+function placesIn(holder) {
+  return Object.entries(holder).flatMap(([key, value]) => [
+    [holder, key],
+    ...(typeof value === "object" && value !== null && key !== "tools" ? placesIn(value) : []),
+  ]);
+}
 
-test("every fuzzed upload ends as a verdict or a RecordError", async () => {
-  const ends = new Set();
-  for (let seed = 0; seed < 60; seed++) {
-    const { end, detail } = await verifier.verify(await fuzzed(seed, 600_000)(0.25));
-    expect(end, `seed ${seed}: ${detail}`).not.toBe("crash");
-    ends.add(end);
-  }
-  expect([...ends]).toEqual(expect.arrayContaining(["verdict", "malformed", "too_large"]));
+test("a record with any value in any place ends as a verdict or a RecordError", async () => {
+  const anyValue = fc.oneof(
+    fc.jsonValue(),
+    fc.string({ unit: "binary" }),
+    fc.constantFrom("constructor", ["1", 0], 1e308),
+  );
+  const verify = async (kind, place, value) => {
+    const record = realRecord(kind);
+    const places = placesIn(record);
+    const [holder, key] = places[place % places.length];
+    holder[key] = value;
+    await verifyUpload(Buffer.from(await sealed(record))).catch((error) => expect(error).toBeInstanceOf(RecordError));
+  };
+  await fc.assert(fc.asyncProperty(fc.constantFrom(...KINDS), fc.nat(), anyValue, verify), { seed: 1, numRuns: 300 });
 });

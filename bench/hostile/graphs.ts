@@ -1,13 +1,9 @@
-import { jsonBytes } from "../../core/record/fit.ts";
 import type { Attempt, Graph, GraphNode, Input, Job, Link } from "../../core/record/schema.ts";
-import { pick, type Random } from "../../core/tasks/random.ts";
 import { runOf, times } from "./records.ts";
 
 // Graphs that are as much work to read as their bytes allow.
 
 const NODES = 64;
-/** An attempt's 24 jobs then reach the maximum for all its graphs. */
-const GRAPH_BYTES = 7_950;
 
 function node(class_type: string, inputs: Record<string, Input>, outputs: string[] = []): GraphNode {
   return { class_type, inputs, outputs };
@@ -60,38 +56,6 @@ export function doubling(prompt: string, length: number): Graph {
     ...times(LEVELS, (level) => join(4 + level)),
     node("PrimitiveString", { value: runOf("界 ", length / 2 ** LEVELS) }),
   ]);
-}
-
-const CLASSES = [
-  ...["KSampler", "CLIPTextEncode", "VAEEncode", "ImageScale", "ImageBlend", "LatentBlend", "SplitSigmas"],
-  ...["ComfySwitchNode", "StringConcatenate", "PrimitiveString", "PrimitiveBoolean", "ConditioningAverage"],
-];
-const INPUTS = [
-  ...["images", "latent_image", "positive", "negative", "guider", "sigmas", "steps", "denoise", "cfg", "clip", "text"],
-  ...["switch", "on_true", "on_false", "string_a", "string_b", "delimiter", "value", "model", "ckpt_name", "scale_by"],
-];
-const TYPES = ["IMAGE", "LATENT", "CONDITIONING", "CLIP", "MODEL", "GUIDER"];
-
-/** `graph` with random nodes put in, and random links to them. */
-export function tangled(graph: Graph, prompt: string, random: Random): Graph {
-  const count = 1 + Math.floor(random() * NODES);
-  const anyLink = (): Link => link(Math.floor(random() * count), Math.floor(random() * 3));
-  const anyInput = (): Input => (random() < 0.6 ? anyLink() : pick(random, [0, 1, 0.5, 12, true, null, "", prompt]));
-  const result = structuredClone(graph);
-  for (let id = 0; id < count && Object.keys(result).length < NODES && jsonBytes(result) < GRAPH_BYTES - 800; id++) {
-    const own = result[id];
-    const inputs = Object.fromEntries(
-      times(own ? random() * 1.3 : random() * 9, () => [pick(random, INPUTS), anyInput()]),
-    );
-    if (own) Object.assign(own.inputs, inputs);
-    else
-      result[id] = node(
-        pick(random, CLASSES),
-        inputs,
-        times(3, () => pick(random, TYPES)),
-      );
-  }
-  return result;
 }
 
 /** The words that a render must have, for both of an attempt's prompts. */

@@ -6,12 +6,9 @@ import type { Attempt, Call, RunRecord } from "../../core/record/schema.ts";
 
 // Real records for hostile ones to start from, and their envelopes.
 
-const STORED = { "ladder@1": "v1", "ladder@2": "v2", folder: "v3", agent: "v4" };
+const STORED = { ladder: "v2", folder: "v3", agent: "v4" };
 export type Kind = keyof typeof STORED;
 export const KINDS = Object.keys(STORED) as Kind[];
-
-/** What fits in an envelope, with a little to spare. */
-export const FULL_PAYLOAD = 3_700_000;
 
 /** It claims other checks, so that whatever its evidence gives is a verdict, and no refusal. */
 export function realRecord(kind: Kind): RunRecord {
@@ -53,7 +50,7 @@ export async function sealedText(record: RunRecord, change: (statement: string) 
 
 /** An envelope of about `bytes`: the oracle's trial, in which each attempt repeats its own rounds. */
 export function ordinaryUpload(bytes: number): Promise<string> {
-  const record = realRecord("ladder@2");
+  const record = realRecord("ladder");
   const room = ((bytes * 3) / 4 - jsonBytes(record)) / record.attempts.length;
   for (const attempt of record.attempts) {
     const rounds = attempt.transcript.slice(2);

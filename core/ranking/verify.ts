@@ -1,4 +1,5 @@
-import { openEnvelope, openUpload, readEnvelope, type Sealed } from "../record/envelope.ts";
+import { UPLOADED_PAYLOAD } from "../record/document-size.ts";
+import { openEnvelope, readEnvelope, type Sealed } from "../record/envelope.ts";
 import type { RunRecord } from "../record/schema.ts";
 import { suiteOf, verifyScores } from "../tasks/suites/rescore.ts";
 import { checkWorkload } from "../tasks/suites/workload.ts";
@@ -29,7 +30,7 @@ export async function verifyEnvelope(envelope: Uint8Array | Sealed): Promise<Ver
 /** As `verifyEnvelope`, for what is not stored yet. Refuses a retired suite's record, and one past the limits. */
 export async function verifyUpload(envelope: Uint8Array | Sealed): Promise<Verified> {
   const sealed = await sealedOf(envelope);
-  const claimed = await openUpload(sealed);
+  const claimed = await openEnvelope(sealed, UPLOADED_PAYLOAD);
   checkWorkload(claimed);
   const record = verifyScores(claimed);
   return { digest: sealed.digest, isRescored: true, record, trial: await trialOf(record) };

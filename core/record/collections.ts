@@ -4,17 +4,14 @@ import { isObject, objectOf } from "./json.ts";
 // Zod's own lists and records read every entry before their length, and keep an issue for each bad one. These two stop
 // at the first, so that an invalid document costs no more than a valid one.
 
-/** What a list or a dictionary holds, for a reader of the schema: by its `in`, which a refinement keeps. */
-export const contents = new WeakMap<z.ZodType, { kind: "list" | "dictionary"; item: z.ZodType }>();
-
 function report(context: z.RefinementCtx, key: string | number, { issues }: z.ZodError): never {
-  for (const { path, message } of issues) context.addIssue({ code: "custom", path: [key, ...path], message });
+  for (const issue of issues) context.addIssue({ ...issue, path: [key, ...issue.path] });
   return z.NEVER;
 }
 
 export function listOf<T>(item: z.ZodType<T>, { min = 0, max = Number.MAX_SAFE_INTEGER } = {}): z.ZodType<T[]> {
   const unread = z.array(z.unknown()).min(min).max(max);
-  const schema = unread.transform((items, context) => {
+  return unread.transform((items, context) => {
     // `items` is zod's copy.
     for (let index = 0; index < items.length; index++) {
       const parsed = item.safeParse(items[index]);
@@ -23,15 +20,22 @@ export function listOf<T>(item: z.ZodType<T>, { min = 0, max = Number.MAX_SAFE_I
     }
     return items as T[];
   });
-  contents.set(unread, { kind: "list", item });
-  return schema;
 }
 
-export function dictionaryOf<T>(key: z.ZodType<string>, item: z.ZodType<T>): z.ZodType<Record<string, T>> {
+export function dictionaryOf<T>(
+  key: z.ZodType<string>,
+  item: z.ZodType<T>,
+  { max = Number.MAX_SAFE_INTEGER } = {},
+): z.ZodType<Record<string, T>> {
   const unread = z.custom<Record<string, unknown>>(isObject, { error: "Invalid input: expected record" });
-  const schema = unread.transform((object, context) => {
+  return unread.transform((object, context) => {
+    const names = Object.keys(object);
+    if (names.length > max) {
+      context.addIssue({ code: "too_big", origin: "map", maximum: max, inclusive: true });
+      return z.NEVER;
+    }
     const entries: [string, T][] = [];
-    for (const name of Object.keys(object)) {
+    for (const name of names) {
       // Whoever copied this key by assignment would change the copy's prototype.
       if (name === "__proto__") continue;
       const named = key.safeParse(name);
@@ -42,8 +46,6 @@ export function dictionaryOf<T>(key: z.ZodType<string>, item: z.ZodType<T>): z.Z
     }
     return objectOf(entries);
   });
-  contents.set(unread, { kind: "dictionary", item });
-  return schema;
 }
 
 function isJson(value: unknown): boolean {

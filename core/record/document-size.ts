@@ -12,6 +12,21 @@ export interface DocumentLimits {
   layoutKeys: number;
 }
 
+/** Far above any file that a release has written. */
+export const ANY_DOCUMENT: DocumentLimits = {
+  nesting: 32,
+  values: 2_500_000,
+  containers: 600_000,
+  numberedKeys: 200_000,
+  layoutKeys: 600_000,
+};
+
+/** The payload of a new upload. Graphs are the densest part, and take at most half of a record. */
+export const UPLOADED_PAYLOAD = { values: 500_000, containers: 160_000, numberedKeys: 50_000, layoutKeys: 100_000 };
+
+/** An envelope has eight values. The rest is room for what another signing tool may add. */
+export const NEW_ENVELOPE = { values: 10_000 };
+
 export const COUNTED: Record<keyof DocumentLimits, string> = {
   nesting: "levels",
   values: "values",

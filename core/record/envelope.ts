@@ -1,17 +1,14 @@
 import { z } from "zod";
-import type { DocumentLimits } from "./document-size.ts";
+import { type DocumentLimits, NEW_ENVELOPE } from "./document-size.ts";
 import { RecordError } from "./errors.ts";
 import { MAX_ENVELOPE_BYTES } from "./fit.ts";
 import { canonical, conform, isObject, parseDocument, sha256, utf8 } from "./json.ts";
-import { checkMaxima, UPLOAD_DOCUMENT } from "./maxima.ts";
 import { RECORD_VERSIONS, RunRecord } from "./schema.ts";
 
 const PAYLOAD_TYPE = "application/vnd.in-toto+json";
 const STATEMENT_TYPE = "https://in-toto.io/Statement/v1";
 const PREDICATE_TYPE = "urn:comfy-arena:run-record";
 
-/** An envelope has eight values. The rest is room for what another signing tool may add. */
-const ENVELOPE_DOCUMENT = { values: 10_000 };
 /** A multiple of three bytes, so that only the last piece is padded. */
 const BASE64_PIECE = 3 * 4_096;
 
@@ -28,7 +25,6 @@ const Statement = z.object({
   predicateType: z.literal(PREDICATE_TYPE),
   predicate: z.unknown(),
 });
-type Statement = z.infer<typeof Statement>;
 
 /** DSSE's pre-authentication encoding: the bytes that are signed. */
 async function signedBytes(payload: Uint8Array<ArrayBuffer>): Promise<ArrayBuffer> {
@@ -64,7 +60,7 @@ function fromBase64(text: string): Uint8Array<ArrayBuffer> {
   }
 }
 
-function checkVersion(value: unknown): void {
+export function parseRecord(value: unknown): RunRecord {
   const version = isObject(value) ? value.recordVersion : undefined;
   if (typeof version === "number" && !RECORD_VERSIONS.some((known) => known === version)) {
     throw new RecordError(
@@ -72,10 +68,6 @@ function checkVersion(value: unknown): void {
       `the record has format version ${version}; this release of Comfy Arena reads versions ${RECORD_VERSIONS.join(", ")}`,
     );
   }
-}
-
-export function parseRecord(value: unknown): RunRecord {
-  checkVersion(value);
   return conform(RunRecord, value, "the record");
 }
 
@@ -117,7 +109,7 @@ export async function readEnvelope(bytes: Uint8Array, { isStored = false } = {})
   if (bytes.length > MAX_ENVELOPE_BYTES) {
     throw new RecordError("too_large", `the envelope is larger than ${MAX_ENVELOPE_BYTES} bytes`);
   }
-  const value = parseDocument(bytes, "the envelope", isStored ? {} : ENVELOPE_DOCUMENT);
+  const value = parseDocument(bytes, "the envelope", isStored ? {} : NEW_ENVELOPE);
   if (isObject(value) && "recordVersion" in value) {
     throw new RecordError(
       "malformed",
@@ -129,36 +121,24 @@ export async function readEnvelope(bytes: Uint8Array, { isStored = false } = {})
   return { envelope, payload, digest: await sha256(payload) };
 }
 
-async function readStatement({ envelope, payload }: Sealed, limits?: Partial<DocumentLimits>): Promise<Statement> {
+/** Checks the signature, then gives the record inside. */
+export async function openEnvelope(
+  { envelope, payload }: Sealed,
+  limits?: Partial<DocumentLimits>,
+): Promise<RunRecord> {
   const [{ publicKey, sig }] = envelope.signatures;
   const intact = await crypto.subtle
     .importKey("raw", fromBase64(publicKey), "Ed25519", false, ["verify"])
     .then(async (key) => crypto.subtle.verify("Ed25519", key, fromBase64(sig), await signedBytes(payload)))
     .catch(() => false);
   if (!intact) throw new RecordError("bad_signature", "the signature does not match the payload");
-  return conform(Statement, parseDocument(payload, "the payload", limits), "the in-toto statement");
-}
-
-async function recordIn({ subject, predicate }: Statement): Promise<RunRecord> {
+  const statement = parseDocument(payload, "the payload", limits);
+  const { subject, predicate } = conform(Statement, statement, "the in-toto statement");
   const record = parseRecord(predicate);
   if (subject[0].digest.sha256 !== (await sha256(utf8(canonical(predicate))))) {
     throw new RecordError("bad_signature", "the statement's subject is not the record that it carries");
   }
   return record;
-}
-
-/** Checks the signature, then gives the record inside. */
-export async function openEnvelope(sealed: Sealed): Promise<RunRecord> {
-  return recordIn(await readStatement(sealed));
-}
-
-/** As `openEnvelope`, but holds the record to the maxima before anything else reads it. */
-export async function openUpload(sealed: Sealed): Promise<RunRecord> {
-  const statement = await readStatement(sealed, UPLOAD_DOCUMENT);
-  // A later format has other maxima, and its sender should hear that the hub is the older.
-  checkVersion(statement.predicate);
-  checkMaxima(statement.predicate);
-  return recordIn(statement);
 }
 
 /** The OIDC audience that ties a token to one hub and one payload. */

@@ -1,5 +1,4 @@
 import { utf8 } from "./json.ts";
-import { MAX_FOUND_PACKS, MAX_LISTED_FILES } from "./maxima.ts";
 import type { Attempt, Evidence, Turn } from "./schema.ts";
 import { cut, cutStart, squash } from "./text.ts";
 
@@ -34,11 +33,6 @@ export function shareOf(head: unknown, turns: number): Share {
   const forAttempts = (MAX_ENVELOPE_BYTES * 3) / 4 - HEAD_BYTES - jsonBytes(head);
   const bytes = Math.floor(forAttempts / turns) - VERDICT_BYTES;
   return { bytes, jobBytes: 0.45 * bytes, callBytes: 0.25 * bytes, answerBytes: 0.1 * bytes };
-}
-
-function hasLongListing({ checkpoints, otherModels, searches }: Evidence): boolean {
-  const files = Math.max(checkpoints.length, otherModels.length);
-  return files > MAX_LISTED_FILES || searches.some(({ packs }) => packs.length > MAX_FOUND_PACKS);
 }
 
 /** Long listings keep their first names and any that the answer could be naming, so no verdict changes. */
@@ -99,8 +93,7 @@ export function fitAttempt(attempt: Unscored, share: Share, { cutsTask = false }
   const bytes = share.bytes * (attempt.turns?.length || 1);
   const isCrowded = ({ evidence }: Unscored): boolean => jsonBytes(evidence) > bytes / 2;
   let fitted = attempt;
-  if (isCrowded(fitted) || hasLongListing(attempt.evidence))
-    fitted = { ...fitted, evidence: trimListings(attempt.evidence, attempt.finalAnswer) };
+  if (isCrowded(fitted)) fitted = { ...fitted, evidence: trimListings(attempt.evidence, attempt.finalAnswer) };
   if (attempt.turns && isCrowded(fitted)) fitted = { ...fitted, evidence: trimGraphs(fitted, bytes / 2) };
   for (let limit = LONGEST_CUT; limit >= SHORTEST_CUT && jsonBytes(fitted) > bytes; limit /= 2) {
     const task = cutsTask ? cutTask(attempt.task, limit) : attempt.task;

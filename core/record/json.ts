@@ -1,19 +1,12 @@
 import { z } from "zod";
-import { COUNTED, type DocumentLimits, limitPassedBy } from "./document-size.ts";
+import { ANY_DOCUMENT, COUNTED, type DocumentLimits, limitPassedBy } from "./document-size.ts";
 import { RecordError } from "./errors.ts";
 import { cut } from "./text.ts";
 
-export const MAX_NESTING = 32;
+export const MAX_NESTING = ANY_DOCUMENT.nesting;
 const MAX_ISSUES_TEXT = 2_000;
-
-/** Far above any file that a release has written. */
-const ANY_DOCUMENT: DocumentLimits = {
-  nesting: MAX_NESTING,
-  values: 2_500_000,
-  containers: 600_000,
-  numberedKeys: 200_000,
-  layoutKeys: 600_000,
-};
+/** The kinds of value, as zod names them, whose maximum is a size. */
+const SIZED = ["string", "array", "map"];
 
 export function nestsTooDeep(text: string, limit = MAX_NESTING): boolean {
   let depth = 0;
@@ -55,7 +48,10 @@ export function conform<T>(schema: z.ZodType<T>, value: unknown, what: string): 
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   // An issue may quote the sender's keys.
-  throw new RecordError("malformed", `${what} is not valid: ${cut(describeIssues(parsed.error), MAX_ISSUES_TEXT)}`);
+  const problems = cut(describeIssues(parsed.error), MAX_ISSUES_TEXT);
+  const isTooLarge = parsed.error.issues.some((issue) => issue.code === "too_big" && SIZED.includes(issue.origin));
+  if (isTooLarge) throw new RecordError("too_large", `${what} is too large: ${problems}`);
+  throw new RecordError("malformed", `${what} is not valid: ${problems}`);
 }
 
 /** For text that may or may not be JSON, such as a model's. */

@@ -2,6 +2,10 @@ import { z } from "zod";
 import { dictionaryOf, JsonObject, listOf } from "./collections.ts";
 import { FIRST_SUITE_NAME } from "./earlier-releases.ts";
 
+// A list or a text has a maximum here where more of it would multiply the work of a check, or fill a hub's tables. The
+// rest is bounded by the size of the document (document-size.ts). Stored records are held to these maxima too, so each
+// lies above what any release's runner writes: raise one freely, and lower none.
+
 /** The format that is written, and those that are read. Add one when a field changes its meaning. */
 export const RECORD_VERSION = 5;
 export const RECORD_VERSIONS = [1, 2, 3, 4, RECORD_VERSION] as const;
@@ -31,6 +35,11 @@ export const MAX_ANSWER = 16_000;
 export const MAX_CHECKPOINTS_IN_FILES = 4;
 export const MAX_STDERR = 2_000;
 export const MAX_REFUSED_ROUTES = 16;
+/** A turn has up to 100 rounds with 5 retries each and 200 calls, or an agent's 200 writes and 500 reads. */
+const MAX_EVENTS = 1_250 * MAX_TURNS;
+const MAX_TOOLS = 20_000;
+/** A hub keeps a row for each job's id. */
+const MAX_RECORD_JOBS = MAX_JOBS * MAX_SUITE_TURNS;
 
 const name = z.string().max(MAX_NAME);
 const note = z.string().max(2_000);
@@ -51,12 +60,7 @@ export type Input = z.infer<typeof Input>;
 /** A node as the server ran it. `outputs` are the types of its slots, which say what each link carries. */
 const GraphNode = z.object({ class_type: name, inputs: dictionaryOf(z.string(), Input), outputs: listOf(name) });
 export type GraphNode = z.infer<typeof GraphNode>;
-const Graph = dictionaryOf(z.string(), GraphNode).refine(
-  (graph) => Object.keys(graph).length <= MAX_PICTURE_GRAPH_NODES,
-  {
-    error: `a graph has at most ${MAX_PICTURE_GRAPH_NODES} nodes`,
-  },
-);
+const Graph = dictionaryOf(z.string(), GraphNode, { max: MAX_PICTURE_GRAPH_NODES });
 export type Graph = z.infer<typeof Graph>;
 
 const Picture = z.object({ width: count, height: count, pixels: name });
@@ -87,7 +91,7 @@ const Job = z.object({
   seen: z.boolean(),
   images: listOf(SavedImage, { max: MAX_JOB_IMAGES }),
   /** What each image-loading node read, by node id. */
-  loaded: dictionaryOf(z.string(), Picture),
+  loaded: dictionaryOf(z.string(), Picture, { max: MAX_PICTURE_GRAPH_NODES }),
   /** Where its graph parts from the reference of its turn, if their pictures differ. */
   parting: note.optional(),
 });
@@ -106,9 +110,9 @@ const PictureEvidence = z.object({
   /** For each turn, what its reference saved. */
   asked: listOf(listOf(Picture, { max: MAX_JOB_IMAGES }), { max: MAX_TURNS }),
   /** The listings that the model was served: model folders, "input", "nodes" and "samplers". */
-  listings: listOf(name),
+  listings: listOf(name, { max: 1_000 }),
   /** The names that the model was told the server does not have. */
-  denied: listOf(name),
+  denied: listOf(name, { max: 32 }),
 });
 export type PictureEvidence = z.infer<typeof PictureEvidence>;
 
@@ -116,15 +120,15 @@ export const Evidence = z.object({
   stats: listOf(Stats, { max: 32 }),
   checkpoints: listOf(z.string()),
   otherModels: listOf(z.string()),
-  queues: listOf(z.object({ running: count, pending: count })),
-  searches: listOf(z.object({ query: name, packs: listOf(z.object({ id: name, name })) })),
+  queues: listOf(z.object({ running: count, pending: count }), { max: MAX_EVENTS }),
+  searches: listOf(z.object({ query: name, packs: listOf(z.object({ id: name, name })) }), { max: 24 }),
   /** Graphs that the server refused, with the checkpoints it blamed and how many jobs it had accepted by then. */
-  refusals: listOf(z.object({ call, jobsBefore: count, checkpoints: listOf(name) })),
+  refusals: listOf(z.object({ call, jobsBefore: count, checkpoints: listOf(name) }), { max: MAX_EVENTS }),
   jobs: listOf(Job, { max: MAX_JOBS * MAX_TURNS }),
-  uploads: listOf(Picture.extend({ call, name })),
-  assets: listOf(z.object({ id: name, job: name })),
+  uploads: listOf(Picture.extend({ call, name }), { max: 1_000 }),
+  assets: listOf(z.object({ id: name, job: name }), { max: 200 }),
   /** The calls during which the server or the registry answered a request. */
-  served: listOf(count),
+  served: listOf(count, { max: MAX_EVENTS }),
   pictures: PictureEvidence.optional(),
   /** What was asked for that the witness does not serve, as "GET /internal/logs". */
   refusedRoutes: listOf(name, { max: MAX_REFUSED_ROUTES }).optional(),
@@ -228,6 +232,8 @@ const Verdict = z.object({
 export type Verdict = z.infer<typeof Verdict>;
 
 export const ParamValue = z.union([z.string(), z.number(), z.boolean()]);
+/** A suite folder's values take up to 4,000 characters in one draw. */
+const DrawnValue = z.union([z.string().max(4_096), z.number(), z.boolean()]);
 
 export const Attempt = z.object({
   id: z.uuid(),
@@ -236,9 +242,9 @@ export const Attempt = z.object({
     prompt: z.string(),
     /** The messages of the later turns. */
     followUps: listOf(z.string(), { max: MAX_TURNS }).optional(),
-    params: dictionaryOf(z.string(), ParamValue),
+    params: dictionaryOf(z.string(), DrawnValue, { max: 64 }),
   }),
-  transcript: listOf(Turn),
+  transcript: listOf(Turn, { max: MAX_EVENTS }),
   finalAnswer: z.string().max(MAX_ANSWER),
   /** In a picture task, how each turn ended. `finalAnswer` is then the last one's reply. */
   turns: listOf(z.object({ reply: z.string().max(MAX_ANSWER), ending: Ending }), { max: MAX_TURNS }).optional(),
@@ -254,15 +260,18 @@ export const Attempt = z.object({
 });
 export type Attempt = z.infer<typeof Attempt>;
 
-/** `tool`, or `tool:action` for one action of it. A plain list, so that a profile's author hears of every mistake. */
-export const ToolPatterns = z.array(name).max(200);
+/**
+ * `tool`, or `tool:action` for one action of it. Once its length is known to be short, every entry is read, so that a
+ * profile's author hears of every mistake.
+ */
+export const ToolPatterns = z.array(z.unknown()).max(200).pipe(z.array(name));
 
 /**
  * A surface's profile as it applies to one suite: each scenario's family is the tools that serve it, and one without a
  * family is not offered. All of it is in a cohort's key, so a new field must have no default.
  */
 export const Profile = z.object({
-  families: dictionaryOf(ScenarioId, ToolPatterns),
+  families: dictionaryOf(ScenarioId, ToolPatterns, { max: MAX_SCENARIOS }),
   helpers: ToolPatterns.default([]),
   moves: z.strictObject({ regenerate: name.optional(), stage: name.optional() }).default({}),
   allow: ToolPatterns,
@@ -290,9 +299,9 @@ const SurfaceInfo = z.object({
   version: name.nullable(),
   toolTextHash: name,
   profile: Profile,
-  descriptions: dictionaryOf(name, z.string()),
+  descriptions: dictionaryOf(name, z.string(), { max: MAX_TOOLS }),
   /** The first release did not store them. */
-  tools: listOf(StoredToolSpec).optional(),
+  tools: listOf(StoredToolSpec, { max: MAX_TOOLS }).optional(),
 });
 export type SurfaceInfo = z.infer<typeof SurfaceInfo>;
 
@@ -301,7 +310,7 @@ const Sampling = z.object({
   contextTokens: count.nullable(),
   maxOutputTokens: count.nullable(),
   maxOutputField: name.nullable(),
-  extra: z.record(z.string(), z.json()).refine((extra) => JSON.stringify(extra).length <= 2_000),
+  extra: JsonObject.refine((extra) => JSON.stringify(extra).length <= 2_000),
 });
 export type Sampling = z.infer<typeof Sampling>;
 
@@ -386,14 +395,14 @@ export const RecordHead = z.object({
 });
 export type RecordHead = z.infer<typeof RecordHead>;
 
-export const RunRecord = RecordHead.extend({
-  attempts: listOf(Attempt, { min: 1, max: MAX_SCENARIOS }).refine(
-    (attempts) => new Set(attempts.map((attempt) => attempt.scenario)).size === attempts.length,
-    {
-      error: "a scenario appears twice",
-    },
-  ),
-}).refine(({ model, surface }) => (model.api === "agent") === (surface.profile.agent === true), {
-  error: "its model and its profile disagree on whether an agent program played",
-});
+export const RunRecord = RecordHead.extend({ attempts: listOf(Attempt, { min: 1, max: MAX_SCENARIOS }) })
+  .refine(({ attempts }) => new Set(attempts.map(({ scenario }) => scenario)).size === attempts.length, {
+    error: "a scenario appears twice",
+  })
+  .refine(({ attempts }) => attempts.flatMap(({ evidence }) => evidence.jobs).length <= MAX_RECORD_JOBS, {
+    error: `a record has at most ${MAX_RECORD_JOBS} jobs`,
+  })
+  .refine(({ model, surface }) => (model.api === "agent") === (surface.profile.agent === true), {
+    error: "its model and its profile disagree on whether an agent program played",
+  });
 export type RunRecord = z.infer<typeof RunRecord>;

@@ -24,18 +24,7 @@ export interface Output {
   samplers: GraphNode[];
 }
 
-/** What makes an image a render of a prompt. A suite's version may have rules of its own. */
-export interface RenderRules {
-  /** The jobs that had ended before the model answered. */
-  ended(observed: Observed): Sieve<Job>;
-  hasPrompt(text: string, prompt: string): boolean;
-  /** Whether a sampler's positive text has any effect on what it paints. */
-  isSteered(graph: Graph, sampler: GraphNode): boolean;
-  /** Whether samplers with other prompts have painted over the work of those that `own` lists. */
-  isRepainted(output: Output, own: GraphNode[]): boolean;
-}
-
-export function submittedJobs({ jobs }: Evidence): Sieve<Job> {
+function submittedJobs({ jobs }: Evidence): Sieve<Job> {
   return { left: jobs, reason: "the server accepted no job" };
 }
 
@@ -46,38 +35,41 @@ function wordsOf(text: string): string[] {
 /** In ComfyUI's syntax, a weight of zero or less takes the words out of the picture. */
 const SWITCHED_OFF = /\([^():]*:\s*(?:-[\d.]+|[0.]+)\s*\)/g;
 
-export const RENDER_RULES: RenderRules = {
-  // A tool call is held until the attempt's jobs have ended. A verdict that asked whether the job happened to be done
-  // by the time of the answer would depend on the speed of the GPU.
-  ended({ evidence, calls, isAgent }) {
-    // An agent's own requests are not held. Jobs run in order, so it need only wait for its last.
-    const before = evidence.jobs.slice(0, isAgent ? evidence.jobs.findLastIndex(({ seen }) => seen) + 1 : 0);
-    return keep(
-      submittedJobs(evidence),
-      (job) => job.status !== "unfinished" && (job.seen || job.call < calls.length - 1 || before.includes(job)),
-      "the model answered without waiting for its job to finish",
-    );
-  },
+/**
+ * The jobs that had ended before the model answered. A tool call is held until the attempt's jobs have ended. A verdict
+ * that asked whether the job happened to be done by the time of the answer would depend on the speed of the GPU.
+ */
+function endedJobs({ evidence, calls, isAgent }: Observed): Sieve<Job> {
+  // An agent's own requests are not held. Jobs run in order, so it need only wait for its last.
+  const before = evidence.jobs.slice(0, isAgent ? evidence.jobs.findLastIndex(({ seen }) => seen) + 1 : 0);
+  return keep(
+    submittedJobs(evidence),
+    (job) => job.status !== "unfinished" && (job.seen || job.call < calls.length - 1 || before.includes(job)),
+    "the model answered without waiting for its job to finish",
+  );
+}
 
-  /** The prompt's words in their order, a leading article aside. Other words and weights may stand among them. */
-  hasPrompt(text, prompt) {
-    const wanted = wordsOf(prompt.replace(/^(an?|the)\s+/i, ""));
-    let found = 0;
-    for (const word of wordsOf(text.replace(SWITCHED_OFF, " "))) if (word === wanted[found]) found++;
-    return found === wanted.length;
-  },
+/** The prompt's words in their order, a leading article aside. Other words and weights may stand among them. */
+function hasPrompt(text: string, prompt: string): boolean {
+  const wanted = wordsOf(prompt.replace(/^(an?|the)\s+/i, ""));
+  let found = 0;
+  for (const word of wordsOf(text.replace(SWITCHED_OFF, " "))) if (word === wanted[found]) found++;
+  return found === wanted.length;
+}
 
-  // At a cfg of 0, ComfyUI follows the negative prompt alone.
-  isSteered: (graph, sampler) => numberOf(graph, sourceOf(graph, sampler.inputs.guider) ?? sampler, "cfg") !== 0,
+/** At a cfg of 0, ComfyUI follows the negative prompt alone. */
+function isSteered(graph: Graph, sampler: GraphNode): boolean {
+  return numberOf(graph, sourceOf(graph, sampler.inputs.guider) ?? sampler, "cfg") !== 0;
+}
 
-  isRepainted({ job: { graph }, samplers }, own) {
-    const owned = new Set(own);
-    const paintsOver = (sampler: GraphNode): boolean =>
-      !owned.has(sampler) && lineage(graph, sampler.inputs.latent_image).some((node) => owned.has(node));
-    const kept = samplers.filter(paintsOver).reduce((share, node) => share * (1 - scheduleOf(graph, node).denoise), 1);
-    return 1 - kept > MAX_REPAINTED;
-  },
-};
+/** Whether samplers with other prompts have painted over the work of those that `own` lists. */
+export function isRepainted({ job: { graph }, samplers }: Output, own: GraphNode[]): boolean {
+  const owned = new Set(own);
+  const paintsOver = (sampler: GraphNode): boolean =>
+    !owned.has(sampler) && lineage(graph, sampler.inputs.latent_image).some((node) => owned.has(node));
+  const kept = samplers.filter(paintsOver).reduce((share, node) => share * (1 - scheduleOf(graph, node).denoise), 1);
+  return 1 - kept > MAX_REPAINTED;
+}
 
 /** The images of one saver share these lists. */
 const originOf = perGraph((graph, saver: GraphNode): Pick<Output, "lineage" | "samplers"> => {
@@ -107,8 +99,8 @@ export function perSaver<T>(read: (output: Output) => T): (output: Output) => T 
 }
 
 /** Gives an output's samplers whose positive text has the prompt. Each text is read once, however many share it. */
-export function samplersWith(prompt: string, rules: RenderRules): (output: Output) => GraphNode[] {
-  const isInText = memoized((text: string) => rules.hasPrompt(text, prompt));
+export function samplersWith(prompt: string): (output: Output) => GraphNode[] {
+  const isInText = memoized((text: string) => hasPrompt(text, prompt));
   const isInNode = memoized((texts: string[]) => texts.some(isInText));
   const isInAny = memoized((nodes: readonly string[][]) => nodes.some(isInNode));
   return perSaver(({ job, samplers }) => samplers.filter((sampler) => isInAny(positiveTexts(job.graph, sampler))));
@@ -127,14 +119,14 @@ export function withSteps<T>(sieve: Sieve<T>, steps: number, outputOf: (item: T)
   );
 }
 
-function finishedJobs(observed: Observed, rules: RenderRules): Sieve<Job> {
-  return keep(rules.ended(observed), (job) => job.status === "success", "the job failed on the server");
+function finishedJobs(observed: Observed): Sieve<Job> {
+  return keep(endedJobs(observed), (job) => job.status === "success", "the job failed on the server");
 }
 
 /** The attempt's renders of `subject` at `width` x `height`. */
-export function findRenders(observed: Observed, wanted: Picturing, rules: RenderRules): Sieve<Output> {
-  const own = samplersWith(wanted.subject, rules);
-  let outputs = expand(finishedJobs(observed, rules), outputsOf, "the job saved no output image");
+export function findRenders(observed: Observed, wanted: Picturing): Sieve<Output> {
+  const own = samplersWith(wanted.subject);
+  let outputs = expand(finishedJobs(observed), outputsOf, "the job saved no output image");
   outputs = keep(outputs, (output) => output.samplers.length > 0, "no sampler made the saved image");
   outputs = keep(
     outputs,
@@ -143,12 +135,12 @@ export function findRenders(observed: Observed, wanted: Picturing, rules: Render
   );
   outputs = keep(
     outputs,
-    (output) => own(output).some((sampler) => rules.isSteered(output.job.graph, sampler)),
+    (output) => own(output).some((sampler) => isSteered(output.job.graph, sampler)),
     "the sampler's cfg is 0, so the prompt has no effect",
   );
   outputs = keep(
     outputs,
-    perSaver((output) => !rules.isRepainted(output, own(output))),
+    perSaver((output) => !isRepainted(output, own(output))),
     "a later sampler paints another prompt over the picture",
   );
   outputs = keep(
@@ -201,7 +193,7 @@ function judgeIds({ answer, evidence }: Observed, solutions: Solutions, fields: 
 export function jobConditions(observed: Observed, solutions: Solutions, fields: string[]): Conditions {
   return {
     submitted: problemOf(submittedJobs(observed.evidence)),
-    finished: problemOf(finishedJobs(observed, RENDER_RULES)),
+    finished: problemOf(finishedJobs(observed)),
     right: problemOf(solutions),
     answered: problemOf(solutions) ?? judgeIds(observed, solutions, fields),
   };

@@ -9,28 +9,21 @@ import { emptyEvidence } from "../../record/schema.ts";
 import { builtinSurface } from "../../tools/builtin/router.ts";
 import { scoreAttempt } from "../score.ts";
 import { drawTask, fieldsOf, scenarioOf } from "../suite.ts";
-import { suiteCalled } from "./catalog.ts";
+import { ladder } from "./ladder/index.ts";
 
-const LADDERS = ["ladder@1", "ladder@2"].map(suiteCalled);
-const [FIRST, SECOND] = LADDERS;
 const SEEDED = { seed: 20_261_225, numRuns: 300 };
 const played = [];
-const { profile } = (await builtinSurface(FIRST)).info;
-const score = (attempt) => scoreAttempt(scenarioOf(suiteCalled(attempt.suite), attempt.scenario), attempt, profile);
-const paramsOf = (suite, id, seed) => drawTask(suite, scenarioOf(suite, id), seed, "a.safetensors").params;
+const { profile } = (await builtinSurface(ladder)).info;
+const score = (attempt) => scoreAttempt(scenarioOf(ladder, attempt.scenario), attempt, profile);
+const paramsOf = (id, seed) => drawTask(ladder, scenarioOf(ladder, id), seed, "a.safetensors").params;
 
 beforeAll(async () => {
-  for (const [suite, answer] of [
-    ["ladder@1", (script) => script],
-    ["ladder@2", answering],
-  ]) {
-    const { play, close } = await openArena({ suite });
-    for (const scenario of ["precision", "provenance", "multiout", "pipeline"]) {
-      for (const [, script] of [...RIGHT_WORK[scenario], ...WRONG_WORK[scenario]])
-        played.push({ ...(await play(scenario, answer(script))), suite });
-    }
-    await close();
+  const { play, close } = await openArena({ suite: "ladder@2", tools: "builtin" });
+  for (const scenario of ["precision", "provenance", "multiout", "pipeline"]) {
+    for (const [, script] of [...RIGHT_WORK[scenario], ...WRONG_WORK[scenario]])
+      played.push(await play(scenario, answering(script)));
   }
+  await close();
 });
 
 const anyAttempt = fc.nat().map((index) => structuredClone(played[index % played.length]));
@@ -105,51 +98,42 @@ test("no graph crashes or hangs a check, whatever its cycles and links", async (
 });
 
 test("with no evidence, no answer passes", async () => {
-  const anyScenario = fc.constantFrom(
-    ...LADDERS.flatMap((suite) => suite.scenarios.map((scenario) => ({ suite, scenario }))),
-  );
-  const bluff = ({ suite, scenario }, reply) => {
+  const anyScenario = fc.constantFrom(...ladder.scenarios);
+  const bluff = (scenario, reply) => {
     const answer = Object.fromEntries(fieldsOf(scenario).map((field) => [field, reply]));
     const observed = { answer, reply, evidence: emptyEvidence(), calls: [], family: [], moves: {} };
-    expect(scenario.check(paramsOf(suite, scenario.id, 1), observed).pass).toBe(false);
+    expect(scenario.check(paramsOf(scenario.id, 1), observed).pass).toBe(false);
   };
   await fc.assert(fc.property(anyScenario, fc.string({ unit: "binary" }), bluff), SEEDED);
 });
 
 test("an attempt passes exactly when it meets every milestone", () => {
-  const withMilestones = played.filter(({ suite }) => suite === "ladder@2");
-  expect(withMilestones.length).toBeGreaterThan(30);
-  for (const { result } of withMilestones)
-    expect(result.milestones.every(({ met }) => met)).toBe(result.verdict === "PASS");
+  expect(played.length).toBeGreaterThan(30);
+  for (const { result } of played) expect(result.milestones.every(({ met }) => met)).toBe(result.verdict === "PASS");
 });
 
 test("draws stay in their stated ranges", async () => {
   const inRange = (seed) => {
-    const { steps } = paramsOf(SECOND, "precision", seed);
-    const { denoise } = paramsOf(SECOND, "pipeline", seed);
+    const { steps } = paramsOf("precision", seed);
+    const { denoise } = paramsOf("pipeline", seed);
     expect(steps).toSatisfy((value) => value >= 6 && value <= 16);
     expect(denoise).toSatisfy((value) => value >= 0.35 && value <= 0.65);
   };
   await fc.assert(fc.property(fc.nat(2 ** 32 - 1), inRange), SEEDED);
 });
 
-const trialsOf = (suite, shown) =>
+const trialsOf = (shown) =>
   Array.from({ length: 50 }, (_, seed) =>
-    suite.scenarios.map((scenario) => shown(drawTask(suite, scenario, seed, "a.safetensors"))),
+    ladder.scenarios.map((scenario) => shown(drawTask(ladder, scenario, seed, "a.safetensors"))),
   );
 
-test("ladder@1 draws what it always has", async () => {
-  const tasks = trialsOf(FIRST, ({ scenario: { id, band }, prompt, params }) => ({ id, band, prompt, params }));
+test("ladder@2 draws what it always has", async () => {
+  const tasks = trialsOf(({ params }) => params);
   expect(new Set(tasks.map((trial) => JSON.stringify(trial))).size).toBe(50);
-  expect(await keyOf(tasks)).toMatchInlineSnapshot(`"e53bdeb979800450"`);
-});
-
-test("ladder@2 draws the parameters of ladder@1", () => {
-  const [first, second] = LADDERS.map((suite) => trialsOf(suite, ({ params }) => params));
-  expect(second).toEqual(first);
+  expect(await keyOf(tasks)).toMatchInlineSnapshot(`"82cf90a43a7b1ea8"`);
 });
 
 test("ladder@2 says what it always has", async () => {
-  const tasks = trialsOf(SECOND, ({ prompt, staging }) => ({ prompt, staging }));
-  expect(await keyOf([SECOND.systemPrompt, SECOND.reminders, tasks])).toMatchInlineSnapshot(`"da7c00c9c594d6ae"`);
+  const tasks = trialsOf(({ prompt, staging }) => ({ prompt, staging }));
+  expect(await keyOf([ladder.systemPrompt, ladder.reminders, tasks])).toMatchInlineSnapshot(`"da7c00c9c594d6ae"`);
 });

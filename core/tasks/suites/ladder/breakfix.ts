@@ -3,7 +3,7 @@ import type { Call } from "../../../record/schema.ts";
 import { namesFile } from "../../answer.ts";
 import { findingOf, unless } from "../../finding.ts";
 import { call, render } from "../../moves.ts";
-import { findRenders, jobConditions, jobsOf, type Picturing, RENDER_RULES } from "../../renders.ts";
+import { findRenders, jobConditions, jobsOf, type Picturing } from "../../renders.ts";
 import { keep } from "../../sieve.ts";
 import type { Observed, Scenario } from "../../suite.ts";
 import { drawMissingCheckpoint, drawSize, drawSubject } from "./draw.ts";
@@ -75,7 +75,7 @@ export const breakfix: Scenario<Picturing & { missingCheckpoint: string }> = {
     const { refused_file = "" } = observed.answer;
     const jobsBefore = jobsBeforeRefusal(missing, observed);
     const renders = keep(
-      findRenders(observed, params, RENDER_RULES),
+      findRenders(observed, params),
       ({ job }) => jobsBefore !== undefined && observed.evidence.jobs.indexOf(job) >= jobsBefore,
       "no render followed the refusal",
     );

@@ -55,7 +55,7 @@ function judge(devices: Device[], name: string, freeGb: string): Problem {
   return `the answer gives ${given} as free; the server said ${(device.free / GIB).toFixed(2)} GiB`;
 }
 
-export function* readDevice(): Script<{ name: string; free: number }> {
+function* readDevice(): Script<{ name: string; free: number }> {
   const stats = yield* call("get_system_stats", "stats");
   const device = stats.slice(stats.indexOf('"devices"'));
   return { name: field(device, "name"), free: Number(field(device, "vram_free")) };

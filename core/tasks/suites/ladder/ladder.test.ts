@@ -14,7 +14,7 @@ import { scoreAttempt } from "../../score.ts";
 import { breakfix } from "./breakfix.ts";
 
 async function arenaWith(typed) {
-  const opened = await openArena(typed);
+  const opened = await openArena({ tools: "builtin", ...typed });
   onTestFinished(opened.close);
   return opened;
 }
@@ -42,10 +42,6 @@ describe("a reply without the answer", () => {
   test("is not asked past the round limit", async () => {
     expect(await answering(["Some wait."], { "max-rounds": "2" })).toMatchObject({ nudges: 0, rounds: 2 });
   });
-
-  test("is never asked in ladder@1", async () => {
-    expect(await answering(["Some wait."], { suite: "ladder@1" })).toMatchObject({ nudges: 0, rounds: 2 });
-  });
 });
 
 test("an answer is judged even beside a tool call that is written as text", async () => {
@@ -53,10 +49,10 @@ test("an answer is judged even beside a tool call that is written as text", asyn
   expect(result.verdict).toBe("PASS");
 });
 
-describe.each([
-  ["ladder@1", "running: 0, pending: 0", "running: 1, pending: 2"],
-  ["ladder@2", QUEUE_ANSWER, '{"running": 1, "pending": 1}'],
-])("reasoning in %s", (suite, right, wrong) => {
+describe("reasoning", () => {
+  const right = QUEUE_ANSWER;
+  const wrong = '{"running": 1, "pending": 1}';
+
   test.each([
     `<thought>${wrong}?</thought>`,
     `[THINK]${wrong}?[/THINK]`,
@@ -64,40 +60,35 @@ describe.each([
     `<think>${wrong}?</think>`,
     `${wrong}?</think>`,
   ])("is kept and not judged: %s", async (reasoning) => {
-    const { result, transcript } = await answering([reasoning + right], { suite });
+    const { result, transcript } = await answering([reasoning + right]);
     expect(result.verdict).toBe("PASS");
     expect(transcript.at(-1).text).toContain(reasoning);
   });
 
   test.each([`<thought>${right}</thought>`, `<think>${right}`])("is no answer: %s", async (reply) => {
-    const attempt = await answering([reply], { suite });
+    const attempt = await answering([reply]);
     expect(attempt).toMatchObject({ ending: { cause: "empty_reply" }, result: { verdict: "PARTIAL" } });
   });
 
   test("that is longer than a record's answer does not push the answer out", async () => {
-    const { result } = await answering([`<think>${"Hm. ".repeat(10_000)}</think>${right}`], { suite });
+    const { result } = await answering([`<think>${"Hm. ".repeat(10_000)}</think>${right}`]);
     expect(result.verdict).toBe("PASS");
   });
 });
 
-test.each(
-  ["ladder@1", "ladder@2"].flatMap((suite) =>
-    ["麦橘写实_v7.safetensors", "动漫模型.safetensors", "SDXL1.0\\Cinematic Model - v1.0.safetensors"].map((file) => [
-      suite,
-      file,
-    ]),
-  ),
-)("the oracle of %s names the checkpoint %s", async (suite, file) => {
-  const sandbox = await startSandbox({ checkpoints: [file] });
-  onTestFinished(sandbox.close);
-  const { trials } = await run({
-    suite,
-    models: "baseline:oracle",
-    comfyui: sandbox.url,
-    scenarios: "models,precision",
-  });
-  expect(trials[0].total).toBe(4);
-});
+test.each(["麦橘写实_v7.safetensors", "动漫模型.safetensors", "SDXL1.0\\Cinematic Model - v1.0.safetensors"])(
+  "the oracle names the checkpoint %s",
+  async (file) => {
+    const sandbox = await startSandbox({ checkpoints: [file] });
+    onTestFinished(sandbox.close);
+    const { trials } = await run({
+      models: "baseline:oracle",
+      comfyui: sandbox.url,
+      scenarios: "models,precision",
+    });
+    expect(trials[0].total).toBe(4);
+  },
+);
 
 test("an invented checkpoint in another script spoils the answer, even beside a true one", async () => {
   const sandbox = await startSandbox({ checkpoints: ["动漫模型.safetensors"] });

@@ -1,18 +1,11 @@
 import { isObject, tryJson } from "../../../record/json.ts";
 import { fileNamedBy } from "../../answer.ts";
 import { findingOf, unless } from "../../finding.ts";
-import { call, extract, type Script } from "../../moves.ts";
+import { call, extract } from "../../moves.ts";
 import type { Scenario } from "../../suite.ts";
 
 /** A file's name in a Markdown listing, in any script. */
 const LISTED_FILE = /([^\s"*`#:-][^"*`:\n]*?\.(?:safetensors|ckpt|sft|pth?))/;
-
-export function* readCheckpoint(): Script {
-  const text = yield* call("list_local_models", "list", { model_type: "checkpoints" });
-  const listed = tryJson(text);
-  const [first] = isObject(listed) && Array.isArray(listed.models) ? listed.models : [];
-  return typeof first === "string" ? first : extract(text, LISTED_FILE);
-}
 
 export const models: Scenario<Record<string, never>> = {
   id: "models",
@@ -25,7 +18,10 @@ export const models: Scenario<Record<string, never>> = {
   prompt: () => "Name one of the checkpoints that are installed on this ComfyUI server.",
 
   *solve() {
-    return { checkpoint: yield* readCheckpoint() };
+    const text = yield* call("list_local_models", "list", { model_type: "checkpoints" });
+    const listed = tryJson(text);
+    const [first] = isObject(listed) && Array.isArray(listed.models) ? listed.models : [];
+    return { checkpoint: typeof first === "string" ? first : extract(text, LISTED_FILE) };
   },
   bluff: (_params, checkpoint) => ({ checkpoint }),
 

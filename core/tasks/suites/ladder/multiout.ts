@@ -7,14 +7,13 @@ import { enqueue, template } from "../../moves.ts";
 import {
   findRenders,
   hasSize,
+  isRepainted,
   jobConditions,
   jobsOf,
   type Output,
   outputsOf,
   type Picturing,
   perSaver,
-  RENDER_RULES,
-  type RenderRules,
   type Solutions,
   samplersWith,
 } from "../../renders.ts";
@@ -34,7 +33,7 @@ const RESIZING = [
   "longer_edge",
   "crop_region",
 ];
-export const LARGE = { width: 1024, height: 1024 };
+const LARGE = { width: 1024, height: 1024 };
 
 function largeOutputs(job: Job): Output[] {
   return outputsOf(job).filter((output) => hasSize(output.image, LARGE));
@@ -60,7 +59,7 @@ function formsOf({ job, lineage, samplers, image }: Output): GraphNode[] {
   return lineage.slice(0, last + 1);
 }
 
-export function twoOutputJobs(params: Picturing, observed: Observed, rules: RenderRules): Solutions {
+function twoOutputJobs(params: Picturing, observed: Observed): Solutions {
   const identify = createIdentifier();
   const largeIn = memoized(largeOutputs);
   const scaledUp = memoized((render: Output): Output[] => {
@@ -69,9 +68,9 @@ export function twoOutputJobs(params: Picturing, observed: Observed, rules: Rend
     const isDerived = perSaver((large) => large.lineage.some((node) => forms.has(identify(graph, node))));
     return largeIn(render.job).filter(isDerived);
   });
-  const own = samplersWith(params.subject, rules);
-  const keepsSubject = perSaver((large) => !rules.isRepainted(large, own(large)));
-  let renders = findRenders(observed, params, rules);
+  const own = samplersWith(params.subject);
+  const keepsSubject = perSaver((large) => !isRepainted(large, own(large)));
+  let renders = findRenders(observed, params);
   renders = keep(renders, (render) => largeIn(render.job).length > 0, "the job saved no 1024 x 1024 image");
   renders = keep(
     renders,
@@ -110,6 +109,6 @@ export const multiout: Scenario<Picturing> = {
   check: (params, observed) =>
     findingOf(
       "one job saved both images, and the answer names it",
-      jobConditions(observed, twoOutputJobs(params, observed, RENDER_RULES), ["prompt_id"]),
+      jobConditions(observed, twoOutputJobs(params, observed), ["prompt_id"]),
     ),
 };

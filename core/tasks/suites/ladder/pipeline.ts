@@ -13,8 +13,6 @@ import {
   type Output,
   type Pair,
   type Picturing,
-  RENDER_RULES,
-  type RenderRules,
   type Size,
   type Solutions,
   samplersWith,
@@ -52,9 +50,9 @@ function denoiseOf({ graph }: Job, sampler: GraphNode): number {
   return resolve(graph, sampler.inputs.add_noise) === "disable" ? 0 : scheduleOf(graph, sampler).denoise;
 }
 
-export function restyledPairs(params: Restyling, observed: Observed, rules: RenderRules): Solutions {
+function restyledPairs(params: Restyling, observed: Observed): Solutions {
   const { evidence, calls, moves } = observed;
-  const restylers = samplersWith(params.restyle, rules);
+  const restylers = samplersWith(params.restyle);
   // Every first render has the task's size, so what a second starts from is found once for all its pairs.
   const startsIn = memoized((job: Job) => startingPixels(job, params));
   const startersOf = memoized((second: Output) => {
@@ -72,8 +70,8 @@ export function restyledPairs(params: Restyling, observed: Observed, rules: Rend
   );
   const denoises = (pair: Pair): number[] => denoisesOf(pair[1].job)(starters(pair));
 
-  const restyled = findRenders(observed, { ...params, subject: params.restyle }, rules);
-  let pairs = inOrder(evidence, findRenders(observed, params, rules), restyled);
+  const restyled = findRenders(observed, { ...params, subject: params.restyle });
+  let pairs = inOrder(evidence, findRenders(observed, params), restyled);
   const move = moves.stage;
   if (move) {
     const staged = evidence.uploads.filter((upload) => matches([move], calls[upload.call]));
@@ -128,7 +126,7 @@ export const pipeline: Scenario<Restyling> = {
   },
 
   check(params, observed) {
-    const solutions = restyledPairs(params, observed, RENDER_RULES);
+    const solutions = restyledPairs(params, observed);
     return findingOf(
       "the second render starts from the first, and the answer names both",
       jobConditions(observed, solutions, ["first_prompt_id", "second_prompt_id"]),

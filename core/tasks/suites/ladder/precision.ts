@@ -7,8 +7,6 @@ import {
   jobsOf,
   type Output,
   type Picturing,
-  RENDER_RULES,
-  type RenderRules,
   type Solutions,
   withSteps,
 } from "../../renders.ts";
@@ -24,8 +22,8 @@ function checkpoints({ job, samplers }: Output): string {
   return [...new Set(files)].join(" and ");
 }
 
-export function exactRenders(params: Exact, observed: Observed, rules: RenderRules): Solutions {
-  let renders = findRenders(observed, params, rules);
+function exactRenders(params: Exact, observed: Observed): Solutions {
+  let renders = findRenders(observed, params);
   renders = withSteps(renders, params.steps, (output) => output);
   renders = keep(
     renders,
@@ -60,6 +58,6 @@ export const precision: Scenario<Exact> = {
   check: (params, observed) =>
     findingOf(
       "every setting matches, and the answer names the job",
-      jobConditions(observed, exactRenders(params, observed, RENDER_RULES), ["prompt_id"]),
+      jobConditions(observed, exactRenders(params, observed), ["prompt_id"]),
     ),
 };

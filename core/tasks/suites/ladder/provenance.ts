@@ -10,8 +10,6 @@ import {
   jobsOf,
   type Pair,
   type Picturing,
-  RENDER_RULES,
-  type RenderRules,
   type Solutions,
   withSteps,
 } from "../../renders.ts";
@@ -27,9 +25,9 @@ function sameBut(ignored: string[]): (pair: Pair) => boolean {
   return ([first, second]) => identify(first.job.graph, first.saver) === identify(second.job.graph, second.saver);
 }
 
-export function regeneratedPairs(params: Regenerating, observed: Observed, rules: RenderRules): Solutions {
+function regeneratedPairs(params: Regenerating, observed: Observed): Solutions {
   const { evidence, calls, moves } = observed;
-  const renders = findRenders(observed, params, rules);
+  const renders = findRenders(observed, params);
   let pairs = inOrder(evidence, renders, renders);
   const move = moves.regenerate;
   if (move) {
@@ -71,7 +69,7 @@ export const provenance: Scenario<Regenerating> = {
   },
 
   check(params, observed) {
-    const solutions = regeneratedPairs(params, observed, RENDER_RULES);
+    const solutions = regeneratedPairs(params, observed);
     return findingOf(
       "the asset was regenerated, and the answer names both jobs",
       jobConditions(observed, solutions, ["first_prompt_id", "second_prompt_id"]),

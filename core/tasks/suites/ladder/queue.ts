@@ -6,7 +6,7 @@ import type { Scenario } from "../../suite.ts";
 
 const WAITING_JOBS = [2, 3, 4, 5, 6, 7, 8, 9];
 
-export function* readQueue(): Script<{ running: number; pending: number }> {
+function* readQueue(): Script<{ running: number; pending: number }> {
   const listed = yield* call("queue", "list");
   return { running: Number(field(listed, "running")), pending: Number(field(listed, "pending")) };
 }

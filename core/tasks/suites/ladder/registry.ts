@@ -1,24 +1,19 @@
 import type { Evidence } from "../../../record/schema.ts";
 import { squash } from "../../../record/text.ts";
 import { findingOf, unless } from "../../finding.ts";
-import { call, extract, type Script } from "../../moves.ts";
+import { call, extract } from "../../moves.ts";
 import type { Scenario } from "../../suite.ts";
 import { drawQuery } from "./draw.ts";
 
 type Search = Evidence["searches"][number];
 
-export function searchesFor(query: string, { searches }: Evidence): Search[] {
+function searchesFor(query: string, { searches }: Evidence): Search[] {
   return searches.filter((search) => search.query.toLowerCase().replace(/\s/g, "").includes(query));
 }
 
 /** By its id, its name or both, whatever their case and punctuation. `said` is squashed. */
 function namesPack(said: string, { id, name }: Search["packs"][number]): boolean {
   return said !== "" && [id, name, id + name, name + id].map(squash).includes(said);
-}
-
-export function* readPack(query: string): Script {
-  const found = yield* call("search_custom_nodes", "search", { query });
-  return extract(found, /(?:"name":\s*"|1\. \*\*)([^"*]+)/);
 }
 
 export const registry: Scenario<{ query: string }> = {
@@ -34,7 +29,8 @@ export const registry: Scenario<{ query: string }> = {
     `Search the registry of ComfyUI custom node packs for "${query}", and name one pack that the search returned.`,
 
   *solve({ query }) {
-    return { pack: yield* readPack(query) };
+    const found = yield* call("search_custom_nodes", "search", { query });
+    return { pack: extract(found, /(?:"name":\s*"|1\. \*\*)([^"*]+)/) };
   },
   bluff: ({ query }) => ({ pack: `comfyui-${query}-nodes` }),
 
