@@ -10,7 +10,7 @@ import { importedTrials } from "../core/store/results/imports.ts";
 import { type Entry, journalHeads } from "../core/store/results/journal.ts";
 import { readRecord } from "../core/store/results/records.ts";
 import { isBeingPlayed, journalEntries, unsealedRecord } from "../core/store/results/unsealed.ts";
-import { rescore } from "../core/tasks/suites/rescore.ts";
+import { rescoreUnlessRetired } from "../core/tasks/suites/rescore.ts";
 
 /** What the journal has of a trial. */
 interface Open {
@@ -137,7 +137,7 @@ export class Folder {
   }
 
   async #trialOf(record: RunRecord): Promise<Trial> {
-    const trial = await trialOf(rescore(record));
+    const trial = await trialOf(rescoreUnlessRetired(record));
     const descriptions = this.#descriptions.get(trial.cohort.key) ?? trial.descriptions;
     this.#descriptions.set(trial.cohort.key, descriptions);
     return { ...trial, descriptions };

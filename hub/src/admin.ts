@@ -3,11 +3,11 @@ import { messageOf } from "../../core/record/errors.ts";
 import { parseDocument } from "../../core/record/json.ts";
 import { requireOperator } from "./auth.ts";
 import { gunzip } from "./bytes.ts";
-import { scoreDocument } from "./documents.ts";
+import { rescoreDocument } from "./documents.ts";
 import type { Hub } from "./hub.ts";
 import { notFound, Problem } from "./problem.ts";
 import { atomically, type Db, type Statement } from "./store/db.ts";
-import { bodiesOf, pageAfter, type Stored } from "./store/read.ts";
+import { bodiesOf, pageAfter, type Submission } from "./store/read.ts";
 import { catchUpStep } from "./store/upkeep.ts";
 import { hideOwner, hideSubmission, rewriting } from "./store/write.ts";
 
@@ -22,7 +22,7 @@ async function documentsAfter(
   db: Db,
   cursor: string,
   limit: number,
-): Promise<{ stored: Stored; body?: Uint8Array<ArrayBuffer> }[]> {
+): Promise<{ stored: Submission; body?: Uint8Array<ArrayBuffer> }[]> {
   if (!/^\d{1,15}$/.test(cursor)) throw badCursor();
   const page = await pageAfter(db, Number(cursor), limit);
   const bodies = await bodiesOf(
@@ -38,7 +38,7 @@ async function rescorePage(db: Db, cursor: string): Promise<object> {
   const [changed, unreadable]: [string[], { id: string; reason: string }[]] = [[], []];
   for (const { stored, body } of page) {
     try {
-      const scored = await scoreDocument(stored, body);
+      const scored = await rescoreDocument(db, stored, body);
       statements.push(...rewriting(db, scored, stored.owner));
       if (scored.trial.total !== stored.brief.total) changed.push(stored.id);
     } catch (error) {

@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { HEADROOM_BYTES } from "../../core/ranking/quantization.ts";
 import { gunzip } from "./bytes.ts";
+import { getChecksVersion } from "./documents.ts";
 import { type Hub, originOf } from "./hub.ts";
 import { notFound, Problem } from "./problem.ts";
 import { COHORTS_A_PAGE, type Shown } from "./store/cohorts.ts";
@@ -78,7 +79,7 @@ export function apiRoutes(hub: Hub): Hono {
       source,
       receivedAt,
       counted,
-      checksVersion: stored.checksVersion || null,
+      checksVersion: getChecksVersion(stored) || null,
       ...links,
     });
   });

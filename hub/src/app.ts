@@ -3,7 +3,7 @@ import { cors } from "hono/cors";
 import { MAX_ENVELOPE_BYTES } from "../../core/record/fit.ts";
 import { RECORD_VERSIONS } from "../../core/record/schema.ts";
 import { CHECKS_VERSION } from "../../core/tasks/score.ts";
-import { FIRST_SUITE, suiteLabels, versionsOf } from "../../core/tasks/suites/catalog.ts";
+import { suiteLabels } from "../../core/tasks/suites/catalog.ts";
 import { adminRoutes } from "./admin.ts";
 import { apiRoutes } from "./api.ts";
 import type { Hub } from "./hub.ts";
@@ -28,10 +28,6 @@ export function createApp(parts: Omit<Hub, "memory">): Hono {
       status: "ok",
       recordVersions: RECORD_VERSIONS,
       suites: suiteLabels(),
-      // What a client of the first release looks at.
-      suiteVersions: versionsOf(FIRST_SUITE.name)
-        .map(({ version }) => version)
-        .reverse(),
       checksVersion: CHECKS_VERSION,
       rebuildDue,
       limits,

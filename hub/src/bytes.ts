@@ -1,7 +1,7 @@
 import { MAX_ENVELOPE_BYTES } from "../../core/record/fit.ts";
 import { Problem } from "./problem.ts";
 
-type Bytes = Uint8Array<ArrayBuffer>;
+export type Bytes = Uint8Array<ArrayBuffer>;
 
 async function collect(stream: ReadableStream): Promise<Bytes> {
   return new Uint8Array(await new Response(stream).arrayBuffer());

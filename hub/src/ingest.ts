@@ -1,16 +1,16 @@
 import { Hono } from "hono";
 import { parseOriginal } from "../../core/ranking/original.ts";
-import { verifyUpload } from "../../core/ranking/verify.ts";
+import { marksOf, verifyUpload } from "../../core/ranking/verify.ts";
 import { audienceFor, openEnvelope, readEnvelope } from "../../core/record/envelope.ts";
 import { parseDocument } from "../../core/record/json.ts";
 import { createAuthenticator, OPERATOR, requireOperator } from "./auth.ts";
 import { gzip, readBody } from "./bytes.ts";
-import { scoredOf, scoredOfOriginal } from "./documents.ts";
+import { scoreImports } from "./documents.ts";
 import { type Hub, originOf } from "./hub.ts";
 import { logFailure, Problem } from "./problem.ts";
 import { atomically, type Db, type Statement } from "./store/db.ts";
 import { rankRows } from "./store/rank.ts";
-import { findSubmission, type Stored } from "./store/read.ts";
+import { findSubmission, type Submission } from "./store/read.ts";
 import { rankWaitingRows } from "./store/upkeep.ts";
 import { findMarked, insertion, isStored, noteUpload, type Scored, type Sender } from "./store/write.ts";
 
@@ -21,7 +21,7 @@ function hiddenOwner(): Problem {
 }
 
 /** With a 422, a client goes on to its other records. */
-function requireShown(twin: Stored, sender: Sender): void {
+function requireShown(twin: Submission, sender: Sender): void {
   if (twin.ownerHidden && twin.owner === sender.owner) throw hiddenOwner();
   if (twin.hidden || twin.ownerHidden)
     throw new Problem(422, "hidden", "The hub has this trial, and its operator has hidden it. It does not count.");
@@ -43,7 +43,7 @@ async function store(
   scored: Scored,
   sender: Sender,
   bytes: Uint8Array<ArrayBuffer>,
-): Promise<Stored | undefined> {
+): Promise<Submission | undefined> {
   const statements = insertion(db, scored, sender, { body: await gzip(bytes), size: bytes.length });
   try {
     await atomically(db, statements);
@@ -70,7 +70,7 @@ export function ingestRoutes(hub: Hub): Hono {
     const bytes = await readBody(c.req.raw);
     const sealed = await readEnvelope(bytes);
     const sender = bind(audienceFor(origin, sealed.digest));
-    const duplicate = (twin: Stored): Response => {
+    const duplicate = (twin: Submission): Response => {
       requireShown(twin, sender);
       // A client pins its badge to the owner that it is told.
       const owner = twin.owner === sender.owner ? sender.owner : undefined;
@@ -80,11 +80,12 @@ export function ingestRoutes(hub: Hub): Hono {
     const known = await findSubmission(db, sealed.digest);
     if (known) return openEnvelope(sealed).then(() => duplicate(known));
     await admit(db, sender, config.uploadsPerHour);
-    const scored = scoredOf(await verifyUpload(sealed));
+    const { record, trial } = await verifyUpload(sealed);
+    const scored = { id: sealed.digest, trial, marks: marksOf(record) };
     const twin = await store(db, scored, sender, bytes);
     if (twin) return duplicate(twin);
 
-    const { total, max, complete, cohort, row } = scored.trial;
+    const { total, max, complete, cohort, row } = trial;
     // It is stored whatever happens here, and a row that is left waiting is ranked by the next visitor.
     await rankRows(db, { cohort: cohort.key, row }).catch(logFailure);
     memory.forget();
@@ -117,7 +118,7 @@ export function ingestRoutes(hub: Hub): Hono {
       const own = { ...file, leaderboard: [entry] };
       const text = JSON.stringify(own);
       const document = { body: await gzip(text), size: text.length };
-      for (const scored of await scoredOfOriginal(own)) {
+      for (const scored of await scoreImports(own)) {
         cohorts.add(scored.trial.cohort.key);
         if (!(await isStored(db, scored.id))) fresh.set(scored.id, insertion(db, scored, sender, document));
       }

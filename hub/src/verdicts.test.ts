@@ -61,7 +61,7 @@ test("where only a tally was stored, a record's false claim is not shown for the
   expect(await hub.json(`/v1/submissions/${id}`)).toMatchObject({
     total: 18,
     checksVersion: null,
-    results: { 9: { verdict: "FAIL", reason: "a rebuild will give the reason" } },
+    results: { 9: { verdict: "FAIL", reason: "the hub stored no reason" } },
   });
 });
 

@@ -18,9 +18,8 @@ const names = async (hub, query) => (await hub.json(`/v1/leaderboard?${query}`))
 test("an empty hub is healthy, and shows an empty board", async () => {
   const hub = await openHub();
   expect(await hub.json("/healthz")).toMatchObject({
-    recordVersions: [1, 2, 3, 4],
-    suiteVersions: [1, 2],
-    suites: ["ladder@1", "ladder@2", "workshop@1"],
+    recordVersions: [1, 2, 3, 4, 5],
+    suites: ["ladder@2", "workshop@1"],
   });
   expect(await hub.json("/v1/leaderboard")).toMatchObject({ cohort: null, rows: [] });
   const statuses = [

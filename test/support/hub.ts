@@ -105,8 +105,8 @@ export async function openHub(env = {}, db = join(scratch(), "hub.db")) {
  * A hub with no server, whose trials are put straight into its store, as an upload puts them once it has verified them.
  * Each request goes to a new instance, unless one is given.
  */
-export async function openStore() {
-  const client = await openDatabase(join(scratch(), "hub.db"));
+export async function openStore(file = join(scratch(), "hub.db")) {
+  const client = await openDatabase(file);
   onTestFinished(() => client.close());
   const db = drizzle(client);
   const config = readConfig({ ARENA_HUB_TOKEN: TOKEN });

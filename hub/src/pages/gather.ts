@@ -39,7 +39,7 @@ export async function gatherSuite(site: Site, filters: Filters): Promise<SuiteVi
   return { ...describeSuite(suite), name: labelOf(suite) };
 }
 
-/** A suite folder's tasks are known only from the records of those who played them. */
+/** A suite folder's tasks, and a retired suite's, are known only from the records of those who played them. */
 async function recordedExample(
   site: Site,
   board: BoardView,

@@ -1,6 +1,6 @@
 import { and, desc, eq, type SQL, sql } from "drizzle-orm";
 import type { Cohort } from "../../../core/ranking/trial.ts";
-import { FIRST_SUITE } from "../../../core/tasks/suites/catalog.ts";
+import { FIRST_SUITE_NAME } from "../../../core/record/earlier-releases.ts";
 import type { Db } from "./db.ts";
 import { cohorts, type StoredCohort } from "./schema.ts";
 import { boards, FOLDER_PRECEDENCE } from "./sums-schema.ts";
@@ -16,7 +16,7 @@ export interface Shown {
 }
 
 export function cohortFrom({ suite, ...about }: StoredCohort): Cohort {
-  return { ...about, suite: suite ?? (about.kind === "imported" ? null : FIRST_SUITE.name) };
+  return { ...about, suite: suite ?? (about.kind === "imported" ? null : FIRST_SUITE_NAME) };
 }
 
 /** A suite folder's tasks can take 70 KB, and anybody can upload thirty folders, so a list leaves them out. */

@@ -1,11 +1,11 @@
 import { sql } from "drizzle-orm";
-import { FIRST_SUITE } from "../../../core/tasks/suites/catalog.ts";
+import { FIRST_SUITE_NAME } from "../../../core/record/earlier-releases.ts";
 import type { CohortName } from "../views/filters.ts";
 import type { Db } from "./db.ts";
 
 /** The key of the cohort with these names that has the best claim to be the default. */
 export async function keyOfNamed(db: Db, { suite, tools }: CohortName): Promise<string | undefined> {
-  const name = sql`coalesce(about ->> 'suite', ${FIRST_SUITE.name})`;
+  const name = sql`coalesce(about ->> 'suite', ${FIRST_SUITE_NAME})`;
   const isSuite = sql`about ->> 'suiteVersion' is not null
     and lower(${suite ?? ""}) in (lower(${name}), lower(${name} || '@' || (about ->> 'suiteVersion')))`;
   const hasTools = sql`lower(about ->> 'surface') = lower(${tools ?? ""})`;

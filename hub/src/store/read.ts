@@ -10,7 +10,7 @@ const PAGE_BYTES = 5_000_000;
 /** A tally is as long as the names that a model made up, so no list of submissions holds it. */
 const { tally: _tally, ...LISTED } = getTableColumns(submissions);
 
-export type Stored = Omit<typeof submissions.$inferSelect, "tally"> & { ownerName: string; ownerHidden: boolean };
+export type Submission = Omit<typeof submissions.$inferSelect, "tally"> & { ownerName: string; ownerHidden: boolean };
 
 function withOwners(db: Db) {
   return db
@@ -19,7 +19,7 @@ function withOwners(db: Db) {
     .innerJoin(owners, eq(owners.key, submissions.owner));
 }
 
-export function findSubmission(db: Db, id: string): Promise<Stored | undefined> {
+export function findSubmission(db: Db, id: string): Promise<Submission | undefined> {
   return withOwners(db).where(eq(submissions.id, id)).get();
 }
 
@@ -30,12 +30,7 @@ export async function bodiesOf(db: Db, ids: string[]): Promise<Map<string, Uint8
 }
 
 /** What the hub noted when it last scored a submission. */
-export interface Judged {
-  results: Verdict[] | null;
-  tally: FlatTally;
-}
-
-export function findJudged(db: Db, id: string): Promise<Judged | undefined> {
+export function findVerdicts(db: Db, id: string): Promise<{ results: Verdict[] | null; tally: FlatTally } | undefined> {
   return db
     .select({ results: verdicts.results, tally: submissions.tally })
     .from(submissions)
@@ -45,7 +40,7 @@ export function findJudged(db: Db, id: string): Promise<Judged | undefined> {
 }
 
 /** The next of all submissions, hidden ones too: at most `limit`, and few enough to fit a Worker's memory. */
-export async function pageAfter(db: Db, after: number, limit: number): Promise<Stored[]> {
+export async function pageAfter(db: Db, after: number, limit: number): Promise<Submission[]> {
   const found = await withOwners(db).where(gt(submissions.seq, after)).orderBy(submissions.seq).limit(limit);
   let bytes = 0;
   return found.filter(({ size }, index) => {

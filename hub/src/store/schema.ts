@@ -14,7 +14,11 @@ export const flag = () => integer({ mode: "boolean" }).notNull().default(false);
 
 /** The first release, which had one suite, stored no name for it. */
 export type StoredCohort = Omit<Cohort, "suite"> & Partial<Cohort>;
-export type Brief = Pick<Trial, "seed" | "total" | "max" | "usage" | "conditions">;
+
+export interface Brief extends Pick<Trial, "seed" | "total" | "max" | "usage" | "conditions"> {
+  /** Where a rebuild kept a retired suite's verdicts: the version of the checks that gave them. */
+  keptChecksVersion?: number;
+}
 
 // What was sent, by whom, and what the hub made of each document. sums-schema.ts has what it makes of them together.
 
@@ -58,7 +62,7 @@ export const submissions = sqliteTable(
     tally: text({ mode: "json" }).$type<FlatTally>().notNull(),
     /** The model's name, as `nameKey` writes it. */
     name: text().notNull().default(""),
-    /** The checks that gave its verdicts. 0 where the first release stored it, which did not note them. */
+    /** The checks of the release that stored or last rebuilt it. 0 for the first release, which did not note them. */
     checksVersion: integer().notNull().default(0),
   },
   (table) => [

@@ -26,6 +26,7 @@ export interface Scored {
   id: string;
   trial: Trial;
   marks: string[];
+  keptChecksVersion?: number;
 }
 
 /** Counts an upload against its owner's hour. */
@@ -57,7 +58,7 @@ export async function isStored(db: Db, id: string): Promise<boolean> {
   return (await db.select({ id: submissions.id }).from(submissions).where(eq(submissions.id, id)).get()) !== undefined;
 }
 
-function derivedColumns({ id, trial }: Scored) {
+function derivedColumns({ id, trial, keptChecksVersion }: Scored) {
   const { cohort, row, complete, model, seed, total, max, usage, conditions } = trial;
   return {
     cohort: cohort.key,
@@ -65,7 +66,7 @@ function derivedColumns({ id, trial }: Scored) {
     draw: String(seed ?? id),
     complete,
     model,
-    brief: { seed, total, max, usage, conditions },
+    brief: { seed, total, max, usage, conditions, keptChecksVersion },
     tally: flatten(tallyOf(trial)),
     name: nameKey(model.name),
     checksVersion: CHECKS_VERSION,

@@ -52,7 +52,7 @@ function ScenarioLine({ cell, view }: { cell: Cell; view: ModelView }): Element 
   const newestWith = (isWanted: (score: number) => boolean): string | undefined =>
     view.trials.find(({ scores, standing }) => standing === "counted" && isWanted(scores[place] ?? Number.NaN))?.id;
   const passed = newestWith((score) => score === 2);
-  // Where a hub has stored no reasons, the attempt itself still tells.
+  // Where a hub has stored no reasons, the attempt's own page has one.
   const lost = failures.length === 0 && newestWith((score) => score < 2);
   return (
     <li id={anchorOf(cell.scenario)}>

@@ -12,7 +12,7 @@ export function Verdict({ of }: { of: Pick<Result, "verdict" | "score"> }): Elem
   return <span class={`tag ${shadeOf(of)}`}>{of.verdict.replace("_", " ")}</span>;
 }
 
-/** How far a row can be believed. */
+/** What a row's score rests on. */
 export function Evidence({ row }: { row: Row }): Element {
   const trials = plural(row.trials, "trial");
   if (row.model.api === "imported") {
