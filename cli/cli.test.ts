@@ -2,7 +2,6 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "vitest";
-import { printProgress } from "../core/run/progress.ts";
 import { background, cli, deadUrl, exec, filesIn, readJson, recordsIn, run, scratch } from "../test/support/arena.ts";
 import { openHub, TOKEN } from "../test/support/hub.ts";
 import { TOTALS } from "../test/support/original.ts";
@@ -129,19 +128,6 @@ test.each([
   expect(code).toBe(2);
   expect(stderr).toMatch(message);
   expect(stderr.includes("    at ")).toBe(false);
-});
-
-test("a terminal gets a live line, which a finished attempt's replaces", () => {
-  const written = [];
-  const progress = printProgress({ isTTY: true, columns: 80, write: (text) => written.push(text) });
-  const place = { model: "a\u001b[31m", seed: 1, scenario: "queue" };
-  progress.planned(2);
-  progress.started(place);
-  progress.ended(place, { seconds: 1, result: { verdict: "PASS" } });
-  expect(written.map(stripVTControlCharacters)).toEqual([
-    "\r[0/2] a [31m queue 0s",
-    "\r[1/2] a [31m seed 1 queue      PASS    1.0s\n",
-  ]);
 });
 
 test("where one model is refused, the other's gate and the reason for a stop are still given", async () => {

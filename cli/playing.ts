@@ -3,9 +3,8 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { tinyCheckpoint } from "../core/comfy/checkpoint.ts";
 import { money } from "../core/report/words.ts";
-import { settingsWithSuite } from "../core/run/choose-suite.ts";
-import { forecastRun } from "../core/run/forecast/dry-run.ts";
-import { forecastLines } from "../core/run/forecast/dry-run-text.ts";
+import { settingsWithSuite, settingsWithSuiteAndTools } from "../core/run/choose-suite.ts";
+import { describeRun } from "../core/run/dry-run.ts";
 import { gateOfFailure } from "../core/run/gates.ts";
 import { interruptibly } from "../core/run/interrupt.ts";
 import type { Typed } from "../core/run/options.ts";
@@ -49,15 +48,12 @@ export async function play(terminal: Terminal, settings: Settings): Promise<Outc
   return outcome;
 }
 
-async function sayForecast(terminal: Terminal, settings: Settings): Promise<void> {
-  const forecast = await interruptibly((signal) => forecastRun(settings, { warn: terminal.warn, signal }));
-  for (const line of forecastLines(forecast, settings)) terminal.say(line);
-}
-
 export async function run(terminal: Terminal, typed: Typed, { dryRun }: { dryRun?: boolean } = {}): Promise<void> {
   const settings = await resolveSettings(typed, terminal.env);
-  if (dryRun || switchOf(unquote(terminal.env.ARENA_DRY_RUN ?? "") || "false", "ARENA_DRY_RUN"))
-    return sayForecast(terminal, settings);
+  if (dryRun || switchOf(unquote(terminal.env.ARENA_DRY_RUN ?? "") || "false", "ARENA_DRY_RUN")) {
+    for (const line of await describeRun(settings, terminal.warn)) terminal.say(line);
+    return;
+  }
   await play(terminal, settings).catch((error) => {
     const gate = gateOfFailure(error, settings);
     if (gate?.verdict !== "fail") throw error;
@@ -66,7 +62,7 @@ export async function run(terminal: Terminal, typed: Typed, { dryRun }: { dryRun
 }
 
 export async function doctor(terminal: Terminal, typed: Typed): Promise<void> {
-  const settings = await settingsWithSuite(typed, terminal.env);
+  const settings = await settingsWithSuiteAndTools(typed, terminal.env);
   await readFolderFile(settings.out, terminal.warn);
   if (!(await interruptibly((signal) => examine(settings, { progress: printProgress(terminal.io.stdout), signal }))))
     terminal.exitCode = 1;

@@ -26,13 +26,17 @@ export async function sign(terminal: Terminal, typed: Typed): Promise<void> {
 export async function verify(terminal: Terminal, files: string[]): Promise<void> {
   for (const file of files) {
     try {
-      const { record, trial } = await verifyEnvelope(await readBytes(file));
-      terminal.say(`${file}: intact, and its scores follow from its evidence.`);
+      const { record, trial, isRescored } = await verifyEnvelope(await readBytes(file));
+      terminal.say(
+        isRescored
+          ? `${file}: intact, and its scores follow from its evidence.`
+          : `${file}: intact. Only its signature was checked: its suite is retired, so the verdicts stand as recorded.`,
+      );
       const score = `${trial.total}/${trial.max}${trial.complete ? "" : " (incomplete)"}`;
       terminal.say(`  ${trial.model.name}: ${score}, seed ${trial.seed}. ${cohortLabel(trial.cohort)}.`);
       if (record.manifest)
         terminal.say("  Its suite is a folder that the record does not hold, so its tasks were not drawn again.");
-      if (record.checksVersion !== CHECKS_VERSION)
+      if (isRescored && record.checksVersion !== CHECKS_VERSION)
         terminal.say(
           `  It was scored with checks version ${record.checksVersion}; this total is version ${CHECKS_VERSION}'s.`,
         );
@@ -65,7 +69,7 @@ async function submitByPullRequest(
   const target = repoOf(repo);
   if (!options.yes && !(await terminal.confirm(`Publish this in a pull request to ${repo}?`)))
     return terminal.say("Nothing was sent.");
-  terminal.say(await openPullRequest(offers, target, token, terminal.warn));
+  terminal.say(await openPullRequest(offers, target, token, terminal.warn, env.GITHUB_API_URL));
 }
 
 export async function submit(

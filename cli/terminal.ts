@@ -7,7 +7,7 @@ import { messageOf, RecordError } from "../core/record/errors.ts";
 import type { Environment } from "../core/run/options.ts";
 import { withDiskCause } from "../core/system/disk.ts";
 import { ChoiceError, NoToolServer, SetupError } from "../core/system/errors.ts";
-import { loggable, logLine, toolServerLines } from "../core/system/log.ts";
+import { loggable, logLine, startLog, toolServerLines } from "../core/system/log.ts";
 
 export interface Streams {
   stdin: Readable & { isTTY?: boolean };
@@ -24,6 +24,7 @@ export class Terminal {
   constructor(env: Environment, io: Streams) {
     this.env = env;
     this.io = io;
+    startLog(env);
     // `comfy-arena run | head` must not end a run that is being paid for.
     for (const stream of [io.stdout, io.stderr]) stream.on("error", () => {});
   }

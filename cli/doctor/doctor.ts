@@ -3,17 +3,15 @@ import { stopAtLogin } from "../../core/comfy/login.ts";
 import { type Player, playAttempt } from "../../core/episode/attempt.ts";
 import type { RunContext } from "../../core/episode/context.ts";
 import { kitAdvice } from "../../core/episode/references/kit-advice.ts";
-import type { Briefing, Model } from "../../core/models/model.ts";
+import type { Model } from "../../core/models/model.ts";
 import { type Agent, connectAgents, forAgents } from "../../core/players/agent/agent.ts";
 import { baselineModel } from "../../core/players/baselines.ts";
 import { connectModels } from "../../core/players/connect.ts";
-import { briefingOf } from "../../core/players/loop.ts";
-import { requireToolsTaken } from "../../core/players/refused-tools.ts";
 import { totalsOf } from "../../core/ranking/trial.ts";
-import { withoutHome } from "../../core/record/paths.ts";
 import { isOffered } from "../../core/record/profile.ts";
 import type { Attempt, Verdict } from "../../core/record/schema.ts";
 import { stderrLines } from "../../core/record/text.ts";
+import { formatDuration } from "../../core/run/duration.ts";
 import { sampleOf } from "../../core/run/offer.ts";
 import { createRunContext, type RunOptions } from "../../core/run/run.ts";
 import type { Progress } from "../../core/run/schedule.ts";
@@ -24,8 +22,7 @@ import { hasContacted } from "../../core/tasks/agents.ts";
 import { drawTask, isPictureSuite, labelOf, type Scenario, type Task } from "../../core/tasks/suite.ts";
 import { workshop } from "../../core/tasks/suites/workshop/index.ts";
 import { ARENA_ROLES } from "../../core/tools/roles.ts";
-import { leastWorkOf, workOf } from "./speed/work.ts";
-import { checkAgentTime, checkSpeed } from "./timing.ts";
+import { judgeTimeLimit, timeModel } from "./timing.ts";
 import { checkServer } from "./tools.ts";
 
 async function checkModels(
@@ -90,24 +87,11 @@ async function tryAgent(
     const stderr = transcript.findLast(({ role }) => role === "stderr")?.text;
     for (const line of stderrLines("Its", stderr)) progress.say(line);
   }
-  if (works || ending.cause === "time_limit") checkAgentTime(attempt, context.limits, progress);
-  return works;
-}
-
-/** Times each model against the oracle's `solutions`. ComfyUI has rendered by then, and holds the GPU as in a run. */
-async function checkSpeeds(
-  models: Model[],
-  { briefing, solutions }: { briefing: Briefing; solutions: Attempt[] },
-  { models: names, provider, limits, waitTimeoutMs }: Settings,
-  { progress, signal, now = () => performance.now() }: RunOptions,
-): Promise<void> {
-  const solved = solutions.filter(({ result }) => result.verdict === "PASS");
-  const works = solved.length > 0 ? solved.flatMap((attempt) => workOf(attempt, briefing)) : [leastWorkOf(briefing)];
-  for (const { name } of models.map((model) => model.info())) {
-    // A model's name may hide a home folder, which its server needs.
-    const typedName = names?.find((typed) => withoutHome(typed) === name) ?? name;
-    await checkSpeed(typedName, { works, limits, progress, provider, briefing, waitTimeoutMs, signal, now });
+  if (works || ending.cause === "time_limit") {
+    const need = `the agent spent ${formatDuration(attempt.seconds)} of its own time on ${attempt.scenario}`;
+    judgeTimeLimit(need, attempt.seconds, context.limits, progress);
   }
+  return works;
 }
 
 /** Checks each part of a set-up, has the oracle play on it, and times the models. Nothing is stored. True if nothing is wrong. */
@@ -134,9 +118,7 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
     const draw = (scenario: Scenario): Task => drawTask(settings.suite, scenario, seed, checkpoint);
     const offered = settings.scenarios.find(({ id }) => isOffered(context.surface.info.profile, id));
     const first = offered && draw(offered);
-    const briefing = first && briefingOf(context, first);
     const llms = models.filter((item) => item.info().api !== "baseline");
-    if (briefing && context.surface.server) for (const model of llms) await requireToolsTaken(model, briefing, signal);
     const [agent] = settings.agent ? await connectAgents(settings.agent, context) : [];
     const knowsTools =
       context.surface.translate !== undefined ||
@@ -152,7 +134,8 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
     verdicts.push(...solutions.map(({ result }) => result));
     const { total, max } = totalsOf(verdicts);
     if (knowsTools) progress.say(`The oracle scored ${total}/${max} on ${labelOf(settings.suite)}.`);
-    if (briefing) await checkSpeeds(llms, { briefing, solutions }, settings, options);
+    // ComfyUI has rendered by now, and holds the GPU as in a run.
+    if (first) for (const model of llms) await timeModel(context, model, first, solutions, progress);
   } catch (error) {
     signal.throwIfAborted();
     stopAtLogin(error);

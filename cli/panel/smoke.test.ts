@@ -11,7 +11,7 @@ const EXPECTED = {
   late: ["PASS", /answer is true/],
   fails: ["CHOKED", /provider failed: HTTP 500: overloaded/],
   bluffs: ["CHOKED", /no tool call asked ComfyUI/],
-  lies: ["CHOKED", /did not list/],
+  lies: ["CHOKED", /names no checkpoint/],
   unstreamed: ["CHOKED", /not streamed/],
   ungated: ["CHOKED", /not held/],
   degraded: ["NO-START", /degraded/],

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { win32 } from "node:path";
 import { stopAtLogin } from "../../core/comfy/login.ts";
 import { openWitness, type Witness } from "../../core/comfy/witness/witness.ts";
 import { connectModels } from "../../core/players/connect.ts";
@@ -16,8 +17,6 @@ import { publish } from "../../core/store/results/publish.ts";
 import { keepSmoke } from "../../core/store/results/smoke.ts";
 import { Outage, SetupError } from "../../core/system/errors.ts";
 import { redactorFor } from "../../core/system/log.ts";
-import { type Scenario, scenarioOf } from "../../core/tasks/suite.ts";
-import { FIRST_SUITE } from "../../core/tasks/suites/catalog.ts";
 import { comfyuiMcpProfile } from "../../core/tools/comfyui-mcp.ts";
 import type { ServerProfile } from "../../core/tools/profile.ts";
 import { dial, greet, nothingSeen, playTurn, type Seen } from "./bridge.ts";
@@ -27,7 +26,7 @@ import { openRelay, type Relay } from "./relay.ts";
 const START_TIMEOUT_MS = 60_000;
 const MAX_SAID = 400;
 /** The orchestrator polls the queue and the history by itself, but never lists checkpoints: that shows a real call. */
-const SCENARIO = scenarioOf(FIRST_SUITE, "models") as Scenario;
+const PROMPT = "Name one of the checkpoints that are installed on this ComfyUI server, by its full file name.";
 
 export interface SmokeSettings extends BaseSettings {
   bridgePort: number | undefined;
@@ -87,8 +86,7 @@ async function drive(
     const starting = within(START_TIMEOUT_MS);
     const socket = await dial(port, starting);
     await greet(socket, seen, starting);
-    if (seen.ready)
-      await witness.during(0, () => playTurn(socket, SCENARIO.prompt({}), seen, within(settings.turnTimeoutMs)));
+    if (seen.ready) await witness.during(0, () => playTurn(socket, PROMPT, seen, within(settings.turnTimeoutMs)));
     socket.terminate();
     return seen.turnDone || seen.degraded ? undefined : "the orchestrator closed its bridge";
   } catch (error) {
@@ -111,7 +109,8 @@ function judge(
 ): Pick<SmokeResult, "verdict" | "reason"> {
   if (!seen.ready)
     return { verdict: "NO-START", reason: trouble ?? `the orchestrator came up degraded: ${seen.notice}` };
-  const finding = SCENARIO.check({}, { answer: {}, reply: seen.sayText, evidence, calls: [], family: [], moves: {} });
+  const said = seen.sayText.toLowerCase().replaceAll("\\_", "_");
+  const isTrue = evidence.checkpoints.some((path) => said.includes(win32.basename(path).toLowerCase()));
   const fault = [
     trouble,
     !seen.sayText && (failure ? `the provider failed: ${failure}` : `the model gave no answer. ${seen.notice}`.trim()),
@@ -119,7 +118,7 @@ function judge(
     !seen.gated && "a message sent during the turn was not held until its end",
     seen.toolChips === 0 && "the model called no tool",
     evidence.checkpoints.length === 0 && "no tool call asked ComfyUI for its checkpoints",
-    !finding.pass && finding.reason,
+    !isTrue && "the answer names no checkpoint that ComfyUI listed",
   ].find(Boolean);
   return fault
     ? { verdict: "CHOKED", reason: fault }

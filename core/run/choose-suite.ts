@@ -5,25 +5,29 @@ import { journalHeads } from "../store/results/journal.ts";
 import { mapRecords } from "../store/results/records.ts";
 import { isFolder } from "../store/suites/read.ts";
 import { SetupError } from "../system/errors.ts";
-import { labelOf } from "../tasks/suite.ts";
-import { FIRST_SUITE, suiteCalled } from "../tasks/suites/catalog.ts";
+import { suiteCalled } from "../tasks/suites/catalog.ts";
 import { suiteLabelOf } from "../tasks/suites/rescore.ts";
 import type { Environment, Typed } from "./options.ts";
 import { parseBaseSettings, parseSettings, type Settings } from "./settings.ts";
+import { OWN_SURFACES } from "./surface.ts";
 import { unquote } from "./typed.ts";
 
-/** The suite for a new folder, where the newest will not do. */
-export type SuiteForNew = () => Promise<string | undefined>;
+// A run that names no suite or no tools plays those of its baseline, else those that its results folder last ran.
 
 // Whoever goes on to use a folder names its damaged files.
 const quietly = (): void => {};
 
-/** The suite of a folder's latest trial. A baseline in git, or a merged folder, has nothing else to go by. */
-async function suiteOfTrials(folder: string): Promise<string | undefined> {
-  const brief = (head: RecordHead) => ({ startedAt: head.startedAt, suite: suiteLabelOf(head) });
+/** What a folder's trials played, latest first. A baseline in git, or a merged folder, has nothing else to go by. */
+async function listPlayed(folder: string): Promise<{ label: string; suite: string; tools: string }[]> {
+  const brief = (head: RecordHead) => ({
+    startedAt: head.startedAt,
+    label: suiteLabelOf(head),
+    suite: head.suite,
+    tools: head.surface.name,
+  });
   const sealed = await mapRecords(folder, brief, quietly);
   const open = (await journalHeads(folder, quietly)).map(brief);
-  return [...sealed, ...open].sort((a, b) => a.startedAt.localeCompare(b.startedAt)).at(-1)?.suite;
+  return [...sealed, ...open].sort((a, b) => b.startedAt.localeCompare(a.startedAt));
 }
 
 /**
@@ -40,23 +44,37 @@ async function locate(results: string, label: string | undefined): Promise<strin
   throw new SetupError(`${results} last ran ${label}, which this release does not know. Upgrade, or pass --suite.`);
 }
 
-/** The suite that a results folder last ran. Undefined for a new one. */
-export async function suiteOfFolder(folder: string): Promise<string | undefined> {
-  const file = await readFolderFile(folder, quietly);
-  return locate(folder, file ? (file.suite ?? labelOf(FIRST_SUITE)) : await suiteOfTrials(folder));
+async function chooseSuite(typed: Typed, env: Environment): Promise<string | undefined> {
+  const { out, compare, resume } = parseBaseSettings(typed, env);
+  // What is left to finish is of the folder's own suite, whatever a baseline's may be.
+  const baselines = async () => compare && locate(compare, (await listPlayed(compare))[0]?.label);
+  const own = async () => locate(out, (await readFolderFile(out, quietly))?.suite ?? (await listPlayed(out))[0]?.label);
+  if (resume) return (await own()) ?? baselines();
+  const gated = await baselines();
+  if (gated) return gated;
+  const last = await own();
+  const suite = last === undefined ? undefined : suiteCalled(last);
+  // With nothing to finish or to compare with, a folder moves on from a retired version to the newest.
+  return suite?.retired ? suite.name : last;
 }
 
-async function suiteOfBaseline(folder: string): Promise<string | undefined> {
-  return locate(folder, await suiteOfTrials(folder));
+async function chooseTools({ out, compare, resume, suite }: Settings): Promise<string> {
+  for (const folder of resume ? [out, compare] : [compare, out]) {
+    const last = folder && (await listPlayed(folder)).find((trial) => trial.suite === suite.name)?.tools;
+    if (!last) continue;
+    if (OWN_SURFACES.has(last)) return last;
+    throw new SetupError(
+      `${folder} last ran the tools of ${last}. Pass --tools: programs are never taken from a results folder.`,
+    );
+  }
+  return suite.tools;
 }
 
-/** The settings, with the suite that was named, else the baseline's, else the results folder's, else the newest. */
-export async function settingsWithSuite(typed: Typed, env: Environment, forNew?: SuiteForNew): Promise<Settings> {
-  const { out, compare } = parseBaseSettings(typed, env);
-  const suite =
-    unquote(typed.suite ?? "") ||
-    (compare && (await suiteOfBaseline(compare))) ||
-    (await suiteOfFolder(out)) ||
-    (await forNew?.());
-  return parseSettings({ ...typed, suite }, env);
+export async function settingsWithSuite(typed: Typed, env: Environment): Promise<Settings> {
+  return parseSettings({ ...typed, suite: unquote(typed.suite ?? "") || (await chooseSuite(typed, env)) }, env);
+}
+
+export async function settingsWithSuiteAndTools(typed: Typed, env: Environment): Promise<Settings> {
+  const settings = await settingsWithSuite(typed, env);
+  return unquote(typed.tools ?? "") ? settings : { ...settings, tools: await chooseTools(settings) };
 }

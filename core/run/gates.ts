@@ -9,7 +9,6 @@ import type { Warn } from "../store/results/files.ts";
 import { readTrials } from "../store/results/publish.ts";
 import { NoToolServer, SetupError } from "../system/errors.ts";
 import { loggable, logLine } from "../system/log.ts";
-import { type Known, knownTrials } from "./known.ts";
 import type { Settings } from "./settings.ts";
 
 /** The trials that --compare names. A folder with none is a mistake in the settings, and must not pass for an outage. */
@@ -21,11 +20,6 @@ export async function earlierTrials({ compare }: Pick<Settings, "compare">, warn
       `${compare} has no records to compare with. Make them with \`run --trials 5 --out ${compare}\`, and keep its runs/ folder.`,
     );
   return trials;
-}
-
-/** The same trials, for what they tell of time and cost. `earlierTrials` names their damaged files. */
-export async function baselineTrials({ compare }: Pick<Settings, "compare">): Promise<Known[]> {
-  return compare ? knownTrials(compare, () => {}) : [];
 }
 
 export interface Gated {

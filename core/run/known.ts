@@ -1,21 +1,12 @@
-import { type Attempt, RecordHead, type ScenarioId, type SurfaceInfo } from "../record/schema.ts";
+import { type Attempt, RecordHead, type ScenarioId } from "../record/schema.ts";
 import type { Warn } from "../store/results/files.ts";
 import { isFinished, journalHeads } from "../store/results/journal.ts";
 import { mapRecords } from "../store/results/records.ts";
 import { journalEntries } from "../store/results/unsealed.ts";
 import { suiteLabelOf } from "../tasks/suites/rescore.ts";
 
-/** What a trial is played under. */
-export interface Conditions extends Pick<RecordHead, "model" | "limits"> {
-  server: Pick<RecordHead["server"], "kind" | "checkpoint" | "gpu">;
-  surface: Pick<SurfaceInfo, "name" | "toolTextHash" | "profile">;
-}
-
 /** What a finished attempt took. */
-export interface Effort extends Pick<Attempt, "scenario" | "seconds" | "usage"> {
-  cause: Attempt["ending"]["cause"];
-  jobs: number;
-}
+type Effort = Pick<Attempt, "scenario" | "seconds" | "usage">;
 
 /** A trial that a folder already knows. */
 export interface Known {
@@ -23,7 +14,8 @@ export interface Known {
   plan: string;
   seed: number;
   suite: string;
-  conditions: Conditions;
+  model: string;
+  tools: string;
   /** Its attempts that need not be played again, in its record or in the journal. */
   finished: Effort[];
   recordPath?: string;
@@ -31,15 +23,10 @@ export interface Known {
   head?: RecordHead;
 }
 
-export function effortOf({ scenario, seconds, usage, ending, evidence }: Attempt): Effort {
-  return { scenario, seconds, usage, cause: ending.cause, jobs: evidence.jobs.length };
-}
-
 function knownOf(head: RecordHead, attempts: Attempt[]): Known {
-  const { id, plan, seed, model, limits, server } = head;
-  const { name, toolTextHash, profile } = head.surface;
-  const conditions = { model, limits, server, surface: { name, toolTextHash, profile } };
-  return { id, plan, seed, suite: suiteLabelOf(head), conditions, finished: attempts.filter(isFinished).map(effortOf) };
+  const { id, plan, seed, model, surface } = head;
+  const finished = attempts.filter(isFinished).map(({ scenario, seconds, usage }) => ({ scenario, seconds, usage }));
+  return { id, plan, seed, suite: suiteLabelOf(head), model: model.name, tools: surface.name, finished };
 }
 
 function isMissing(scenario: ScenarioId, finished: Effort[]): boolean {

@@ -1,5 +1,5 @@
 import { readableClasses } from "../comfy/classes.ts";
-import type { Profile, ScenarioId } from "../record/schema.ts";
+import type { ScenarioId } from "../record/schema.ts";
 import { type Commission, graphsOf } from "../tasks/commission.ts";
 import type { Workflow } from "../tasks/moves.ts";
 import { drawTask, type Scenario, type Suite } from "../tasks/suite.ts";
@@ -28,11 +28,8 @@ export async function beyondSandbox(target: ComfyTarget, suite: Suite): Promise<
   return reasons;
 }
 
-export function withoutFamilies(profile: Profile, left: Map<ScenarioId, string>): Profile {
-  const families = Object.fromEntries(Object.entries(profile.families).filter(([id]) => !left.has(id)));
-  return { ...profile, families };
-}
-
 export function withoutScenarios(surface: Surface, left: Map<ScenarioId, string>): Surface {
-  return { ...surface, info: { ...surface.info, profile: withoutFamilies(surface.info.profile, left) } };
+  const { profile } = surface.info;
+  const families = Object.fromEntries(Object.entries(profile.families).filter(([id]) => !left.has(id)));
+  return { ...surface, info: { ...surface.info, profile: { ...profile, families } } };
 }

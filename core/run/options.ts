@@ -86,7 +86,7 @@ export const RUN_OPTIONS = [
   option("tools", {
     value: "builtin|direct|comfyui-mcp|PROFILE",
     help: "the tool surface",
-    otherwise: "the suite's, which is builtin for the ladder and direct for the others",
+    otherwise: "the baseline's, else the results folder's, else direct",
     notes: "See [tool surfaces](tool-surfaces.md).",
   }),
   option("allow-nodes", {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Player } from "../episode/attempt.ts";
 import type { RunContext } from "../episode/context.ts";
 import { keyOf, mapStrings } from "../record/json.ts";
-import { MAX_SEED, type RecordHead, type ServerInfo } from "../record/schema.ts";
+import { MAX_SEED, type ModelInfo, type RecordHead, type ServerInfo } from "../record/schema.ts";
 import { exclusively, type Warn } from "../store/results/files.ts";
 import { noteRun } from "../store/results/folder.ts";
 import { Journal } from "../store/results/journal.ts";
@@ -10,10 +10,10 @@ import { readRecord } from "../store/results/records.ts";
 import { arenaVersion } from "../system/package.ts";
 import { relativePath } from "../system/paths.ts";
 import { CHECKS_VERSION } from "../tasks/score.ts";
-import { labelOf, type Suite } from "../tasks/suite.ts";
+import { labelOf } from "../tasks/suite.ts";
+import { suiteCalled } from "../tasks/suites/catalog.ts";
 import { suiteFields, suiteKey } from "../tasks/suites/rescore.ts";
-import { type History, historyOf } from "./forecast/history.ts";
-import { type Conditions, type Known, knownTrials } from "./known.ts";
+import { type Known, knownTrials } from "./known.ts";
 import { rememberable } from "./resume.ts";
 import type { Settings } from "./settings.ts";
 
@@ -22,7 +22,6 @@ export interface Assignment {
   journals: Journal[];
   /** The trials that this run answers for: under --resume, also those that were finished before. */
   trialIds: string[];
-  history: History;
 }
 
 export interface Planning {
@@ -31,13 +30,15 @@ export interface Planning {
   server: ServerInfo;
   /** The seeds that a model must play, where a comparison fixes them. */
   seedsFor(model: Player): number[] | undefined;
-  /** The trials of the folder in --compare. */
-  baseline: Known[];
   warn: Warn;
 }
 
 /** Equal for the trials that one model plays under the same requested conditions. */
-export function planKey(suite: Suite, { model, surface, limits, server }: Conditions): Promise<string> {
+function planKey(
+  model: ModelInfo,
+  { suite, surface: { info: surface }, limits }: RunContext,
+  server: ServerInfo,
+): Promise<string> {
   return keyOf([
     suiteKey(suite),
     model.name,
@@ -58,13 +59,12 @@ async function headFor(
   { settings, context, server }: Planning,
 ): Promise<Omit<RecordHead, "id" | "seed">> {
   const info = mapStrings(model.info(), context.redact);
-  const conditions = { model: info, surface: context.surface.info, limits: context.limits, server };
   return {
-    ...suiteFields(settings.suite, info.api === "agent"),
+    ...suiteFields(settings.suite),
     checksVersion: CHECKS_VERSION,
     arenaVersion: arenaVersion(),
     revision: 1,
-    plan: await planKey(settings.suite, conditions),
+    plan: await planKey(info, context, server),
     startedAt: new Date().toISOString(),
     scenarios: settings.scenarios.map(({ id }) => id),
     model: info,
@@ -86,16 +86,14 @@ export function newSeeds(settings: Settings, fixed: number[] | undefined, own: K
 }
 
 /** Under --resume, names the unfinished trials that none of the run's `plans` takes up. */
-export function warnOfOthers(known: Known[], plans: Set<string>, warn: Warn): void {
-  for (const { conditions } of known.filter(({ head, plan }) => head && !plans.has(plan))) {
+function warnOfOthers(known: Known[], plans: Set<string>, warn: Warn): void {
+  for (const { model } of known.filter(
+    ({ head, plan, suite }) => head && !plans.has(plan) && !suiteCalled(suite)?.retired,
+  )) {
     warn(
-      `${conditions.model.name} has unfinished trials from another run. To finish them, resume with that run's --suite, --models and settings.`,
+      `${model} has unfinished trials from another run. To finish them, resume with that run's --suite, --models and settings.`,
     );
   }
-}
-
-export function warnOfTaken({ seed, conditions }: Known, warn: Warn): void {
-  warn(`Another invocation is playing seed ${seed} of ${conditions.model.name}.`);
 }
 
 /** Puts every trial of the run in the journal before any is played, so that a killed run knows what it still owes. */
@@ -115,7 +113,7 @@ export function planTrials(models: Player[], planning: Planning): Promise<Assign
       if (!head) return undefined;
       const sealed = recordPath ? await readRecord(recordPath, warn) : undefined;
       const journal = await Journal.open(out, head, sealed, warn);
-      if (!journal) warnOfTaken(trial, warn);
+      if (!journal) warn(`Another invocation is playing seed ${trial.seed} of ${trial.model}.`);
       journal?.moveTo(planning.server);
       return journal;
     };
@@ -129,8 +127,7 @@ export function planTrials(models: Player[], planning: Planning): Promise<Assign
       const opened = await Promise.all([...resumed.map(reopen), ...seeds.map(begin)]);
       const journals = opened.filter((journal) => journal !== undefined).sort((a, b) => a.head.seed - b.head.seed);
       const trialIds = new Set([...resumed.map(({ id }) => id), ...journals.map((journal) => journal.head.id)]);
-      const history = historyOf([...planning.baseline, ...known], settings.suite, head);
-      return { model, journals, trialIds: [...trialIds], history };
+      return { model, journals, trialIds: [...trialIds] };
     };
     const assignments = await Promise.all(models.map(assign));
     if (settings.resume) warnOfOthers(known, plans, warn);

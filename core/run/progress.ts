@@ -2,8 +2,7 @@ import { styleText } from "node:util";
 import type { Verdict } from "../record/schema.ts";
 import { cut, oneLine } from "../record/text.ts";
 import { logLine } from "../system/log.ts";
-import type { TimeLeft } from "./forecast/pace.ts";
-import { timeLeftText } from "./forecast/words.ts";
+import { formatDuration } from "./duration.ts";
 import type { Place, Progress } from "./schedule.ts";
 
 const COLOURS = {
@@ -14,6 +13,8 @@ const COLOURS = {
   NOT_OFFERED: "gray",
 } as const satisfies Record<Verdict["verdict"], string>;
 const CLEAR_LINE = "\r\x1b[2K";
+/** Fewer are no pace: a model's first attempt is often far slower than its second. */
+const ENOUGH_ATTEMPTS = 3;
 
 export interface Output {
   write(text: string): unknown;
@@ -25,17 +26,21 @@ export interface Output {
  * A line for each attempt and, on a terminal, a live line beneath them for what is under way. The time left is in that
  * live line, or else in each attempt's.
  */
-export function printProgress(output: Output, warn?: (line: string) => void): Progress {
+export function printProgress(output: Output, warn?: (line: string) => void, now = Date.now): Progress {
   const live = Boolean(output.isTTY);
   const active = new Map<Place, number>();
   let [done, total] = [0, 0];
   let ticker: NodeJS.Timeout | undefined;
-  let timeLeft: (() => TimeLeft | undefined) | undefined;
-  const leftText = (): string => timeLeftText(timeLeft?.());
+  let secondsEach = 0;
+  let plannedAt = 0;
+  const leftText = (): string => {
+    const seconds = secondsEach * (total - done);
+    return done >= ENOUGH_ATTEMPTS && seconds >= 1 ? `about ${formatDuration(seconds)} left` : "";
+  };
 
   const status = (): string => {
     const doing = [...active].map(
-      ([{ model, scenario }, since]) => `${model} ${scenario} ${Math.round((Date.now() - since) / 1000)}s`,
+      ([{ model, scenario }, since]) => `${model} ${scenario} ${Math.round((now() - since) / 1000)}s`,
     );
     if (doing.length === 0) return "";
     const parts = [leftText(), ...doing].filter(Boolean);
@@ -48,14 +53,12 @@ export function printProgress(output: Output, warn?: (line: string) => void): Pr
   return {
     say: (line) => print(`${logLine(line)}\n`),
     warn: (line) => (warn ? warn(line) : print(`Warning: ${logLine(line)}\n`)),
-    planned(attempts, estimate) {
+    planned(attempts) {
       total = attempts;
-      timeLeft = estimate;
-      const left = live ? "" : leftText();
-      if (left) print(`[0/${total}] ${left}\n`);
+      plannedAt = now();
     },
     started(place) {
-      active.set(place, Date.now());
+      active.set(place, now());
       if (!live) return;
       ticker ??= setInterval(() => print(""), 1_000).unref();
       print("");
@@ -67,13 +70,15 @@ export function printProgress(output: Output, warn?: (line: string) => void): Pr
         ticker = undefined;
       }
       if (!attempt) return print("");
+      done++;
+      secondsEach = (now() - plannedAt) / 1000 / done;
       const { verdict, reason } = attempt.result;
       const shown = live ? styleText(COLOURS[verdict], verdict.padEnd(7)) : verdict.padEnd(7);
       const why = verdict === "PASS" ? "" : `  ${cut(oneLine(reason), 200)}`;
       const where = `${logLine(place.model)} seed ${place.seed} ${place.scenario.padEnd(10)}`;
       const left = live ? "" : leftText();
       const after = left && `  (${left})`;
-      print(`[${++done}/${total}] ${where} ${shown} ${attempt.seconds.toFixed(1)}s${why}${after}\n`);
+      print(`[${done}/${total}] ${where} ${shown} ${attempt.seconds.toFixed(1)}s${why}${after}\n`);
     },
   };
 }

@@ -1,12 +1,11 @@
 import type { Redact } from "../record/redact.ts";
 import { readSoundFolderFile } from "../store/results/folder.ts";
 import { SetupError } from "../system/errors.ts";
-import { type SuiteForNew, settingsWithSuite, suiteOfFolder } from "./choose-suite.ts";
+import { settingsWithSuiteAndTools } from "./choose-suite.ts";
 import { HEADERS_VARIABLE } from "./comfy-headers.ts";
 import type { Environment, Typed } from "./options.ts";
 import { parseBaseSettings, type Settings } from "./settings.ts";
 import { OWN_SURFACES } from "./surface.ts";
-import { unquote } from "./typed.ts";
 
 const ADDRESSES = ["base-url", "comfyui", "registry-url"];
 const NEVER_TAKEN = ["allow-nodes", "agent", "agent-env"];
@@ -30,9 +29,9 @@ export function rememberable({ typed, provider }: Settings, redact: Redact): Rec
 }
 
 /** The settings as typed; under --resume, on top of those of the folder's last run. */
-export async function resolveSettings(typed: Typed, env: Environment, forNew?: SuiteForNew): Promise<Settings> {
+export async function resolveSettings(typed: Typed, env: Environment): Promise<Settings> {
   const settings = parseBaseSettings(typed, env);
-  if (!settings.resume) return settingsWithSuite(typed, env, forNew);
+  if (!settings.resume) return settingsWithSuiteAndTools(typed, env);
   const instead =
     "move it away and resume with all of the last run's settings, which it held: models, trials and limits";
   const { lastRun = {} } = (await readSoundFolderFile(settings.out, instead)) ?? {};
@@ -54,9 +53,11 @@ export async function resolveSettings(typed: Typed, env: Environment, forNew?: S
   }
 
   // How many trials the last run's models were to play says nothing of other models.
-  const forgotten = ["mcp-path", ...(typed.models && typed.models !== lastRun.models ? ["trials", "seed"] : [])];
+  const forgotten = [
+    "mcp-path",
+    "suite",
+    ...(typed.models && typed.models !== lastRun.models ? ["trials", "seed"] : []),
+  ];
   const remembered = Object.entries(lastRun).filter(([name]) => !forgotten.includes(name));
-  // What is left to finish is of the folder's own suite, whatever a baseline's may be.
-  const suite = unquote(typed.suite ?? "") || (await suiteOfFolder(settings.out));
-  return settingsWithSuite({ ...Object.fromEntries(remembered), ...typed, suite }, env, forNew);
+  return settingsWithSuiteAndTools({ ...Object.fromEntries(remembered), ...typed }, env);
 }

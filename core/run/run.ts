@@ -22,7 +22,7 @@ import { DiskError, withDiskCause } from "../system/disk.ts";
 import { SetupError } from "../system/errors.ts";
 import { redactorFor } from "../system/log.ts";
 import { isPictureSuite, labelOf, turnsOf } from "../tasks/suite.ts";
-import { baselineTrials, earlierTrials, gateOf } from "./gates.ts";
+import { earlierTrials, gateOf } from "./gates.ts";
 import { beyondSandbox, withoutScenarios } from "./offer.ts";
 import { once } from "./once.ts";
 import { type Assignment, planTrials, releaseTrials } from "./plan.ts";
@@ -30,8 +30,6 @@ import { type Played, type Progress, playAll } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
 import { openSurface } from "./surface.ts";
 import { type ComfyTarget, openComfyTarget, serverText, tryCheckpoint } from "./target.ts";
-
-export const NO_MODEL_LEFT = "No model is left to run. Choose one that takes tools.";
 
 export interface RunOptions {
   progress: Progress;
@@ -42,8 +40,6 @@ export interface RunOptions {
   onPartial?(outcome: Outcome, error: unknown): Promise<void> | void;
   retryUnitMs?: number;
   toolTimeoutMs?: number;
-  /** The clock, in milliseconds, by which the time left and a model's speed are measured. */
-  now?(): number;
 }
 
 export interface Outcome {
@@ -128,7 +124,7 @@ async function play(
   );
   const saySkipped = ({ model, reason }: Skipped): void => progress.warn(`${model} is skipped: ${reason}`);
   skipped.forEach(saySkipped);
-  const nobody = new SetupError(NO_MODEL_LEFT);
+  const nobody = new SetupError("No model is left to run. Choose one that takes tools.");
   if (models.length === 0) throw nobody;
   const ownLoop = await createRunContext(target, settings, options, folderStore(settings.out));
   const context = agent ? forAgents(ownLoop) : ownLoop;
@@ -145,13 +141,11 @@ async function play(
   if (!namesModels) await tryCheckpoint(target, tag, signal);
   const seedsFor = (model: Player): number[] | undefined =>
     before && seedsToReuse(before, model.info(), settings.suite);
-  const baseline = await baselineTrials(settings);
-  const assignments = await planTrials(models, { settings, context, server, seedsFor, baseline, warn: progress.warn });
+  const assignments = await planTrials(models, { settings, context, server, seedsFor, warn: progress.warn });
   options.onTags?.(assignments.flatMap(({ journals }) => journals.map((journal) => journal.head.id)));
   const played = await playAll(context, assignments, {
     concurrency: settings.concurrency,
     progress,
-    now: options.now,
   }).finally(() => releaseTrials(settings.out, assignments));
   played.skipped.forEach(saySkipped);
   // No report could be written either.

@@ -10,11 +10,8 @@ import { cannotTakeTools, type Skipped } from "../players/connect.ts";
 import { messageOf } from "../record/errors.ts";
 import { mapStrings } from "../record/json.ts";
 import type { Attempt, ScenarioId } from "../record/schema.ts";
-import { isFinished, type Journal } from "../store/results/journal.ts";
+import type { Journal } from "../store/results/journal.ts";
 import { drawTask, type Scenario, scenarioOf } from "../tasks/suite.ts";
-import { attemptsAhead } from "./forecast/ahead.ts";
-import { Pace, type PacedTrial, type TimeLeft } from "./forecast/pace.ts";
-import { effortOf } from "./known.ts";
 import type { Assignment } from "./plan.ts";
 
 /** After this many ERRORs in a row, a model's other attempts are left for `--resume`. */
@@ -29,8 +26,7 @@ export interface Place {
 export interface Progress {
   say(line: string): void;
   warn(line: string): void;
-  /** `timeLeft` may be asked at any moment of the run. */
-  planned(attempts: number, timeLeft?: () => TimeLeft | undefined): void;
+  planned(attempts: number): void;
   started(place: Place): void;
   /** Without an attempt, it was dropped. */
   ended(place: Place, attempt?: Attempt): void;
@@ -44,25 +40,12 @@ export interface Played {
   failure?: unknown;
 }
 
-function trialsAhead({ suite, surface, limits }: RunContext, assignments: Assignment[]): PacedTrial[] {
-  return assignments.flatMap(({ model, journals, history }) => {
-    const all = attemptsAhead(suite, { surface: surface.info, limits }, history);
-    return journals.map(({ head, remaining }) => ({
-      id: head.id,
-      model: head.model.name,
-      isAlone: model.unload !== undefined,
-      attempts: all.filter(({ scenario }) => remaining.some(({ id }) => id === scenario)),
-    }));
-  });
-}
-
 /** Plays the planned trials. A trial's attempts go in order; trials of hosted models may go side by side. */
 export async function playAll(
   context: RunContext,
   assignments: Assignment[],
-  { concurrency, progress, now }: { concurrency: number; progress: Progress; now?(): number },
+  { concurrency, progress }: { concurrency: number; progress: Progress },
 ): Promise<Played> {
-  const pace = new Pace(trialsAhead(context, assignments), { concurrency, now });
   const played: Played = { skipped: [], refusals: [] };
   const errorsInARow = new Map<Player, number>();
   const isOut = (model: Player): boolean =>
@@ -85,14 +68,12 @@ export async function playAll(
     const place = { model: name, seed, scenario: scenario.id };
     // The journal may know a suite folder by its manifest alone.
     const task = drawTask(context.suite, scenarioOf(context.suite, scenario.id) ?? scenario, seed, context.checkpoint);
-    pace.started(id);
     progress.started(place);
     let attempt: Attempt | undefined;
     try {
       attempt = await playAttempt(context, model, task, id);
       await journal.add(attempt, mapStrings(model.info(), context.redact));
     } finally {
-      pace.ended(id, attempt && isFinished(attempt) ? effortOf(attempt) : undefined);
       progress.ended(place, attempt);
     }
     // It cost the model nothing, and says nothing of the next task.
@@ -115,7 +96,6 @@ export async function playAll(
         else played.skipped.push(cannotTakeTools(journal.head.model.name, error));
       }
     }
-    pace.drop(journal.head.id);
     await journal.seal().catch(fail);
     // No --resume can finish a trial of a model that takes no tools.
     if (!played.failure && played.skipped.some((item) => item.model === journal.head.model.name))
@@ -123,7 +103,7 @@ export async function playAll(
   }
 
   const attempts = assignments.flatMap(({ journals }) => journals.flatMap((journal) => journal.remaining));
-  progress.planned(attempts.length, () => pace.timeLeft());
+  progress.planned(attempts.length);
   const limit = pLimit(concurrency);
   const playModel = ({ model, journals }: Assignment): Promise<unknown> =>
     Promise.all(journals.map((journal) => limit(playTrial, model, journal)));

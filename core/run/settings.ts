@@ -62,6 +62,7 @@ function classNames(text: string): string[] {
 /** A built-in suite's name beats a folder's, which `./` then tells apart. */
 function suiteOf(text: string, label: string): Suite {
   const suite = suiteCalled(text);
+  if (suite?.retired) throw new SetupError(suite.retired);
   if (suite) return suite;
   if (isFolder(text)) return readSuiteFolder(text);
   const known = suiteLabels().join(", ");

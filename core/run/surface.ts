@@ -22,13 +22,19 @@ export const OWN_SURFACES = new Map([
 type ToolSettings = Pick<Settings, "suite" | "tools" | "mcpPath" | "concurrency">;
 
 /** The profile of the tool server that --tools names. */
-export async function serverProfileOf({ tools, mcpPath, concurrency }: ToolSettings): Promise<ServerProfile> {
+async function serverProfileOf({ tools, mcpPath, concurrency }: ToolSettings): Promise<ServerProfile> {
   const profile = tools.toLowerCase() === "comfyui-mcp" ? comfyuiMcpProfile(mcpPath) : await readProfile(tools);
   if (concurrency > 1 && profile.command && profile.url?.includes(MCP_PORT) === false)
     throw new SetupError(
       `With --concurrency, each attempt's server needs a port of its own: use ${MCP_PORT} in ${tools}.`,
     );
   return profile;
+}
+
+/** The name that a record gives the tools. No program is started. */
+export async function surfaceName(settings: ToolSettings): Promise<string> {
+  const name = settings.tools.toLowerCase();
+  return OWN_SURFACES.has(name) ? name : (await serverProfileOf(settings)).name;
 }
 
 export async function openSurface(target: ComfyTarget, settings: ToolSettings): Promise<Surface> {

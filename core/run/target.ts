@@ -41,7 +41,7 @@ function firstCheckpoint(installed: string[]): string | undefined {
 }
 
 /** Whether `wanted` names a checkpoint, whatever its case, subfolder and extension. */
-export function isCheckpointCalled(checkpoint: string, wanted: string): boolean {
+function isCheckpointCalled(checkpoint: string, wanted: string): boolean {
   const loosely = (name: string): string =>
     name
       .toLowerCase()
@@ -51,7 +51,7 @@ export function isCheckpointCalled(checkpoint: string, wanted: string): boolean 
 }
 
 /** A picture suite's graphs name their own models, and with split ones a server may have no checkpoint at all. */
-export function checkpointOfSuite(suite: Suite | undefined): string | undefined {
+function checkpointOfSuite(suite: Suite | undefined): string | undefined {
   return suite && isPictureSuite(suite) ? cut(suite.checkpoint ?? "", 200) : undefined;
 }
 

@@ -52,11 +52,17 @@ export function quiet() {
   return { lines, say: note, warn: note, planned() {}, started() {}, ended() {} };
 }
 
-/** `run`, in this process, on the sandbox unless told otherwise. */
+/** The scripts and the fake providers of most tests call `call_tool`. `tools: ""` asks for the product's own default. */
+function preferRouter(settings, typed) {
+  if (typed.tools === undefined && settings.suite.name === "ladder") settings.tools = "builtin";
+}
+
+/** `run`, in this process. Unless told otherwise it is on the sandbox, and a plain run of the ladder has the router. */
 export async function run(typed, { env = {}, ...options } = {}) {
   const out = typed.out ?? scratch();
   const progress = quiet();
   const settings = await resolveSettings({ comfyui: "sandbox", ...typed, out }, env);
+  if (!settings.resume && !settings.compare) preferRouter(settings, typed);
   const outcome = await runArena(settings, { progress, signal: NEVER, retryUnitMs: 1, ...options });
   return {
     ...outcome,
@@ -70,6 +76,7 @@ export async function run(typed, { env = {}, ...options } = {}) {
 /** An arena on which single scripted attempts can be played through the whole loop. */
 export async function openArena(typed = {}, options = {}) {
   const settings = parseSettings({ comfyui: "sandbox", "registry-url": "sandbox", ...typed }, {});
+  preferRouter(settings, typed);
   const target = await openComfyTarget(settings, { retryUnitMs: 1, ...options });
   const context = await createRunContext(target, settings, { signal: NEVER, retryUnitMs: 1, ...options });
   const play = (scenario, script, seed = 7) => {
@@ -98,8 +105,6 @@ export function exec(command, args, { env, cwd = ROOT } = {}) {
 
 /** The CLI, in this process. What `process.env` itself decides, such as a proxy, needs `spawnCli`. */
 export async function cli(args, { env, cwd = ROOT } = {}) {
-  // Octokit reads GITHUB_API_URL once, as it is loaded.
-  if (args.includes("--pr")) return spawnCli(args, { env, cwd });
   const written = { stdout: "", stderr: "" };
   const stream = (name) =>
     new Writable({
