@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Endpoint } from "../system/endpoint.ts";
 import { Outage } from "../system/errors.ts";
-import { retryAfterMs } from "../system/retries.ts";
+import { retryAfterMs } from "../system/retry-after.ts";
 import { createDeadlines } from "./deadlines.ts";
 import { exchange } from "./exchange.ts";
 import { refusalIn } from "./login.ts";

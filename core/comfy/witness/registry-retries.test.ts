@@ -20,8 +20,8 @@ const search = ({ typed }, options) => run({ ...typed, models: "baseline:oracle"
 test.each([
   ["a 503 that passes", 3, refusal(503), "PASS", 4],
   ["a 503 that stays", 99, refusal(503), "ERROR", 4],
-  ["a rate limit that passes", 5, refusal(429), "PASS", 6],
-  ["a rate limit that stays", 99, refusal(429), "ERROR", 6],
+  ["a rate limit that passes", 6, refusal(429), "PASS", 7],
+  ["a rate limit that stays", 99, refusal(429), "ERROR", 7],
   ["an answer that is no JSON", 1, refusal(200), "PASS", 2],
   ["an answer that breaks off", 1, refusal(200, { "content-encoding": "gzip" }), "PASS", 2],
   ["a Retry-After of an hour", 1, refusal(429, { "retry-after": "3600" }), "ERROR", 1],

@@ -1,56 +1,64 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { HTTPException } from "hono/http-exception";
+import pRetry, { type RetryContext } from "p-retry";
 import { Outage } from "../../system/errors.ts";
-import { pauseBeforeRetry } from "../../system/retries.ts";
 import { BadStatus } from "../client.ts";
 
+const RETRIES = 3;
+/** Enough to outlast a limit on requests per minute. */
+const RATE_LIMIT_RETRIES = 6;
+const MAX_RETRY_AFTER_MS = 120_000;
 /** In one attempt. An agent's clock stands still for them, so without a bound its attempt might never end. */
 const MAX_PAUSES = 15;
 
-function mayPass({ status }: BadStatus): boolean {
-  return status >= 500 || status === 408 || status === 429;
+function countAllowedRetries(error: Error): number {
+  if (!(error instanceof BadStatus)) return error instanceof Outage ? RETRIES : 0;
+  if ((error.retryAfterMs ?? 0) > MAX_RETRY_AFTER_MS) return 0;
+  if (error.status === 429) return RATE_LIMIT_RETRIES;
+  return error.status >= 500 || error.status === 408 ? RETRIES : 0;
 }
 
-/** Asks the node registry again as a provider is asked again, for one attempt. */
+function readRetryAfter({ error }: RetryContext): number | undefined {
+  return error instanceof BadStatus ? error.retryAfterMs : undefined;
+}
+
+/** One attempt's retries of the node registry. */
 export class RegistryRetries {
-  readonly #unitMs: number;
+  readonly #firstPauseMs: number;
   /** The last failure of each request that is being tried again. */
-  readonly #setbacks = new Map<symbol, Outage>();
+  readonly #failures = new Map<symbol, Outage>();
   #pauses = 0;
 
-  constructor(unitMs: number) {
-    this.#unitMs = unitMs;
+  constructor(firstPauseMs: number) {
+    this.#firstPauseMs = firstPauseMs;
   }
 
   /** Why a request is still being tried again, if one is. */
-  get setback(): Outage | undefined {
-    return [...this.#setbacks.values()][0];
+  get failure(): Outage | undefined {
+    return [...this.#failures.values()][0];
   }
 
-  /** Throws the last Outage when it is time to give up, or once `left` says that the client has stopped waiting. */
-  async run<T>(ask: () => Promise<T>, left: AbortSignal): Promise<T> {
+  /** Throws the last Outage when it is time to give up, or once `signal` says that the client has stopped waiting. */
+  async run<T>(ask: () => Promise<T>, signal: AbortSignal): Promise<T> {
     const request = Symbol();
     try {
-      for (let retries = 0; ; retries++) {
-        try {
-          const answer = await ask();
-          const missed = left.aborted && this.#setbacks.get(request);
-          if (missed) throw missed;
-          return answer;
-        } catch (error) {
-          if (!(error instanceof Outage)) throw error;
-          this.#setbacks.set(request, error);
-          await this.#pause(error, retries, left);
-        }
-      }
+      return await pRetry(ask, {
+        signal,
+        minTimeout: this.#firstPauseMs,
+        // p-retry skips its own pause for a retry that is not consumed.
+        shouldConsumeRetry: (failed) => readRetryAfter(failed) === undefined,
+        shouldRetry: async (failed) => {
+          if (failed.error instanceof Outage) this.#failures.set(request, failed.error);
+          if (failed.attemptNumber > countAllowedRetries(failed.error) || ++this.#pauses > MAX_PAUSES) return false;
+          return sleep(readRetryAfter(failed) ?? 0, true, { signal });
+        },
+      });
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      // A client that left before the registry had failed it has met no outage.
+      throw this.#failures.get(request) ?? new HTTPException(400);
     } finally {
-      this.#setbacks.delete(request);
+      this.#failures.delete(request);
     }
-  }
-
-  async #pause(outage: Outage, retries: number, left: AbortSignal): Promise<void> {
-    const answered = outage instanceof BadStatus ? outage : undefined;
-    const pause = pauseBeforeRetry(answered ?? {}, retries, this.#unitMs);
-    if (pause === undefined || (answered && !mayPass(answered)) || ++this.#pauses > MAX_PAUSES) throw outage;
-    await sleep(pause, undefined, { signal: left }).catch(() => Promise.reject(outage));
   }
 }
