@@ -1,41 +1,27 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
+import { upgradeProfile } from "../record/earlier-releases.ts";
 import { messageOf } from "../record/errors.ts";
 import { describeIssues, parseDocument } from "../record/json.ts";
 import { Profile, ToolPatterns } from "../record/schema.ts";
 import { SetupError } from "../system/errors.ts";
-import { CAPABILITIES, type Capability } from "../tasks/suite.ts";
+import { CAPABILITIES } from "../tasks/suite.ts";
 import { type Launchable, launchText, MCP_PORT } from "./launch.ts";
 import type { Roles } from "./roles.ts";
 
 const MAX_ISSUES = 50;
 
-/** The keys of a version 1 profile's `families`, and what the tools under each can do in any suite. */
-const FAMILY_CAPABILITIES = {
-  health: "stats",
-  models: "models",
-  registry: "packs",
-  queue: "queue",
-  generate: "render",
-  precision: "render",
-  breakfix: "render",
-  provenance: "render",
-  multiout: "graph",
-  pipeline: "graph",
-} as const satisfies Record<string, Capability>;
-type FamilyName = keyof typeof FAMILY_CAPABILITIES;
-
 const { helpers, moves, allow, refuseArguments } = Profile.shape;
 const Texts = z.record(z.string(), z.string());
 
 /** Strict, unlike a partial record, whose complaint would not say which keys are unknown. */
-function toolsBy<Key extends string>(keys: readonly Key[]): z.ZodType<Partial<Record<Key, string[]>>> {
-  const shape = Object.fromEntries(keys.map((key) => [key, ToolPatterns.optional()]));
-  return z.strictObject(shape).transform((tools) => tools as Partial<Record<Key, string[]>>);
-}
+const Capabilities: z.ZodType<Roles["capabilities"]> = z.strictObject(
+  Object.fromEntries(CAPABILITIES.map((capability) => [capability, ToolPatterns.optional()])),
+);
 
-const COMMON = {
+const ProfileFile = z.strictObject({
+  profileVersion: z.literal(2, 'must be 2 (with "capabilities") or 1 (with "families")'),
   name: z.string().min(1).max(100),
   command: z.array(z.string()).min(1).optional(),
   env: Texts.default({}),
@@ -52,24 +38,8 @@ const COMMON = {
     (value) => (typeof value === "boolean" ? (value ? {} : undefined) : value),
     z.strictObject({ pathArguments: ToolPatterns.default([]) }).optional(),
   ),
-};
-
-const ProfileFile = z.discriminatedUnion(
-  "profileVersion",
-  [
-    z.strictObject({
-      profileVersion: z.literal(1),
-      ...COMMON,
-      families: toolsBy(Object.keys(FAMILY_CAPABILITIES) as FamilyName[]),
-    }),
-    z.strictObject({
-      profileVersion: z.literal(2),
-      ...COMMON,
-      capabilities: toolsBy(CAPABILITIES),
-    }),
-  ],
-  { error: 'must be 2 (with "capabilities") or 1 (with "families")' },
-);
+  capabilities: Capabilities,
+});
 
 /** How to start an MCP server, and what its tools can do. */
 export interface ServerProfile extends Roles, Launchable {
@@ -77,17 +47,6 @@ export interface ServerProfile extends Roles, Launchable {
   router: boolean;
   /** What its file had that the format lacks. No run starts with any. */
   unknownFields?: string[];
-}
-
-function upgrade(file: z.infer<typeof ProfileFile>): ServerProfile {
-  if (file.profileVersion === 2) return file;
-  const { families, ...rest } = file;
-  const capabilities: Roles["capabilities"] = {};
-  for (const [family, tools] of Object.entries(families)) {
-    const capability = FAMILY_CAPABILITIES[family as FamilyName];
-    capabilities[capability] = [...new Set([...(capabilities[capability] ?? []), ...tools])];
-  }
-  return { ...rest, capabilities, ladderFamilies: families };
 }
 
 /** Why the server could not be started and pointed at an attempt's witness, if it could not. */
@@ -119,8 +78,8 @@ function withoutUnknownFields(document: unknown): string[] {
 }
 
 export async function readProfile(path: string): Promise<ServerProfile> {
-  const document = await readFile(path)
-    .then((bytes) => parseDocument(bytes, "it"))
+  const { document, ladderFamilies } = await readFile(path)
+    .then((bytes) => upgradeProfile(parseDocument(bytes, "it")))
     .catch((error) => {
       throw new SetupError(
         `Cannot use the profile ${path}: ${messageOf(error)}. --tools takes builtin, direct, comfyui-mcp or a profile's path.`,
@@ -131,7 +90,7 @@ export async function readProfile(path: string): Promise<ServerProfile> {
     new SetupError([`The profile ${path} ${problem}.`, ...unknownFields.map(unknownFieldText)].join(" "));
   const parsed = ProfileFile.safeParse(document);
   if (!parsed.success) throw refusal(`is not valid: ${describeIssues(parsed.error, MAX_ISSUES)}`);
-  const profile = upgrade(parsed.data);
+  const profile = { ...parsed.data, ladderFamilies };
   const problem = launchProblem(profile);
   if (problem) throw refusal(problem);
   return { ...startedFrom(path, profile), unknownFields };
@@ -144,7 +103,6 @@ export function startedFrom<Started extends Launchable>(path: string, profile: S
 }
 
 export function unknownFieldText(field: string): string {
-  const [group] = field.split(/\.(?=[^.]*$)/).slice(0, -1);
-  const known = { capabilities: CAPABILITIES, families: Object.keys(FAMILY_CAPABILITIES) }[group ?? ""];
-  return `The profile has the unknown field "${field}"${known ? `; ${group} takes ${known.join(", ")}` : ""}.`;
+  const known = field.startsWith("capabilities.") ? `; capabilities takes ${CAPABILITIES.join(", ")}` : "";
+  return `The profile has the unknown field "${field}"${known}.`;
 }
