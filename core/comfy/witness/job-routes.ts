@@ -71,7 +71,7 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
     const response = await comfy.request("/prompt");
     if (!response.ok) return response;
     const status = await comfy.parse(response, z.looseObject({}));
-    if (c.env.door && isIdle(status)) for (const { id } of submitted) jobs.markSeen(id);
+    if (c.env.agent && isIdle(status)) for (const { id } of submitted) jobs.markSeen(id);
     return Response.json(withWaitingJobs(status, state.waitingJobs));
   });
 

@@ -14,7 +14,7 @@ export async function serveQueue(
   c.var.note(({ queues }) => addNew(queues, [{ running: running.length, pending: pending.length }]));
   // An agent may wait for its job to leave the queue. A model's calls are held until it has.
   const queued = new Set([...running, ...pending].map(([, id]) => id));
-  if (c.env.door) for (const { id } of submitted) if (!queued.has(id)) jobs.markSeen(id);
+  if (c.env.agent) for (const { id } of submitted) if (!queued.has(id)) jobs.markSeen(id);
   const show = (item: QueueItem): QueueItem => (jobs.owns(item[1]) ? files.reveal(item) : strangersJob(item[0]));
   return { running: running.map(show), pending: pending.map(show) };
 }

@@ -8,8 +8,7 @@ import { ProxyFailure } from "../../system/proxy.ts";
 import { tunnelled } from "../../system/tunnel.ts";
 import { LoginRefused } from "../login.ts";
 import { standardJson } from "../python-json.ts";
-import type { Door } from "./door.ts";
-import type { WitnessState } from "./state.ts";
+import type { AgentEndpoint, WitnessState } from "./state.ts";
 import { countIn, isIdle, withWaitingJobs } from "./waiting.ts";
 
 const ENDS_A_JOB = ["execution_success", "execution_error", "execution_interrupted"];
@@ -21,11 +20,11 @@ interface Passing {
   submitted(): Promise<unknown>;
   /** The server refused or closed a socket that a client still wanted. */
   onBroken(cause: Outage | undefined): void;
-  door?: Door;
+  agent?: AgentEndpoint;
 }
 
 /** Passes ComfyUI's event socket through, less other people's jobs and preview frames, which name no job. */
-export function passSockets(server: Server, state: WitnessState, { submitted, onBroken, door }: Passing): () => void {
+export function passSockets(server: Server, state: WitnessState, { submitted, onBroken, agent }: Passing): () => void {
   let isClosing = false;
   const sockets = new WebSocketServer({
     server,
@@ -33,7 +32,7 @@ export function passSockets(server: Server, state: WitnessState, { submitted, on
       /^(\/api)?\/ws(\?|$)/.test(req.url ?? "") && (!origin || origin === `http://${req.headers.host}`),
   });
   sockets.on("connection", (tool, request) => {
-    door?.log({ method: "GET", path: request.url ?? "", body: "", status: 101, text: "[WebSocket]" }, false);
+    agent?.log({ method: "GET", path: request.url ?? "", body: "", status: 101, text: "[WebSocket]" }, false);
     const given = new URL(request.url ?? "", "http://witness").searchParams.get("clientId") || randomUUID();
     const { url, headers } = state.comfy.endpoint;
     const left = new AbortController();
@@ -49,14 +48,14 @@ export function passSockets(server: Server, state: WitnessState, { submitted, on
       const { type, data } = event;
       // A pack may broadcast anything under this type, and clients take its shape for granted.
       if (type === "status" && countIn(data.status) === undefined) return;
-      if (door && type === "status" && isIdle(data.status))
+      if (agent && type === "status" && isIdle(data.status))
         for (const { id } of state.jobs.all) state.jobs.markSeen(id);
       relayed = relayed.then(submitted).then(() => {
         if (type === "status" && "sid" in data) data.sid = given;
         if (type === "status") data.status = withWaitingJobs(data.status, state.waitingJobs);
         if (type !== "status" && !state.jobs.owns(data.prompt_id)) return;
         const ended = ENDS_A_JOB.includes(String(type)) || (type === "executing" && data.node === null);
-        if (ended && (door || state.call !== undefined)) state.jobs.markSeen(String(data.prompt_id));
+        if (ended && (agent || state.call !== undefined)) state.jobs.markSeen(String(data.prompt_id));
         tool.send(JSON.stringify(state.files.reveal(event)));
       });
     });

@@ -1,8 +1,7 @@
 import type { Redact } from "../../record/redact.ts";
-import type { Evidence } from "../../record/schema.ts";
+import type { AgentRequest, Evidence } from "../../record/schema.ts";
 import type { ClassLookup } from "../classes.ts";
 import type { Client, HistoryEntry } from "../client.ts";
-import type { Door } from "./door.ts";
 import type { AttemptFiles } from "./files.ts";
 import type { AttemptJobs } from "./jobs.ts";
 import type { RegistryRetries } from "./registry-retries.ts";
@@ -35,9 +34,18 @@ export interface WitnessState {
   redact: Redact;
 }
 
+/** The witness's second address, which an agent program uses itself. All that is served there is evidence. */
+export interface AgentEndpoint {
+  /** Where a request lies among the agent's tool calls. */
+  place(): number;
+  /** False once the agent has reached its limit of calls. */
+  admit(isWrite: boolean): boolean;
+  log(request: Omit<AgentRequest, "role" | "times">, isWrite: boolean): void;
+}
+
 export interface WitnessEnv {
   /** Only for an agent program's own requests. */
-  Bindings: { door?: Door };
+  Bindings: { agent?: AgentEndpoint };
   Variables: {
     /** Records evidence. Of a tool's request, only while the call that made it is still under way. */
     note(record: (evidence: Evidence) => void): void;

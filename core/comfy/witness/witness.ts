@@ -9,7 +9,6 @@ import { deniedClass } from "../../tasks/commission.ts";
 import type { Staging } from "../../tasks/suite.ts";
 import type { ClassLookup } from "../classes.ts";
 import { type Client, SystemStats } from "../client.ts";
-import { type Door, logAtDoor } from "./door.ts";
 import { AttemptFiles } from "./files.ts";
 import { Refused } from "./guard.ts";
 import { jobRoutes } from "./job-routes.ts";
@@ -17,11 +16,11 @@ import { AttemptJobs } from "./jobs.ts";
 import { jobsApi } from "./jobs-api.ts";
 import { noteDenied, noteListings } from "./listings.ts";
 import { RegistryRetries } from "./registry-retries.ts";
-import { isWrite, noteRefusedRoute, readWholeBody } from "./requests.ts";
+import { isWrite, logAgentRequest, noteRefusedRoute, readWholeBody } from "./requests.ts";
 import { registryRoutes, serverRoutes } from "./server-routes.ts";
 import { placeHistory, placeInputs, type Setting } from "./setting.ts";
 import { passSockets } from "./socket.ts";
-import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
+import { type AgentEndpoint, addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 import { userDataRoutes } from "./userdata.ts";
 
 /** The services behind every witness of a run. */
@@ -54,7 +53,7 @@ export interface Witness {
   /** How many of the tools' requests were no reads. */
   toolWrites(): number;
   /** Opens an address for an agent program's own requests. */
-  openDoor(door: Door): Promise<string>;
+  openDoor(agent: AgentEndpoint): Promise<string>;
   nextTurn(): void;
   outages: { comfy?: Outage; registry?: Outage };
   /** Cancels the attempt's unfinished jobs, and gives what was seen. */
@@ -108,25 +107,25 @@ export async function openWitness(services: Services, options: WitnessOptions): 
 
   const app = new Hono<WitnessEnv>();
   app.use(async (c, next) => (closing || isCrossOrigin(c.req.raw) ? c.body(null, 403) : next()));
-  app.use(logAtDoor);
+  app.use(logAgentRequest);
   app.use(readWholeBody);
   app.use(async (c, next) => {
     if (closing) return c.body(null, 403);
-    const { door } = c.env;
+    const { agent } = c.env;
     const { call } = state;
-    c.set("call", door?.place() ?? state.lastCall);
+    c.set("call", agent?.place() ?? state.lastCall);
     c.set("note", (record) => {
-      if (door || (call !== undefined && call === state.call)) record(state.evidence);
+      if (agent || (call !== undefined && call === state.call)) record(state.evidence);
     });
     const handled = next();
     if (isWrite(c)) submissions.add(handled);
-    if (isWrite(c) && !door) requests.toolWrites++;
+    if (isWrite(c) && !agent) requests.toolWrites++;
     requests.open++;
     await handled.finally(() => {
       submissions.delete(handled);
       requests.open--;
     });
-    if (c.res.ok && !door) c.var.note(({ served }) => addNew(served, [c.var.call]));
+    if (c.res.ok && !agent) c.var.note(({ served }) => addNew(served, [c.var.call]));
   });
   if (setting) app.use(noteListings);
   const routes = [serverRoutes(state), jobRoutes(state), userDataRoutes(new Map())];
@@ -150,22 +149,26 @@ export async function openWitness(services: Services, options: WitnessOptions): 
   const addresses: { closeSockets(): void; close(): Promise<void> }[] = [];
   let probing: Promise<unknown> | undefined;
   /** An agent may have waited on that socket alone. A tool server often has it as an extra, and can do without. */
-  const noteBrokenSocket = (door: Door | undefined, cause: Outage | undefined): void => {
-    if (door) outages.comfy ??= cause ?? new Outage("ComfyUI refused or closed its event socket");
+  const noteBrokenSocket = (agent: AgentEndpoint | undefined, cause: Outage | undefined): void => {
+    if (agent) outages.comfy ??= cause ?? new Outage("ComfyUI refused or closed its event socket");
     probing = services.comfy.get("/system_stats", SystemStats).catch((outage) => {
       outages.comfy ??= outage;
     });
   };
-  const listen = async (door?: Door): Promise<string> => {
-    const { url, server, close } = await serve((request) => app.fetch(request, { door }));
+  const listen = async (agent?: AgentEndpoint): Promise<string> => {
+    const { url, server, close } = await serve((request) => app.fetch(request, { agent }));
     addresses.push({
-      closeSockets: passSockets(server, state, { submitted, door, onBroken: (cause) => noteBrokenSocket(door, cause) }),
+      closeSockets: passSockets(server, state, {
+        submitted,
+        agent,
+        onBroken: (cause) => noteBrokenSocket(agent, cause),
+      }),
       close,
     });
     return url;
   };
   const endRetries = (): void => {
-    outages.registry ??= state.retries.setback;
+    outages.registry ??= state.retries.failure;
   };
   const url = await listen();
   return {
@@ -174,7 +177,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     outages,
     openDoor: listen,
     isAnswering: () => requests.open > 0,
-    isRetrying: () => state.retries.setback !== undefined,
+    isRetrying: () => state.retries.failure !== undefined,
     endRetries,
     toolWrites: () => requests.toolWrites,
     busy: () => jobs.busy,
