@@ -9,7 +9,7 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 
 /** @returns {string[]} The files that the bundle is made from, relative to the root. */
 function sources() {
-  const code = ["action", "core", "scripts"].flatMap((folder) =>
+  const code = ["action", "cli", "core", "scripts"].flatMap((folder) =>
     readdirSync(join(root, folder), { recursive: true, encoding: "utf8" }).map((name) => join(folder, name)),
   );
   return [

@@ -25,6 +25,8 @@ if (target === "cli") {
     ...common,
     entryPoints: ["action/main.ts"],
     outdir,
+    // Its `main` is a UMD file, whose requires esbuild cannot follow.
+    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     banner: { js },
     minify: true,
     keepNames: true,

@@ -19,7 +19,7 @@ export function leaderboardRoutes(folder: Folder): Hono {
   };
   return new Hono()
     .get("/leaderboard.svg", async (c) =>
-      c.body(leaderboardSvg(...(await asked(c))), 200, { "content-type": "image/svg+xml; charset=utf-8" }),
+      c.body(await leaderboardSvg(...(await asked(c))), 200, { "content-type": "image/svg+xml; charset=utf-8" }),
     )
     .get("/leaderboard.png", async (c) =>
       c.body(await leaderboardPng(...(await asked(c))), 200, { "content-type": "image/png" }),

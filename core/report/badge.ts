@@ -2,13 +2,12 @@ import { makeBadge } from "badge-maker";
 import type { Row } from "../ranking/rows.ts";
 import type { Cohort } from "../ranking/trial.ts";
 import { oneLine } from "../record/text.ts";
-import { escaped } from "./drawing.ts";
-import { fitted, isolated, isPlain, widthOf } from "./lettering.ts";
+import { escapeXml, estimateWidth, isolateDirections, isPlain, shortenToFit } from "./svg-text.ts";
 import { scoreText, statusText } from "./words.ts";
 
 const PREFIX = "Comfy Arena · ";
 /** Verdana at 11 pixels is as wide as other fonts at 12. */
-const TYPE = { size: 12 };
+const FONT = { size: 12 };
 const MAX_NAME_WIDTH = 480;
 /** A private-use character, and the width that badge-maker gives it. */
 const BLANK = { char: "\ue000", width: 10.7 };
@@ -31,10 +30,10 @@ export function noticeBadge(message: string): string {
  */
 function namedBadge(name: string, rest: { message: string; color?: string }): string {
   if (isPlain(name)) return makeBadge({ label: PREFIX + name, ...rest });
-  const label = PREFIX + BLANK.char.repeat(Math.ceil(widthOf(name, TYPE) / BLANK.width));
+  const label = PREFIX + BLANK.char.repeat(Math.ceil(estimateWidth(name, FONT) / BLANK.width));
   return makeBadge({ label, ...rest })
     .replaceAll(" textLength=", ' lengthAdjust="spacingAndGlyphs" textLength=')
-    .replaceAll(label, () => escaped(PREFIX + isolated(name)));
+    .replaceAll(label, () => escapeXml(PREFIX + isolateDirections(name)));
 }
 
 /** With `ownerName`, the row is that owner's own trials, and nobody else's word gives it a status. */
@@ -47,7 +46,7 @@ export function scoreBadge(row: Row, cohort: Cohort, ownerName?: string): string
     (ownerName === undefined || cohort.kind === "imported") && statusText(row),
     ownerName !== undefined && `run by ${oneLine(ownerName)}`,
   ].filter(Boolean);
-  return namedBadge(fitted(row.model.name, TYPE, MAX_NAME_WIDTH), {
+  return namedBadge(shortenToFit(row.model.name, FONT, MAX_NAME_WIDTH), {
     message: `${scoreText(row)} ${caveats.join(", ")}`,
     color: COLOURS.find(({ from }) => share >= from)?.colour,
   });

@@ -11,6 +11,7 @@ const NAMES = [
   "Сайга-Мистраль-ШЩЖЮ".repeat(5),
   "نموذج لغوي كبير ".repeat(9),
   "🦙".repeat(50),
+  "हिन्दी मॉडल ".repeat(12),
   "hf.co/bartowski/Meta-Llama-3.1-70B-Instruct-abliterated-GGUF:Q4_K_M",
   "qwen3:30b-a3b-instruct-q4_K_M",
 ];
@@ -37,8 +38,9 @@ describe.skipIf(NO_BROWSER)("in a browser", () => {
   test.each([10, 29, 100])("with %i scenarios, no text is wider than its place, in any font", async (count) => {
     const scenarios = Array.from({ length: count }, (_, index) => `${index}-${"long".repeat(index % 15)}`);
     const models = NAMES.map((name) => ({ name, quantization: name }));
+    const svg = await svgOf(models, { scenarios, cost: 12.5 });
     for (const font of ["sans-serif", "serif", "monospace"]) {
-      await open(svgOf(models, { scenarios, cost: 12.5 }).replace(/font-family="[^"]*"/, `font-family="${font}"`));
+      await open(svg.replace(/font-family="[^"]*"/, `font-family="${font}"`));
       const lines = await page.$$eval("svg svg text", (texts) =>
         texts.map((text) => ({
           text: text.textContent,
@@ -51,17 +53,17 @@ describe.skipIf(NO_BROWSER)("in a browser", () => {
   });
 
   test("a right-to-left name reads from the right, with its Latin words whole", async () => {
-    await open(svgOf(["מודל LM חדש"]));
+    await open(await svgOf(["מודל LM חדש"]));
     expect(await fromTheLeft(["מודל", "L", "M", "חדש"])).toEqual(["חדש", "L", "M", "מודל"]);
   });
 
   test("a number stays with its unit after a right-to-left word", async () => {
-    await open(svgOf(["jais عربي 4bit"]));
+    await open(await svgOf(["jais عربي 4bit"]));
     expect(await fromTheLeft(["jais", "bit", "4", "عربي"])).toEqual(["jais", "عربي", "4", "bit"]);
   });
 
   test("a right-to-left fact does not take along the number after it", async () => {
-    await open(svgOf([{ name: "m", api: "openai", provider: "مزود" }]));
+    await open(await svgOf([{ name: "m", api: "openai", provider: "مزود" }]));
     expect(await fromTheLeft(["مزود", "trial", "1"])).toEqual(["مزود", "1", "trial"]);
   });
 

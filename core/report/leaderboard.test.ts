@@ -1,6 +1,8 @@
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { boardWith } from "../../test/support/posters.ts";
 import { blankInfo } from "../record/model-info.ts";
+import { hashOf } from "../record/text.ts";
 import { scoreBadge } from "./badge.ts";
 import { leaderboardSvg } from "./leaderboard.ts";
 import { posterOf } from "./poster.ts";
@@ -10,17 +12,31 @@ const svgOf = (models, options) => leaderboardSvg(posterOf(boardWith(models, opt
 const namesOf = (...names) => posterOf(boardWith(names), {}).rows.map(({ name }) => name);
 const atTemperature = (temperature) => ({ name: "m", sampling: { ...blankInfo({}).sampling, temperature } });
 
-test("a row of ten scenarios takes under 2.5 KB", () => {
-  const names = Array.from({ length: 20 }, (_, index) => `qwen3:${index}b-instruct`);
-  expect(svgOf(names).length).toBeLessThan(20 * 2_500);
+test.each([10, 100])("a row of %i scenarios costs at most 1 KB gzipped", async (count) => {
+  const names = Array.from({ length: 10 }, (_, index) => `qwen3:${index}b-instruct`);
+  const scenarios = Array.from({ length: count }, (_, index) => `task-${index}`);
+  const poster = posterOf(boardWith(names, { scenarios }), {});
+  const shades = ["pass", "partial", "fail"];
+  for (const row of poster.rows)
+    row.cells = scenarios.map((id) => {
+      const score = (hashOf(row.name + id) >>> 8) % 3;
+      return { shade: shades[score], text: String(2 - score) };
+    });
+  expect(gzipSync(await leaderboardSvg(poster, "light")).length / names.length).toBeLessThanOrEqual(1_000);
 });
 
-test("the SVG has no styles, which a content-security-policy would refuse", () => {
-  expect(svgOf(["m"])).not.toContain("style");
+test("a name in any script is one whole text", async () => {
+  const names = ["通义千问 7B", "한국어 모델", "نموذج لغوي", "מודל חדש", "हिन्दी मॉडल", "👩‍💻 Сайга"];
+  const svg = (await svgOf(names)).replace(/[\u2068\u2069]/g, "");
+  for (const name of names) expect(svg).toContain(`>${name}</text>`);
 });
 
-test("two rows of one model show what differs, also to a screen reader", () => {
-  const svg = svgOf([atTemperature(0), atTemperature(0.7)]);
+test("the SVG has no styles, which a content-security-policy would refuse", async () => {
+  expect(await svgOf(["m"])).not.toContain("style");
+});
+
+test("two rows of one model show what differs, also to a screen reader", async () => {
+  const svg = await svgOf([atTemperature(0), atTemperature(0.7)]);
   expect(svg).toContain(">temperature 0.7</text>");
   expect(svg).toContain("m (1 trial · temperature 0.7): 20/20.");
 });
@@ -30,9 +46,9 @@ test("names that differ only where they are shortened are still told apart", () 
   expect([first.name, first.distinction, second.distinction]).toEqual([second.name, "row row0", "row row1"]);
 });
 
-test("a cost is shown where it is known", () => {
-  expect(svgOf(["m"], { cost: 0.25 })).toContain(`>${money(0.25)} a trial</text>`);
-  expect(svgOf(["m"])).not.toContain("a trial");
+test("a cost is shown where it is known", async () => {
+  expect(await svgOf(["m"], { cost: 0.25 })).toContain(`>${money(0.25)} a trial</text>`);
+  expect(await svgOf(["m"])).not.toContain("a trial");
 });
 
 test("an imported row has its status in a local picture too", () => {

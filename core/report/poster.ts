@@ -3,7 +3,7 @@ import type { Row } from "../ranking/rows.ts";
 import type { ScenarioId } from "../record/schema.ts";
 import { figure, plural } from "../record/text.ts";
 import { distinctions, keyText } from "./distinctions.ts";
-import { fitted, type Type } from "./lettering.ts";
+import { type Font, shortenToFit } from "./svg-text.ts";
 import * as words from "./words.ts";
 
 export const POSTER_ROWS = 20;
@@ -15,7 +15,7 @@ export const SLOTS = {
   name: { size: 13, bold: true, room: 308 },
   facts: { size: 11.5, room: 308 },
   note: { size: 12, room: 926 },
-} satisfies Record<string, Type & { room: number }>;
+} satisfies Record<string, Font & { room: number }>;
 /** Text may be this much too wide, and is then drawn narrower. */
 const SQUEEZE = 1.12;
 
@@ -48,7 +48,7 @@ interface Excerpt extends Pick<Board, "cohort" | "rows"> {
 }
 
 function shorten(text: string, slot: keyof typeof SLOTS): string {
-  return fitted(text, SLOTS[slot], SLOTS[slot].room * SQUEEZE);
+  return shortenToFit(text, SLOTS[slot], SLOTS[slot].room * SQUEEZE);
 }
 
 function posterRowOf(row: Row, { shared, distinction = "" }: { shared: boolean; distinction?: string }): PosterRow {

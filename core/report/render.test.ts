@@ -67,9 +67,9 @@ test("no text can make markup in Markdown", async () => {
   expect(badgeMarkdown("http://hub", { model: HOSTILE })).toMatch(/^\[!\[[\w ]+\]\([^\s()]+\)\]\([^\s()]+\)$/);
 });
 
-test("pictures need no script, font or link, and a name stays text in them", () => {
+test("pictures need no script, font or link, and a name stays text in them", async () => {
   const [board] = localBoards([trial(HOSTILE, 1, 18), trial("b", 1, 0)]);
-  const [light, dark] = ["light", "dark"].map((theme) => leaderboardSvg(posterOf(board, {}), theme));
+  const [light, dark] = await Promise.all(["light", "dark"].map((theme) => leaderboardSvg(posterOf(board, {}), theme)));
   expect(light).not.toBe(dark);
   expect(light).toContain("Suspect scenario: pipeline.");
   for (const svg of [light, dark, scoreBadge(board.rows[0], board.cohort)]) {

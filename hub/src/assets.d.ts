@@ -1,5 +1,11 @@
-// What wrangler makes of this import. Workers compile no WebAssembly but such a module.
-declare module "@resvg/resvg-wasm/index_bg.wasm" {
+// What wrangler makes of these imports.
+
+declare module "*.wasm" {
   const compiled: WebAssembly.Module;
   export default compiled;
+}
+
+declare module "*.ttf" {
+  const bytes: ArrayBuffer;
+  export default bytes;
 }

@@ -1,33 +1,19 @@
+import regular from "@expo-google-fonts/inter/400Regular/Inter_400Regular.ttf";
+import bold from "@expo-google-fonts/inter/700Bold/Inter_700Bold.ttf";
 import { createClient } from "@libsql/client/web";
 import resvg from "@resvg/resvg-wasm/index_bg.wasm";
 import { drizzle } from "drizzle-orm/libsql/web";
 import type { ExecutionContext, Hono } from "hono";
+import { drawPng } from "../../core/report/png.ts";
 import { createApp } from "./app.ts";
 import { readConfig } from "./config.ts";
-import type { Hub } from "./hub.ts";
 import { Problem, problemOf } from "./problem.ts";
 
-/** The Worker's static assets, which scripts/fonts.ts gathers. */
-interface Assets {
-  fetch(url: string): Promise<Response>;
-}
-type Env = Record<string, string | undefined> & { FONTS: Assets };
+type Env = Record<string, string | undefined>;
+
+const PNG_FILES = { wasm: resvg, fonts: [new Uint8Array(regular), new Uint8Array(bold)] };
 
 let app: Hono | undefined;
-
-function pngDrawerFor(fonts: Assets): Hub["drawPng"] {
-  async function readFontFile(path: string): Promise<Uint8Array> {
-    // The binding looks at the path alone.
-    const response = await fonts.fetch(`https://fonts.invalid/fonts/${path}`);
-    if (!response.ok) throw new Error(`The Worker's assets lack ${path}: ${response.status}.`);
-    return new Uint8Array(await response.arrayBuffer());
-  }
-  return async (poster, theme) => {
-    // Imported late, so that an instance which draws no PNG does not unpack the font engine's tables.
-    const { rasterise } = await import("../../core/report/png/rasterise.ts");
-    return rasterise(poster, theme, { wasm: () => resvg, readFontFile });
-  };
-}
 
 function appFor(env: Env): Hono {
   const url = env.TURSO_DATABASE_URL?.trim();
@@ -35,7 +21,7 @@ function appFor(env: Env): Hono {
   return createApp({
     config: readConfig(env),
     db: () => drizzle(createClient({ url, authToken: env.TURSO_AUTH_TOKEN?.trim() || undefined })),
-    drawPng: pngDrawerFor(env.FONTS),
+    drawPng: (poster, theme) => drawPng(poster, theme, PNG_FILES),
   });
 }
 

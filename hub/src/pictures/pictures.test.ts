@@ -71,7 +71,7 @@ describe("when made-up filters have spent the minute's allowance", () => {
 
   test("every SVG is still drawn", async () => {
     const { app } = await spentHub();
-    for (let vram = 4; vram < 60; vram++)
+    for (let vram = 4; vram < 4 + 2 * PNGS_A_MINUTE; vram++)
       expect(await (await app.request(`/leaderboard.svg?vram=${vram}`)).text()).toContain(
         `>Models that fit a ${vram} GB`,
       );

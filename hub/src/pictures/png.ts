@@ -1,6 +1,5 @@
 import { eq, lt, sql } from "drizzle-orm";
 import { keyOf } from "../../../core/record/json.ts";
-import { leaderboardSvg } from "../../../core/report/leaderboard.ts";
 import type { Hub } from "../hub.ts";
 import { logFailure, Problem } from "../problem.ts";
 import { atomically, type Db } from "../store/db.ts";
@@ -10,9 +9,10 @@ import { frontOf, shownFor } from "../views/front.ts";
 import { isFiltered } from "../views/rows.ts";
 import { type Picture, pictureOf } from "./picture.ts";
 import { posterFor } from "./poster.ts";
+import { drawSvg } from "./svg.ts";
 
 /** Raise it when the same SVG would give another PNG, as with new fonts: hubs keep PNGs by it. */
-const PNG_VERSION = 1;
+const PNG_VERSION = 2;
 const KEPT_PNGS = 200;
 /** For each instance and each allowance. */
 export const PNGS_A_MINUTE = 6;
@@ -55,7 +55,8 @@ export function createPngs(hub: Hub): (filters: Filters) => Promise<Picture> {
   return async (filters) => {
     const { theme } = filters;
     const poster = await posterFor(hub, filters);
-    const hash = await keyOf([PNG_VERSION, leaderboardSvg(poster, theme)]);
+    const svg = await drawSvg(hub, poster, theme);
+    const hash = await keyOf([PNG_VERSION, svg.headers.etag]);
     const load = async (): Promise<Picture> => {
       const db = hub.db();
       const kept = await db.select().from(pictures).where(eq(pictures.hash, hash)).get();

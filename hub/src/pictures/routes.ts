@@ -1,7 +1,6 @@
 import type { Context, Handler } from "hono";
-import { keyOf, utf8 } from "../../../core/record/json.ts";
+import { utf8 } from "../../../core/record/json.ts";
 import { noticeBadge, scoreBadge } from "../../../core/report/badge.ts";
-import { leaderboardSvg } from "../../../core/report/leaderboard.ts";
 import type { Hub } from "../hub.ts";
 import { problemOf } from "../problem.ts";
 import { type Filters, filtersOf } from "../views/filters.ts";
@@ -9,13 +8,10 @@ import { figuresFor } from "../views/models.ts";
 import { type Picture, pictureOf } from "./picture.ts";
 import { createPngs } from "./png.ts";
 import { posterFor } from "./poster.ts";
+import { drawSvg, svgPicture } from "./svg.ts";
 
 /** What a badge says in place of an error, by HTTP status. */
 const NOTICES: Record<number, string> = { 400: "bad query", 404: "unknown cohort" };
-
-async function svgPicture(svg: string): Promise<Picture> {
-  return pictureOf("svg", utf8(svg), await keyOf(svg));
-}
 
 async function badge(hub: Hub, filters: Filters): Promise<Picture> {
   const found = await figuresFor(hub, filters);
@@ -37,7 +33,7 @@ function route(hub: Hub, draw: (filters: Filters) => Promise<Picture>): Handler 
 }
 
 export function svgRoute(hub: Hub): Handler {
-  return route(hub, async (filters) => svgPicture(leaderboardSvg(await posterFor(hub, filters), filters.theme)));
+  return route(hub, async (filters) => drawSvg(hub, await posterFor(hub, filters), filters.theme));
 }
 
 export function pngRoute(hub: Hub): Handler {
