@@ -1,18 +1,19 @@
 import { existsSync } from "node:fs";
-import { mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
+import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
-import { messageOf, RecordError } from "../../record/errors.ts";
+import { messageOf } from "../../record/errors.ts";
 import { parseDocument } from "../../record/json.ts";
 import type { RecordHead } from "../../record/schema.ts";
 import { writingIn } from "../../system/disk.ts";
 import { hasCode } from "../../system/errors.ts";
+import { readUserText } from "../../system/user-text.ts";
 
 export type Warn = (message: string) => void;
 export type Release = () => Promise<void>;
 
-const MAX_FILE_BYTES = 20_000_000;
+export const MAX_FILE_BYTES = 20_000_000;
 /** A lock that nobody has renewed for this long was a killed process's. */
 export const STALE_MS = 5_000;
 
@@ -37,10 +38,9 @@ export function freePath(stem: string): string {
   }
 }
 
+/** A text file's content in UTF-8, however it was saved. */
 export async function readBytes(path: string): Promise<Buffer> {
-  if ((await stat(path)).size > MAX_FILE_BYTES)
-    throw new RecordError("too_large", `it is larger than ${MAX_FILE_BYTES} bytes`);
-  return readFile(path);
+  return Buffer.from(await readUserText(path, MAX_FILE_BYTES));
 }
 
 export function unreadable(path: string, error: unknown): string {
@@ -52,9 +52,10 @@ export async function readJson<T>(
   path: string,
   parse: (value: unknown) => T | Promise<T>,
   warn: Warn,
+  read = readBytes,
 ): Promise<T | undefined> {
   try {
-    return await parse(parseDocument(await readBytes(path), "it"));
+    return await parse(parseDocument(await read(path), "it"));
   } catch (error) {
     if (!hasCode(error, "ENOENT")) warn(unreadable(path, error));
     return undefined;

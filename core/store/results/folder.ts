@@ -22,19 +22,13 @@ const FolderFile = Versioned.extend({
 });
 export type FolderFile = z.infer<typeof FolderFile>;
 
-/** Windows PowerShell saves text as UTF-16, with a byte order mark. */
-function inUtf8(bytes: Buffer): Buffer {
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
-  return encoding ? Buffer.from(new TextDecoder(encoding).decode(bytes)) : bytes;
-}
-
 /** Undefined if the folder has none. If it is damaged, `onDamage` gets a sentence that says how. */
 async function read(out: string, onDamage: Warn): Promise<FolderFile | undefined> {
   const path = join(out, "folder.json");
   if (!existsSync(path)) return undefined;
   let version: number;
   try {
-    const value = parseDocument(inUtf8(await readBytes(path)), "it");
+    const value = parseDocument(await readBytes(path), "it");
     // A later format may have other fields, and is not damaged for that.
     version = conform(Versioned, value, "it").folderVersion;
     if (version <= FOLDER_VERSION) return conform(FolderFile, value, "it");

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { isOwnResults, parseOriginal, trialsOfEntry } from "../../ranking/original.ts";
 import type { Trial } from "../../ranking/trial.ts";
 import { parseDocument, sha256 } from "../../record/json.ts";
-import { pathsIn, readBytes, readJson, save, type Warn } from "./files.ts";
+import { readWithin } from "../../system/user-text.ts";
+import { MAX_FILE_BYTES, pathsIn, readBytes, readJson, save, type Warn } from "./files.ts";
 
 const RESULTS_FILE = "arena-results.json";
 export const REPORT_FILE = "arena-report.md";
@@ -14,7 +15,7 @@ async function trialsIn(value: unknown): Promise<Trial[]> {
   return (await Promise.all(file.leaderboard.map((entry) => trialsOfEntry(file, entry)))).flat();
 }
 
-/** Keeps a results file of the original arena in the folder, byte for byte. The same file twice is kept once. */
+/** Keeps a results file of the original arena in the folder. The same file twice is kept once. */
 export async function importOriginal(out: string, bytes: Uint8Array): Promise<{ path: string; trials: Trial[] }> {
   const trials = await trialsIn(parseDocument(bytes, "it"));
   const path = join(out, "imported", `${(await sha256(new Uint8Array(bytes))).slice(0, 16)}.json`);
@@ -24,8 +25,10 @@ export async function importOriginal(out: string, bytes: Uint8Array): Promise<{ 
 
 export async function importedTrials(out: string, warn: Warn): Promise<Trial[]> {
   const trials = new Map<string, Trial>();
+  // Earlier releases kept files with bytes that are not valid text, and those must still open.
+  const readAsKept = (path: string): Promise<Buffer> => readWithin(path, MAX_FILE_BYTES);
   for (const path of await pathsIn(join(out, "imported"))) {
-    for (const trial of (await readJson(path, trialsIn, warn)) ?? []) {
+    for (const trial of (await readJson(path, trialsIn, warn, readAsKept)) ?? []) {
       if (!trials.get(trial.id)?.results.length) trials.set(trial.id, trial);
     }
   }

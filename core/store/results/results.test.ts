@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -266,6 +266,23 @@ describe("the original arena's results", () => {
     const grown = { ...COMPACT, leaderboard: [{ ...COMPACT.leaderboard[0], runs: { totals: [17, 19, 18, 17] } }] };
     for (const file of [COMPACT, grown]) await importOriginal(out, bytes(file));
     expect((await publish(out, () => {})).trials.map(({ total }) => total).sort()).toEqual([17, 17, 18, 19]);
+  });
+
+  test("a file in UTF-16 is imported, and one in another encoding is refused", async () => {
+    const [out, text] = [scratch(), JSON.stringify(COMPACT).replace("slate", "slaté")];
+    const path = join(scratch(), "arena-results.json");
+    writeFileSync(path, text, "latin1");
+    expect((await cli(["import", path, "--out", out])).stderr).toContain("not text in UTF-8");
+    writeFileSync(path, `\ufeff${text}`, "utf16le");
+    await cli(["import", path, "--out", out]);
+    expect(readJson(out, "arena-results.json").leaderboard).toMatchObject([{ model: "slaté:8b" }]);
+  });
+
+  test("a file that an earlier release kept with invalid bytes still opens", async () => {
+    const out = scratch();
+    mkdirSync(join(out, "imported"));
+    writeFileSync(join(out, "imported", "a.json"), JSON.stringify(COMPACT).replace("slate", "slaté"), "latin1");
+    expect((await publish(out, expect.unreachable)).trials).toHaveLength(3);
   });
 
   test("a run in the original's folder keeps its data", async () => {

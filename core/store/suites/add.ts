@@ -9,7 +9,7 @@ import { SetupError } from "../../system/errors.ts";
 import { placeholdersIn } from "../../tasks/placeholders.ts";
 import { save, saveJson } from "../results/files.ts";
 import { draftMessage } from "./draft.ts";
-import { problemWith, textOf } from "./entries.ts";
+import { decodeText, problemWith } from "./entries.ts";
 import { EXPORT, graphOf, idsBehind, linkedIds, parseJson, withOwnInputs } from "./graph-file.ts";
 import { nameOf } from "./read.ts";
 
@@ -31,7 +31,7 @@ async function graphIn(path: string): Promise<ApiGraph> {
     throw problemWith(path, "is no file. --from takes a PNG or a JSON file.");
   if ((await stat(path)).size > MAX_SOURCE_BYTES) throw problemWith(path, `is larger than ${MAX_SOURCE_BYTES} bytes.`);
   const bytes = await readFile(path);
-  if (!isPng(bytes) && !sizeOfFile(bytes)) return graphOf(parseJson(textOf(bytes, path), path), path);
+  if (!isPng(bytes) && !sizeOfFile(bytes)) return graphOf(parseJson(decodeText(bytes, path), path), path);
   const embedded = embeddedJson(bytes, "prompt") ?? embeddedJson(bytes, "workflow");
   if (embedded) return graphOf(embedded, path);
   const cure = `Use the PNG as ComfyUI saved it, since editors and websites strip the workflow. Or, with the workflow: ${EXPORT}`;

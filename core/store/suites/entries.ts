@@ -1,6 +1,8 @@
 import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
+import { messageOf } from "../../record/errors.ts";
 import { SetupError } from "../../system/errors.ts";
+import { decodeUserText } from "../../system/user-text.ts";
 
 /** What operating systems and archivers leave in a folder, beside dotfiles. */
 const LITTER = /^(\.|__MACOSX$|thumbs\.db$|desktop\.ini$|Icon\r$)|:Zone\.Identifier$/i;
@@ -19,13 +21,19 @@ export function problemWith(path: string, problem: string): SetupError {
   return new SetupError(`${path} ${problem}`);
 }
 
-/** Text without its byte order mark, and with one kind of line ending. */
-export function textOf(bytes: Uint8Array, path: string): string {
+/** Runs a step of reading a file, and names the file in what it throws. */
+export function namingFile<T>(path: string, read: () => T, advice = ""): T {
   try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-    if (!text.includes("\0")) return text.replace(/\r\n?/g, "\n");
-  } catch {}
-  throw problemWith(path, "is not text in UTF-8. Save it as UTF-8; if it is a picture, as PNG, JPEG or WebP.");
+    return read();
+  } catch (error) {
+    throw problemWith(path, `${messageOf(error).replace(/^it /, "")}${advice}.`);
+  }
+}
+
+/** With one kind of line ending, so that a checkout on Windows has the same digest. */
+export function decodeText(bytes: Buffer, path: string): string {
+  const text = namingFile(path, () => decodeUserText(bytes), "; if it is a picture, as PNG, JPEG or WebP");
+  return text.replace(/\r\n?/g, "\n");
 }
 
 /** Reads one suite's folder, within its limits, and nothing outside it. */

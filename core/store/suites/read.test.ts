@@ -38,6 +38,11 @@ test("a folder is a suite of its name, whose tasks are drawn from the seed", () 
   }
 });
 
+test("task.json may have comments and trailing commas", () => {
+  const { scenarios } = read({ ...BOAT, "boat/task.json": '{\n  // The hard one.\n  "level": 3,\n}' });
+  expect(scenarios).toMatchObject([{ band: "level-3" }]);
+});
+
 test("a folder may have a built-in suite's name", () => {
   const { suite } = parseSettings({ suite: suiteFolder(BOAT, "ladder") }, {});
   expect(suite.scenarios.map(({ id }) => id)).toEqual(["boat"]);
@@ -46,6 +51,7 @@ test("a folder may have a built-in suite's name", () => {
 describe("the version", () => {
   test.each([
     ["byte order marks", mapText((text) => `\ufeff${text}`)],
+    ["UTF-16", mapText((text) => Buffer.from(`\ufeff${text}`, "utf16le"))],
     ["CRLF", mapText((text) => text.replaceAll("\n", "\r\n"))],
     [
       "litter",
@@ -94,12 +100,13 @@ test.each([
   [UNSOLVED, /solution\.json is missing.*"impossible"/],
   [{ "boat/solution.json": boat() }, /task\.md is missing/],
   [{ ...BOAT, "boat/task.md": " \n" }, /task\.md is empty/],
-  [{ ...BOAT, "boat/task.md": Buffer.from("\ufeffRender", "utf16le") }, /task\.md is not text in UTF-8/],
+  [{ ...BOAT, "boat/task.md": Buffer.from("Café", "latin1") }, /task\.md is not text in UTF-8/],
   [{ ...BOAT, "boat/task-3.md": "More." }, /task-2\.md is missing/],
   [{ ...BOAT, "boat/task-2.md": "More." }, /solution-2\.json is missing/],
   [{ ...BOAT, "boat/task2.md": "More." }, /task2\.md is misnamed/],
   [{ ...BOAT, "boat/task-9.md": "More." }, /turn from 1 to 8/],
   [{ ...BOAT, "boat/task.md": "In {{step}} steps." }, /task\.md has \{\{step\}\}.*task\.json/],
+  [{ ...BOAT, "boat/task.json": "{\nlevel: 2}" }, /task\.json is not JSON.*line 2/],
   [{ ...BOAT, "boat/task.json": { levle: 2 } }, /task\.json is not valid.*levle/],
   [{ ...BOAT, "boat/task.json": { level: 4 } }, /level: must be 1, 2 or 3/],
   [{ ...BOAT, "boat/task.json": { params: { a: [] } } }, /params\.a/],

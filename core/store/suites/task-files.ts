@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { sizeOfFile } from "../../comfy/picture-file.ts";
 import { MAX_SIDE } from "../../comfy/png.ts";
 import { MAX_TURNS } from "../../record/schema.ts";
-import { type Entry, type FolderReader, problemWith, textOf } from "./entries.ts";
+import { decodeText, type Entry, type FolderReader, problemWith } from "./entries.ts";
 import { MAX_GRAPH_FILE_BYTES } from "./graph-file.ts";
 
 const MAX_TEXT_BYTES = 100_000;
@@ -42,7 +42,7 @@ export function suffixOf(turn: number): string {
 }
 
 function readText(reader: FolderReader, entry: Entry, maxBytes = MAX_TEXT_BYTES): TextFile {
-  return { name: entry.name, path: entry.path, text: textOf(reader.read(entry, maxBytes), entry.path) };
+  return { name: entry.name, path: entry.path, text: decodeText(reader.read(entry, maxBytes), entry.path) };
 }
 
 function filesIn(reader: FolderReader, folder: Entry | undefined): Entry[] {

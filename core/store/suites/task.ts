@@ -2,11 +2,12 @@ import { join } from "node:path";
 import { z } from "zod";
 import { describeIssues } from "../../record/json.ts";
 import { MAX_NAME, type ManifestTask, ParamValue } from "../../record/schema.ts";
+import { parseHandWrittenJson } from "../../system/user-text.ts";
 import type { Commission } from "../../tasks/commission.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { fillJson, fillText, placeholdersIn } from "../../tasks/placeholders.ts";
 import type { Params } from "../../tasks/suite.ts";
-import { problemWith } from "./entries.ts";
+import { namingFile, problemWith } from "./entries.ts";
 import { graphOf, parseJson, withOwnInputs, withoutViewers } from "./graph-file.ts";
 import { listingFor } from "./listing.ts";
 import { suffixOf, type TaskFiles, type TextFile } from "./task-files.ts";
@@ -37,7 +38,7 @@ const TaskSettings = z.strictObject({
 
 function settingsOf({ settings }: TaskFiles): z.infer<typeof TaskSettings> {
   const path = settings?.path ?? "";
-  const parsed = TaskSettings.safeParse(settings ? parseJson(settings.text, path) : {});
+  const parsed = TaskSettings.safeParse(settings ? namingFile(path, () => parseHandWrittenJson(settings.text)) : {});
   if (!parsed.success) {
     const example = '{"level": 2, "params": {"steps": [6, 7]}, "impossible": "NAME"}';
     throw problemWith(path, `is not valid: ${describeIssues(parsed.error)}. It looks like ${example}.`);
