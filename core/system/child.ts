@@ -82,7 +82,7 @@ export async function createIsolation(): Promise<Isolation> {
   const marks = folders.map((variable) => variable.join("="));
   const kill = (): void =>
     killTrees(
-      children.flatMap((child) => child.process.pid ?? []),
+      children.map((child) => child.process),
       marks,
     );
   process.once("exit", kill);
