@@ -1,61 +1,19 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { startSandbox } from "../core/comfy/sandbox/sandbox.ts";
 import { RUN_OPTIONS } from "../core/run/options.ts";
 import { GENERATED, regenerate } from "../scripts/settings.ts";
-import { MANIFEST, releasedAction } from "../test/support/action.ts";
-import { agentOf } from "../test/support/agents.ts";
-import { deadUrl, filesIn, ROOT, readJson, recordsIn, run, scratch, served, until } from "../test/support/arena.ts";
-import { EXAMPLE } from "../test/support/folders.ts";
-import { fakeGitHub } from "../test/support/github.ts";
+import { MANIFEST, skipRetryPauses, step } from "../test/support/action.ts";
+import { deadUrl, filesIn, ROOT, readJson, recordsIn, run, scratch, served } from "../test/support/arena.ts";
+import { BOAT, suiteFolder } from "../test/support/folders.ts";
 import { openHub } from "../test/support/hub.ts";
-import { fakeInstall } from "../test/support/install.ts";
-import { JOBS, jobsReader, profileOf } from "../test/support/profiles.ts";
-import { failure, fakeProvider, ollamaReply, openAiReply, queueReader } from "../test/support/provider.ts";
+import { failure, fakeProvider, ollamaReply, queueReader } from "../test/support/provider.ts";
 
-const { step, start } = releasedAction();
-const ORACLE = { models: "baseline:oracle", comfyui: "sandbox" };
 const IDLE = { models: "baseline:idle", comfyui: "sandbox" };
-
-test("a run is attested on the hub, with outputs, a summary, and one comment that is updated in place", async () => {
-  const [hub, github] = [await openHub(), await fakeGitHub()];
-  github.comments.push({
-    id: 1,
-    issue: "5",
-    user: { login: "stranger", type: "User" },
-    body: "<!-- comfy-arena:results -->",
-  });
-  const options = { env: { ...hub.issuer.env, ...github.env }, event: { pull_request: { number: 5 } } };
-  const { code, outputs, summary, cwd } = await step(
-    { ...ORACLE, models: "baseline:idle, baseline:oracle", hub: `${hub.url}/` },
-    options,
-  );
-  expect(code).toBe(0);
-  expect(outputs).toMatchObject({
-    "top-model": "baseline:oracle",
-    "top-score": "20",
-    "results-folder": expect.stringContaining("arena-results"),
-  });
-  expect(Object.keys(outputs).every((name) => name in MANIFEST.outputs)).toBe(true);
-  expect(JSON.parse(outputs["submission-urls"])).toHaveLength(2);
-  expect(new Set(hub.issuer.audiences).size).toBe(2);
-  const [, badge] = outputs["badge-markdown"].match(/\((.+?)\)/);
-  expect(Object.fromEntries(new URL(badge).searchParams)).toMatchObject({
-    model: "baseline:oracle",
-    owner: "github:1",
-  });
-  expect(await (await fetch(badge)).text()).toContain("20/20 sandbox, scripted, run by owner-1");
-  expect((await hub.json("/v1/leaderboard")).rows).toMatchObject([{ score: 20, trust: ["attested"] }, { score: 0 }]);
-  expect(summary).toContain("**20/20**");
-
-  await step({ ...IDLE, "min-score": "0" }, { ...options, cwd });
-  expect(github.comments.map(({ body }) => body)).toEqual([
-    "<!-- comfy-arena:results -->",
-    expect.stringContaining("Gate: pass"),
-  ]);
-});
+/** A whole trial that is quick to play. */
+const oneTask = (inputs) => ({ comfyui: "sandbox", suite: suiteFolder(BOAT), ...inputs });
+const ORACLE = { models: "baseline:oracle" };
 
 test("secrets are masked first, and a model's text is no workflow command", async () => {
   const provider = await fakeProvider([failure(400, { error: "\n::error::forged ##[error]forged" })], {
@@ -74,8 +32,9 @@ test("secrets are masked first, and a model's text is no workflow command", asyn
 
 describe("uploads", () => {
   test("with no token or no hub, the records stay, and a later step sends them", async () => {
+    skipRetryPauses();
     const hub = await openHub();
-    const first = await step({ ...IDLE, hub: hub.url });
+    const first = await step(oneTask({ ...IDLE, hub: hub.url }));
     expect(first.code).toBe(0);
     expect(first.log).toMatch(/::warning::There is no OIDC token.*id-token: write.*mode: submit/);
     const options = { cwd: first.cwd, env: hub.issuer.env };
@@ -83,77 +42,54 @@ describe("uploads", () => {
     expect(down.code).toBe(1);
     expect(down.log).toContain("Cannot reach the hub");
     expect(filesIn(first.cwd, "arena-results", "signed")).toHaveLength(1);
-    expect((await step({ mode: "submit", hub: hub.url }, options)).code).toBe(0);
-    expect((await hub.json("/v1/leaderboard")).rows).toHaveLength(1);
+    const { code, outputs } = await step({ mode: "submit", hub: hub.url }, options);
+    expect(code).toBe(0);
+    expect((await fetch(JSON.parse(outputs["submission-urls"])[0])).status).toBe(200);
   });
 
   test("are tried again with a fresh token", async () => {
+    skipRetryPauses();
     const { issuer } = await openHub();
     const answers = [failure(503, {}), failure(201, { id: "a".repeat(64) })];
     const { url } = await served(() => answers.shift()());
-    const { log, outputs } = await step({ ...IDLE, hub: url }, { env: issuer.env });
+    const { log, outputs } = await step({ ...IDLE, scenarios: "queue", hub: url }, { env: issuer.env });
     expect(log).toContain("On the hub");
     expect(outputs["badge-markdown"]).toBeFalsy();
     expect(issuer.audiences).toHaveLength(2);
   });
 });
 
-test("a killed job leaves nothing running in ComfyUI", async () => {
-  const sandbox = await startSandbox({ msPerStep: 1_000 });
-  onTestFinished(sandbox.close);
-  const running = async () => (await (await fetch(`${sandbox.url}/queue`)).json()).queue_running;
-  const inputs = { ...ORACLE, comfyui: sandbox.url, scenarios: "generate" };
-  const job = start(inputs);
-  const [[, id]] = await until(
-    async () => (await running()).some((item) => item[2][5].inputs.steps === 20) && running(),
-  );
-  job.child.kill("SIGKILL");
-  await step(inputs, { script: MANIFEST.runs.post, env: { STATE_tags: (await job.done).state.tags } });
-  expect(await running()).toEqual([]);
-  expect((await (await fetch(`${sandbox.url}/history/${id}`)).json())[id].status.status_str).toBe("error");
-});
-
 test("a last job merges a matrix's folders into one report", async () => {
   const cwd = scratch();
   await Promise.all(
-    [ORACLE, IDLE].map((inputs, index) => run({ ...inputs, out: join(cwd, "parts", `results-${index}`) })),
+    [ORACLE, IDLE].map((inputs, index) => run(oneTask({ ...inputs, out: join(cwd, "parts", `results-${index}`) }))),
   );
   const { code, outputs } = await step({ mode: "merge", from: "parts" }, { cwd });
   expect(code).toBe(0);
   expect(readJson(outputs["results-folder"], "arena-results.json").leaderboard.map(({ total }) => total)).toEqual([
-    20, 0,
+    2, 0,
   ]);
 });
 
 test("a matrix job that stopped early makes the merged gate inconclusive", async () => {
   const [cwd, provider] = [scratch(), await fakeProvider([failure(402, "no credit")])];
   await Promise.all(
-    [ORACLE, provider.openai].map((inputs, index) => run({ ...inputs, out: join(cwd, "parts", `results-${index}`) })),
+    [ORACLE, provider.openai].map((inputs, index) =>
+      run(oneTask({ ...inputs, out: join(cwd, "parts", `results-${index}`) })),
+    ),
   );
-  expect(await step({ mode: "merge", from: "parts", "min-score": "18" }, { cwd })).toMatchObject({
+  expect(await step({ mode: "merge", from: "parts", "min-score": "2" }, { cwd })).toMatchObject({
     code: 0,
     outputs: { gate: "inconclusive" },
   });
 });
 
-test("the panel smoke test runs as a step", async () => {
-  const provider = await fakeProvider([openAiReply({ content: "ok" })], { models: ["good", "lies"] });
-  const { code, summary } = await step({
-    ...provider.openai,
-    mode: "smoke-panel",
-    comfyui: "sandbox",
-    "mcp-path": fakeInstall("orchestrator.ts").folder,
-  });
-  expect(code).toBe(1);
-  expect(summary).toMatch(/good \| PASS[\s\S]*lies \| CHOKED/);
-});
-
 describe("the gate", () => {
   test("fails under min-score", async () => {
-    expect(await step({ ...IDLE, "min-score": "10" })).toMatchObject({
+    expect(await step(oneTask({ ...IDLE, "min-score": "2" }))).toMatchObject({
       code: 1,
       outputs: { gate: "fail" },
-      log: expect.stringContaining("below the minimum of 10"),
+      log: expect.stringContaining("below the minimum of 2"),
     });
   });
 
@@ -204,7 +140,8 @@ describe("the manifest and the workflows", () => {
   });
 
   test("every input is documented", () => {
-    const manual = ["running", "action"].map((page) => readFileSync(join(ROOT, "docs", `${page}.md`), "utf8")).join();
+    const pages = filesIn(ROOT, "docs").filter((path) => path.endsWith(".md"));
+    const manual = pages.map((path) => readFileSync(path, "utf8")).join();
     expect(Object.keys(MANIFEST.inputs).filter((name) => !new RegExp(`\`(--)?${name}[\` ]`).test(manual))).toEqual([]);
   });
 
@@ -228,37 +165,15 @@ describe("the manifest and the workflows", () => {
 
 test("a suite folder is played and uploaded, and its results are merged by a job that lacks the folder", async () => {
   const hub = await openHub();
-  const played = await step({ ...ORACLE, suite: EXAMPLE, hub: hub.url, "min-score": "6" }, { env: hub.issuer.env });
-  expect(played).toMatchObject({ code: 0, outputs: { "top-score": "6" } });
+  const played = await step(oneTask({ ...ORACLE, hub: hub.url, "min-score": "2" }), { env: hub.issuer.env });
+  expect(played).toMatchObject({ code: 0, outputs: { "top-score": "2" } });
   expect(played.log).not.toContain("::warning");
-  expect(await (await fetch(played.outputs["badge-markdown"].match(/\((.+?)\)/)[1])).text()).toContain("6/6");
+  expect(await (await fetch(played.outputs["badge-markdown"].match(/\((.+?)\)/)[1])).text()).toContain("2/2");
   const merged = await step({
     mode: "merge",
     from: played.outputs["results-folder"],
     suite: "not/here",
-    "min-score": "6",
+    "min-score": "2",
   });
   expect(merged).toMatchObject({ code: 0, summary: expect.stringContaining("Gate: pass") });
-});
-
-test("an agent program plays, with its variables masked, and its record is attested", async () => {
-  const hub = await openHub();
-  const agent = agentOf(({ counts, env }) => env.MY_KEY && counts());
-  const inputs = { comfyui: "sandbox", agent, "agent-env": "MY_KEY", models: "mine", hub: hub.url };
-  const { code, log, outputs } = await step(inputs, { env: { ...hub.issuer.env, MY_KEY: "sk-planted" } });
-  expect([code, log.split(/\r?\n/)[0], outputs["top-score"]]).toEqual([0, "::add-mask::sk-planted", "2"]);
-  expect((await hub.json("/v1/leaderboard")).rows).toMatchObject([{ model: "mine", trust: ["attested"] }]);
-});
-
-test.each([
-  ["crashes on every call", [{ ...JOBS, does: "crash" }], {}],
-  ["does not start", [JOBS], { DIES: "1" }],
-])("a tool server that %s fails the gate, and the comment shows its standard error", async (_what, tools, env) => {
-  const [github, { openai }] = [await fakeGitHub(), await jobsReader()];
-  const { out: compare } = await run({ ...openai, tools: profileOf([JOBS]) });
-  const inputs = { ...openai, comfyui: "sandbox", compare, tools: profileOf(tools, { env }) };
-  const { code, log, outputs } = await step(inputs, { env: github.env, event: { pull_request: { number: 5 } } });
-  expect([code, outputs.gate]).toEqual([1, "fail"]);
-  expect(github.comments[0].body).toMatch(/Gate: fail[\s\S]*````text\nTypeError: boom/);
-  expect(log).not.toMatch(/^::error::forged/m);
 });

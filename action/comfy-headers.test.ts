@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
 import { startSandbox } from "../core/comfy/sandbox/sandbox.ts";
-import { MANIFEST, releasedAction } from "../test/support/action.ts";
+import { step } from "../test/support/action.ts";
 import { gateway } from "../test/support/proxy.ts";
+import { post } from "./main.ts";
 
-const { step } = releasedAction();
-const ORACLE = { models: "baseline:oracle", scenarios: "generate" };
+const ORACLE = { models: "baseline:oracle", scenarios: "queue" };
 const LINES = "Authorization: Bearer planted-token\nCookie: id=planted-cookie\n";
 const masksIn = (log) => [...log.matchAll(/^::add-mask::(.*?)\r?$/gm)].map(([, secret]) => secret);
 
@@ -23,8 +23,8 @@ test("comfyui-headers logs in, and its values are masked", async () => {
 
 test("the step that cleans up logs in too", async () => {
   const { url, seen } = await guarded();
-  const post = { script: MANIFEST.runs.post, env: { STATE_tags: '["a"]' } };
-  const { log } = await step({ ...ORACLE, comfyui: url, "comfyui-headers": LINES }, post);
+  const options = { entry: post, env: { STATE_tags: '["a"]' } };
+  const { log } = await step({ ...ORACLE, comfyui: url, "comfyui-headers": LINES }, options);
   expect(seen.map(({ path }) => path)).toEqual(["/queue"]);
   expect(log).not.toContain("::warning::");
 });

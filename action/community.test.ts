@@ -3,12 +3,10 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { envelopeOf, oracleRecords, vary } from "../bench/synthetic.ts";
-import { releasedAction } from "../test/support/action.ts";
+import { step } from "../test/support/action.ts";
 import { cli, run, scratch } from "../test/support/arena.ts";
 import { fakeGitHub, UPSTREAM } from "../test/support/github.ts";
 import { claimsOf, openHub } from "../test/support/hub.ts";
-
-const { step } = releasedAction();
 
 async function project() {
   const claims = claimsOf(5);

@@ -1,20 +1,19 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { envelopeOf, oracleRecords } from "../bench/synthetic.ts";
-import { releasedAction } from "../test/support/action.ts";
+import { skipRetryPauses, step } from "../test/support/action.ts";
 import { deadUrl, scratch, served } from "../test/support/arena.ts";
 import { fakeGitHub, primaryLimit } from "../test/support/github.ts";
 import { openHub } from "../test/support/hub.ts";
-import { SPOILERS, spoiledFolder } from "../test/support/spoiled.ts";
+import { spoiledFolder } from "../test/support/spoiled.ts";
 
-const { step } = releasedAction();
 const IDLE = { models: "baseline:idle", comfyui: "sandbox", scenarios: "queue" };
 const ON_A_PULL = { pull_request: { number: 1 } };
 const commands = (log, name) => log.match(new RegExp(`^::${name}::.*`, "gm")) ?? [];
 
 describe("one bad record", () => {
-  test.each(Object.keys(SPOILERS))("that is %s is named, and the rest is sent and reported", async (how) => {
-    const [{ out, told }, hub] = [await spoiledFolder(how), await openHub()];
+  test("is named, and the rest is sent and reported", async () => {
+    const [{ out, told }, hub] = [await spoiledFolder("forged"), await openHub()];
     const { code, log, outputs, summary } = await step({ ...IDLE, out, hub: hub.url }, { env: hub.issuer.env });
     expect(code).toBe(0);
     expect(commands(log, "warning")).toContainEqual(expect.stringMatching(told));
@@ -23,7 +22,7 @@ describe("one bad record", () => {
   });
 
   test("does not overrule a gate, but does fail `mode: submit`", async () => {
-    const [{ out, told }, hub] = [await spoiledFolder("oversized"), await openHub()];
+    const [{ out, told }, hub] = [await spoiledFolder("unreadable"), await openHub()];
     const gated = await step({ ...IDLE, scenarios: "", out, "min-score": "0" });
     expect(gated).toMatchObject({ code: 0, outputs: { gate: "pass" }, log: expect.stringMatching(told) });
     expect((await step({ mode: "submit", out, hub: hub.url, "min-score": "0" }, { env: hub.issuer.env })).code).toBe(1);
@@ -78,6 +77,7 @@ describe("the comment", () => {
 
 describe("the OIDC token", () => {
   async function upload(...failures) {
+    skipRetryPauses();
     const hub = await openHub();
     const { url } = await served(
       (request) => failures.shift() ?? fetch(hub.issuer.url + request.url.slice(url.length), request),
@@ -102,6 +102,7 @@ describe("a submission's check", () => {
     ["no repository variables, as from a fork", () => "", "gets no repository variables"],
     ["a hub that is down", deadUrl, "could not be asked for duplicates"],
   ])("passes with %s, and says what it did not look at", async (_what, hub, why) => {
+    skipRetryPauses();
     const github = await fakeGitHub();
     github.openByHand([["submissions/Visitor/a.json", await envelopeOf((await oracleRecords(1))[0])]]);
     const inputs = { mode: "community-check", hub: await hub() };

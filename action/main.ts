@@ -5,6 +5,7 @@ import { createClient } from "../core/comfy/client.ts";
 import { messageOf } from "../core/record/errors.ts";
 import { resolveSettings } from "../core/run/resume.ts";
 import { withDiskCause } from "../core/system/disk.ts";
+import { startLog } from "../core/system/log.ts";
 import * as arena from "./arena.ts";
 import * as community from "./community.ts";
 import { type Inputs, readInputs } from "./inputs.ts";
@@ -21,6 +22,7 @@ const STEPS: Record<Inputs["mode"], (inputs: Inputs) => Promise<void>> = {
 };
 
 export async function main(): Promise<void> {
+  startLog(process.env);
   try {
     const inputs = readInputs();
     await STEPS[inputs.mode](inputs);

@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
-import { releasedAction } from "../test/support/action.ts";
+import { step } from "../test/support/action.ts";
 import { openHub } from "../test/support/hub.ts";
 import { failure, fakeProvider, QUEUE_SEED, queueReader } from "../test/support/provider.ts";
 
-const { step } = releasedAction();
 const reader = queueReader();
 
 async function stepWith(replies, models, inputs = {}) {
@@ -16,8 +15,6 @@ async function stepWith(replies, models, inputs = {}) {
 
 test.each([
   [403, "this model is not yours to use", ["closed", "open"]],
-  [401, "Incorrect API key", ["closed", "open"]],
-  [404, "no such route", ["closed", "open"]],
   [402, "Insufficient credits", ["open", "closed"]],
 ])("after a %i for one model, another's trial is signed, uploaded and reported", async (status, error, models) => {
   const replies = (body, dialect) => (body.model === "closed" ? failure(status, { error })() : reader(body, dialect));

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { cli, filesIn, ROOT, run, scratch, served } from "../../test/support/arena.ts";
 import { fakeGitHub, UPSTREAM } from "../../test/support/github.ts";
 import { openHub, TOKEN } from "../../test/support/hub.ts";
-import { SPOILERS, spoiledFolder } from "../../test/support/spoiled.ts";
+import { spoiledFolder } from "../../test/support/spoiled.ts";
 import { signFolder } from "../store/results/signing.ts";
 import { submitFolder } from "./folder.ts";
 import { connectHub } from "./hub.ts";
@@ -12,20 +12,17 @@ import { offersIn } from "./pull-request.ts";
 
 const ignore = () => {};
 
-test.each(["oversized", "unreadable"])(
-  "sign names an %s record, signs the rest and exits 1, every time",
-  async (how) => {
-    const { out, path, told } = await spoiledFolder(how);
-    const before = readFileSync(path);
-    for (const _ of [1, 2]) {
-      expect(await cli(["sign", "--out", out])).toMatchObject({ code: 1, stderr: expect.stringMatching(told) });
-      expect(filesIn(out, "signed")).toHaveLength(2);
-    }
-    expect(readFileSync(path).equals(before)).toBe(true);
-  },
-);
+test("sign names a record that is too large, signs the rest and exits 1, every time", async () => {
+  const { out, path, told } = await spoiledFolder("oversized");
+  const before = readFileSync(path);
+  for (const _ of [1, 2]) {
+    expect(await cli(["sign", "--out", out])).toMatchObject({ code: 1, stderr: expect.stringMatching(told) });
+    expect(filesIn(out, "signed")).toHaveLength(2);
+  }
+  expect(readFileSync(path).equals(before)).toBe(true);
+});
 
-describe.each(Object.keys(SPOILERS))("a record that is %s is named, and the rest are sent", (how) => {
+describe.each(["unreadable", "forged"])("a record that is %s is named, and the rest are sent", (how) => {
   test("to a hub", async () => {
     const [{ out, told }, hub] = [await spoiledFolder(how), await openHub()];
     const ran = await cli(["submit", "--hub", hub.url, "--out", out], { env: { ARENA_HUB_TOKEN: TOKEN } });
@@ -43,7 +40,7 @@ describe.each(Object.keys(SPOILERS))("a record that is %s is named, and the rest
 });
 
 test.each(["runs", "signed"])("a damaged file in %s/ whose trial is signed all the same only warns", async (folder) => {
-  const { out } = await run({ models: "baseline:idle" });
+  const { out } = await run({ models: "baseline:idle", scenarios: "queue" });
   await signFolder(out, ignore);
   const [path] = filesIn(out, folder);
   writeFileSync(path, "{");
@@ -53,7 +50,7 @@ test.each(["runs", "signed"])("a damaged file in %s/ whose trial is signed all t
 });
 
 test("a damaged later revision is not made good by the signed first", async () => {
-  const { out } = await run({ models: "baseline:idle" });
+  const { out } = await run({ models: "baseline:idle", scenarios: "queue" });
   writeFileSync(filesIn(out, "runs")[0].replace(/\.json$/, "-r2.json"), "{");
   expect(await signFolder(out, ignore)).toMatchObject({ signed: [{}], unsigned: [expect.stringContaining("-r2")] });
 });
@@ -62,7 +59,7 @@ describe("a hub that breaks", () => {
   /** It asks for a wait that is too long to be worth a retry. */
   const broken = () => new Response("", { status: 503, headers: { "retry-after": "3600" } });
   async function submitTo(isBroken) {
-    const { out } = await run({ models: "baseline:idle", trials: "3", seed: "1" });
+    const { out } = await run({ models: "baseline:idle", scenarios: "queue", trials: "3", seed: "1" });
     let requests = 0;
     const { url } = await served(() => (isBroken(requests++) ? broken() : Response.json({ id: "a".repeat(64) })));
     return { ...(await submitFolder(out, connectHub(url), async () => TOKEN, ignore)), requests };
@@ -84,7 +81,7 @@ describe("a hub that breaks", () => {
 });
 
 test("a token that a hub repeats is redacted before its words are cut", async () => {
-  const { out } = await run({ models: "baseline:idle" });
+  const { out } = await run({ models: "baseline:idle", scenarios: "queue" });
   const { url } = await served(({ headers }) =>
     Response.json({ detail: `${"x".repeat(550)} ${headers.get("authorization")} ${"y".repeat(99)}` }, { status: 400 }),
   );

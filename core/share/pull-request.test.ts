@@ -1,10 +1,11 @@
 import { describe, expect, test, vi } from "vitest";
 import { cli, deadUrl, run } from "../../test/support/arena.ts";
+import { BOAT, suiteFolder } from "../../test/support/folders.ts";
 import { fakeGitHub, primaryLimit, secondaryLimit, UPSTREAM, WORKFLOW } from "../../test/support/github.ts";
 import { connectGitHub } from "./github.ts";
 
 async function visitor() {
-  const [github, { out }] = [await fakeGitHub(), await run({ models: "baseline:idle" })];
+  const [github, { out }] = [await fakeGitHub(), await run({ models: "baseline:idle", suite: suiteFolder(BOAT) })];
   const submit = (env) =>
     cli(["submit", "--pr", "--repo", UPSTREAM, "--out", out], {
       env: { ...github.env, GITHUB_TOKEN: "visitor-token", ...env },

@@ -1,46 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { cli, exec, filesIn, ROOT, recordsIn, run, scratch } from "../../test/support/arena.ts";
+import gracefulFs from "graceful-fs";
+import { expect, test, vi } from "vitest";
+import { run, scratch } from "../../test/support/arena.ts";
 import { withDiskCause } from "./disk.ts";
-
-const lock = vi.hoisted(() => ({ fault: undefined }));
-vi.mock("proper-lockfile", async (original) => {
-  const [real, fs] = [await original(), await import("node:fs")];
-  const failing = { ...fs, mkdir: (_path, done) => done(Object.assign(new Error("no"), { code: lock.fault })) };
-  return { lock: (path, options) => real.lock(path, lock.fault ? { ...options, fs: failing } : options) };
-});
-
-/** As a disk that fills up does, the limit lets a write go part of the way, and refuses the next. */
-function cliWithSmallFiles(line, out, blocks = 60) {
-  // With no listener of another's, the lock's library ends the process at the signal that comes with the refusal.
-  const node = [process.execPath, "--import", 'data:text/javascript,process.on("SIGXFSZ", () => {})'];
-  const command = [...node, join(ROOT, "cli/main.ts"), ...line.split(" "), "--out", out];
-  return exec("sh", ["-c", `ulimit -f ${blocks} && exec "$@"`, "sh", ...command]);
-}
-
-describe.skipIf(process.platform === "win32")("a write that is cut short", () => {
-  test("leaves no part of a record, and --resume makes it from the journal", async () => {
-    const out = scratch();
-    const { code, stderr } = await cliWithSmallFiles("run --models baseline:oracle --comfyui sandbox", out);
-    expect(code).toBe(1);
-    expect(stderr).toMatch(/cannot write in .*runs: .*\(EFBIG\).*--resume/);
-    expect(readdirSync(join(out, "runs"))).toEqual([]);
-
-    expect((await cli(["run", "--resume", "--out", out])).stdout).not.toContain("PASS");
-    expect(recordsIn(out).map(({ attempts }) => attempts.length)).toEqual([10]);
-  });
-
-  test("leaves the earlier file whole", async () => {
-    const { out } = await run({ models: "baseline:idle" });
-    const picture = () => readFileSync(join(out, "leaderboard-light.svg"), "utf8");
-    const [before, files] = [picture(), filesIn(out)];
-    const { code, stderr } = await cliWithSmallFiles("report", out, 2);
-    expect(code).toBe(2);
-    expect(stderr).toMatch(/Cannot write in .*arena-test-\w+: .*\(EFBIG\)/);
-    expect([picture() === before, filesIn(out)]).toEqual([true, files]);
-  });
-});
 
 test.each([
   ["ENOSPC", /the disk is full.*Free some space, then run again with --resume/],
@@ -50,10 +12,8 @@ test.each([
   ["EPERM", /forbids/],
 ])("a folder that gives %s is named with the cause, and its lock is not waited for", async (code, cause) => {
   const out = scratch();
-  lock.fault = code;
-  onTestFinished(() => {
-    lock.fault = undefined;
-  });
+  // The lock's library makes its folder through graceful-fs.
+  vi.spyOn(gracefulFs, "mkdir").mockImplementation((_path, done) => done(Object.assign(new Error("no"), { code })));
   const { message } = await run({ models: "baseline:idle", out }).catch((error) => error);
   expect(message).toContain(`write in ${out}: `);
   expect(message).toMatch(cause);

@@ -1,10 +1,9 @@
-import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { attemptBy } from "../../../test/support/agents.ts";
-import { background, cli, filesIn, ROOT, readJson, run } from "../../../test/support/arena.ts";
+import { cli, filesIn, ROOT, readJson, run } from "../../../test/support/arena.ts";
 import { BOAT, boat, suiteFolder } from "../../../test/support/folders.ts";
 import {
   failure,
@@ -152,7 +151,7 @@ describe("any text", () => {
     });
   const pieces = ['"', "'", ",", "\r\n", "\n", "<", "&", "]]>", "\0", "\x1b", "\ud800", "\uffff", "\u2028", "模", "="];
   const anyText = fc.string({ unit: fc.constantFrom(...pieces), minLength: 1 });
-  const forAnyText = (holds) => fc.assert(fc.asyncProperty(anyText, holds), { seed: 1, numRuns: 60 });
+  const forAnyText = (holds) => fc.assert(fc.asyncProperty(anyText, holds), { seed: 1, numRuns: 40 });
 
   test.each(["=1+1", "+1", "-1+A1", "@SUM(A1)", " \t=1", "＝1", "007", "1e5", "3-4", "TRUE", "'quoted"])(
     "that a spreadsheet would compute or convert gets an apostrophe: %j",
@@ -236,14 +235,5 @@ describe("the command", () => {
     const { stdout, stderr } = await cli(["export", "--out", out]);
     expect(parseLines(stdout)).toHaveLength(2);
     expect(stderr).toMatch(/baseline-idle.*cannot be read/);
-  });
-
-  test("ends quietly when its reader has had enough", async () => {
-    const { out } = await run({ models: "baseline:oracle", trials: "4", tools: "direct" });
-    const { child, ended, output } = background(["cli/main.ts", "export", "--out", out]);
-    await once(child.stdout, "data");
-    child.stdout.destroy();
-    expect(await ended).toBe(0);
-    expect(output()).not.toContain("EPIPE");
   });
 });

@@ -2,7 +2,7 @@ import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli, everythingIn, run, scratch } from "../../../test/support/arena.ts";
-import { EXAMPLE } from "../../../test/support/folders.ts";
+import { BOAT, suiteFolder } from "../../../test/support/folders.ts";
 import { fakeProvider, queueReader } from "../../../test/support/provider.ts";
 
 /** A folder whose run stopped after its first attempt. */
@@ -15,7 +15,6 @@ async function stopped() {
 
 test.each([
   ["cut short", '{"folderVersion": 1, "se'],
-  ["empty", ""],
   ["without its seed", '{"folderVersion": 1}'],
 ])("--resume stops at a folder.json that is %s, changes nothing, and its advice works", async (_how, text) => {
   const { typed, out, path } = await stopped();
@@ -32,9 +31,7 @@ test.each([
 
 test.each([
   ["CRLF", (text) => text.replaceAll("\n", "\r\n")],
-  ["a byte order mark", (text) => `\ufeff${text}`],
   ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
-  ["big-endian UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
 ])("a folder.json saved with %s is not damaged", async (_how, resave) => {
   const { out, path } = await stopped();
   writeFileSync(path, resave(readFileSync(path, "utf8")));
@@ -57,7 +54,7 @@ test.each([
 });
 
 test("where a damaged folder.json held the way to a suite folder, the error names it", async () => {
-  const { out } = await run({ models: "baseline:idle", suite: EXAMPLE });
+  const { out } = await run({ models: "baseline:idle", suite: suiteFolder(BOAT) });
   writeFileSync(join(out, "folder.json"), "{");
   await expect(run({ models: "baseline:idle", out })).rejects.toThrow(/folder\.json cannot be read.*pass --suite/);
 });

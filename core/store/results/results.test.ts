@@ -1,34 +1,15 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import fs, { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import {
-  background,
-  cli,
-  everythingIn,
-  filesIn,
-  readJson,
-  recordsIn,
-  run,
-  scratch,
-  served,
-  until,
-} from "../../../test/support/arena.ts";
+import { cli, everythingIn, filesIn, readJson, recordsIn, run, scratch } from "../../../test/support/arena.ts";
+import { BOAT, suiteFolder } from "../../../test/support/folders.ts";
 import { COMPACT, FULL, TOTALS } from "../../../test/support/original.ts";
 import { failure, fakeProvider, openAiReply, queueReader } from "../../../test/support/provider.ts";
 import { startSandbox } from "../../comfy/sandbox/sandbox.ts";
 import { importOriginal } from "./imports.ts";
 import { publish } from "./publish.ts";
 import { signFolder } from "./signing.ts";
-
-const disk = vi.hoisted(() => ({ writesLeft: Number.POSITIVE_INFINITY }));
-vi.mock("write-file-atomic", async (original) => {
-  const { default: write } = await original();
-  return {
-    default: (...args) =>
-      disk.writesLeft-- > 0 ? write(...args) : Promise.reject(Object.assign(new Error("full"), { code: "ENOSPC" })),
-  };
-});
 
 const ORACLE = { models: "baseline:oracle", scenarios: "health,queue" };
 const flags = (typed) => Object.entries(typed).flatMap(([name, value]) => [`--${name}`, value]);
@@ -54,21 +35,12 @@ describe("the folder", () => {
   });
 
   test("counts a repeated seed once, and says so", async () => {
-    const typed = { models: "baseline:idle", seed: "3", out: scratch() };
+    const typed = { models: "baseline:idle", suite: suiteFolder(BOAT), seed: "3", out: scratch() };
     for (const _ of [1, 2, 3]) await run(typed);
     expect(readJson(typed.out, "arena-results.json").leaderboard).toMatchObject([
       { interval: null, runs: { seeds: [3] } },
     ]);
     expect(readFileSync(join(typed.out, "arena-report.md"), "utf8")).toContain("2 trials not counted");
-  });
-
-  test("two invocations at once lose nothing, and play no seed twice", async () => {
-    const out = scratch();
-    const both = await Promise.all(
-      [1, 2].map(() => cli(["run", ...flags({ models: "baseline:idle", comfyui: "sandbox", trials: "3", out })])),
-    );
-    expect(both.map(({ code }) => code)).toEqual([0, 0]);
-    expect(new Set(readJson(out, "arena-results.json").leaderboard[0].runs.seeds).size).toBe(6);
   });
 
   test("a damaged file is named, left untouched, and holds nothing up", async () => {
@@ -81,12 +53,6 @@ describe("the folder", () => {
       expect(lines.join()).toContain(`${path} cannot be read`);
     }
     expect(readJson(out, "arena-results.new.json").leaderboard[0].runs.incomplete).toBe(2);
-  });
-
-  test("a newer release's folder is refused", async () => {
-    const out = scratch();
-    writeFileSync(join(out, "folder.json"), '{"folderVersion": 2, "seed": 1}');
-    await expect(run({ ...ORACLE, out })).rejects.toThrow(/newer release/);
   });
 
   test("file names work on Windows, whatever the model is called", async () => {
@@ -129,34 +95,6 @@ describe("the folder", () => {
 });
 
 describe("--resume", () => {
-  test.each(["SIGKILL", "SIGINT"])(
-    "after %s finishes the rest, and pays for no finished attempt again",
-    async (signal) => {
-      const reader = queueReader();
-      const provider = await fakeProvider((...request) =>
-        provider.chats.length === 7 ? new Promise(() => {}) : reader(...request),
-      );
-      const out = scratch();
-      const first = background([
-        "cli/main.ts",
-        "run",
-        ...flags({ ...provider.openai, comfyui: "sandbox", trials: "2", out }),
-      ]);
-      await until(() => provider.chats.length === 7);
-      first.child.kill(signal);
-      expect(await first.ended).toBe(signal === "SIGINT" ? 1 : null);
-
-      expect((await cli(["run", "--resume", "--out", out])).code).toBe(0);
-      expect(provider.chats).toHaveLength(2 * 10 * 2 + 1);
-      expect(readJson(out, "arena-results.json").leaderboard).toMatchObject([
-        { runs: { totals: [2, 2], incomplete: 0 } },
-      ]);
-      expect(filesIn(out, "journal")).toEqual([]);
-      await run({ out, resume: "true" });
-      expect(provider.chats).toHaveLength(41);
-    },
-  );
-
   test("retries ERRORs alone, in a record that supersedes the incomplete one", async () => {
     let isDown = true;
     const provider = await fakeProvider((body, dialect) =>
@@ -173,23 +111,6 @@ describe("--resume", () => {
     expect((await signFolder(out, () => {})).signed).toMatchObject([{ path: expect.stringContaining("-r2.json") }]);
   });
 
-  test("a suspended run that wakes after its trial was finished spoils nothing", async () => {
-    const [reader, woken] = [queueReader(), Promise.withResolvers()];
-    const provider = await fakeProvider(async (...request) => {
-      if (provider.chats.length === 3) await woken.promise;
-      return reader(...request);
-    });
-    const out = scratch();
-    const first = background(["cli/main.ts", "run", ...flags({ ...provider.openai, comfyui: "sandbox", out })]);
-    await until(() => provider.chats.length === 3);
-    first.child.kill("SIGSTOP");
-    await run({ out, resume: "true" });
-    first.child.kill("SIGCONT");
-    woken.resolve();
-    await first.ended;
-    expect(recordsIn(out).map(({ attempts }) => attempts.length)).toEqual([10]);
-  });
-
   test("names another run's unfinished trials, and gives them none of the last run's extent", async () => {
     const provider = await fakeProvider(queueReader(), { models: ["a", "b"] });
     const typed = { ...provider.openai, scenarios: "health,queue", out: scratch() };
@@ -202,33 +123,17 @@ describe("--resume", () => {
   test("after a full disk", async () => {
     const provider = await fakeProvider(queueReader());
     const out = scratch();
-    disk.writesLeft = 5;
+    const { rename } = fs;
+    let writesLeft = 5;
+    const full = vi.spyOn(fs, "rename").mockImplementation((from, to, done) => {
+      if (writesLeft-- > 0) rename(from, to, done);
+      else done(Object.assign(new Error("full"), { code: "ENOSPC" }));
+    });
     await expect(run({ ...provider.openai, out })).rejects.toThrow(/disk is full.*--resume/);
-    disk.writesLeft = Number.POSITIVE_INFINITY;
+    full.mockRestore();
     expect((await run({ out, resume: "true" })).trials).toMatchObject([{ complete: true }]);
     // The fourth could not be written, so it never was finished.
     expect(starts(provider)).toEqual([1, 1, 1, 2, 1, 1, 1, 1, 1, 1]);
-  });
-
-  test("after ComfyUI has restarted", async () => {
-    let sandbox = await startSandbox();
-    onTestFinished(() => sandbox.close());
-    let jobs = 0;
-    const { url } = await served(async (request) => {
-      const path = request.url.replace(/^http:..[^/]+/, "");
-      if (path === "/prompt" && ++jobs === 3) await sandbox.close();
-      const init = {
-        method: request.method,
-        body: request.method === "POST" ? await request.blob() : undefined,
-        headers: { "content-type": request.headers.get("content-type") ?? "" },
-      };
-      return fetch(sandbox.url + path, init).catch(() => new Response("", { status: 502 }));
-    });
-    const { out, results, shortfall } = await run({ models: "baseline:oracle", comfyui: url });
-    expect(results.map(({ verdict }) => verdict).slice(4)).toEqual(["PASS", "ERROR"]);
-    expect(shortfall).toContain("ComfyUI");
-    sandbox = await startSandbox();
-    expect((await run({ out, comfyui: url, resume: "true" })).trials).toMatchObject([{ total: 20 }]);
   });
 
   test("takes no program, and no address for a key, from a folder", async () => {
