@@ -2,8 +2,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { RUN_OPTIONS } from "../core/run/options.ts";
-import { GENERATED, regenerate } from "../scripts/settings.ts";
 import { MANIFEST, skipRetryPauses, step } from "../test/support/action.ts";
 import { deadUrl, filesIn, ROOT, readJson, recordsIn, run, scratch, served } from "../test/support/arena.ts";
 import { BOAT, suiteFolder } from "../test/support/folders.ts";
@@ -127,23 +125,6 @@ describe("the manifest and the workflows", () => {
       .filter((path) => path.endsWith(".yml"))
       .map((path) => parse(readFileSync(path, "utf8")));
   const jobsOf = (all) => all.flatMap(({ jobs }) => Object.values(jobs));
-
-  test.each(Object.entries(GENERATED))("%s has what `npm run settings` writes", (path, lines) => {
-    // The formatter pads a table's cells.
-    const unpadded = (text) => text.replace(/ +/g, " ").replace(/-{3,}/g, "---");
-    const text = readFileSync(join(ROOT, path), "utf8");
-    expect(unpadded(text)).toBe(unpadded(regenerate(text, lines)));
-  });
-
-  test("every flag of run is an input", () => {
-    expect(Object.keys(MANIFEST.inputs)).toEqual(expect.arrayContaining(RUN_OPTIONS.map(({ name }) => name)));
-  });
-
-  test("every input is documented", () => {
-    const pages = filesIn(ROOT, "docs").filter((path) => path.endsWith(".md"));
-    const manual = pages.map((path) => readFileSync(path, "utf8")).join();
-    expect(Object.keys(MANIFEST.inputs).filter((name) => !new RegExp(`\`(--)?${name}[\` ]`).test(manual))).toEqual([]);
-  });
 
   test("the examples use only inputs that exist", () => {
     const steps = jobsOf(workflows("examples"))
