@@ -14,7 +14,7 @@ import {
 } from "../../test/support/provider.ts";
 import { ANSWER, play } from "../../test/support/provider-play.ts";
 import { delta, ndjson, sse, streamed } from "../../test/support/streams.ts";
-import { blameOf } from "./blame.ts";
+import { assignBlame } from "./blame.ts";
 
 describe.each([
   "Trying to keep the first 5120 tokens when context the overflows. However, the model is loaded with context length of only 4096 tokens, which is not enough.",
@@ -101,7 +101,7 @@ test.each([
   ["openai", 418, "words that no rule knows", "rejected"],
   ["openai", 599, "words that no rule knows", "outage"],
 ])("%s, %i, %j means %s", (api, status, text, means) => {
-  expect(blameOf(api, status, text).means).toBe(means);
+  expect(assignBlame(api, status, text).means).toBe(means);
 });
 
 test("a message's start decides, however long it is", async () => {

@@ -13,8 +13,17 @@ export const WireCall = z.looseObject({
 });
 export type WireCall = z.infer<typeof WireCall>;
 
+/** With no limit on nesting: a model's own arguments may be in it, and are refused by themselves. */
+export function parseWireJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Arguments that came as an object. What lies deeper than any tool reads is left out, as it could not be written. */
-function written(args: unknown): string {
+function stringifyShallow(args: unknown): string {
   const shallow = (value: unknown, depth: number): unknown => {
     if (typeof value !== "object" || value === null) return value;
     if (depth > MAX_NESTING) return ["..."];
@@ -40,7 +49,7 @@ export function readCall(
   }
   usedIds.add(id);
   const given = wire.function.arguments ?? "";
-  const raw = typeof given === "string" ? given : written(given);
+  const raw = typeof given === "string" ? given : stringifyShallow(given);
   if (!raw.trim()) repairs.push("empty arguments read as {}");
   else if ((typeof given === "string") !== (argumentsAs === "text"))
     repairs.push(`arguments were not sent as ${argumentsAs}`);

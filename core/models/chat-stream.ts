@@ -1,7 +1,7 @@
 import { isObject } from "../record/json.ts";
 import { withoutReasoning } from "../tasks/reasoning.ts";
-import { type Chunks, DONE, StreamStopped, serverSentEvents, wireJson } from "./events.ts";
-import { errorIn } from "./failures.ts";
+import { parseWireJson } from "./calls.ts";
+import { StreamStopped } from "./failures.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -47,14 +47,14 @@ function grow(whole: Fields, delta: Fields): void {
 }
 
 function hasWholeArguments(call: StreamedCall): boolean {
-  return isObject(typeof call.arguments === "string" ? wireJson(call.arguments) : call.arguments);
+  return isObject(typeof call.arguments === "string" ? parseWireJson(call.arguments) : call.arguments);
 }
 
 /**
  * The call that a delta continues. OpenAI numbers its calls, Gemini may not, and others give every call the number 0.
  * So a delta that names a function starts a call if it has a new id, or new arguments after whole ones.
  */
-function continuedBy(calls: StreamedCall[], { index, id, function: part }: Fields): StreamedCall | undefined {
+function findContinuedCall(calls: StreamedCall[], { index, id, function: part }: Fields): StreamedCall | undefined {
   const numbered = calls.filter((call) => call.index === (index ?? call.index));
   const call = (id ? numbered.findLast(({ fields }) => fields.id === id) : undefined) ?? numbered.at(-1);
   if (!call?.name || !isObject(part) || !part.name) return call;
@@ -65,7 +65,7 @@ function continuedBy(calls: StreamedCall[], { index, id, function: part }: Field
 
 function addToCalls(calls: StreamedCall[], delta: Fields): void {
   const { index, function: part, ...fields } = delta;
-  let call = continuedBy(calls, delta);
+  let call = findContinuedCall(calls, delta);
   if (!call) {
     call = { index, fields: {}, name: "", arguments: "" };
     calls.push(call);
@@ -84,16 +84,15 @@ function saysSomething({ content }: Fields): boolean {
 }
 
 /** A chat completions stream, as the body that a plain request would have got. */
-export async function assembleChat(chunks: Chunks): Promise<unknown> {
+export async function assembleChat(events: AsyncIterable<unknown>): Promise<unknown> {
   const head: Fields = {};
   const message: Fields = {};
   const calls: StreamedCall[] = [];
   let finish: unknown;
   let isDone = false;
-  for await (const event of serverSentEvents(chunks)) {
-    isDone = event === DONE;
+  for await (const event of events) {
+    isDone = event === "[DONE]";
     if (isDone) break;
-    if (errorIn(event)) return event;
     if (!isObject(event)) continue;
     const choice = (Array.isArray(event.choices) ? event.choices : []).find((item) => isObject(item) && !item.index);
     // Where the figures come with every chunk, they are running totals.

@@ -1,28 +1,39 @@
+import { messageOf } from "../record/errors.ts";
 import { isObject, tryJson } from "../record/json.ts";
-import { retryAfterMs } from "../system/retries.ts";
-import { type Blame, blameOf, type FailureKind, LOWER_THE_LIMIT } from "./blame.ts";
+import { retryAfterMs } from "../system/retry-after.ts";
+import { assignBlame, type Blame, type FailureKind } from "./blame.ts";
 import { NO_USAGE, type Reply } from "./model.ts";
 import type { Api } from "./provider.ts";
-import type { Answer } from "./transport.ts";
 
 /** Its message is the provider's whole text: that is redacted, and only then cut, where it is stored or logged. */
 export class ProviderError extends Error {
   readonly kind: FailureKind;
-  readonly status: number | undefined;
-  readonly retryAfterMs: number | undefined;
-  readonly advice: string | undefined;
+  /** What the provider answered, where it did. */
+  readonly details: Partial<Pick<Failure, "status" | "retryAfterMs" | "advice">>;
 
-  constructor(
-    kind: FailureKind,
-    message: string,
-    details: { status?: number; retryAfterMs?: number; advice?: string } = {},
-  ) {
+  constructor(kind: FailureKind, message: string, details: ProviderError["details"] = {}) {
     super(message);
     this.kind = kind;
-    this.status = details.status;
-    this.retryAfterMs = details.retryAfterMs;
-    this.advice = details.advice;
+    this.details = details;
   }
+}
+
+/** A stream ended before its reply was whole. */
+export class StreamStopped extends ProviderError {
+  /** The server is one that ends a stream so in place of an error, which it would give to a plain request. */
+  readonly hidesError: boolean;
+
+  constructor({ hidesError = false, message = "the stream stopped before the reply was whole" } = {}) {
+    super("outage", message);
+    this.hidesError = hidesError;
+  }
+}
+
+/** A request that got no whole answer. It names the error's code, since the message holds the server's address. */
+export function unreachable(error: unknown): ProviderError {
+  let cause = error as { code?: unknown; cause?: unknown } | undefined;
+  while (cause && typeof cause.code !== "string") cause = cause.cause as typeof cause;
+  return new ProviderError("outage", `no usable answer (${cause?.code ?? messageOf(error)})`);
 }
 
 /** An error that a provider gave, by its status or inside a 200, and whose fault it is. */
@@ -65,22 +76,20 @@ const STATUS_NAMES: [RegExp, number][] = [
 ];
 
 /** The status that an error inside a 200 would have had by itself. */
-function statusOf(error: unknown): number {
+function inferStatus(error: unknown): number {
   if (!isObject(error)) return 500;
   const given = [error.code, error.status, error.status_code].map(Number).find((code) => code >= 400 && code < 600);
   const names = JSON.stringify([error.code, error.type]);
   return given ?? STATUS_NAMES.find(([name]) => name.test(names))?.[1] ?? 500;
 }
 
-/** Undefined for an answer that holds no error. */
-export function failureIn({ status: sent, body, headers }: Answer, api: Api): Failure | undefined {
+/** `sent` is the status that the error came with. */
+export function readFailure(api: Api, sent: number, error: unknown, headers: Headers): Failure {
   const isInside = sent < 300;
-  const error = errorIn(body) ?? (isInside ? undefined : (body ?? ""));
-  if (error === undefined) return undefined;
-  const status = isInside ? statusOf(error) : sent;
+  const status = isInside ? inferStatus(error) : sent;
   const text = errorText(error);
   return {
-    ...blameOf(api, status, text),
+    ...assignBlame(api, status, text),
     status,
     text,
     message: `${isInside ? "an error inside " : ""}HTTP ${sent}: ${text}`,
@@ -98,7 +107,6 @@ export function replyToFailure(failure: Failure): Reply {
     case "looping":
       return { text: "", calls: [], usage: NO_USAGE, fault: { cause: means, detail: text } };
     case "no_room":
-      throw new ProviderError("rejected", message, { ...failure, advice: LOWER_THE_LIMIT });
     case "other_mode":
       throw new ProviderError("rejected", message, failure);
     case "bad_stream":

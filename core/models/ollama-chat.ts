@@ -2,8 +2,7 @@ import { z } from "zod";
 import { isObject } from "../record/json.ts";
 import type { Sampling } from "../record/schema.ts";
 import { WireCall } from "./calls.ts";
-import type { Exchange, Message } from "./conversation.ts";
-import { type Chunks, jsonLines } from "./events.ts";
+import type { Message, ReplyRequest } from "./conversation.ts";
 import { ProviderError } from "./failures.ts";
 import type { Fault, Reply } from "./model.ts";
 import { Figure } from "./usage.ts";
@@ -26,12 +25,12 @@ const Chat = z.object({
 type Chat = z.infer<typeof Chat>;
 
 /** Ollama's stream, as the body that a plain request would have got: the last line, with all of the message in it. */
-export async function assembleOllama(chunks: Chunks): Promise<unknown> {
+export async function assembleOllama(lines: AsyncIterable<unknown>): Promise<unknown> {
   let last: Record<string, unknown> = {};
   let [content, thinking] = ["", ""];
   const calls: unknown[] = [];
-  for await (const line of jsonLines(chunks)) {
-    if (!isObject(line) || line.error) return line;
+  for await (const line of lines) {
+    if (!isObject(line)) return line;
     const piece = isObject(line.message) ? line.message : {};
     if (typeof piece.content === "string") content += piece.content;
     if (typeof piece.thinking === "string") thinking += piece.thinking;
@@ -43,7 +42,7 @@ export async function assembleOllama(chunks: Chunks): Promise<unknown> {
   return { done: false, ...last, message };
 }
 
-function faultOf(chat: Chat, sampling: Sampling): Fault | undefined {
+function findFault(chat: Chat, sampling: Sampling): Fault | undefined {
   if (!chat.done) {
     const end = `${chat.message.thinking ?? ""}${chat.message.content ?? ""}`.slice(-1_000).trimEnd();
     if (!/(.{1,24}?)\1{15}\s*$/s.test(end)) throw new ProviderError("outage", "Ollama broke off the reply");
@@ -58,12 +57,12 @@ function faultOf(chat: Chat, sampling: Sampling): Fault | undefined {
 
 export function readChat(
   body: unknown,
-  { readCall, toolbox }: Exchange,
+  { readCall, toolbox }: ReplyRequest,
   sampling: Sampling,
 ): { reply: Reply; message: Message } {
   const chat = Chat.safeParse(body).data;
   if (!chat) throw new ProviderError("outage", "Ollama's answer is no chat reply");
-  const fault = faultOf(chat, sampling);
+  const fault = findFault(chat, sampling);
   const text = chat.message.content ?? "";
   const wire = chat.message.tool_calls ?? [];
   const calls = wire.map((call) => readCall(call, "object"));

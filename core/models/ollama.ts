@@ -2,15 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { isObject } from "../record/json.ts";
 import { blankInfo } from "../record/model-info.ts";
-import type { Endpoint } from "../system/endpoint.ts";
 import { SetupError } from "../system/errors.ts";
-import { openConversation, type Speaker } from "./conversation.ts";
-import { failureIn, ProviderError, replyToFailure } from "./failures.ts";
+import { type AskProvider, openConversation } from "./conversation.ts";
+import { ProviderError, replyToFailure } from "./failures.ts";
 import type { Model } from "./model.ts";
 import { assembleOllama, readChat } from "./ollama-chat.ts";
 import type { Provider } from "./provider.ts";
-import { send, withKey } from "./transport.ts";
-import { believed } from "./usage.ts";
+import { send } from "./transport.ts";
+import { dropImpossibleFigures } from "./usage.ts";
 
 const UNLOAD_PATIENCE_MS = 10_000;
 /** Long enough to outlast a render between two replies; the run unloads the model itself. */
@@ -33,20 +32,18 @@ const Loaded = z.object({
 });
 
 /** What a probe cannot answer stays unknown. */
-async function probe<T>(
-  endpoint: Endpoint,
-  path: string,
-  schema: z.ZodType<T>,
-  body?: unknown,
-): Promise<T | undefined> {
-  const answer = await send(endpoint, path, { body }).catch(() => undefined);
+async function probe<T>(provider: Provider, path: string, schema: z.ZodType<T>, body?: object): Promise<T | undefined> {
+  const answer = await send(provider, (client) => (body ? client.post(path, { body }) : client.get(path))).catch(
+    () => undefined,
+  );
   return answer?.status === 200 ? schema.safeParse(answer.body).data : undefined;
 }
 
 export type Installed = z.infer<typeof Tags>["models"];
 
-export async function installedModels(endpoint: Endpoint): Promise<Installed> {
-  const { status, body } = await send(endpoint, "/api/tags").catch((error: Error) => {
+export async function listInstalled(provider: Provider): Promise<Installed> {
+  const { endpoint } = provider;
+  const { status, body } = await send(provider, (client) => client.get("/api/tags")).catch((error: Error) => {
     throw new SetupError(
       `Cannot reach Ollama at ${endpoint.url}: ${error.message}. Start it with \`ollama serve\`, or set --base-url or OLLAMA_HOST.`,
       { unavailable: true },
@@ -70,9 +67,8 @@ export function findInstalled(installed: Installed, name: string): Installed[num
 
 /** Throws a `no_tools` ProviderError for a model that cannot take tools. */
 export async function connectOllama(provider: Provider, installed: Installed[number]): Promise<Model> {
-  const endpoint = withKey(provider);
   const model = installed.name;
-  const shown = await probe(endpoint, "/api/show", Shown, { model });
+  const shown = await probe(provider, "/api/show", Shown, { model });
   if (shown?.capabilities && !shown.capabilities.includes("tools")) {
     throw new ProviderError("no_tools", "Ollama lists no tools capability for it");
   }
@@ -82,7 +78,7 @@ export async function connectOllama(provider: Provider, installed: Installed[num
     api: "ollama",
     tier: provider.tier,
     provider: "ollama",
-    providerVersion: known((await probe(endpoint, "/api/version", z.object({ version: text })))?.version),
+    providerVersion: known((await probe(provider, "/api/version", z.object({ version: text })))?.version),
     digest: known(installed.digest),
     family: known(shown?.details?.family),
     parameterSize: known(shown?.details?.parameter_size),
@@ -106,37 +102,37 @@ export async function connectOllama(provider: Provider, installed: Installed[num
     },
   };
   const resident = async () =>
-    (await probe(endpoint, "/api/ps", Loaded))?.models.find(
+    (await probe(provider, "/api/ps", Loaded))?.models.find(
       (item) => item.name === model || (info.digest && item.digest === info.digest),
     );
 
-  const speaker: Speaker = {
-    labelResult: (tool_name) => ({ tool_name }),
-    async ask(exchange) {
-      const { messages, toolbox, signal } = exchange;
-      const body = { ...request, stream: provider.streams, messages, tools: toolbox.wire };
-      const answer = await send(endpoint, "/api/chat", { body, signal, assemble: assembleOllama });
-      const failure = failureIn(answer, "ollama");
-      if (failure) {
-        const failed = replyToFailure(failure);
-        if (failed.fault?.cause === "context_overflow")
-          failed.fault.detail = `a window of ${info.sampling.contextTokens} tokens`;
-        return { reply: { ...failed, usage: { ...failed.usage, cost: null } } };
-      }
-      const { reply, message } = readChat(answer.body, exchange, info.sampling);
-      return { message, reply: { ...reply, usage: believed(reply.usage, model, provider.warn) } };
-    },
+  const chat = (fields: object, signal: AbortSignal) =>
+    send(provider, (client) => client.post("/api/chat", { body: { ...request, ...fields } }), {
+      signal,
+      assemble: assembleOllama,
+    });
+
+  const ask: AskProvider = async (asked) => {
+    const fields = { stream: provider.streams, messages: asked.messages, tools: asked.toolbox.wire };
+    const { body, failure } = await chat(fields, asked.signal);
+    if (failure) {
+      const failed = replyToFailure(failure);
+      if (failed.fault?.cause === "context_overflow")
+        failed.fault.detail = `a window of ${info.sampling.contextTokens} tokens`;
+      return { reply: { ...failed, usage: { ...failed.usage, cost: null } } };
+    }
+    const { reply, message } = readChat(body, asked, info.sampling);
+    return { message, reply: { ...reply, usage: dropImpossibleFigures(reply.usage, model, provider.warn) } };
   };
 
   let measured = false;
   return {
     info: () => info,
-    converse: (briefing) => openConversation(briefing, speaker),
+    converse: (briefing) => openConversation(briefing, ask, { namesResults: true }),
     async load(signal) {
       // Loaded by somebody else, it may have another context size, and would be loaded again on our clock.
       if (measured && (await resident())) return;
-      const answer = await send(endpoint, "/api/chat", { body: { ...request, messages: [] }, signal });
-      const failure = failureIn(answer, "ollama");
+      const { failure } = await chat({ messages: [] }, signal);
       if (failure) replyToFailure(failure);
       const loaded = await resident();
       measured = true;
@@ -146,10 +142,10 @@ export async function connectOllama(provider: Provider, installed: Installed[num
       info.sampling.contextTokens = loaded?.context_length || info.sampling.contextTokens;
     },
     async unload() {
-      await probe(endpoint, "/api/generate", z.unknown(), { model, keep_alive: 0 });
+      await probe(provider, "/api/generate", z.unknown(), { model, keep_alive: 0 });
       for (const deadline = Date.now() + UNLOAD_PATIENCE_MS; Date.now() < deadline && (await resident()); )
         await sleep(100);
     },
-    isReachable: async () => (await probe(endpoint, "/api/tags", Tags)) !== undefined,
+    isReachable: async () => (await probe(provider, "/api/tags", Tags)) !== undefined,
   };
 }

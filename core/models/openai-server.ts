@@ -2,11 +2,11 @@ import { z } from "zod";
 import { withoutHome } from "../record/paths.ts";
 import { SetupError } from "../system/errors.ts";
 import { quoted } from "../system/log.ts";
-import { type Failure, failureIn, ProviderError } from "./failures.ts";
-import { dialectOf, type Served } from "./openai.ts";
+import type { Failure } from "./failures.ts";
+import { pickDialect, type ServedModel } from "./openai.ts";
 import type { Provider } from "./provider.ts";
 import { toolboxOf } from "./toolbox.ts";
-import { type Answer, send, withKey } from "./transport.ts";
+import { send } from "./transport.ts";
 
 const MAX_NAMES_SHOWN = 20;
 /** The least that the Responses API takes. */
@@ -23,7 +23,7 @@ interface Listed {
 }
 
 async function list(provider: Provider): Promise<Listed> {
-  const answer = await send(withKey(provider), "/models").catch(() => undefined);
+  const answer = await send(provider, (client) => client.models.list()).catch(() => undefined);
   return { status: answer?.status, models: answer?.status === 200 ? Listing.safeParse(answer.body).data : undefined };
 }
 
@@ -40,49 +40,41 @@ async function locate(given: Provider): Promise<{ provider: Provider; listed: Li
   return { provider, listed: there };
 }
 
-/** A few tokens on the route that a run uses. */
-function greet(provider: Provider, model: string): Promise<Answer> {
-  const { path, request, limitField } = dialectOf(provider.api);
-  const conversation = request([{ role: "user", content: "Hi" }], toolboxOf([]));
-  return send(withKey(provider), path, { body: { ...conversation, model, [limitField]: PROBE_TOKENS } });
-}
-
 /** Where the list never worked, the chat route is sent an empty request, which a live server refuses at once. */
 async function isAnswering(provider: Provider, listed: Listed): Promise<boolean> {
   const isLive = (status: number | undefined): boolean => status !== undefined && status < 500;
   if (isLive(listed.status)) return isLive((await list(provider)).status);
-  const answer = await send(withKey(provider), dialectOf(provider.api).path, { body: {} }).catch(() => undefined);
+  const answer = await send(provider, (client) => pickDialect(provider.api).create(client, {})).catch(() => undefined);
   return isLive(answer?.status);
 }
 
-function objectionTo(provider: Provider, name: string, failure: Failure, models: Listing): SetupError | undefined {
+function throwIfMisconfigured(provider: Provider, name: string, failure: Failure, models: Listing): void {
   const { url } = provider.endpoint;
   if (failure.means === "bad_key") {
     const fix = provider.apiKey ? "Check ARENA_API_KEY." : "Set ARENA_API_KEY.";
-    return new SetupError(`${url} refused the key (${quoted(failure.message)}). ${fix}`, { unavailable: true });
+    throw new SetupError(`${url} refused the key (${quoted(failure.message)}). ${fix}`, { unavailable: true });
   }
-  if (failure.means !== "bad_setup") return undefined;
+  if (failure.means !== "bad_setup") return;
   if (failure.advice || models.length === 0) {
     const fix = failure.advice ?? "Check --base-url, which usually ends in /v1, and --models.";
-    return new SetupError(`${url} cannot serve ${name} (${quoted(failure.message)}). ${fix}`);
+    throw new SetupError(`${url} cannot serve ${name} (${quoted(failure.message)}). ${fix}`);
   }
   const names = models.slice(0, MAX_NAMES_SHOWN).map(({ id }) => withoutHome(id));
-  return new SetupError(`${url} has no model "${name}". Among its models: ${names.join(", ")}.`);
+  throw new SetupError(`${url} has no model "${name}". Among its models: ${names.join(", ")}.`);
 }
 
 /** Stops on a server that is down, a refused key, or a route or model that the server does not have. */
-async function tryModel(provider: Provider, { name, id }: Served, listed: Listed): Promise<void> {
-  const answer = await greet(provider, id).catch((error) => {
-    if (!(error instanceof ProviderError)) throw error;
+async function tryModel(provider: Provider, { name, id }: ServedModel, listed: Listed): Promise<void> {
+  const { create, request, limitField } = pickDialect(provider.api);
+  const body = { ...request([{ role: "user", content: "Hi" }], toolboxOf([])), model: id, [limitField]: PROBE_TOKENS };
+  const answer = await send(provider, (client) => create(client, body)).catch((error: Error) => {
     // A server that has answered once may be slow to load a model.
     if (listed.status !== undefined) return undefined;
     throw new SetupError(`Cannot reach ${provider.endpoint.url}: ${error.message}. Check --base-url.`, {
       unavailable: true,
     });
   });
-  const failure = answer && failureIn(answer, provider.api);
-  const objection = failure && objectionTo(provider, name, failure, listed.models ?? []);
-  if (objection) throw objection;
+  if (answer?.failure) throwIfMisconfigured(provider, name, answer.failure, listed.models ?? []);
   if (answer?.status === 200 && typeof answer.body === "string" && /^\s*</.test(answer.body))
     throw new SetupError(`${provider.endpoint.url} answers with a web page. Give --base-url the API's own address.`);
 }
@@ -95,12 +87,12 @@ export async function findModels(
   given: Provider,
   names: string[],
   asksAll: boolean,
-): Promise<{ provider: Provider; served: Served[] }> {
+): Promise<{ provider: Provider; served: ServedModel[] }> {
   const { provider, listed } = await locate(given);
   const models = listed.models ?? [];
   // A name that is not listed may still be an alias. With no list at all, the run's first request tells as much.
   const isInDoubt = listed.models ? models.length > 0 : [undefined, 200, 401, 403].includes(listed.status);
-  const served: Served[] = [];
+  const served: ServedModel[] = [];
   for (const name of names) {
     const entry = models.find(({ id }) => id === name) ?? models.find(({ id }) => withoutHome(id) === name);
     const model = {

@@ -8,6 +8,8 @@ export type Api = (typeof APIS)[number];
 export interface Provider {
   api: Api;
   endpoint: Endpoint;
+  /** Goes with each request, as Azure's `api-version` must. */
+  query?: Record<string, string>;
   apiKey: string | undefined;
   tier: string;
   sampling: Sampling;

@@ -26,13 +26,8 @@ export function limitsIn(extra: Sampling["extra"]): Record<string, number> {
   );
 }
 
-/** The longest reply for a whole run. The other half of the window is the conversation's. */
-export function limitWithin(window: number): number {
-  return Math.max(1, Math.floor(window / 2));
-}
-
 /** The next thing to ask for after a `no_room` refusal of `tried`. Undefined if the conversation leaves no room. */
-export function roomAfter(figures: Blame["figures"], runLimit: number, tried: Room | undefined): Room | undefined {
+export function findRoom(figures: Blame["figures"], runLimit: number, tried: Room | undefined): Room | undefined {
   const { window, total } = figures;
   const sent = tried ? tried.limit : runLimit;
   const prompt = figures.prompt ?? (total !== undefined && sent !== undefined ? total - sent : undefined);
@@ -47,7 +42,7 @@ export function roomAfter(figures: Blame["figures"], runLimit: number, tried: Ro
 }
 
 /** The fault of a reply that was cut at a length. Throws where the length was the arena's guess. */
-export function faultOfCut(usage: Usage, runLimit: number | null, room: Room | undefined): Fault {
+export function explainCut(usage: Usage, runLimit: number | null, room: Room | undefined): Fault {
   const { inputTokens, outputTokens } = usage;
   const atLimit: Fault = { cause: "output_limit", detail: `${outputTokens ?? "unknown"} of ${runLimit} tokens` };
   if (!room || (outputTokens ?? 0) >= (runLimit ?? 0)) return atLimit;

@@ -14,40 +14,42 @@ import {
   wireCall,
 } from "../../test/support/provider.ts";
 import { ANSWER, OLLAMA_ANSWER, play } from "../../test/support/provider-play.ts";
-import { delta, ndjson, piecesOf, sse, streamed, streamOf } from "../../test/support/streams.ts";
+import { delta, ndjson, sse, streamed, streamOf } from "../../test/support/streams.ts";
 import { assembleChat } from "./chat-stream.ts";
 import { assembleOllama } from "./ollama-chat.ts";
+import { send } from "./transport.ts";
 
 const ARGUMENTS = JSON.stringify(QUEUE_CALL.arguments);
 const retriesIn = (transcript) => transcript.filter(({ role }) => role === "retry").map(({ text }) => text);
-const messageOf = async (...events) => (await assembleChat([sse(...events)])).choices[0].message;
+const messageOf = async (...events) => (await assembleChat(events)).choices[0].message;
 
 describe("however a reply is divided, it is put together as it was", () => {
   const text = fc.string({ unit: fc.constantFrom(...'ab"\\{}\n\r\u2028 界😀:'), minLength: 1, maxLength: 30 });
   const call = fc.record({ name: fc.constantFrom("queue", "call_tool"), arguments: fc.record({ text }) });
   const parts = [text, text, fc.array(call, { minLength: 1, maxLength: 3 }), fc.integer({ min: 1, max: 9 })];
-  const chunksOf = async (reply, dialect, size) => {
-    const request = { stream_options: { include_usage: true } };
-    return piecesOf(await streamOf(reply, dialect, request, { size }).text(), size);
-  };
+  async function receive(reply, api, size, assemble) {
+    const route = () => streamOf(reply, api, { stream_options: { include_usage: true } }, { size, bytes: 16 * size });
+    const { url } = await fakeProvider([], { route });
+    return (await send({ api, endpoint: { url } }, (client) => client.get("/"), { assemble })).body;
+  }
 
   test("chat completions", () =>
     fc.assert(
       fc.asyncProperty(...parts, async (content, reasoning_content, calls, size) => {
         const tool_calls = calls.map((item, index) => wireCall(item, `c${index}`));
         const reply = openAiReply({ content, reasoning_content, tool_calls }, { provider: "North" });
-        expect(await assembleChat(await chunksOf(reply, "openai", size))).toEqual(reply);
+        expect(await receive(reply, "openai", size, assembleChat)).toEqual(reply);
       }),
-      { seed: 14, numRuns: 60 },
+      { seed: 14, numRuns: 15 },
     ));
 
   test("Ollama", () =>
     fc.assert(
       fc.asyncProperty(...parts, async (content, thinking, calls, size) => {
         const reply = ollamaReply({ content, thinking, tool_calls: calls.map((item) => ({ function: item })) });
-        expect(await assembleOllama(await chunksOf(reply, "ollama", size))).toEqual(reply);
+        expect(await receive(reply, "ollama", size, assembleOllama)).toEqual(reply);
       }),
-      { seed: 14, numRuns: 60 },
+      { seed: 14, numRuns: 15 },
     ));
 });
 

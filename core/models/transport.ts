@@ -1,63 +1,120 @@
-import { messageOf } from "../record/errors.ts";
-import type { Endpoint } from "../system/endpoint.ts";
+import OpenAI, { APIError, type APIPromise } from "openai";
+import { Stream } from "openai/core/streaming";
 import { patientFetch } from "../system/patient-fetch.ts";
-import { type Chunks, wireJson } from "./events.ts";
-import { ProviderError } from "./failures.ts";
+import { parseWireJson } from "./calls.ts";
+import { errorIn, type Failure, ProviderError, readFailure, StreamStopped, unreachable } from "./failures.ts";
 import type { Provider } from "./provider.ts";
 
-export const PROBE_TIMEOUT_MS = 15_000;
+export { unreachable };
+
+const PROBE_TIMEOUT_MS = 15_000;
 
 export interface Answer {
   status: number;
-  headers: Headers;
   /** JSON, else text. A stream is put together into the body that a plain request would have got. */
-  body: unknown;
-  wasStreamed: boolean;
-}
-
-export interface Sending {
-  /** Without one, the request is a GET. */
   body?: unknown;
+  wasStreamed?: boolean;
+  failure?: Failure;
+}
+
+export interface SendOptions {
+  /** Without one, the request is a probe and has a probe's time. */
   signal?: AbortSignal;
-  assemble?(chunks: Chunks): Promise<unknown>;
+  assemble?(events: AsyncIterable<unknown>): Promise<unknown>;
 }
 
-/** A request that got no whole answer. It names the error's code, since the message holds the server's address. */
-export function unreachable(error: unknown): ProviderError {
-  let cause = error as { code?: unknown; cause?: unknown } | undefined;
-  while (cause && typeof cause.code !== "string") cause = cause.cause as typeof cause;
-  return new ProviderError("outage", `no usable answer (${cause?.code ?? messageOf(error)})`);
+/** Our own headers and signal replace the client's, so no OPENAI_* variable and no timeout of its own has any effect. */
+function createClient({ endpoint, apiKey, query }: Provider, signal: AbortSignal): OpenAI {
+  const credentials = apiKey ? { authorization: `Bearer ${apiKey}` } : endpoint.headers;
+  const headers = { "content-type": "application/json", "user-agent": "comfy-arena", ...credentials };
+  return new OpenAI({
+    baseURL: endpoint.url,
+    defaultQuery: query,
+    apiKey: "replaced",
+    maxRetries: 0,
+    logLevel: "off",
+    fetch: (url, init) => patientFetch(url, { ...init, headers, signal }),
+  });
 }
 
-/** The provider's address, with its key in place of any other credentials. */
-export function withKey({ endpoint, apiKey }: Pick<Provider, "endpoint" | "apiKey">): Endpoint {
-  return apiKey ? { ...endpoint, headers: { authorization: `Bearer ${apiKey}` } } : endpoint;
+/** A line of server-sent events, in a form that the client takes. */
+function mendLine(line: string): string {
+  // Some builds of llama.cpp write "error:" where "data:" belongs, and the client would skip the line.
+  if (line.startsWith("error:")) return `event: error\n${mendLine(line.replace("error", "data"))}`;
+  // The client throws on an event without JSON, such as a keep-alive, and does not tell whether it met [DONE].
+  if (/^event:(?! ?error)|^data:\s*$/.test(line)) return "";
+  if (/^data:\s*([a-z]|\[DONE\])/i.test(line)) return `data: ${JSON.stringify(line.slice("data:".length).trim())}\n`;
+  return `${line}\n`;
 }
 
-async function read(response: Response, assemble: Sending["assemble"]): Promise<Pick<Answer, "body" | "wasStreamed">> {
-  const mayStream = assemble && response.ok;
-  if (mayStream && response.body && /event-stream|ndjson/i.test(response.headers.get("content-type") ?? ""))
-    return { body: await assemble(response.body.pipeThrough(new TextDecoderStream())), wasStreamed: true };
-  const text = await response.text();
-  const json = wireJson(text);
-  // A relay may pass a stream on under another type.
-  if (mayStream && json === undefined && /^\s*(data:|event:|:|\{)/.test(text))
-    return { body: await assemble([text]), wasStreamed: true };
-  return { body: json ?? text, wasStreamed: false };
+function mendEvents(body: ReadableStream): ReadableStream {
+  let unfinished = "";
+  const mender = new TransformStream<string, string>({
+    transform(chunk, output) {
+      const lines = chunk.split("\n");
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop() ?? "";
+      output.enqueue(lines.map(mendLine).join(""));
+    },
+    flush: (output) => output.enqueue(mendLine(unfinished)),
+  });
+  return body.pipeThrough(new TextDecoderStream()).pipeThrough(mender).pipeThrough(new TextEncoderStream());
 }
 
-/** Any answer, whatever its status. With no signal, it is a probe and has a probe's time. */
-export async function send(endpoint: Endpoint, path: string, sending: Sending = {}): Promise<Answer> {
-  const { body, assemble, signal = AbortSignal.timeout(PROBE_TIMEOUT_MS) } = sending;
+/** Ollama streams lines of JSON, and the other APIs stream server-sent events. */
+async function* readEvents(client: OpenAI, { api }: Provider, response: Response): AsyncIterable<unknown> {
+  const body = response.body ?? new Blob([]).stream();
+  const events =
+    api === "ollama"
+      ? Stream.fromReadableStream(body, new AbortController(), client)
+      : Stream.fromSSEResponse(new Response(mendEvents(body), response), new AbortController(), client);
+  for await (const event of events) {
+    // The client raises only the shapes of error that OpenAI itself sends.
+    const error = errorIn(event);
+    if (error) throw new APIError(undefined, error, undefined, response.headers);
+    yield event;
+  }
+}
+
+/**
+ * Makes one request, and gives any answer, whatever its status. Ollama's own API goes through this client too: the
+ * `ollama` package prints to the console, skips broken lines of a stream, and drops an error's headers.
+ */
+export async function send(
+  provider: Provider,
+  request: (client: OpenAI) => Pick<APIPromise<unknown>, "asResponse">,
+  { signal = AbortSignal.timeout(PROBE_TIMEOUT_MS), assemble }: SendOptions = {},
+): Promise<Answer> {
   try {
-    const response = await patientFetch(endpoint.url + path, {
-      method: body ? "POST" : "GET",
-      headers: { "content-type": "application/json", "user-agent": "comfy-arena", ...endpoint.headers },
-      body: body ? JSON.stringify(body) : undefined,
-      signal,
-    });
-    return { status: response.status, headers: response.headers, ...(await read(response, assemble)) };
+    const client = createClient(provider, signal);
+    // What comes back decides how it is read: servers ignore `stream`, and relays pass a stream on under another type.
+    let response = await request(client).asResponse();
+    const { status, headers } = response;
+    const toAnswer = (body: unknown, wasStreamed: boolean): Answer => {
+      const error = errorIn(body);
+      return {
+        status,
+        body,
+        wasStreamed,
+        failure: error ? readFailure(provider.api, status, error, headers) : undefined,
+      };
+    };
+    if (!assemble || !/event-stream|ndjson/i.test(headers.get("content-type") ?? "")) {
+      const text = await response.text();
+      const json = parseWireJson(text);
+      const isStream = json === undefined && /^\s*(data:|event:|:|\{)/.test(text);
+      if (!assemble || !isStream) return toAnswer(json ?? text, false);
+      response = new Response(text);
+    }
+    return toAnswer(await assemble(readEvents(client, provider, response)), true);
   } catch (error) {
-    throw error instanceof ProviderError ? error : unreachable(error);
+    if (error instanceof ProviderError) throw error;
+    if (error instanceof SyntaxError) throw new StreamStopped();
+    if (!(error instanceof APIError)) throw unreachable(error);
+    if (!error.headers) throw unreachable(error.cause ?? error);
+    const status = error.status ?? 200;
+    // A body that is no JSON is kept only in the message, after the status.
+    const said = error.error ?? error.message.replace(/^\d+ /, "");
+    return { status, failure: readFailure(provider.api, status, errorIn(said) ?? said, error.headers) };
   }
 }

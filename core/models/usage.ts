@@ -5,14 +5,14 @@ import type { Provider } from "./provider.ts";
 /** For one reply: a hundred times the largest window, and more than any bill. */
 const MOST = { inputTokens: 1e9, outputTokens: 1e9, cost: 1e6 };
 
-/** Any number, since `believed` says what is wrong with one. JSON's 1e999 is read as Infinity. */
+/** Any number, since `dropImpossibleFigures` says what is wrong with one. JSON's 1e999 is read as Infinity. */
 export const Figure = z
   .custom<number>((value) => typeof value === "number")
   .nullish()
   .catch(undefined);
 
 /** What OpenAI's dialects and the gateways in front of them count, under either dialect's names. */
-export const WireUsage = z
+const WireUsage = z
   .object({
     prompt_tokens: Figure,
     completion_tokens: Figure,
@@ -26,7 +26,8 @@ export const WireUsage = z
   .nullish()
   .catch(undefined);
 
-export function usageOf(usage: z.infer<typeof WireUsage>): Usage {
+export function readUsage(wire: unknown): Usage {
+  const usage = WireUsage.parse(wire);
   const inputTokens = usage?.prompt_tokens ?? usage?.input_tokens ?? null;
   const written = usage?.completion_tokens ?? usage?.output_tokens ?? null;
   // Gemini and xAI count thinking in the total alone, and bill it as output.
@@ -41,7 +42,7 @@ export function usageOf(usage: z.infer<typeof WireUsage>): Usage {
 }
 
 /** A figure that cannot be true is unknown, and the user is told. */
-export function believed(usage: Usage, model: string, warn: Provider["warn"]): Usage {
+export function dropImpossibleFigures(usage: Usage, model: string, warn: Provider["warn"]): Usage {
   const checked = (key: keyof Usage, what: string): number | null => {
     const figure = usage[key];
     if (figure === null || (figure >= 0 && figure <= MOST[key])) return figure;

@@ -24,9 +24,8 @@ export function cannotTakeTools(model: string, error: ProviderError): Skipped {
 }
 
 async function connectToOllama(names: string[] | undefined, provider: Provider, skipped: Skipped[]): Promise<Model[]> {
-  const { connectOllama, findInstalled, installedModels } = await import("../models/ollama.ts");
-  const { withKey } = await import("../models/transport.ts");
-  const all = await installedModels(withKey(provider));
+  const { connectOllama, findInstalled, listInstalled } = await import("../models/ollama.ts");
+  const all = await listInstalled(provider);
   const have = `Installed: ${all.map((model) => model.name).join(", ") || "none"}.`;
   const wanted = names ?? DEFAULT_MODELS.filter((name) => findInstalled(all, name));
   if (wanted.length === 0) {
