@@ -1,5 +1,6 @@
 import type { NodeClass } from "../client.ts";
 import { digest, eighths, type Raster, raster, resized, sampled, withLora } from "./meaning.ts";
+import { readPrompt } from "./prompt.ts";
 
 export const SANDBOX_CHECKPOINT = "sandbox.safetensors";
 
@@ -107,7 +108,7 @@ export function sandboxNodes(checkpoints: string[], loras: string[] = []): Map<s
     CLIPTextEncode: {
       inputs: { text: ["STRING", { multiline: true }], clip: ["CLIP"] },
       outputs: ["CONDITIONING"],
-      run: (values) => [digest(values)],
+      run: ({ text, clip }) => [digest([readPrompt(String(text)), clip])],
     },
     EmptyLatentImage: emptyLatent(512),
     EmptySD3LatentImage: emptyLatent(1024),
