@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { PNG } from "pngjs";
@@ -9,16 +9,12 @@ import { background, exec, readJson, scratch } from "./support/arena.ts";
 const SLOW = { timeout: 900_000 };
 const QUIET = ["--no-audit", "--no-fund", "--prefer-offline"];
 
+const boardIn = (cwd) => readFileSync(join(cwd, "arena-results", "leaderboard-dark.svg"), "utf8");
+
 async function must(command, args, options) {
   const ran = await exec(command, args, options);
   expect(ran.code, ran.output).toBe(0);
   return ran.stdout;
-}
-
-async function tarball() {
-  const folder = scratch();
-  await must("npm", ["pack", "--pack-destination", folder]);
-  return join(folder, readdirSync(folder)[0]);
 }
 
 async function gitUrl() {
@@ -29,18 +25,16 @@ async function gitUrl() {
   return `git+${pathToFileURL(cwd)}`;
 }
 
-test.each([
-  ["a tarball", tarball],
-  ["a git URL", gitUrl],
-])("installed from %s, the CLI runs the ladder, draws and serves the hub", SLOW, async (_name, source) => {
+// npm packs what it clones, so this covers a tarball too.
+test("installed from a git URL, the CLI runs the ladder, draws and serves the hub", SLOW, async () => {
   const cwd = scratch();
   writeFileSync(join(cwd, "package.json"), "{}");
-  await must("npm", ["install", await source(), ...QUIET], { cwd });
+  await must("npm", ["install", await gitUrl(), ...QUIET], { cwd });
   const options = { cwd, env: { ARENA_HUB_TOKEN: "token" } };
   const arena = (...args) => must("npx", ["--no-install", "comfy-arena", ...args], options);
   await arena("run", "--models", "baseline:oracle", "--comfyui", "sandbox");
   expect(readJson(cwd, "arena-results", "arena-results.json").leaderboard[0].total).toBe(20);
-  expect(existsSync(join(cwd, "arena-results", "leaderboard-dark.svg"))).toBe(true);
+  expect(boardIn(cwd)).toContain(">baseline:oracle</text>");
 
   const [url] = await background(["node_modules/comfy-arena/dist/cli.js", "hub", "--port", "0"], options).waitFor(
     /http:\S+/,
@@ -61,7 +55,7 @@ test.each([
   }
 });
 
-test("at a commit, the Action builds itself once, outside the checkout", SLOW, async () => {
+test("at a commit, the Action builds itself once, outside the checkout, and draws", SLOW, async () => {
   const [folder, env] = [scratch(), { RUNNER_TOOL_CACHE: scratch() }];
   copyCheckout(folder);
   const step = () => startStep(folder, { models: "baseline:idle", comfyui: "sandbox" }, { env }).done;
@@ -73,5 +67,6 @@ test("at a commit, the Action builds itself once, outside the checkout", SLOW, a
     [0, true],
     [0, false],
   ]);
+  expect(boardIn(second.cwd)).toContain(">baseline:idle</text>");
   expect(["node_modules", "action/dist"].filter((path) => existsSync(join(folder, path)))).toEqual([]);
 });

@@ -30,7 +30,7 @@ export function section(heading: string, ...blocks: (string | false | undefined)
 }
 
 /** A program's output, in a fence that nothing in it can close. */
-export function verbatim(text: string): string {
+function verbatim(text: string): string {
   const lines = linesOf(text).join("\n");
   const fence = "`".repeat((lines.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2) + 1);
   return `${fence}text\n${lines}\n${fence}`;

@@ -1,6 +1,6 @@
 import type { Difference } from "../ranking/quantization.ts";
 import { GIB, HEADROOM_BYTES, quantizationOf } from "../ranking/quantization.ts";
-import type { Cell, Row, RowMilestone } from "../ranking/rows.ts";
+import type { Cell, Row } from "../ranking/rows.ts";
 import type { Suspect } from "../ranking/suspects.ts";
 import { isOffloaded } from "../ranking/tally.ts";
 import type { TooHard } from "../ranking/too-hard.ts";
@@ -106,10 +106,6 @@ export function offloadText(model: ModelInfo): string {
 
 export function repeatsText(count: number): string {
   return `${plural(count, "trial")} not counted, since only a model's first complete trial of a seed counts`;
-}
-
-export function milestoneText({ met, attempts }: RowMilestone): string {
-  return `${met}/${attempts}`;
 }
 
 export type Shade = "pass" | "partial" | "fail" | "blank";

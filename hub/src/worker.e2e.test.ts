@@ -107,7 +107,7 @@ test.skipIf(!HAS_SQLD)(
     }
 
     const hostile = [];
-    for (const attack of Object.values(EXAMPLES)) hostile.push((await hub.post(await attack(1), TOKEN)).status);
+    for (const attack of Object.values(EXAMPLES)) hostile.push((await hub.post(await attack(), TOKEN)).status);
     // The last has the first one's ids, which is found once it has been scored.
     expect(hostile).toEqual([201, 413, 200]);
 

@@ -54,11 +54,10 @@ export function milestones(entries: Entry[]): string {
   const names = groupBy(known.flatMap(({ row }) => row.milestones).sort(byMilestoneOrder), ({ name }) => name);
   const columnOf = ([{ name }]: (typeof names)[number]): [string, (entry: Entry) => string] => [
     plain(name),
-    ({ row }) =>
-      row.milestones
-        .filter((milestone) => milestone.name === name)
-        .map(words.milestoneText)
-        .join(),
+    ({ row }) => {
+      const own = row.milestones.find((milestone) => milestone.name === name);
+      return own ? `${own.met}/${own.attempts}` : "";
+    },
   ];
   return section(
     "### Milestones",
