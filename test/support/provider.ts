@@ -50,8 +50,10 @@ export function queueAnswer(messages) {
 
 /** A model that lists the queue and reports it, whatever it is asked: PASS on `queue`, FAIL on the others. */
 export function queueReader(rest) {
-  return ({ messages }, dialect) => {
-    if (messages.at(-1).role !== "tool") return dialect === "ollama" ? ollamaCall() : openAiCall(QUEUE_CALL, rest);
+  return ({ messages, tools = [] }, dialect) => {
+    const isDirect = tools.length > 0 && !tools.some((tool) => tool.function?.name === QUEUE_CALL.name);
+    const call = isDirect ? { name: "queue", arguments: QUEUE_CALL.arguments.args } : QUEUE_CALL;
+    if (messages.at(-1).role !== "tool") return dialect === "ollama" ? ollamaCall(call) : openAiCall(call, rest);
     const content = queueAnswer(messages);
     return dialect === "ollama" ? ollamaReply({ content }) : openAiReply({ content }, rest);
   };
