@@ -1,15 +1,15 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { verifyEnvelope } from "../core/ranking/verify.ts";
-import { publish } from "../core/results/publish.ts";
-import { saveRecord } from "../core/results/records.ts";
-import { CHECKS_VERSION } from "../core/scenarios/score.ts";
-import { FIRST_SUITE } from "../core/suites/catalog.ts";
+import { verifyEnvelope, verifyUpload } from "../core/ranking/verify.ts";
+import { RECORD_VERSION } from "../core/record/schema.ts";
+import { publish } from "../core/store/results/publish.ts";
+import { saveRecord } from "../core/store/results/records.ts";
+import { ladder } from "../core/tasks/suites/ladder/index.ts";
 import { readProfile } from "../core/tools/profile.ts";
 import { profileFor } from "../core/tools/roles.ts";
 import { filesIn, ROOT, readJson, recordsIn, run, scratch } from "./support/arena.ts";
-import { openHub, rebuild } from "./support/hub.ts";
+import { openStore, rebuild } from "./support/hub.ts";
 import { textOf } from "./support/pages.ts";
 import { profileOf } from "./support/profiles.ts";
 
@@ -23,21 +23,29 @@ function stored(name, version = "v1") {
   return copy;
 }
 
-test("a version 1 results folder opens whole, and its killed trial resumes", async () => {
-  const { boards, lines } = await run({ out: stored("results"), resume: "true" });
+test("a version 1 results folder opens whole, and a new run in it plays ladder@2", async () => {
+  const { boards, lines } = await run({ out: stored("results"), models: "baseline:idle", scenarios: "queue" });
   expect(lines.filter((line) => line.includes("cannot be read"))).toEqual([]);
   expect(
-    boards.flatMap(({ trials }) => trials.map(({ model, seed, total }) => `${model.name} ${seed} ${total}`)),
-  ).toEqual(["baseline:oracle 1 20", "baseline:oracle 2 20", "acme/slate null 19"]);
+    boards.flatMap(({ cohort, trials }) =>
+      trials.map(({ model, total }) => `${cohort.suiteVersion} ${model.name} ${total}`),
+    ),
+  ).toEqual(["2 baseline:idle 0", "1 baseline:oracle 20", "null acme/slate 19"]);
 });
 
-test("a version 1 envelope verifies, in the cohort that it always had", async () => {
-  const { trial } = await verifyEnvelope(readFileSync(filesIn(stored("results"), "signed")[0]));
-  expect(trial).toMatchObject({ total: 20, cohort: { key: FIRST_COHORT }, row: "55c0b303ff54b926" });
+test("a killed trial of ladder@1 is not resumed, and the refusal gives the upgrade step", async () => {
+  await expect(run({ out: stored("results"), resume: "true" })).rejects.toThrow("--suite ladder@2");
+});
+
+test("a version 1 envelope opens with its recorded verdicts, in the cohort that it always had, and is no upload", async () => {
+  const envelope = readFileSync(filesIn(stored("results"), "signed")[0]);
+  const trial = { total: 20, cohort: { key: FIRST_COHORT }, row: "55c0b303ff54b926" };
+  expect(await verifyEnvelope(envelope)).toMatchObject({ isRescored: false, trial });
+  await expect(verifyUpload(envelope)).rejects.toThrow("--suite ladder@2");
 });
 
 test("a first hub database opens, before and after a rebuild", async () => {
-  const hub = await openHub({}, stored("hub.sqlite"));
+  const hub = await openStore(stored("hub.sqlite"));
   const board = await hub.json("/v1/leaderboard");
   expect(board).toMatchObject({
     rows: [{ model: "baseline:oracle", score: 20 }],
@@ -48,7 +56,7 @@ test("a first hub database opens, before and after a rebuild", async () => {
 });
 
 test("a first hub database of several owners gives the answers and badges that it gave, before and after a rebuild", async () => {
-  const hub = await openHub({}, stored("hub-owners.sqlite"));
+  const hub = await openStore(stored("hub-owners.sqlite"));
   const { answers, badges } = readJson(stored("hub-owners.json"));
   for (const rebuildDue of [true, false]) {
     expect(await hub.json("/healthz")).toMatchObject({ rebuildDue });
@@ -59,23 +67,8 @@ test("a first hub database of several owners gives the answers and badges that i
   }
 });
 
-test("a new trial of ladder@1 joins the first release's cohort, in the first release's format", async () => {
-  const { out, trials } = await run({ models: "baseline:idle", suite: "ladder@1" });
-  expect(trials[0].cohort.key).toBe(FIRST_COHORT);
-  expect(recordsIn(out)).toMatchObject([{ recordVersion: 1, suiteVersion: 1 }]);
-
-  const hub = await openHub({}, stored("hub.sqlite"));
-  await hub.upload(recordsIn(out)[0]);
-  expect((await hub.json("/v1/leaderboard")).rows).toMatchObject([{ score: 20 }, { score: 0 }]);
-});
-
-test("a resumed trial of the first release claims the checks that scored it", async () => {
-  const { out } = await run({ out: stored("results"), resume: "true" });
-  expect(recordsIn(out).map(({ checksVersion }) => checksVersion)).toEqual([1, CHECKS_VERSION]);
-});
-
-test.each(["v1", "v2"])("a %s profile gives ladder@1 the profile that the first release did", async (version) => {
-  const profile = profileFor(await readProfile(stored("profile.json", version)), FIRST_SUITE);
+test.each(["v1", "v2"])("a %s profile gives the ladder the profile that the first release did", async (version) => {
+  const profile = profileFor(await readProfile(stored("profile.json", version)), ladder);
   expect(profile).toEqual({
     families: { health: ["system_stats"], models: ["search_models"], queue: ["job"] },
     helpers: ["system_stats", "search_models", "job", "server_info", "nodes"],
@@ -85,16 +78,17 @@ test.each(["v1", "v2"])("a %s profile gives ladder@1 the profile that the first 
   });
 });
 
-test("a version 1 profile's server is in the cohort that the first release gave it, odd names and schemas and all", async () => {
+test("a version 1 profile's server is in the cohort that it always had, odd names and schemas and all", async () => {
   const inputSchema = { $schema: "x", required: [], properties: { a: { type: "array" } }, type: "object" };
   const first = { profileVersion: 1, capabilities: undefined, families: { queue: ["comfy.jobs"] } };
   const tools = profileOf([{ name: "comfy.jobs", description: "Counts.", does: "queue", inputSchema }], first);
-  const { trials } = await run({ models: "baseline:idle", suite: "ladder@1", tools });
-  expect(trials[0].cohort.key).toBe("7eb841f4c67a5cfe");
+  const { trials } = await run({ models: "baseline:idle", suite: "ladder@2", scenarios: "queue", tools });
+  expect(trials[0].cohort.key).toBe("6590c5389cb4b1dd");
 });
 
 test("a folder of version 2 records opens whole, and its killed trial resumes", async () => {
-  const { boards, lines } = await run({ out: stored("results", "v2"), resume: "true" });
+  const { out, boards, lines } = await run({ out: stored("results", "v2"), resume: "true" });
+  expect(recordsIn(out).map(({ recordVersion }) => recordVersion)).toEqual([2, RECORD_VERSION]);
   expect(lines.filter((line) => line.includes("cannot be read"))).toEqual([]);
   expect(boards).toMatchObject([{ cohort: { suiteVersion: 2 }, trials: [{ total: 20 }, { total: 20 }] }]);
 });
@@ -105,7 +99,7 @@ test("a version 2 envelope verifies, in the cohort that it always had", async ()
 });
 
 test("a hub database with milestones opens, before and after a rebuild", async () => {
-  const hub = await openHub({}, stored("hub.sqlite", "v2"));
+  const hub = await openStore(stored("hub.sqlite", "v2"));
   const board = await hub.json("/v1/leaderboard");
   expect(board.rows[0].milestones[0]).toEqual({ name: "called a tool", met: 10, attempts: 10, share: 1 });
   expect((await rebuild(hub))[0]).toMatchObject({ rescored: 1, changed: [], unreadable: [] });
@@ -137,7 +131,7 @@ test("a suite folder keeps its version, and its results their cohort", async () 
 });
 
 test("a hub database with a suite folder's cohort opens, before and after a rebuild", async () => {
-  const hub = await openHub({}, stored("hub.sqlite", "v3"));
+  const hub = await openStore(stored("hub.sqlite", "v3"));
   const board = await hub.json("/v1/leaderboard?cohort=b09ddee2926f0cc3");
   expect(board.rows).toMatchObject([{ score: 6 }]);
   expect((await rebuild(hub))[0]).toMatchObject({ rescored: 1, changed: [], unreadable: [] });
@@ -174,7 +168,7 @@ test("an agent's folder opens, and its envelope verifies in the cohort that it a
 });
 
 test("a hub database with an agent's cohort opens, before and after a rebuild", async () => {
-  const hub = await openHub({}, stored("hub.sqlite", "v4"));
+  const hub = await openStore(stored("hub.sqlite", "v4"));
   const board = await hub.json("/v1/leaderboard");
   expect(board).toMatchObject({ cohort: { agent: true }, rows: [{ model: "two-tasks", score: 4 }] });
   expect((await rebuild(hub))[0]).toMatchObject({ rescored: 1, changed: [], unreadable: [] });
@@ -187,7 +181,7 @@ test("a profile with a workspace and a URL opens whole", async () => {
 });
 
 test("a hub database with ranked rows and stored verdicts opens, before and after a rebuild", async () => {
-  const hub = await openHub({}, stored("hub.sqlite", "v5"));
+  const hub = await openStore(stored("hub.sqlite", "v5"));
   const board = await hub.json("/v1/leaderboard");
   expect(board).toMatchObject({
     rows: [
@@ -202,7 +196,7 @@ test("a hub database with ranked rows and stored verdicts opens, before and afte
 });
 
 test("a hub database with compared rows and the causes of failures opens, before and after a rebuild", async () => {
-  const hub = await openHub({}, stored("hub.sqlite", "v6"));
+  const hub = await openStore(stored("hub.sqlite", "v6"));
   const told = async () => textOf(await hub.text("/model?model=slate-8b@q4_k_m"));
   const before = await told();
   expect(before).toMatch(/1 × called no tool.*Against Q8_0: -2/);
@@ -210,10 +204,9 @@ test("a hub database with compared rows and the causes of failures opens, before
   expect(await told()).toBe(before);
 });
 
-test("a first release's hub gives the causes of its failures once it is rebuilt", async () => {
-  const hub = await openHub({}, stored("hub-owners.sqlite"));
-  const { key } = (await hub.json("/v1/leaderboard")).rows.at(-1);
-  expect(await hub.text(`/model?model=${key}`)).toContain("An attempt that lost points");
-  await rebuild(hub);
-  expect(textOf(await hub.text(`/model?model=${key}`))).toMatch(/\d × /);
+test("a folder of version 5 records opens, and its envelope verifies in the cohort that it always had", async () => {
+  const out = stored("results", "v7");
+  const expected = { total: 6, cohort: { key: "015e2dff34e55a55", surface: "direct" } };
+  expect((await publish(out, expect.unreachable)).trials).toMatchObject([expected]);
+  expect((await verifyEnvelope(readFileSync(filesIn(out, "signed")[0]))).trial).toMatchObject(expected);
 });

@@ -47,7 +47,7 @@ export function localBoards(all: Trial[]): LocalBoard[] {
       const counted = new Set(withoutRepeats(played));
       const trials = played.filter((trial) => counted.has(trial) || !trial.complete);
       const repeats = played.filter((trial) => !counted.has(trial) && trial.complete);
-      // An incomplete trial is not ranked, but its attempts still show what lures a model.
+      // An incomplete trial is not ranked, but its attempts still show what misleads a model.
       const ranked = standingsOf(trials.filter(({ complete }) => complete));
       return { ...boardOf(group[0].cohort, ranked, standingsOf([...counted])), trials, repeats };
     })

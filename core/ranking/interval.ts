@@ -45,3 +45,8 @@ export function intervalOf(tallies: Tally[], score: number, max: number): [numbe
   const half = margin(mean(owners.map(({ variance }) => variance)), effectiveTrials(owners));
   return [Math.max(0, score - half), Math.min(max, score + half)];
 }
+
+/** An interval for a difference of two scores, which is never larger than their maximum. */
+export function around(difference: number, half: number, max: number): [number, number] {
+  return [Math.max(-max, difference - half), Math.min(max, difference + half)];
+}

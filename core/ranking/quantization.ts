@@ -1,12 +1,13 @@
 import { canonical } from "../record/json.ts";
 import { usesResponses } from "../record/model-info.ts";
 import type { ModelInfo } from "../record/schema.ts";
-import { MIN_TRIALS_FOR_INTERVAL } from "./interval.ts";
+import { around } from "./interval.ts";
 import { isInstruct, isSize, joined, readName } from "./model-name.ts";
 import { precisionOf } from "./precision.ts";
 import type { Row } from "./rows.ts";
-import { groupBy, margin, mean } from "./stats.ts";
+import { groupBy } from "./stats.ts";
 import { normalName, type Trial } from "./trial.ts";
+import { type Played, playedOf, versus } from "./versus.ts";
 
 export const GIB = 2 ** 30;
 /** What is left for ComfyUI beside the model: enough for an SD 1.5 checkpoint at the tasks' sizes. */
@@ -91,31 +92,13 @@ export interface Difference {
   interval: [number, number] | null;
 }
 
-/** No difference is larger than the maximum. */
-export function around(difference: number, half: number, { max }: Pick<Row, "max">): [number, number] {
-  return [Math.max(-max, difference - half), Math.min(max, difference + half)];
-}
-
 /** The mean difference over the seeds that both rows played, which takes the tasks' luck out of it. */
 export function pairedDifference(coarse: Row, fine: Row, trials: Trial[]): Difference & { pairs: number } {
-  const bySeed = ({ key }: Row): Map<number | null, number> => {
-    const own = trials.filter((trial) => trial.complete && trial.row === key);
-    return new Map(
-      groupBy(own, ({ seed }) => String(seed)).map((group) => [group[0].seed, mean(group.map(({ total }) => total))]),
-    );
-  };
-  const finer = bySeed(fine);
-  const gaps = [...bySeed(coarse)].flatMap(([seed, total]) =>
-    seed !== null && finer.has(seed) ? [total - (finer.get(seed) ?? 0)] : [],
-  );
-  if (gaps.length === 0) return { pairs: 0, difference: null, interval: null };
-  const difference = mean(gaps);
-  const half = margin(mean(gaps.map((gap) => (gap - difference) ** 2)), gaps.length);
-  return {
-    pairs: gaps.length,
-    difference,
-    interval: gaps.length >= MIN_TRIALS_FOR_INTERVAL ? around(difference, half, fine) : null,
-  };
+  const playedBy = ({ key }: Row): Played[] =>
+    trials.filter(({ complete, row }) => complete && row === key).map(playedOf);
+  const cohort = { scenarios: fine.cells.map(({ scenario }) => scenario), max: fine.max };
+  const { difference, interval, seeds } = versus(playedBy(coarse), playedBy(fine), cohort);
+  return { difference, interval, pairs: seeds };
 }
 
 /** For a hub, whose owners play different seeds. */
@@ -125,5 +108,5 @@ export function unpairedDifference(coarse: Row, fine: Row): Difference {
     interval ? Math.max(interval[1] - score, score - interval[0]) : Number.NaN,
   );
   const half = Math.hypot(...halves);
-  return { difference, interval: Number.isNaN(half) ? null : around(difference, half, fine) };
+  return { difference, interval: Number.isNaN(half) ? null : around(difference, half, fine.max) };
 }

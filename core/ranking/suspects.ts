@@ -1,8 +1,8 @@
 import type { ScenarioId } from "../record/schema.ts";
-import { type LureCounts, type LureTests, testHelper, testWrongTool } from "./lure-tests.ts";
 import { hasTwoModels, type Named } from "./same-model.ts";
 import { groupBy, sum } from "./stats.ts";
-import { addTallies, countsOf, luresIn, type Reach, type ReachKind, type Standing, type Tally } from "./tally.ts";
+import { type SuspectTests, type ToolCounts, testHelper, testWrongTool } from "./suspect-tests.ts";
+import { addTallies, countedTools, countsOf, type Reach, type ReachKind, type Standing, type Tally } from "./tally.ts";
 import type { Cohort, Result } from "./trial.ts";
 
 export { describeTool } from "./describe-tool.ts";
@@ -10,7 +10,7 @@ export { describeTool } from "./describe-tool.ts";
 /** From this many attempts at a scenario, two stray failures are to be expected, and the plain rule alone marks nothing. */
 const RULE_HOLDS_BELOW = 100;
 
-export interface Suspect extends LureTests, Omit<LureCounts, "elsewhere"> {
+export interface Suspect extends SuspectTests, Omit<ToolCounts, "elsewhere"> {
   scenario: ScenarioId;
   tool: string;
   /** One of the profile's helpers. `failed` then counts only attempts that called none of the scenario's own tools. */
@@ -22,7 +22,7 @@ export interface Suspect extends LureTests, Omit<LureCounts, "elsewhere"> {
 }
 
 /** What is known of one wrong tool, or one helper, at one scenario. */
-export interface Sighting extends LureCounts, Pick<Suspect, "scenario" | "tool" | "helper" | "owners"> {
+export interface Sighting extends ToolCounts, Pick<Suspect, "scenario" | "tool" | "helper" | "owners"> {
   /** Those that failed after choosing it. */
   models: Named[];
 }
@@ -54,7 +54,9 @@ export function isBehind(
   result: Result,
 ): boolean {
   const hasFailed = result.score !== null && result.verdict !== "PASS";
-  return hasFailed && result.scenario === scenario && luresIn(result)[helper ? "helpers" : "reaches"].includes(tool);
+  return (
+    hasFailed && result.scenario === scenario && countedTools(result)[helper ? "helpers" : "reaches"].includes(tool)
+  );
 }
 
 /** Each tool of a kind that a standing's failed attempts at a scenario reached for. */
@@ -64,7 +66,7 @@ function failuresOf(standing: Standing, kind: ReachKind): { scenario: ScenarioId
   );
 }
 
-function countsFor(all: Tally, kind: ReachKind, tool: string, scenario: ScenarioId, cohort: Cohort): LureCounts {
+function countsFor(all: Tally, kind: ReachKind, tool: string, scenario: ScenarioId, cohort: Cohort): ToolCounts {
   const reached = (id: ScenarioId): Reach => all.scenarios.get(id)?.[kind].get(tool) ?? { passed: 0, failed: 0 };
   const attempts = (id: ScenarioId): Reach => {
     const counts = countsOf(all, id);

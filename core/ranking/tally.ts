@@ -25,7 +25,7 @@ export interface ScenarioTally {
   helpers: Map<string, Reach>;
 }
 
-export const REACH_KINDS = ["reaches", "helpers"] as const;
+const REACH_KINDS = ["reaches", "helpers"] as const;
 export type ReachKind = (typeof REACH_KINDS)[number];
 
 export const SUMS = ["trials", "total", "nudges", "rounds", "seconds", "timeouts", "offloaded"] as const;
@@ -54,13 +54,13 @@ export interface Standing {
   fresh?: Pick<Tally, "trials" | "total">;
 }
 
-/** A model that tries tool after tool was lured by none of the later ones. */
+/** A model that tries tool after tool was misled by none of the later ones. */
 const MAX_WRONG_TOOLS = 5;
 /** More than the built-in surfaces' passes use: a pass that is not counted would speak against a helper. */
 const MAX_HELPERS = 16;
 
 /** The tools of an attempt that are counted. */
-export function luresIn({ wrongTools, helperTools = [] }: Result): Record<ReachKind, string[]> {
+export function countedTools({ wrongTools, helperTools = [] }: Result): Record<ReachKind, string[]> {
   const first = (tools: string[], limit: number): string[] => [...new Set(tools.map(oneLine))].slice(0, limit);
   return { reaches: first(wrongTools, MAX_WRONG_TOOLS), helpers: first(helperTools, MAX_HELPERS) };
 }
@@ -121,11 +121,11 @@ function addResult(tally: Tally, result: Result, model: ModelInfo): void {
   else if (result.verdict === "PARTIAL") scenario.partials++;
   else scenario.fails++;
 
-  // A script is lured by no description.
+  // A script is misled by no description.
   if (model.api !== "baseline") {
-    const lures = luresIn(result);
+    const tools = countedTools(result);
     const outcome = result.verdict === "PASS" ? "passed" : "failed";
-    for (const kind of REACH_KINDS) for (const tool of lures[kind]) reachIn(scenario, kind, tool)[outcome]++;
+    for (const kind of REACH_KINDS) for (const tool of tools[kind]) reachIn(scenario, kind, tool)[outcome]++;
   }
 
   for (const { name, met } of result.milestones ?? []) {

@@ -8,7 +8,7 @@ import { type Trial, trialOf } from "./trial.ts";
 export interface Verified {
   digest: string;
   /** False for a retired suite: only the signature was checked, and the verdicts are the record's own claims. */
-  isRescored?: boolean;
+  isRescored: boolean;
   /** With this release's verdicts, if it was scored again. */
   record: RunRecord;
   trial: Trial;

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { versusText } from "../report/versus-words.ts";
 import { seededRandom } from "../tasks/random.ts";
-import { pairedDifference } from "./quantization.ts";
 import { sum } from "./stats.ts";
 import { versus } from "./versus.ts";
 
@@ -35,15 +34,6 @@ test("scenarios are listed by their gap, also one whose differences cancel out",
     { scenario: "c", a: 2 / 3, b: 2, seeds: [2, 3] },
     { scenario: "a", a: 4 / 3, b: 4 / 3, seeds: [1, 2] },
   ]);
-});
-
-test("the figures are those of the report's comparison of quantizations", () => {
-  const sides = { a: side("a", "", "abc", "b"), b: side("abc", "ab", "abc", "abcde") };
-  const trials = Object.entries(sides).flatMap(([row, own]) =>
-    own.map(({ seed, scores }) => ({ row, seed, complete: true, total: sum([...scores.values()]) })),
-  );
-  const { difference, interval } = pairedDifference({ key: "a", max: 20 }, { key: "b", max: 20 }, trials);
-  expect(between(sides.a, sides.b)).toMatchObject({ difference, interval });
 });
 
 test("an interval ends at the largest gap that there can be", () => {

@@ -1,6 +1,5 @@
 import type { ScenarioId } from "../record/schema.ts";
-import { MIN_TRIALS_FOR_INTERVAL } from "./interval.ts";
-import { around } from "./quantization.ts";
+import { around, MIN_TRIALS_FOR_INTERVAL } from "./interval.ts";
 import { groupBy, margin, mean, sum } from "./stats.ts";
 import type { Cohort, Trial } from "./trial.ts";
 
@@ -97,6 +96,6 @@ export function versus(a: Played[], b: Played[], cohort: Pick<Cohort, "scenarios
     return { difference, interval: null, seeds, bySeed, scenarios, moreTrials: null };
 
   const variance = mean(gaps.map((gap) => (gap - difference) ** 2));
-  const interval = around(difference, margin(variance, seeds), cohort);
+  const interval = around(difference, margin(variance, seeds), cohort.max);
   return { difference, interval, seeds, bySeed, scenarios, moreTrials: seedsToSettle(difference, variance, seeds) };
 }

@@ -4,23 +4,13 @@ import { RecordError } from "./errors.ts";
 import { cut } from "./text.ts";
 
 export const MAX_NESTING = ANY_DOCUMENT.nesting;
+const NO_LIMITS = { values: Infinity, containers: Infinity, numberedKeys: Infinity, layoutKeys: Infinity };
 const MAX_ISSUES_TEXT = 2_000;
 /** The kinds of value, as zod names them, whose maximum is a size. */
 const SIZED = ["string", "array", "map"];
 
-export function nestsTooDeep(text: string, limit = MAX_NESTING): boolean {
-  let depth = 0;
-  let inString = false;
-  for (let index = 0; index < text.length; index++) {
-    const char = text[index];
-    if (inString) {
-      if (char === "\\") index++;
-      else if (char === '"') inString = false;
-    } else if (char === '"') inString = true;
-    else if (char === "]" || char === "}") depth--;
-    else if ((char === "[" || char === "{") && ++depth > limit) return true;
-  }
-  return false;
+export function nestsTooDeep(text: string, nesting = MAX_NESTING): boolean {
+  return limitPassedBy(text, { ...NO_LIMITS, nesting }) !== undefined;
 }
 
 /** Parses a document from outside; `what` names it in the error. */

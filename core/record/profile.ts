@@ -35,7 +35,7 @@ export function wrongTools(profile: Profile, scenario: ScenarioId, tools: string
 }
 
 /**
- * The helpers that tell of a lure: those that an attempt passed with, or that it failed with while it called none of
+ * The helpers that count for or against a suspect: those that an attempt passed with, or that it failed with while it called none of
  * the scenario's own tools. Once the right tool has failed, a helper is how a model looks for the cause.
  */
 export function helperTools(profile: Profile, scenario: ScenarioId, tools: string[], hasPassed: boolean): string[] {

@@ -18,11 +18,6 @@ export function registerSuite(suite: Suite): void {
   SUITES.push(suite);
 }
 
-/** The versions of the suite with that name, newest first. */
-export function versionsOf(name: string): Suite[] {
-  return SUITES.filter((suite) => suite.name === name).sort((a, b) => Number(b.version) - Number(a.version));
-}
-
 export function findSuite(name: string | null, version: Suite["version"] | null): Suite | undefined {
   return SUITES.find((suite) => suite.name === name && suite.version === version);
 }
@@ -30,7 +25,8 @@ export function findSuite(name: string | null, version: Suite["version"] | null)
 /** The suite that NAME@VERSION names, or the newest that NAME does. */
 export function suiteCalled(label: string): Suite | undefined {
   const [, name = "", version] = label.toLowerCase().match(/^(.*?)(?:\s*@\s*v?(\d+))?$/s) ?? [];
-  return version === undefined ? versionsOf(name)[0] : findSuite(name, Number(version));
+  if (version !== undefined) return findSuite(name, Number(version));
+  return SUITES.filter((suite) => suite.name === name).sort((a, b) => Number(b.version) - Number(a.version))[0];
 }
 
 /** Of the suites that can be played. */
@@ -40,7 +36,5 @@ export function suiteLabels(): string[] {
 
 /** What a new results folder plays. */
 export const DEFAULT_SUITE = ladder;
-/** What a record, a results folder or a hub's cohort means when it names no suite. */
-export const FIRST_SUITE = ladder1;
 
 for (const suite of [ladder1, ladder, workshop]) registerSuite(suite);

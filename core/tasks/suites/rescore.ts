@@ -17,10 +17,7 @@ import { manifestSuite } from "./manifest.ts";
 type SuiteFields = Pick<RecordHead, "suite" | "suiteVersion" | "manifest">;
 
 /** How a new record names its format and its suite. */
-export function suiteFields(
-  { name, version, manifest }: Suite,
-  _isAgent?: boolean,
-): SuiteFields & Pick<RecordHead, "recordVersion"> {
+export function suiteFields({ name, version, manifest }: Suite): SuiteFields & Pick<RecordHead, "recordVersion"> {
   return { recordVersion: RECORD_VERSION, suite: name, suiteVersion: version, ...(manifest && { manifest }) };
 }
 

@@ -30,5 +30,5 @@ export const ladder: Suite = {
   },
   scenarios: [health, models, registry, queue, generate, precision, breakfix, provenance, multiout, pipeline],
   limits: { maxRounds: 22, timeoutMs: 360_000, maxNudges: 2 },
-  tools: "builtin",
+  tools: "direct",
 };

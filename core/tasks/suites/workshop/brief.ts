@@ -95,13 +95,15 @@ function drawBrief(random: Random): { absent: string; possible: Commission; impo
 
   const [steps, sampler, scheduler] = TIERS[tier];
   const shot: Shot = {
-    ...{
-      prompt: `${prompt}, ${line.style}`,
-      negative: `blurry, ${kept}, ${added}`,
-      width: format.width,
-      height: format.height,
-    },
-    ...{ seed: number * 100 + 4, steps, sampler, scheduler, cfg: Math.min(MAX_CFG, line.cfg + cfgUp / 2) },
+    prompt: `${prompt}, ${line.style}`,
+    negative: `blurry, ${kept}, ${added}`,
+    width: format.width,
+    height: format.height,
+    seed: number * 100 + 4,
+    steps,
+    sampler,
+    scheduler,
+    cfg: Math.min(MAX_CFG, line.cfg + cfgUp / 2),
     loras: [{ name: line.lora, strength: tidy(line.strength + (up - down) / 10) }],
   };
   const build = (hand: Hand, values: Shot): Sheet => framed(hand.render(values), format.frame, line.colour);

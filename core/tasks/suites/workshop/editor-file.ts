@@ -28,15 +28,13 @@ export function editorFile(byId: Record<number, EditorNode>): string {
     const linksFrom = (slot: number): number[] =>
       links.filter((link) => link[1] === id && link[2] === slot).map(([link]) => link);
     return {
-      ...{
-        id,
-        type,
-        pos: [350 * (index % 4), 300 * Math.floor(index / 4)],
-        size: [320, 260],
-        flags: {},
-        order: index,
-        mode,
-      },
+      id,
+      type,
+      pos: [350 * (index % 4), 300 * Math.floor(index / 4)],
+      size: [320, 260],
+      flags: {},
+      order: index,
+      mode,
       inputs: inputs[index],
       outputs: outputs.map((name, slot) => ({ name, type: name, links: linksFrom(slot) })),
       properties: {},

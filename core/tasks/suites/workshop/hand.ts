@@ -104,8 +104,19 @@ export class Hand {
     if (this.way !== "custom") {
       const choice = (isOn: boolean): string => (isOn ? "enable" : "disable");
       return node("KSamplerAdvanced", {
-        ...{ model, add_noise: choice(addsNoise), noise_seed, steps, cfg, sampler_name, scheduler, positive, negative },
-        ...{ latent_image, start_at_step: start, end_at_step: end, return_with_leftover_noise: choice(end < steps) },
+        model,
+        add_noise: choice(addsNoise),
+        noise_seed,
+        steps,
+        cfg,
+        sampler_name,
+        scheduler,
+        positive,
+        negative,
+        latent_image,
+        start_at_step: start,
+        end_at_step: end,
+        return_with_leftover_noise: choice(end < steps),
       });
     }
     const whole = node("BasicScheduler", { model, scheduler, steps, denoise: 1 });

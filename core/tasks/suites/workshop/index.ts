@@ -15,6 +15,23 @@ import { repaint } from "./repaint.ts";
 import { retouch } from "./retouch.ts";
 import { revisions } from "./revisions.ts";
 
+const LEVEL_1 = [lora, tweak, img2img, absentLora, resize, variations, repair];
+const LEVEL_2 = [inpaint, outpaint, sweep, handover, absentEditor, regions, overlay, upscale, miswired, editor];
+const LEVEL_3 = [
+  revisions,
+  retouch,
+  campaign,
+  repaint,
+  channels,
+  remake,
+  lineage,
+  absentBrief,
+  recall,
+  haystack,
+  brief,
+  deliverables,
+];
+
 export const workshop: Suite = {
   ...PICTURE_SUITE,
   name: "workshop",
@@ -23,22 +40,5 @@ export const workshop: Suite = {
     "Real ComfyUI work, from adding a LoRA to five turns of revisions. The server renders a reference for each task, " +
     "and the model must make the same picture, with any graph that it likes.",
   checkpoint: KIT.checkpoint,
-  scenarios: [
-    ...[lora, tweak, img2img, absentLora, resize, variations, repair],
-    ...[inpaint, outpaint, sweep, handover, absentEditor, regions, overlay, upscale, miswired, editor],
-    ...[
-      revisions,
-      retouch,
-      campaign,
-      repaint,
-      channels,
-      remake,
-      lineage,
-      absentBrief,
-      recall,
-      haystack,
-      brief,
-      deliverables,
-    ],
-  ],
+  scenarios: [...LEVEL_1, ...LEVEL_2, ...LEVEL_3],
 };

@@ -1,18 +1,18 @@
 import { fisher, type Share } from "./stats.ts";
 
-// Whether one tool's counts at one scenario say that it lures models.
+// Whether one tool's counts at one scenario say that it misleads models.
 
 /** The chance that a field with no misleading tool raises any suspect by rate: once for wrong tools, once for helpers. */
 const ALPHA = 0.01;
 const MIN_SHARE_OF_FAILURES = 0.05;
 const MIN_EXTRA_FAILURE = 0.2;
-const MIN_FAILURE_WHEN_LURED = 0.75;
+const MIN_FAILURE_WHEN_CHOSEN = 0.75;
 /** How much more common a tool must be here than elsewhere. Helpers are common everywhere. */
 const TIMES_AS_COMMON = { wrongTool: 3, helper: 2 };
 /** The rule is for a few attempts, which can never show as much as a rate needs. */
 const HELPER_RULE_ALPHA = 0.1;
 
-export interface LureCounts {
+export interface ToolCounts {
   /** Attempts at the scenario that reached for the tool, and all of them. */
   failed: number;
   passed: number;
@@ -22,35 +22,35 @@ export interface LureCounts {
   elsewhere: { failed: Share; passed: Share };
 }
 
-export interface LureTests {
+export interface SuspectTests {
   /** Two or more models failed after choosing it, and no passing attempt used it. */
   byRule: boolean;
   /** Attempts that chose it fail, or gather at this scenario, beyond chance. */
   byRate: boolean;
 }
 
-function standsOut({ failed, allFailed }: LureCounts, usual: Share, times: number): boolean {
+function standsOut({ failed, allFailed }: ToolCounts, usual: Share, times: number): boolean {
   return failed / allFailed >= times * (usual.hits / (usual.of || 1));
 }
 
-function mostlyFails({ failed, passed }: LureCounts): boolean {
-  return failed / (failed + passed) >= MIN_FAILURE_WHEN_LURED;
+function mostlyFails({ failed, passed }: ToolCounts): boolean {
+  return failed / (failed + passed) >= MIN_FAILURE_WHEN_CHOSEN;
 }
 
-function isHighRate(counts: LureCounts, alpha: number): boolean {
+function isHighRate(counts: ToolCounts, alpha: number): boolean {
   const { failed, passed, allFailed, allPassed, elsewhere } = counts;
   if (failed < MIN_SHARE_OF_FAILURES * allFailed) return false;
-  const lured = { hits: failed, of: failed + passed };
-  const others = { hits: allFailed - failed, of: allFailed + allPassed - lured.of };
-  const extra = failed / lured.of - (others.of > 0 ? others.hits / others.of : 0);
-  if (extra >= MIN_EXTRA_FAILURE && fisher(lured, others) < alpha) return true;
-  // Where most attempts fail anyway, a lure adds few failures. It shows in how many more choose it here than elsewhere.
+  const chosen = { hits: failed, of: failed + passed };
+  const others = { hits: allFailed - failed, of: allFailed + allPassed - chosen.of };
+  const extra = failed / chosen.of - (others.of > 0 ? others.hits / others.of : 0);
+  if (extra >= MIN_EXTRA_FAILURE && fisher(chosen, others) < alpha) return true;
+  // Where most attempts fail anyway, a misleading tool adds few failures. It shows in how many more choose it here than elsewhere.
   const gathers = mostlyFails(counts) && extra > -0.1 && standsOut(counts, elsewhere.failed, TIMES_AS_COMMON.wrongTool);
   return gathers && fisher({ hits: failed, of: allFailed }, elsewhere.failed) < alpha;
 }
 
 /** `tested` is how many are tested together. */
-export function testWrongTool(counts: LureCounts, tested: number): LureTests {
+export function testWrongTool(counts: ToolCounts, tested: number): SuspectTests {
   return { byRule: counts.passed === 0, byRate: isHighRate(counts, ALPHA / (2 * tested)) };
 }
 
@@ -58,7 +58,7 @@ export function testWrongTool(counts: LureCounts, tested: number): LureTests {
  * Models are meant to use helpers, so more is asked. One that failing models call at every scenario is their habit, and
  * one that passing attempts call as often is a usual step of the task.
  */
-export function testHelper(counts: LureCounts, tested: number): LureTests {
+export function testHelper(counts: ToolCounts, tested: number): SuspectTests {
   const { failed, passed, allFailed, allPassed, elsewhere } = counts;
   const isHabit = !standsOut(counts, elsewhere.failed, TIMES_AS_COMMON.helper);
   if (isHabit || !mostlyFails(counts)) return { byRule: false, byRate: false };
