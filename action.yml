@@ -32,7 +32,7 @@ inputs:
   registry-url:
     description: "The node registry (URL, sandbox). Default: the Comfy Registry, or the sandbox's own."
   tools:
-    description: "The tool surface (builtin, direct, comfyui-mcp, PROFILE). Default: the suite's, which is builtin for the ladder and direct for the others."
+    description: "The tool surface (builtin, direct, comfyui-mcp, PROFILE). Default: the baseline's, else the results folder's, else direct."
   allow-nodes:
     description: "More node classes that graphs may use, such as custom ones."
   agent:
@@ -89,7 +89,7 @@ inputs:
     description: The token for that comment, and for the community modes.
     default: ${{ github.token }}
   mode:
-    description: One of run, submit, merge, smoke-panel, community-check, community-comment and community-publish.
+    description: One of run, submit (upload a folder), merge (join folders, then gate and upload), smoke-panel, and community-check, community-comment and community-publish (for records sent as pull requests).
     default: run
   from:
     description: For merge, the folders that hold the results to bring together, one on each line.

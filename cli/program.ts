@@ -138,7 +138,7 @@ export function createProgram(terminal: Terminal): Command {
     );
   // These two have their own --models and --seed: a variable that was set for `run` must not choose for them.
   command("export", "write every attempt to standard output, for fine-tuning, a spreadsheet or CI", ["out"])
-    .option("--format <FORMAT>", "jsonl, csv or junit", "jsonl")
+    .option("--format <FORMAT>", "one of jsonl, csv and junit", "jsonl")
     .option("--models <LIST>", "only these models, by name or row key", repeated)
     .option("--verdict <LIST>", "only these verdicts: PASS, PARTIAL, FAIL, ERROR, NOT_OFFERED", repeated)
     .action(async (options, made) => (await import("./export.ts")).exportCommand(terminal, typedOf(made), options));

@@ -1,5 +1,5 @@
 // The one table of settings. The flags and variables come from it, and `npm run settings` writes action.yml's inputs
-// and the manual's table from it. No imports: `--help` reads it, and should start fast.
+// and the reference from it. No imports: `--help` reads it, and should start fast.
 
 export interface RunOption {
   /** The flag, and the Action's input. */
@@ -34,27 +34,23 @@ export const RUN_OPTIONS = [
     value: "NAME[@VERSION]|FOLDER",
     help: "the suite to play",
     otherwise: "the baseline's, else the results folder's, else the newest ladder",
-    notes:
-      "`ladder`, `workshop`, either with a version, or [a folder](suites.md). See " +
-      "[which suite is played](#which-suite-is-played).",
+    notes: "`ladder`, `workshop` or [a folder](suites.md).",
   }),
   option("api", {
     value: "ollama|openai|responses",
     help: "the provider's dialect",
     default: "ollama",
-    notes: "See [providers](providers.md).",
+    notes: "See [providers](running.md#providers).",
   }),
   option("base-url", {
     value: "URL",
     help: "the provider's address",
     otherwise: "OLLAMA_HOST, else the local Ollama",
-    notes: "See [addresses](providers.md#addresses).",
   }),
   option("stream", {
     value: "true|false",
     help: "whether to ask for replies as streams",
     default: "true",
-    notes: "See [streaming](providers.md#streaming).",
   }),
   option("tier", {
     value: "NAME",
@@ -67,8 +63,7 @@ export const RUN_OPTIONS = [
     variable: "COMFYUI_URL",
     help: "the ComfyUI server",
     default: "http://127.0.0.1:8188",
-    notes:
-      "`user:password@host` is sent as Basic auth. A token goes in `ARENA_COMFYUI_HEADERS`, or the Action's `comfyui-headers`: see [logins](network.md#comfyui-behind-a-login).",
+    notes: "`user:password@host` is sent as Basic auth.",
   }),
   option("checkpoint", {
     value: "FILE",
@@ -87,17 +82,17 @@ export const RUN_OPTIONS = [
     value: "builtin|direct|comfyui-mcp|PROFILE",
     help: "the tool surface",
     otherwise: "the baseline's, else the results folder's, else direct",
-    notes: "See [tool surfaces](tool-surfaces.md).",
+    notes: "See [tool surfaces](agents.md#tools).",
   }),
   option("allow-nodes", {
     value: "a,b",
     help: "more node classes that graphs may use, such as custom ones",
-    notes: "A model can then do whatever those nodes can. See [nodes](nodes.md).",
+    notes: "A model can then do whatever those nodes can. See [nodes](suites.md#nodes-that-may-run).",
   }),
   option("agent", {
     value: "COMMAND",
     help: "a program to play in place of the arena's own loop; --models then names its rows",
-    notes: "See [agents](agents.md).",
+    notes: "See [agents](agents.md#an-agent-program).",
   }),
   option("agent-env", {
     value: "A,B",
@@ -177,7 +172,7 @@ export const RUN_OPTIONS = [
   }),
   option("resume", {
     help: "finish the folder's unfinished trials, and retry their ERRORs",
-    notes: "See [stopping and resuming](#stopping-and-resuming).",
+    notes: "See [stopping and resuming](running.md#stopping-and-resuming).",
   }),
 ];
 
