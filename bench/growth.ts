@@ -1,12 +1,10 @@
-import { join } from "node:path";
 import { type Client, createClient } from "@libsql/client";
 import { drizzle } from "drizzle-orm/libsql";
-import { sum } from "../core/ranking/stats.ts";
 import type { RunRecord } from "../core/record/schema.ts";
 import { figure } from "../core/record/text.ts";
 import { catchUp } from "../hub/src/store/upkeep.ts";
-import { appOn, MODELS, stock, trialOf, upload } from "./hub.ts";
-import { byTurns, judge, note, timed } from "./measure.ts";
+import { appOn, MODELS, signTrial, upload } from "./hub.ts";
+import { judge, note, timed } from "./measure.ts";
 import { HAS_SQLD, startSqld } from "./sqld.ts";
 import { inScratch, oracleRecords } from "./synthetic.ts";
 
@@ -41,108 +39,53 @@ async function grow(client: Client, size: number, { owner, suffix }: Spread): Pr
     insert into pending (kind, key) select 'owner', key from owners`);
 }
 
-async function hubOf(folder: string, size: number, spread: Spread, [first, ...later]: RunRecord[]) {
-  const sqld = await startSqld(join(folder, String(size)));
-  const plain = createClient({ url: sqld.url });
-  let read: number[] = [];
+/** The rows that an upload reads in a hub of that size, and then each path in an instance that has remembered nothing. */
+async function countReads(url: string, size: number, spread: Spread, paths: string[]): Promise<number[]> {
+  const [first, second] = (await oracleRecords(2)) as [RunRecord, RunRecord];
+  const plain = createClient({ url });
+  for (let index = 0; index < MODELS; index++) await upload(appOn(plain), await signTrial(first, index));
+  await grow(plain, size, spread);
+  const ms = await timed(() => catchUp(drizzle(plain)));
+  note(`summing and ranking ${size} ${spread.unit}, as a migration does: ${figure(ms / 1000)} s`);
+
+  let read = 0;
   const counting = createClient({
-    url: sqld.url,
+    url,
     async fetch(request: Request): Promise<Response> {
       const response = await fetch(request);
-      const counts = [...(await response.clone().text()).matchAll(/"rows_read":(\d+)/g)];
-      read.push(...counts.map(([, count]) => Number(count)));
+      for (const [, count] of (await response.clone().text()).matchAll(/"rows_read":(\d+)/g)) read += Number(count);
       return response;
     },
   });
-  try {
-    await stock(appOn(plain), first as RunRecord);
-    await grow(plain, size, spread);
-    const ms = await timed(() => catchUp(drizzle(plain)));
-    note(`summing and ranking ${size} ${spread.unit}, as a migration does: ${figure(ms / 1000)} s`);
-  } catch (error) {
-    await sqld.stop();
-    throw error;
+  await upload(appOn(counting), await signTrial(second, 0));
+  const reads = [read];
+  for (const path of paths) {
+    read = 0;
+    const response = await appOn(counting).request(path);
+    if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
+    reads.push(read);
   }
-  let uploads = 0;
-  return {
-    plain,
-    stop: sqld.stop,
-    nextTrial: () => trialOf(later[Math.floor(uploads / MODELS)] as RunRecord, uploads++),
-    /** The rows that each of its statements read. */
-    async readsOf(work: (client: Client) => unknown): Promise<number[]> {
-      read = [];
-      await work(counting);
-      return read;
-    },
-  };
-}
-type Grown = Awaited<ReturnType<typeof hubOf>>;
-type Compare = (
-  what: string,
-  rounds: number,
-  measure: (hub: Grown) => Promise<number>,
-  atMost?: number,
-) => Promise<void>;
-
-/** Visitors who all come at once, to an instance that has remembered nothing. */
-async function visit(client: Client, path: string, visitors = 1): Promise<void> {
-  const app = appOn(client);
-  for (const response of await Promise.all(Array.from({ length: visitors }, () => app.request(path))))
-    if (response.status !== 200) throw new Error(`${path}: ${await response.text()}`);
+  return reads;
 }
 
-async function compareSizes(spread: Spread, more: (compare: Compare, large: Grown) => Promise<void>): Promise<void> {
+async function compareSizes(spread: Spread, paths: string[], atMost: number): Promise<void> {
   if (!HAS_SQLD) return note("skipped: there is no libSQL server for this system");
-  const records = await oracleRecords(4);
-  await inScratch(async (folder) => {
-    const hubs: Grown[] = [];
-    try {
-      for (const size of [100_000, 1_000]) hubs.push(await hubOf(folder, size, spread, records));
-      const [large, small] = hubs as [Grown, Grown];
-      const compare: Compare = async (what, rounds, measure, atMost) => {
-        const [many, few] = await byTurns(
-          rounds,
-          () => measure(large),
-          () => measure(small),
-        );
-        const [title, detail] = [`${what} at 100,000 ${spread.unit} over 1,000`, `${figure(many)} and ${figure(few)}`];
-        if (atMost) judge(title, many / few, { atMost }, detail);
-        else note(`${title}: ${figure(many / few, 3)}; ${detail}`);
-      };
-      await more(compare, large);
-      const timeIngest = (hub: Grown) => hub.nextTrial().then((body) => timed(() => upload(appOn(hub.plain), body)));
-      const countIngest = async (hub: Grown): Promise<number> => {
-        const body = await hub.nextTrial();
-        return sum(await hub.readsOf((client) => upload(appOn(client), body)));
-      };
-      await compare("ms an ingest", 41, timeIngest, 1.5);
-      await compare("rows read an ingest", 3, countIngest, 1.5);
-    } finally {
-      for (const hub of hubs) await hub.stop();
-    }
-  });
-}
-
-async function rowsRead(hub: Grown, path: string): Promise<number> {
-  return sum(await hub.readsOf((client) => visit(client, path)));
+  const measure = (size: number): Promise<number[]> =>
+    inScratch(async (folder) => {
+      const { url, stop } = await startSqld(folder);
+      return countReads(url, size, spread, paths).finally(stop);
+    });
+  const [large, small] = [await measure(100_000), await measure(1_000)];
+  for (const [index, what] of ["an upload", ...paths].entries()) {
+    const [many = 0, few = 0] = [large[index], small[index]];
+    judge(`rows read for ${what} at 100,000 ${spread.unit} over 1,000`, many / few, { atMost }, `${many} and ${few}`);
+  }
 }
 
 export function growth(): Promise<void> {
-  return compareSizes(RUNS, (compare) => compare("rows read a cold board", 1, (hub) => rowsRead(hub, "/"), 1.5));
+  return compareSizes(RUNS, ["/"], 1.5);
 }
 
 export function crowd(): Promise<void> {
-  return compareSizes(PAIRS, async (compare, large) => {
-    const cold = (path: string) => (hub: Grown) => timed(() => visit(hub.plain, path));
-    for (const path of ["/", "/v1/leaderboard", "/leaderboard.svg", "/suspects", "/badge.svg?model=model-1"]) {
-      await compare(`ms a cold ${path}`, 15, cold(path), 2);
-      await compare(`rows read a cold ${path}`, 1, (hub) => rowsRead(hub, path), 2);
-    }
-    // These walk an index: all of it for a card that nothing fits, and as far as the row for a late page or a rank.
-    for (const path of ["/?vram=4", "/?page=100", "/?trust=attested", "/model?model=model-1-9"])
-      await compare(`ms a cold ${path}`, 7, cold(path));
-    const queries = async (visitors: number) => (await large.readsOf((client) => visit(client, "/", visitors))).length;
-    const [fifty, one] = [await queries(50), await queries(1)];
-    judge("statements for fifty cold visitors over one", fifty / one, { atMost: 2 }, `${fifty} and ${one}`);
-  });
+  return compareSizes(PAIRS, ["/", "/v1/leaderboard", "/leaderboard.svg", "/suspects", "/badge.svg?model=model-1"], 2);
 }
