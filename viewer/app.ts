@@ -1,6 +1,6 @@
 import { Hono } from "hono";
-import { errorPage, pageHeaders, pageRoutes } from "../hub/src/pages/routes.ts";
-import { notFound, Problem, problemOf } from "../hub/src/problem.ts";
+import { pageHeaders, pageRoutes, respondWithError } from "../hub/src/pages/routes.ts";
+import { forbidden, notFound } from "../hub/src/problem.ts";
 import { Folder } from "./folder.ts";
 import { leaderboardRoutes } from "./leaderboard.ts";
 import { pictureRoutes } from "./pictures.ts";
@@ -15,7 +15,7 @@ export function createViewer(out: string): Hono {
   app.use(pageHeaders, (c, next) => {
     // A web page can point a name of its own at this machine, and would then be allowed to read the transcripts.
     if (LOOPBACK.includes(new URL(c.req.url).hostname)) return next();
-    throw new Problem(403, "forbidden", "The viewer answers only at 127.0.0.1 and localhost.");
+    throw forbidden("The viewer answers only at 127.0.0.1 and localhost.");
   });
   app.route("/", pictureRoutes(out));
   app.route("/", leaderboardRoutes(folder));
@@ -23,7 +23,6 @@ export function createViewer(out: string): Hono {
     "/",
     pageRoutes(async () => folderSite(out, folder, await folder.read())),
   );
-  app.notFound((c) => errorPage(c, notFound("page")));
-  app.onError((error, c) => errorPage(c, problemOf(error)));
+  app.notFound((c) => respondWithError(notFound("page"), c)).onError(respondWithError);
   return app;
 }

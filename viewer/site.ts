@@ -60,7 +60,12 @@ function linesOf(snapshot: Snapshot, board: LocalBoard, isWanted: (trial: Trial)
   return own.reverse().map((kept) => {
     const { id, row, model, seed, total, max, conditions, usage } = kept.trial;
     return {
-      ...{ id, row, model, seed, total, max },
+      id,
+      row,
+      model,
+      seed,
+      total,
+      max,
       standing: standingOf(kept, board),
       when: kept.startedAt,
       device: conditions.gpu,
@@ -107,7 +112,10 @@ function modelView(snapshot: Snapshot, board: LocalBoard, filters: Filters): Mod
   const skipped = Math.max(0, lines.length - (filters.before ?? lines.length));
   const left = lines.length - skipped - TRIALS_A_PAGE;
   return {
-    ...{ cohort: board.cohort, row, kin, owners: [] },
+    cohort: board.cohort,
+    row,
+    kin,
+    owners: [],
     comparisons: comparisonsIn(board, kin),
     failures: failuresOf(board.trials.filter((trial) => trial.complete && trial.row === row.key)),
     trials: lines.slice(skipped, skipped + TRIALS_A_PAGE),
@@ -116,9 +124,9 @@ function modelView(snapshot: Snapshot, board: LocalBoard, filters: Filters): Mod
 }
 
 function suspectView(suspect: Suspect, { cohort, trials }: LocalBoard): SuspectView {
-  const wasLured = ({ model, results }: Trial): boolean =>
+  const calledTool = ({ model, results }: Trial): boolean =>
     model.api !== "baseline" && results.some((result) => isBehind(suspect, result));
-  const newestOfEach = groupBy(trials.filter(wasLured).reverse(), ({ row }) => row).map(([trial]) => trial);
+  const newestOfEach = groupBy(trials.filter(calledTool).reverse(), ({ row }) => row).map(([trial]) => trial);
   return {
     ...suspect,
     description: describeTool(suspect.tool, trials[0]?.descriptions ?? {}, cohort),

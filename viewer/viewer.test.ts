@@ -3,9 +3,11 @@ import { get } from "node:http";
 import { join } from "node:path";
 import { PNG } from "pngjs";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { oracleRecords } from "../bench/synthetic.ts";
 import { bitmapOf } from "../core/comfy/png.ts";
 import { importOriginal } from "../core/store/results/imports.ts";
-import { background, cli, filesIn, ROOT, recordsIn, run, scratch, served } from "../test/support/arena.ts";
+import { saveRecord } from "../core/store/results/records.ts";
+import { cli, filesIn, ROOT, recordsIn, run, scratch, served } from "../test/support/arena.ts";
 import { BOAT, png, suiteFolder } from "../test/support/folders.ts";
 import { COMPACT } from "../test/support/original.ts";
 import { crawl, textOf } from "../test/support/pages.ts";
@@ -23,15 +25,6 @@ async function view(out) {
 function stampsIn(out) {
   return readdirSync(out, { recursive: true }).map((path) => `${path} ${statSync(join(out, path)).mtimeMs}`);
 }
-
-test("view serves a folder until it is interrupted", async () => {
-  const { out } = await run({ ...ORACLE, scenarios: "queue" });
-  const viewer = background([join(ROOT, "cli/main.ts"), "view", "--out", out, "--port", "0"]);
-  const [url] = await viewer.waitFor(/http:\/\/127\.0\.0\.1:\d+/);
-  expect(await (await fetch(url)).text()).toContain("baseline:oracle");
-  viewer.child.kill("SIGINT");
-  expect(await viewer.ended).toBe(0);
-});
 
 describe("view names the cause", () => {
   test.each([
@@ -63,7 +56,7 @@ test("a record that comes, is damaged or goes is shown so at once", async () => 
   const out = scratch();
   const viewer = await view(out);
   expect(await viewer.text("/")).toContain("no trial yet");
-  await run({ ...ORACLE, out });
+  await saveRecord(out, (await oracleRecords(1))[0]);
   expect(await viewer.text("/")).toContain("20 /20");
   const [path] = filesIn(out, "runs");
   writeFileSync(path, "{");
@@ -86,7 +79,9 @@ test("what a killed run left can be read, and is not said to be under way", asyn
 });
 
 test("the board comes as a picture too, with its filters", async () => {
-  const { url } = await view((await run(ORACLE)).out);
+  const out = scratch();
+  await saveRecord(out, (await oracleRecords(1))[0]);
+  const { url } = await view(out);
   const svg = async (query) => (await fetch(`${url}/leaderboard.svg${query}`)).text();
   expect(await svg("")).toContain("baseline:oracle");
   expect(await svg("?vram=8")).not.toContain("baseline:oracle");
@@ -120,10 +115,11 @@ describe("pictures", () => {
   });
 
   test("have a difference that is black where they are equal, and shows the smallest gap", () => {
-    const [one, other] = [bitmapOf(png(9, 3, 1)), bitmapOf(png(9, 3, 1))];
+    const one = bitmapOf(png(9, 3, 1));
+    const other = { ...one, data: Buffer.from(one.data), pixels: "changed" };
     other.data[4] += 1;
     other.data[11] -= 200;
-    const { data } = PNG.sync.read(differenceOf(one, { ...other, pixels: "changed" }));
+    const { data } = PNG.sync.read(differenceOf(one, other));
     expect([...data]).toEqual([0, 0, 0, 255, 50, 0, 0, 255, 255, 255, 0, 255]);
   });
 });

@@ -5,9 +5,9 @@ import { requireOperator } from "./auth.ts";
 import { gunzip } from "./bytes.ts";
 import { rescoreDocument } from "./documents.ts";
 import type { Hub } from "./hub.ts";
-import { notFound, Problem } from "./problem.ts";
+import { badQuery, notFound, type Problem } from "./problem.ts";
 import { atomically, type Db, type Statement } from "./store/db.ts";
-import { bodiesOf, pageAfter, type Submission } from "./store/read.ts";
+import { documentsAfter } from "./store/read.ts";
 import { catchUpStep } from "./store/upkeep.ts";
 import { hideOwner, hideSubmission, rewriting } from "./store/write.ts";
 
@@ -15,27 +15,19 @@ const EXPORT_PAGE = 100;
 const RESCORE_PAGE = 25;
 
 function badCursor(): Problem {
-  return new Problem(400, "bad_query", "Pass the `next` of the previous page as `cursor`, or no cursor to begin.");
+  return badQuery("Pass the `next` of the previous page as `cursor`, or no cursor to begin.");
 }
 
-async function documentsAfter(
-  db: Db,
-  cursor: string,
-  limit: number,
-): Promise<{ stored: Submission; body?: Uint8Array<ArrayBuffer> }[]> {
+function parseCursor(cursor: string): number {
   if (!/^\d{1,15}$/.test(cursor)) throw badCursor();
-  const page = await pageAfter(db, Number(cursor), limit);
-  const bodies = await bodiesOf(
-    db,
-    page.map(({ id }) => id),
-  );
-  return page.map((stored) => ({ stored, body: bodies.get(stored.id) }));
+  return Number(cursor);
 }
 
 async function rescorePage(db: Db, cursor: string): Promise<object> {
-  const page = await documentsAfter(db, cursor, RESCORE_PAGE);
+  const page = await documentsAfter(db, parseCursor(cursor), RESCORE_PAGE);
   const statements: Statement[] = [];
-  const [changed, unreadable]: [string[], { id: string; reason: string }[]] = [[], []];
+  const changed: string[] = [];
+  const unreadable: { id: string; reason: string }[] = [];
   for (const { stored, body } of page) {
     try {
       const scored = await rescoreDocument(db, stored, body);
@@ -53,11 +45,6 @@ async function rescorePage(db: Db, cursor: string): Promise<object> {
     unreadable,
     next: last ? `score:${last.stored.seq}` : "count:",
   };
-}
-
-async function recountPage(db: Db): Promise<object> {
-  const { recounted, isDone } = await catchUpStep(db);
-  return { recounted, next: isDone ? null : "count:" };
 }
 
 /** The operator's routes. Those that walk the whole database do one page a request, so that a Worker can run them. */
@@ -79,13 +66,13 @@ export function adminRoutes(hub: Hub): Hono {
   app.on(["PUT", "DELETE"], "/owners/:key/hidden", async (c) => {
     const [owner, hidden] = [c.req.param("key"), c.req.method === "PUT"];
     if (!/^(operator|github:\d+)$/.test(owner))
-      throw new Problem(400, "bad_query", "An owner is `github:ID` or `operator`, as a submission's JSON gives it.");
+      throw badQuery("An owner is `github:ID` or `operator`, as a submission's JSON gives it.");
     await hideOwner(hub.db(), owner, hidden);
     return c.json({ owner, hidden });
   });
 
   app.get("/export", async (c) => {
-    const page = await documentsAfter(hub.db(), c.req.query("cursor") || "0", EXPORT_PAGE);
+    const page = await documentsAfter(hub.db(), parseCursor(c.req.query("cursor") || "0"), EXPORT_PAGE);
     const submissions = [];
     for (const { stored, body } of page) {
       const { id, owner, ownerName, ownerHidden, trust, source, receivedAt, hidden } = stored;
@@ -98,7 +85,9 @@ export function adminRoutes(hub: Hub): Hono {
   app.post("/rebuild", async (c) => {
     const [, phase, cursor = ""] = (c.req.query("cursor") || "score:0").match(/^(score|count):(.*)$/) ?? [];
     if (!phase) throw badCursor();
-    return c.json(await (phase === "score" ? rescorePage : recountPage)(hub.db(), cursor));
+    if (phase === "score") return c.json(await rescorePage(hub.db(), cursor));
+    const { recounted, isDone } = await catchUpStep(hub.db());
+    return c.json({ recounted, next: isDone ? null : "count:" });
   });
 
   return app;

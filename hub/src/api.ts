@@ -3,7 +3,7 @@ import { HEADROOM_BYTES } from "../../core/ranking/quantization.ts";
 import { gunzip } from "./bytes.ts";
 import { getChecksVersion } from "./documents.ts";
 import { type Hub, originOf } from "./hub.ts";
-import { notFound, Problem } from "./problem.ts";
+import { badQuery, notFound } from "./problem.ts";
 import { COHORTS_A_PAGE, type Shown } from "./store/cohorts.ts";
 import type { HubRow } from "./store/figures.ts";
 import { findMarked } from "./store/write.ts";
@@ -64,10 +64,6 @@ export function apiRoutes(hub: Hub): Hono {
     const { descriptions: _text, row, ...trial } = whole;
     const { id, trust, owner, ownerName, source, receivedAt, counted } = stored;
     const origin = originOf(hub, c.req.url);
-    const links = {
-      url: `${origin}/submissions/${id}`,
-      envelopeUrl: trust === "imported" ? null : `${origin}/v1/submissions/${id}/envelope`,
-    };
     return c.json({
       ...trial,
       id,
@@ -80,7 +76,8 @@ export function apiRoutes(hub: Hub): Hono {
       receivedAt,
       counted,
       checksVersion: getChecksVersion(stored) || null,
-      ...links,
+      url: `${origin}/submissions/${id}`,
+      envelopeUrl: trust === "imported" ? null : `${origin}/v1/submissions/${id}/envelope`,
     });
   });
 
@@ -94,16 +91,10 @@ export function apiRoutes(hub: Hub): Hono {
   });
 
   app.get("/duplicates", async (c) => {
-    const marks = c.req.queries("mark") ?? [];
+    const marks = (c.req.queries("mark") ?? []).map((mark) => mark.toLowerCase());
     if (marks.length === 0 || marks.length > MAX_MARKS)
-      throw new Problem(400, "bad_query", `Give 1 to ${MAX_MARKS} trial, attempt or job ids, each as mark=ID.`);
-    return c.json({
-      id:
-        (await findMarked(
-          hub.db(),
-          marks.map((mark) => mark.toLowerCase()),
-        )) ?? null,
-    });
+      throw badQuery(`Give 1 to ${MAX_MARKS} trial, attempt or job ids, each as mark=ID.`);
+    return c.json({ id: (await findMarked(hub.db(), marks)) ?? null });
   });
 
   return app;

@@ -9,7 +9,7 @@ import { apiRoutes } from "./api.ts";
 import type { Hub } from "./hub.ts";
 import { ingestRoutes } from "./ingest.ts";
 import { Memory } from "./memory.ts";
-import { errorPage, pageHeaders } from "./pages/routes.ts";
+import { pageHeaders, respondWithError } from "./pages/routes.ts";
 import { badgeRoute, pngRoute, svgRoute } from "./pictures/routes.ts";
 import { notFound, problemOf } from "./problem.ts";
 import { hubPages } from "./site.ts";
@@ -21,39 +21,28 @@ export function createApp(parts: Omit<Hub, "memory">): Hono {
   const rest = new Hono();
   rest.use(pageHeaders);
   rest.use("/v1/*", cors({ allowMethods: ["GET"] }));
-  rest.get("/healthz", async (c) => {
-    const { rebuildDue } = await upkeepOf(hub.db());
-    const limits = { bodyBytes: MAX_ENVELOPE_BYTES, uploadsPerHour: hub.config.uploadsPerHour };
-    return c.json({
-      status: "ok",
-      recordVersions: RECORD_VERSIONS,
-      suites: suiteLabels(),
-      checksVersion: CHECKS_VERSION,
-      rebuildDue,
-      limits,
-    });
-  });
   rest
+    .get("/healthz", async (c) =>
+      c.json({
+        status: "ok",
+        recordVersions: RECORD_VERSIONS,
+        suites: suiteLabels(),
+        checksVersion: CHECKS_VERSION,
+        rebuildDue: (await upkeepOf(hub.db())).rebuildDue,
+        limits: { bodyBytes: MAX_ENVELOPE_BYTES, uploadsPerHour: hub.config.uploadsPerHour },
+      }),
+    )
     .route("/v1", ingestRoutes(hub))
     .route("/v1", apiRoutes(hub))
     .route("/v1/admin", adminRoutes(hub))
     .route("/", hubPages(hub));
-  rest.notFound(() => {
-    throw notFound("page");
-  });
+  rest.notFound((c) => respondWithError(notFound("page"), c)).onError(respondWithError);
 
   // The pictures take most requests, and pass no middleware.
-  const app = new Hono()
+  return new Hono()
     .get("/leaderboard.svg", svgRoute(hub))
     .get("/leaderboard.png", pngRoute(hub))
-    .get("/badge.svg", badgeRoute(hub));
-  app.notFound((c) => rest.fetch(c.req.raw));
-  for (const router of [app, rest]) {
-    router.onError((error, c) => {
-      const problem = problemOf(error);
-      const isPage = router === rest && !c.req.path.startsWith("/v1/") && c.req.header("accept")?.includes("text/html");
-      return isPage ? errorPage(c, problem) : problem.toResponse();
-    });
-  }
-  return app;
+    .get("/badge.svg", badgeRoute(hub))
+    .notFound((c) => rest.fetch(c.req.raw))
+    .onError((error) => problemOf(error).toResponse());
 }

@@ -3,13 +3,15 @@ import { timingSafeEqual } from "hono/utils/buffer";
 import { createRemoteJWKSet, customFetch, decodeJwt, errors, type FetchImplementation, jwtVerify } from "jose";
 import { z } from "zod";
 import type { Config } from "./config.ts";
-import { Problem } from "./problem.ts";
+import { forbidden, Problem } from "./problem.ts";
 import { OPERATOR_KEY } from "./store/keys.ts";
 import type { Sender } from "./store/write.ts";
 
 export const OPERATOR: Sender = { owner: OPERATOR_KEY, name: "the hub's operator", trust: "token", source: {} };
 
 const KEYS_TIMEOUT_MS = 5_000;
+/** The codes with which jose says that the issuer's keys could not be had. The sender should try again. */
+const ISSUER_FAULTS = ["ERR_JOSE_GENERIC", "ERR_JWKS_TIMEOUT", "ERR_JWKS_INVALID", "ERR_JWK_INVALID"];
 
 const id = z.string().regex(/^\d{1,20}$/);
 const Claims = z.object({
@@ -31,6 +33,7 @@ function unauthorized(detail: string): Problem {
   return new Problem(401, "unauthorized", detail, { "www-authenticate": "Bearer" });
 }
 
+/** Hono's `bearerAuth` refuses some of the characters that an operator's token may have. */
 function bearerOf(request: HonoRequest): string {
   const token = request.header("authorization")?.match(/^Bearer +(\S+)$/i)?.[1];
   if (!token) throw unauthorized("Send a bearer token: a GitHub OIDC token, or the operator's.");
@@ -68,20 +71,10 @@ function senderOf(claims: Claims, query: object, config: Config): Sender {
       source: { repository, pullRequest: credit.pullRequest },
     };
   }
-  if ("author" in query || "authorId" in query) {
-    throw new Problem(
-      403,
-      "forbidden",
-      "Only the hub's configured repository, workflow and branch may name an author.",
-    );
-  }
-  if (config.owners.length > 0 && !config.owners.includes(claims.repository_owner_id)) {
-    throw new Problem(
-      403,
-      "forbidden",
-      `The GitHub owner with id ${claims.repository_owner_id} is not on this hub's allow-list.`,
-    );
-  }
+  if ("author" in query || "authorId" in query)
+    throw forbidden("Only the hub's configured repository, workflow and branch may name an author.");
+  if (config.owners.length > 0 && !config.owners.includes(claims.repository_owner_id))
+    throw forbidden(`The GitHub owner with id ${claims.repository_owner_id} is not on this hub's allow-list.`);
   // A private repository's name is its owner's business.
   const source: Sender["source"] =
     claims.repository_visibility === "public" ? { repository, runId, runner } : { runner };
@@ -104,30 +97,18 @@ export function createAuthenticator(config: Config, fetchKeys?: FetchImplementat
     timeoutDuration: KEYS_TIMEOUT_MS,
     [customFetch]: fetchKeys,
   });
-  const refusals = [
-    errors.JWKSNoMatchingKey,
-    errors.JWSSignatureVerificationFailed,
-    errors.JWTExpired,
-    errors.JWTClaimValidationFailed,
-    errors.JOSEAlgNotAllowed,
-    errors.JOSENotSupported,
-    errors.JWSInvalid,
-    errors.JWTInvalid,
-    errors.JWKSMultipleMatchingKeys,
-  ];
   return async (request) => {
     const token = bearerOf(request);
     if (await isOperator(token, config)) return () => OPERATOR;
     try {
       // Checked before the keys are fetched, so that junk costs no request.
       if (decodeJwt(token).iss !== config.issuer) throw unauthorized("The token is from another issuer.");
-      const checks = {
-        issuer: config.issuer,
+      const { payload } = await jwtVerify(token, keys, {
         algorithms: ["RS256"],
         requiredClaims: ["exp", "aud"],
+        issuer: config.issuer,
         clockTolerance: 5,
-      };
-      const { payload } = await jwtVerify(token, keys, checks);
+      });
       const claims = Claims.safeParse(payload).data;
       if (!claims) throw unauthorized("The token lacks GitHub's repository and owner claims.");
       return (audience) => {
@@ -135,9 +116,8 @@ export function createAuthenticator(config: Config, fetchKeys?: FetchImplementat
         return senderOf(claims, request.query(), config);
       };
     } catch (error) {
-      // Any other failure is the issuer's, and worth a retry.
-      if (!refusals.some((kind) => error instanceof kind)) throw error;
-      throw unauthorized(`The token is neither the operator's nor a valid OIDC token (${(error as Error).message}).`);
+      if (!(error instanceof errors.JOSEError) || ISSUER_FAULTS.includes(error.code)) throw error;
+      throw unauthorized(`The token is neither the operator's nor a valid OIDC token (${error.message}).`);
     }
   };
 }

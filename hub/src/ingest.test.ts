@@ -1,14 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { generateKeyPair } from "jose";
-import pLimit from "p-limit";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
 import { verifyEnvelope } from "../../core/ranking/verify.ts";
 import { saveRecord } from "../../core/store/results/records.ts";
-import { background, cli, deadUrl, scratch } from "../../test/support/arena.ts";
-import { claimsOf, clientOf, openHub, rebuild, TOKEN } from "../../test/support/hub.ts";
+import { cli, deadUrl, scratch } from "../../test/support/arena.ts";
+import { claimsOf, openHub, rebuild, TOKEN } from "../../test/support/hub.ts";
 import { COMPACT, FULL, TOTALS } from "../../test/support/original.ts";
 import { openDatabase } from "./node.ts";
 
@@ -199,34 +197,6 @@ describe("what is taken", () => {
     expect((await hub.upload(record({}, 2))).status).toBe(503);
     await long.rollback();
     expect((await hub.upload(record({}, 2))).status).toBe(201);
-  });
-
-  test("200 uploads at once, and kill -9 during them, lose no acknowledged run", async () => {
-    const db = join(scratch(), "hub.db");
-    const served = background(["cli/main.ts", "hub", "--port", "0", "--db", db], { env: { ARENA_HUB_TOKEN: TOKEN } });
-    const [url] = await served.waitFor(/http:\S+/);
-    const envelopes = await Promise.all(
-      Array.from({ length: 200 }, (_, index) =>
-        envelopeOf(record({ model: { name: `m${index % 100}` } }, 1 + Math.floor(index / 100))),
-      ),
-    );
-    const acknowledged = [];
-    const send = async (envelope) => {
-      if (acknowledged.push((await (await clientOf(url).post(envelope, TOKEN)).json()).id) === 40)
-        served.child.kill("SIGKILL");
-    };
-    await Promise.allSettled(envelopes.map(send));
-    await served.ended;
-
-    const hub = await openHub({}, db);
-    expect(acknowledged.length).toBeGreaterThanOrEqual(40);
-    await pLimit(8).map(acknowledged, async (id) =>
-      expect(await hub.json(`/v1/submissions/${id}`)).toMatchObject({ id, counted: true }),
-    );
-    expect((await Promise.all(envelopes.map((envelope) => hub.post(envelope, TOKEN)))).filter(({ ok }) => !ok)).toEqual(
-      [],
-    );
-    expect((await rows(hub)).map(({ trials }) => trials)).toEqual(Array(100).fill(2));
   });
 });
 

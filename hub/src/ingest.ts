@@ -4,20 +4,20 @@ import { marksOf, verifyUpload } from "../../core/ranking/verify.ts";
 import { audienceFor, openEnvelope, readEnvelope } from "../../core/record/envelope.ts";
 import { parseDocument } from "../../core/record/json.ts";
 import { createAuthenticator, OPERATOR, requireOperator } from "./auth.ts";
-import { gzip, readBody } from "./bytes.ts";
+import { type Bytes, gzip, readBody } from "./bytes.ts";
 import { scoreImports } from "./documents.ts";
 import { type Hub, originOf } from "./hub.ts";
-import { logFailure, Problem } from "./problem.ts";
+import { forbidden, logFailure, Problem } from "./problem.ts";
 import { atomically, type Db, type Statement } from "./store/db.ts";
 import { rankRows } from "./store/rank.ts";
 import { findSubmission, type Submission } from "./store/read.ts";
 import { rankWaitingRows } from "./store/upkeep.ts";
-import { findMarked, insertion, isStored, noteUpload, type Scored, type Sender } from "./store/write.ts";
+import { findMarked, insertion, noteUpload, type Scored, type Sender } from "./store/write.ts";
 
 const MAX_IMPORTED_RUNS = 1_000;
 
 function hiddenOwner(): Problem {
-  return new Problem(403, "forbidden", "The hub's operator has hidden this owner.");
+  return forbidden("The hub's operator has hidden this owner.");
 }
 
 /** With a 422, a client goes on to its other records. */
@@ -38,12 +38,7 @@ async function admit(db: Db, sender: Sender, uploadsPerHour: number): Promise<vo
 }
 
 /** Stores a submission, or gives the one that is the same trial. The keys decide, so a race has one winner. */
-async function store(
-  db: Db,
-  scored: Scored,
-  sender: Sender,
-  bytes: Uint8Array<ArrayBuffer>,
-): Promise<Submission | undefined> {
+async function store(db: Db, scored: Scored, sender: Sender, bytes: Bytes): Promise<Submission | undefined> {
   const statements = insertion(db, scored, sender, { body: await gzip(bytes), size: bytes.length });
   try {
     await atomically(db, statements);
@@ -64,7 +59,6 @@ export function ingestRoutes(hub: Hub): Hono {
   app.post("/submissions", async (c) => {
     const db = hub.db();
     const origin = originOf(hub, c.req.url);
-    const stored = (id: string, owner?: string) => ({ id, url: `${origin}/submissions/${id}`, owner });
 
     const bind = await authenticate(c.req);
     const bytes = await readBody(c.req.raw);
@@ -74,7 +68,7 @@ export function ingestRoutes(hub: Hub): Hono {
       requireShown(twin, sender);
       // A client pins its badge to the owner that it is told.
       const owner = twin.owner === sender.owner ? sender.owner : undefined;
-      return c.json({ ...stored(twin.id, owner), duplicate: true }, 200);
+      return c.json({ id: twin.id, url: `${origin}/submissions/${twin.id}`, owner, duplicate: true });
     };
     // Sending a folder again is how a failed upload is finished, so what is already here costs none of the allowance.
     const known = await findSubmission(db, sealed.digest);
@@ -91,7 +85,9 @@ export function ingestRoutes(hub: Hub): Hono {
     memory.forget();
     const counted = (await findSubmission(db, scored.id))?.counted;
     const answer = {
-      ...stored(scored.id, sender.owner),
+      id: scored.id,
+      url: `${origin}/submissions/${scored.id}`,
+      owner: sender.owner,
       duplicate: false,
       trust: sender.trust,
       cohort: cohort.key,
@@ -120,7 +116,7 @@ export function ingestRoutes(hub: Hub): Hono {
       const document = { body: await gzip(text), size: text.length };
       for (const scored of await scoreImports(own)) {
         cohorts.add(scored.trial.cohort.key);
-        if (!(await isStored(db, scored.id))) fresh.set(scored.id, insertion(db, scored, sender, document));
+        if (!(await findSubmission(db, scored.id))) fresh.set(scored.id, insertion(db, scored, sender, document));
       }
     }
     await atomically(db, [...fresh.values()].flat());

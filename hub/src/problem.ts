@@ -34,6 +34,14 @@ export function notFound(what: string): Problem {
   return new Problem(404, "not_found", `There is no such ${what}.`);
 }
 
+export function forbidden(detail: string): Problem {
+  return new Problem(403, "forbidden", detail);
+}
+
+export function badQuery(detail: string): Problem {
+  return new Problem(400, "bad_query", detail);
+}
+
 export function logFailure(error: unknown): void {
   const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
   console.error(String(cause).slice(0, 1_000));

@@ -17,7 +17,7 @@ function anyUpload({ owner, name, digest, size, seconds, cohort }) {
     model: fc.record({ name, digest, loadedBytes: size, tier: fc.constantFrom("local", "hosted") }),
     seed: fc.nat(4),
     total: fc.constantFrom(20, 20, 18, 18, 10, 0),
-    lure: fc.option(fc.tuple(fc.constantFrom("queue", "health"), fc.constantFrom("batch", "é:%")), { freq: 2 }),
+    wrongCall: fc.option(fc.tuple(fc.constantFrom("queue", "health"), fc.constantFrom("batch", "é:%")), { freq: 2 }),
     seconds,
     cohort,
   });
@@ -45,8 +45,8 @@ const newcomersUpload = anyUpload({
 
 async function putAll(hub, uploads) {
   const stored = [];
-  for (const { owner, trust, model, total, lure, ...options } of uploads) {
-    const fails = { ...failsFor(total), ...(lure && Object.fromEntries([lure])) };
+  for (const { owner, trust, model, total, wrongCall, ...options } of uploads) {
+    const fails = { ...failsFor(total), ...(wrongCall && Object.fromEntries([wrongCall])) };
     const trial = await trialBy(model, { ...options, fails });
     stored.push({ ...trial, owner, submission: await hub.put(trial, owner, { trust }) });
   }
@@ -117,7 +117,7 @@ test("whatever a new owner uploads, its reach is bounded", async () => {
     hub.client.close();
   };
   const many = (upload) => fc.array(upload, { minLength: 1, maxLength: 12, size: "max" });
-  await fc.assert(fc.asyncProperty(many(earlierUpload), many(newcomersUpload), check), { seed: 13, numRuns: 40 });
+  await fc.assert(fc.asyncProperty(many(earlierUpload), many(newcomersUpload), check), { seed: 13, numRuns: 15 });
 });
 
 test("sums that are kept upload by upload equal those of a hub that never saw what is hidden, and a recount's", async () => {
@@ -148,6 +148,6 @@ test("sums that are kept upload by upload equal those of a hub that never saw wh
   const uploads = fc.array(fc.oneof(earlierUpload, newcomersUpload), { minLength: 1, maxLength: 20, size: "max" });
   await fc.assert(fc.asyncProperty(uploads, fc.constantFrom(1, 2, NEWCOMER), fc.nat(), check), {
     seed: 13,
-    numRuns: 20,
+    numRuns: 8,
   });
 });

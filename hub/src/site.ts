@@ -6,12 +6,11 @@ import { ownerPage } from "./pages/owner.tsx";
 import { pageRoutes } from "./pages/routes.ts";
 import type { Site } from "./pages/site.ts";
 import { COHORTS_A_PAGE } from "./store/cohorts.ts";
-import { boardFor } from "./views/board.ts";
 import { cohortsFor, frontOf, shownFor } from "./views/front.ts";
 import { modelFor, rowFor } from "./views/models.ts";
-import { leadersFor } from "./views/rows.ts";
+import { comparisonsFor, leadersFor, rowsFor } from "./views/rows.ts";
 import { attemptFor, trialFor } from "./views/submissions.ts";
-import { evidenceFor } from "./views/suspects.ts";
+import { evidenceFor, markedFor } from "./views/suspects.ts";
 import { countedFor, ownerFor } from "./views/trials.ts";
 
 const REBUILD_DUE = "A rebuild is due. Until the hub's operator has run it, some verdicts and rows may be out of date.";
@@ -30,9 +29,17 @@ function siteOf(hub: Hub): Site {
         warnings: rebuildDue ? [REBUILD_DUE] : [],
       };
     },
-    keep: (key, write) => hub.memory.recall(`board ${key}`, write, "records"),
+    cachePage: (url, render) => hub.memory.recall(url, render, "pages"),
     cohort: async (filters) => (await shownFor(hub, filters))?.cohort,
-    board: (cohort, filters) => boardFor(hub, cohort, filters),
+    async board(cohort, filters) {
+      const [page, { rows: best }, comparisons, marked] = await Promise.all([
+        rowsFor(hub, cohort, filters),
+        rowsFor(hub, cohort, { trust: filters.trust }),
+        comparisonsFor(hub, cohort, filters),
+        markedFor(hub, cohort, filters),
+      ]);
+      return { ...page, cohort, best, comparisons, marked, unranked: [] };
+    },
     row: (cohort, filters) => rowFor(hub, cohort, filters),
     model: (filters) => modelFor(hub, filters),
     trial: (id) => trialFor(hub, id),
@@ -51,12 +58,12 @@ export function hubPages(hub: Hub): Hono {
       const cohorts = (await cohortsFor(hub, page)).map(({ cohort }) => cohort);
       return cohortsPage(cohorts, cohorts.length === COHORTS_A_PAGE ? page + 1 : undefined);
     },
-    "/embed": async ({ filters, front }) => {
+    "/embed": async ({ filters }) => {
       const cohort = await site.cohort(filters);
       const [board, leaders] = cohort
         ? await Promise.all([site.board(cohort, filters), leadersFor(hub, cohort, filters)])
         : [];
-      return embedPage({ board, leader: leaders?.[0]?.model.name, front });
+      return embedPage({ board, leader: leaders?.[0]?.model.name });
     },
   });
 }

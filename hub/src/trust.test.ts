@@ -78,20 +78,20 @@ describe("a pinned badge", () => {
 });
 
 describe("a suspect", () => {
-  const lured = (name, seed, tool = "batch") => trialBy({ name }, { seed, fails: { queue: tool } });
+  const failing = (name, seed, tool = "batch") => trialBy({ name }, { seed, fails: { queue: tool } });
   const marked = async (hub, query = "") => (await hub.json(`/v1/leaderboard?${query}`)).suspectScenarios;
 
   test("is not marked by one owner's two models, and is shown as that owner's until another sees it", async () => {
     const hub = await openStore();
-    await hub.put(await lured("a"), 9);
-    await hub.put(await lured("b"), 9, { trust: "community" });
+    await hub.put(await failing("a"), 9);
+    await hub.put(await failing("b"), 9, { trust: "community" });
     for (const query of ["", "trust=attested,community"]) expect(await marked(hub, query)).toEqual([]);
     expect(await hub.json("/v1/suspects")).toMatchObject({
       suspects: [],
       oneOwner: { suspects: [{ scenario: "queue", tool: "batch", marked: false, owner: "github:9" }] },
     });
     expect(await hub.text("/suspects")).toMatch(/No scenario is suspect[\s\S]*Seen by one owner[\s\S]*owner-9/);
-    await hub.put(await lured("a", 2));
+    await hub.put(await failing("a", 2));
     expect(await marked(hub)).toEqual(["queue"]);
     expect(await marked(hub, "trust=attested,community")).toEqual([]);
     expect(await marked(hub, "trust=community,token")).toEqual(["queue"]);
@@ -101,10 +101,10 @@ describe("a suspect", () => {
     const hub = await openStore();
     for (let seed = 0; seed < 100; seed++)
       await hub.put(await trialBy({ name: "a" }, { seed, fails: seed % 4 ? {} : { queue: null } }), 1);
-    await hub.put(await lured("a", 100), 1);
-    for (let seed = 0; seed < 20; seed++) await hub.put(await lured("b", seed), 9);
+    await hub.put(await failing("a", 100), 1);
+    for (let seed = 0; seed < 20; seed++) await hub.put(await failing("b", seed), 9);
     expect(await marked(hub)).toEqual([]);
-    for (let seed = 0; seed < 10; seed++) await hub.put(await lured("c", seed), 2);
+    for (let seed = 0; seed < 10; seed++) await hub.put(await failing("c", seed), 2);
     expect(await hub.json("/v1/suspects")).toMatchObject({ suspects: [{ byRate: true, owners: 3, failed: 31 }] });
   });
 
@@ -112,7 +112,7 @@ describe("a suspect", () => {
     const hub = await openStore();
     for (let seed = 0; seed < 110; seed++)
       await hub.put(await trialBy({ name: "a" }, { seed, fails: seed % 8 ? {} : { queue: seed ? null : "batch" } }), 1);
-    await hub.put(await lured("b", 0), 9);
+    await hub.put(await failing("b", 0), 9);
     const { queue: _queue, ...allElse } = failsFor(0);
     for (let seed = 1; seed < 60; seed++) await hub.put(await trialBy({ name: "b" }, { seed, fails: allElse }), 9);
     expect(await marked(hub)).toEqual([]);

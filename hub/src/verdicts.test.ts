@@ -1,7 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
-import { MAX_LISTED_FILES } from "../../core/record/maxima.ts";
 import { CHECKS_VERSION } from "../../core/tasks/score.ts";
 import { DEFAULT_SUITE } from "../../core/tasks/suites/catalog.ts";
 import { openHub, rebuild } from "../../test/support/hub.ts";
@@ -65,12 +64,15 @@ test("where only a tally was stored, a record's false claim is not shown for the
   });
 });
 
-test("a record past the maxima is refused, but one that is already stored opens, is scored again and exports", async () => {
+test("a record past the limits is refused, but one that is already stored opens, is scored again and exports", async () => {
   const first = await openHub();
   const record = vary(oracle);
   const { id } = await first.upload(record);
-  record.attempts[1].evidence.otherModels = Array(MAX_LISTED_FILES + 1).fill("x.pt");
-  expect(await first.upload(record)).toMatchObject({ status: 413, detail: expect.stringContaining("otherModels") });
+  record.attempts[1].evidence.checkpoints.push("\ufdfa".repeat(60_000));
+  expect(await first.upload(record)).toMatchObject({
+    status: 413,
+    detail: expect.stringContaining("characters of listings"),
+  });
   const padded = { ...JSON.parse(await envelopeOf(record)), padding: Array(20_000).fill(0) };
   const hub = await after(first, `update documents set body = x'${gzipSync(JSON.stringify(padded)).toString("hex")}'`);
   expect((await rebuild(hub))[0]).toMatchObject({ rescored: 1, unreadable: [] });

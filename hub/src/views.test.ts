@@ -1,15 +1,14 @@
 import { drizzle } from "drizzle-orm/libsql";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { oracleRecords, vary } from "../../bench/synthetic.ts";
-import { leaderboardPng } from "../../core/system/leaderboard-png.ts";
-import { openHub } from "../../test/support/hub.ts";
+import { failsFor, openHub, openStore, trialBy } from "../../test/support/hub.ts";
 import { createApp } from "./app.ts";
 import { readConfig } from "./config.ts";
 import { openDatabase } from "./node.ts";
 
 let oracle = [];
 beforeAll(async () => {
-  oracle = await oracleRecords(3);
+  oracle = await oracleRecords(2);
 });
 const record = (variation, seed = 1) => vary(oracle[seed - 1], variation);
 const real = (made) => ({ ...made, server: { ...made.server, kind: "real" } });
@@ -39,9 +38,9 @@ test("an empty hub is healthy, and shows an empty board", async () => {
 });
 
 test("a flood from one owner moves nothing", async () => {
-  const hub = await openHub();
-  for (const owner of [1, 2]) await hub.upload(record({ fails: { queue: null, health: null } }, owner), owner);
-  for (let index = 0; index < 12; index++) await hub.upload(record({}, 1 + (index % 3)), 3);
+  const hub = await openStore();
+  for (const owner of [1, 2]) await hub.put(await trialBy({ name: "a" }, { seed: owner, fails: failsFor(16) }), owner);
+  for (let index = 0; index < 12; index++) await hub.put(await trialBy({ name: "a" }, { seed: 1 + (index % 3) }), 3);
   expect((await hub.json("/v1/leaderboard")).rows).toMatchObject([
     { score: 16, owners: 3, trials: 5, status: "reproduced" },
   ]);
@@ -116,7 +115,7 @@ test("a PNG is drawn once for each change of data and view, over all instances, 
   await hub.upload(record());
   const client = await openDatabase(hub.db);
   onTestFinished(() => client.close());
-  const drawPng = vi.fn(leaderboardPng);
+  const drawPng = vi.fn(async () => new Uint8Array(1));
   const instance = () =>
     createApp({
       config: readConfig({}),

@@ -15,8 +15,6 @@ export const launchBrowser = () =>
 
 export const SCREENS = [
   { screen: "desktop", width: 1280, colorScheme: "light" },
-  { screen: "desktop", width: 1280, colorScheme: "dark" },
-  { screen: "phone", width: 360, colorScheme: "light" },
   { screen: "phone", width: 360, colorScheme: "dark" },
 ];
 

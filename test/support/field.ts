@@ -3,17 +3,16 @@ import { oracleRecords, vary } from "../../bench/synthetic.ts";
 export const HOSTILE = `"><img src=x onerror=alert(1)></pre><script>alert(2)</script>${"W".repeat(120)}`;
 
 const local = (name, quantization, gigabytes, parameterSize = "8B") => ({
-  ...{ name, quantization, parameterSize },
+  name,
+  quantization,
+  parameterSize,
   loadedBytes: gigabytes * 2 ** 30,
 });
 const failing = (...ids) => Object.fromEntries(ids.map((id) => [id, null]));
 
-let oracle = null;
-
 /** Made-up models with every kind of row that a board can have, each on seeds 1 to 3. */
 export async function fieldRecords() {
-  oracle ??= oracleRecords(3);
-  const seeds = await oracle;
+  const seeds = await oracleRecords(3);
   const { sampling } = seeds[0].model;
   const hosted = { name: "acme/granite-large", api: "openai", provider: "openrouter.ai" };
   const models = [

@@ -13,7 +13,7 @@ import { Plot } from "./parts/plot.tsx";
 import { factsText, Ranking } from "./parts/ranking.tsx";
 import { Term } from "./parts/term.tsx";
 import { Trials } from "./parts/trials.tsx";
-import type { BoardView, Front } from "./site.ts";
+import type { BoardView } from "./site.ts";
 import { link, useVisit } from "./visit.ts";
 
 const TITLE = "Can this LLM really drive ComfyUI?";
@@ -93,16 +93,16 @@ function NoRows({ best }: BoardView): Element {
   return <p>No model matches.{vram && " One whose size was never measured, such as a hosted one, fits no card."}</p>;
 }
 
-function Board({ view, front }: { view: BoardView; front: Front }): Element {
+function Board(view: BoardView): Element {
   const visit = useVisit();
-  const { cohort, rows, best, unranked } = view;
+  const { cohort, rows, unranked } = view;
   return (
     <>
       <p class="lead">
         {cohort.kind === "imported" ? ABOUT_IMPORTED : METHOD}{" "}
         <a href={visit.to("/suite")}>See the {plural(cohort.max / 2, "task")}</a>.
       </p>
-      <BoardChoices path="/" cohort={cohort} front={front} rows={best} />
+      <BoardChoices {...view} />
       <Caveat cohort={cohort} />
       <Picks {...view} />
       {rows.length > 0 ? [<Ranking {...view} />, <Legend {...view} />] : <NoRows {...view} />}
@@ -116,12 +116,12 @@ function Board({ view, front }: { view: BoardView; front: Front }): Element {
   );
 }
 
-export function boardPage(view: BoardView, front: Front): Page {
+export function boardPage(view: BoardView): Page {
   const { cohort, rows } = view;
   const [top] = rows;
   const leader = top && top.rank === 1 ? ` Top score: ${top.model.name}, ${words.scoreText(top)}.` : "";
   const summary = `${words.cohortLabel(cohort)}.${leader}`;
-  return { title: TITLE, summary, cohort, follows: true, content: <Board view={view} front={front} /> };
+  return { title: TITLE, summary, cohort, follows: true, content: <Board {...view} /> };
 }
 
 function CohortList({ cohorts }: { cohorts: Cohort[] }): Element {
@@ -138,8 +138,12 @@ function CohortList({ cohorts }: { cohorts: Cohort[] }): Element {
   );
 }
 
-function Empty({ cohorts }: Front): Element {
-  const nothing = useVisit().isHub ? "No complete trial has been uploaded yet." : "This folder has no trial yet.";
+function Empty(): Element {
+  const {
+    isHub,
+    front: { cohorts },
+  } = useVisit();
+  const nothing = isHub ? "No complete trial has been uploaded yet." : "This folder has no trial yet.";
   const suites = suiteLabels().map((suite) => <a href={link("/suite", { suite })}>{suite}</a>);
   return (
     <>
@@ -154,8 +158,8 @@ function Empty({ cohorts }: Front): Element {
 }
 
 /** The front page where no cohort is the default. */
-export function emptyPage(front: Front): Page {
-  return { title: TITLE, summary: METHOD, follows: true, content: <Empty {...front} /> };
+export function emptyPage(): Page {
+  return { title: TITLE, summary: METHOD, follows: true, content: <Empty /> };
 }
 
 function Cohorts({ cohorts, nextPage }: { cohorts: Cohort[]; nextPage: number | undefined }): Element {

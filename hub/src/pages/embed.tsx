@@ -2,7 +2,7 @@ import { badgeMarkdown, leaderboardSnippet } from "../../../core/report/embed.ts
 import { type Element, Snippet } from "./parts/basics.tsx";
 import { BoardChoices } from "./parts/choices.tsx";
 import type { Page } from "./parts/layout.tsx";
-import type { BoardView, Front } from "./site.ts";
+import type { BoardView } from "./site.ts";
 import { given, link, useVisit } from "./visit.ts";
 
 const SUMMARY = "Pictures of the leaderboard and badges that stay up to date.";
@@ -11,17 +11,16 @@ interface Embeddable {
   board: BoardView | undefined;
   /** The model whose badge is the example. */
   leader: string | undefined;
-  front: Front;
 }
 
-function Embed({ board, leader = "MODEL", front }: Embeddable): Element {
+function Embed({ board, leader = "MODEL" }: Embeddable): Element {
   const visit = useVisit();
   const { origin } = visit;
   const badge = { cohort: board?.cohort.key, model: leader, trust: visit.filters.trust?.join() };
   return (
     <>
       <p class="lead">{SUMMARY} They follow the choices here. Click a snippet to select it.</p>
-      {board && <BoardChoices path="/embed" cohort={board.cohort} front={front} rows={board.best} />}
+      {board && <BoardChoices {...board} />}
       <picture>
         <source media="(prefers-color-scheme: dark)" srcset={visit.to("/leaderboard.svg", { theme: "dark" })} />
         <img alt="The leaderboard" src={visit.to("/leaderboard.svg")} />

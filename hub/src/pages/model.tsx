@@ -150,7 +150,7 @@ function Model(view: ModelView): Element {
         <a href={visit.to("/versus", { a: row.key })}>Compare with another model</a>
       </p>
       <Caveat cohort={cohort} />
-      <Filtered by={{ trust }} clear={visit.to("/model", { model: row.key, trust: undefined })} />
+      <Filtered by={{ trust }} />
       <Figures {...view} />
       <Details {...view} />
       <Milestones {...view} />

@@ -76,6 +76,14 @@ describe("filters", () => {
     expect(chosenIn(html).slice(-4)).toEqual(["10.5 GB", "sota", "attested", "token"]);
   });
 
+  test("can be cleared on a page that has no choices, which keeps the rest of its address", async () => {
+    const hub = await openStore();
+    await hub.put(await trialBy({ name: "a" }), 1);
+    expect(await hub.text("/scenario?scenario=queue&vram=8&trust=attested")).toContain(
+      '<a href="/scenario?scenario=queue">Show all',
+    );
+  });
+
   test("carry into a link preview's picture", async () => {
     const hub = await openStore();
     await hub.put(await trialBy({ name: "a" }), 1);
@@ -230,10 +238,17 @@ describe("an error", () => {
     ["/scenario?scenario=nothing", 404],
     ["/?vram=big", 400],
     ["/side-by-side", 404],
+    ["/nowhere", 404],
   ])("at %s is a page", async (path, status) => {
     const response = await (await openStore()).get(path);
     expect([response.status, response.headers.get("content-type")]).toEqual([status, "text/html; charset=UTF-8"]);
     expect(await response.text()).toContain("Go to the leaderboard");
+  });
+
+  test("of the API is JSON, even for a browser", async () => {
+    const app = (await openStore()).instance();
+    const response = await app.request("/v1/nowhere", { headers: { accept: "text/html" } });
+    expect(await response.json()).toMatchObject({ code: "not_found" });
   });
 
   test("is JSON for a client that asks for that", async () => {

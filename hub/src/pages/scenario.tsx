@@ -4,7 +4,7 @@ import { distinctions } from "../../../core/report/distinctions.ts";
 import { percent, shadeOf } from "../../../core/report/words.ts";
 import type { Described } from "./catalog.ts";
 import { type Element, Notice, Table, Text } from "./parts/basics.tsx";
-import { BoardLink, Caveat, Filtered, UNFILTERED } from "./parts/cohort.tsx";
+import { BoardLink, Caveat, Filtered } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { factsText } from "./parts/ranking.tsx";
 import { Term } from "./parts/term.tsx";
@@ -55,7 +55,7 @@ function Fares({ board, id }: { board: BoardView; id: string }): Element {
     <>
       <h2>How models fare</h2>
       <Caveat cohort={board.cohort} />
-      <Filtered by={visit.filters} clear={visit.to("/scenario", { scenario: visit.filters.scenario, ...UNFILTERED })} />
+      <Filtered />
       {rows.length > 0 ? (
         <Table headings={["Model", "Mean of 2", "Passed", <Term name="pass^3" />]} rows={rows} />
       ) : (

@@ -5,7 +5,7 @@ import type { Suspect } from "../../../core/ranking/suspects.ts";
 import type { Trust } from "../../../core/ranking/tally.ts";
 import type { TooHard } from "../../../core/ranking/too-hard.ts";
 import type { Cohort, Trial } from "../../../core/ranking/trial.ts";
-import type { Attempt, ModelInfo, Picture, ScenarioId } from "../../../core/record/schema.ts";
+import type { Attempt, Picture, ScenarioId } from "../../../core/record/schema.ts";
 import type { Filters } from "../views/filters.ts";
 
 // All that the pages know of where results are kept. A hub's database is one such place, and a results folder another.
@@ -17,8 +17,8 @@ export interface Site {
   kind: "hub" | "folder";
   originOf(requestUrl: string): string;
   front(): Given<Front>;
-  /** Where a site has many visitors, they share one rendering of a board. */
-  keep?(key: string, write: () => Promise<Written>): Given<Written>;
+  /** Where a site has many visitors, they share one rendering of a page. */
+  cachePage?(url: string, render: () => Promise<string>): Given<string>;
   /** The cohort that the filters name, else the usual one. Undefined where nothing has been played. */
   cohort(filters: Filters): Promise<Cohort | undefined>;
   board(cohort: Cohort, filters: Filters): Promise<BoardView>;
@@ -31,10 +31,6 @@ export interface Site {
   /** A row's newest counted trials, as many as can be compared seed by seed. */
   counted(cohort: Cohort, row: Row, filters: Filters): Promise<TrialLine[]>;
   suspects(cohort: Cohort, filters: Filters): Promise<SuspectsView>;
-}
-
-export interface Written {
-  body: Uint8Array<ArrayBuffer>;
 }
 
 /** What every page starts from. */
@@ -79,8 +75,7 @@ export interface Sender {
 }
 
 /** A trial in a list. */
-export interface TrialLine extends Pick<Trial, "id" | "row" | "seed" | "total" | "max"> {
-  model: ModelInfo;
+export interface TrialLine extends Pick<Trial, "id" | "row" | "model" | "seed" | "total" | "max"> {
   standing: "counted" | "repeat" | "incomplete" | "playing" | "interrupted";
   /** When it was received, or in a folder when it began. */
   when: string | null;

@@ -4,12 +4,12 @@ import type { ScenarioId } from "../../../core/record/schema.ts";
 import { figure, oneLine, plural } from "../../../core/record/text.ts";
 import { percent } from "../../../core/report/words.ts";
 import type { Described, Description } from "./catalog.ts";
-import { type Element, Name } from "./parts/basics.tsx";
+import { type Element, ScenarioLink } from "./parts/basics.tsx";
 import { CohortChoices } from "./parts/choices.tsx";
-import { Caveat, Filtered, UNFILTERED } from "./parts/cohort.tsx";
+import { Caveat, Filtered } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Term } from "./parts/term.tsx";
-import type { BoardView, Front } from "./site.ts";
+import type { BoardView } from "./site.ts";
 import { useVisit } from "./visit.ts";
 
 /** A suite, with its board if it has been played. */
@@ -28,15 +28,12 @@ export function passRateOf({ rows }: BoardView, id: ScenarioId): { rate: number;
 }
 
 function Line({ scenario: { id, title }, board }: { scenario: Described; board: BoardView | undefined }): Element {
-  const visit = useVisit();
   const passing = board && passRateOf(board, id);
   const isLeftOut = board && !board.cohort.scenarios.includes(id);
   return (
     <li>
       <span>
-        <a href={visit.toScenario(id)}>
-          <Name of={id} />
-        </a>
+        <ScenarioLink id={id} />
         {board?.marked.includes(id) && [" ", <Term name="suspect" />]}
         {title !== id && <small>{oneLine(title)}</small>}
       </span>
@@ -61,16 +58,11 @@ function Method(): Element {
   );
 }
 
-function Suite({ view, front }: { view: SuiteView; front: Front }): Element {
+function Suite({ about, scenarios, board, suite }: SuiteView): Element {
   const visit = useVisit();
-  const { about, scenarios, board, suite } = view;
   return (
     <>
-      {board && (
-        <dl class="choices">
-          <CohortChoices path="/suite" cohort={board.cohort} front={front} />
-        </dl>
-      )}
+      {board && <CohortChoices cohort={board.cohort} />}
       <p class="lead">{about}</p>
       {board && <Caveat cohort={board.cohort} />}
       <p>
@@ -78,11 +70,7 @@ function Suite({ view, front }: { view: SuiteView; front: Front }): Element {
         {board?.cohort.max ?? 2 * scenarios.length}. {board?.cohort.kind !== "imported" && <Method />}{" "}
         {limitsText(board?.cohort ?? { limits: suite?.limits ?? null })}
       </p>
-      {board ? (
-        <Filtered by={visit.filters} clear={visit.to("/suite", UNFILTERED)} />
-      ) : (
-        <p class="muted">Nobody has played this suite here yet.</p>
-      )}
+      {board ? <Filtered /> : <p class="muted">Nobody has played this suite here yet.</p>}
       {groupBy(scenarios, ({ band }) => band).map((band) => (
         <>
           <h2>{band[0].band || "Scenarios"}</h2>
@@ -103,12 +91,7 @@ function Suite({ view, front }: { view: SuiteView; front: Front }): Element {
   );
 }
 
-export function suitePage(view: SuiteView, front: Front): Page {
+export function suitePage(view: SuiteView): Page {
   const title = `The tasks of ${view.name}`;
-  return {
-    title,
-    summary: view.about ?? title,
-    cohort: view.board?.cohort,
-    content: <Suite view={view} front={front} />,
-  };
+  return { title, summary: view.about ?? title, cohort: view.board?.cohort, content: <Suite {...view} /> };
 }

@@ -1,27 +1,18 @@
 import type { Cohort } from "../../../core/ranking/trial.ts";
-import type { ScenarioId } from "../../../core/record/schema.ts";
 import { oneLine } from "../../../core/record/text.ts";
 import { suspectText, tooHardText } from "../../../core/report/words.ts";
-import { type Element, Facts, Joined, Name, Text } from "./parts/basics.tsx";
+import { type Element, Facts, Joined, Name, ScenarioLink, Text } from "./parts/basics.tsx";
 import { CohortChoices, TrustChoice } from "./parts/choices.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Term } from "./parts/term.tsx";
-import type { Front, SuspectsView, SuspectView } from "./site.ts";
+import type { SuspectsView, SuspectView } from "./site.ts";
 import { anchorOf, useVisit } from "./visit.ts";
 
 const SUMMARY =
   "When different models fail a scenario after choosing the same wrong tool, that tool's description is a likelier " +
   "fault than the models.";
 
-function ScenarioLink({ id }: { id: ScenarioId }): Element {
-  return (
-    <a href={useVisit().toScenario(id)}>
-      <Name of={id} />
-    </a>
-  );
-}
-
-function Lure({ suspect }: { suspect: SuspectView }): Element {
+function WrongTool({ suspect }: { suspect: SuspectView }): Element {
   const visit = useVisit();
   const { scenario, tool, description, models, owners, ownerName, transcripts } = suspect;
   const attempts = transcripts.map(({ model, id }) => <a href={visit.toTrial(id, scenario)}>{oneLine(model)}</a>);
@@ -64,10 +55,12 @@ function TooHard({ hard }: { hard: SuspectsView["tooHard"][number] }): Element {
 }
 
 function Findings({ suspects, tooHard }: SuspectsView): Element {
-  return <>{[suspects.map((suspect) => <Lure suspect={suspect} />), tooHard.map((hard) => <TooHard hard={hard} />)]}</>;
+  return (
+    <>{[suspects.map((suspect) => <WrongTool suspect={suspect} />), tooHard.map((hard) => <TooHard hard={hard} />)]}</>
+  );
 }
 
-function Suspects({ cohort, view, front }: { cohort: Cohort | undefined; view: SuspectsView; front: Front }): Element {
+function Suspects({ cohort, view }: { cohort: Cohort | undefined; view: SuspectsView }): Element {
   const { isHub } = useVisit();
   const { tooHard, oneOwner } = view;
   const marked = view.suspects.filter((suspect) => suspect.marked);
@@ -78,12 +71,7 @@ function Suspects({ cohort, view, front }: { cohort: Cohort | undefined; view: S
         {SUMMARY} Such a scenario is marked as <Term name="suspect" /> on the board, and still counts.
         {isHub && " Two owners must have seen it."}
       </p>
-      {cohort && (
-        <dl class="choices">
-          <CohortChoices path="/suspects" cohort={cohort} front={front} />
-          {isHub && <TrustChoice path="/suspects" cohort={cohort} />}
-        </dl>
-      )}
+      {cohort && <CohortChoices cohort={cohort}>{isHub && <TrustChoice cohort={cohort} />}</CohortChoices>}
       {marked.length + tooHard.length === 0 && <p class="outcome">No scenario is suspect.</p>}
       <Findings suspects={marked} tooHard={tooHard} />
       {weak.length > 0 && (
@@ -103,7 +91,6 @@ function Suspects({ cohort, view, front }: { cohort: Cohort | undefined; view: S
   );
 }
 
-export function suspectsPage(cohort: Cohort | undefined, view: SuspectsView, front: Front): Page {
-  const content = <Suspects cohort={cohort} view={view} front={front} />;
-  return { title: "Suspect scenarios", summary: SUMMARY, cohort, content };
+export function suspectsPage(cohort: Cohort | undefined, view: SuspectsView): Page {
+  return { title: "Suspect scenarios", summary: SUMMARY, cohort, content: <Suspects cohort={cohort} view={view} /> };
 }

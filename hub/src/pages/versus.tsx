@@ -9,15 +9,15 @@ import { figure, fileNameOf, oneLine } from "../../../core/record/text.ts";
 import { distinctions } from "../../../core/report/distinctions.ts";
 import { versusText } from "../../../core/report/versus-words.ts";
 import { rangeText, scoreText, shadeOf } from "../../../core/report/words.ts";
-import { type Element, ModelLink, Name, Table } from "./parts/basics.tsx";
+import { type Element, HiddenFields, ModelLink, Name, Table } from "./parts/basics.tsx";
 import { CohortChoices } from "./parts/choices.tsx";
-import { Caveat, Filtered, UNFILTERED } from "./parts/cohort.tsx";
+import { Caveat, Filtered } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { factsText } from "./parts/ranking.tsx";
 import { Term } from "./parts/term.tsx";
 import { Evidence } from "./parts/verdicts.tsx";
-import type { Front, TrialLine } from "./site.ts";
-import { given, useVisit } from "./visit.ts";
+import type { TrialLine } from "./site.ts";
+import { useVisit } from "./visit.ts";
 
 export interface Side {
   row: Row;
@@ -49,7 +49,6 @@ function matchOf({ cohort, a, b }: VersusView): Match | undefined {
 }
 
 function Chooser({ rows: listed, a, b }: VersusView): Element {
-  const visit = useVisit();
   const chosen = [a, b].flatMap((side) => side?.row ?? []);
   const rows = [...new Map([...listed, ...chosen].map((row) => [row.key, row])).values()];
   const apart = distinctions(rows);
@@ -70,9 +69,7 @@ function Chooser({ rows: listed, a, b }: VersusView): Element {
   if (rows.length < 2) return <p>It takes two ranked models to compare.</p>;
   return (
     <form class="versus" action="/versus" autocomplete="off">
-      {Object.entries(given(visit.carried)).map(([name, value]) => (
-        <input type="hidden" name={name} value={value} />
-      ))}
+      <HiddenFields of={useVisit().carried} />
       {select("a", first)}
       {select("b", second)}
       <button type="submit">Compare</button>
@@ -200,16 +197,14 @@ function Scenarios(match: Match): Element {
   );
 }
 
-function Comparison({ view, match, front }: { view: VersusView; match: Match | undefined; front: Front }): Element {
+function Comparison({ view, match }: { view: VersusView; match: Match | undefined }): Element {
   const visit = useVisit();
   const { cohort, a, b } = view;
   return (
     <>
-      <dl class="choices">
-        <CohortChoices path="/versus" cohort={cohort} front={front} />
-      </dl>
+      <CohortChoices cohort={cohort} />
       <Caveat cohort={cohort} />
-      <Filtered by={visit.filters} clear={visit.to("/versus", { a: a?.row.key, b: b?.row.key, ...UNFILTERED })} />
+      <Filtered />
       <Chooser {...view} />
       {a && b && !match && <p>Choose two different models.</p>}
       {match && <Contenders {...match} />}
@@ -220,10 +215,10 @@ function Comparison({ view, match, front }: { view: VersusView; match: Match | u
   );
 }
 
-export function versusPage(view: VersusView | undefined, front: Front): Page {
+export function versusPage(view: VersusView | undefined): Page {
   const match = view && matchOf(view);
   const title = match ? `${match.a.row.model.name} against ${match.b.row.model.name}` : "Compare two models";
   const scores = match && `${scoreText(match.a.row)} against ${scoreText(match.b.row)}`;
-  const content = view ? <Comparison view={view} match={match} front={front} /> : <p>No model is ranked yet.</p>;
+  const content = view ? <Comparison view={view} match={match} /> : <p>No model is ranked yet.</p>;
   return { title, summary: scores ?? "Two models, seed by seed and task by task.", cohort: view?.cohort, content };
 }

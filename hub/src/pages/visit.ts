@@ -2,9 +2,10 @@ import { createContext, useContext } from "hono/jsx";
 import type { ScenarioId } from "../../../core/record/schema.ts";
 import { fileNameOf } from "../../../core/record/text.ts";
 import type { Filters } from "../views/filters.ts";
+import type { Front } from "./site.ts";
 import type { TermName } from "./terms.ts";
 
-type Query = Record<string, string | number | undefined>;
+export type Query = Record<string, string | number | undefined>;
 
 /** A query less its empty values. */
 export function given(query: Query): Record<string, string> {
@@ -21,22 +22,36 @@ export function link(path: string, query: Query): string {
 export class Visit {
   readonly isHub: boolean;
   readonly origin: string;
+  readonly url: URL;
   readonly filters: Filters;
+  readonly front: Front;
   /** The cohort and the filters, which every link takes along. */
   readonly carried: Query;
   /** The terms that the page has used so far. Its foot defines them. */
   readonly terms = new Set<TermName>();
 
-  constructor(about: Pick<Visit, "isHub" | "origin" | "filters"> & { cohort: string | undefined }) {
+  constructor(about: Pick<Visit, "isHub" | "origin" | "url" | "filters" | "front"> & { cohort: string | undefined }) {
     const { tier, trust, vram } = about.filters;
     this.isHub = about.isHub;
     this.origin = about.origin;
+    this.url = about.url;
     this.filters = about.filters;
+    this.front = about.front;
     this.carried = { cohort: about.cohort, tier, trust: trust?.join(), vram };
   }
 
   to(path: string, query?: Query): string {
     return link(path, { ...this.carried, ...query });
+  }
+
+  /** This page with another choice. What names a model, a trial or a page of rows is dropped. */
+  toChoice(query: Query): string {
+    return this.to(this.url.pathname, query);
+  }
+
+  /** This very address, with some of its query changed. */
+  toSelf(query: Query): string {
+    return link(this.url.pathname, { ...Object.fromEntries(this.url.searchParams), ...query });
   }
 
   toModel(row: string, scenario?: ScenarioId): string {

@@ -49,16 +49,27 @@ export async function findCohort(db: Db, key: string): Promise<Shown | undefined
   return shownFrom(await selectShown(db).where(eq(boards.cohort, key)))[0];
 }
 
+/** Of the ranked cohorts that `which` picks, the one with the best claim to be the default. */
+async function findBestCohort(db: Db, which: SQL | undefined): Promise<Shown | undefined> {
+  const inOrder = selectShown(db)
+    .where(and(IS_RANKED, which))
+    .orderBy(boards.precedence, desc(boards.owners), boards.first);
+  return shownFrom(await inOrder.limit(1))[0];
+}
+
 /** Anybody can make a suite folder, and nobody else can see its tasks, so it is the default only if the operator says. */
 export async function defaultCohort(db: Db, chosen: string | undefined): Promise<Shown | undefined> {
   const named = chosen ? await findCohort(db, chosen) : undefined;
-  if (named?.owners) return named;
-  return shownFrom(
-    await selectShown(db)
-      .where(and(IS_RANKED, sql`${boards.precedence} < ${FOLDER_PRECEDENCE}`))
-      .orderBy(boards.precedence, desc(boards.owners), boards.first)
-      .limit(1),
-  )[0];
+  return named?.owners ? named : findBestCohort(db, sql`${boards.precedence} < ${FOLDER_PRECEDENCE}`);
+}
+
+/** A suite's name may leave its version out. */
+export function findNamedCohort(db: Db, suite?: string, tools?: string): Promise<Shown | undefined> {
+  const name = sql`coalesce(about ->> 'suite', ${FIRST_SUITE_NAME})`;
+  const isSuite = sql`about ->> 'suiteVersion' is not null
+    and lower(${suite}) in (lower(${name}), lower(${name} || '@' || (about ->> 'suiteVersion')))`;
+  const hasTools = sql`lower(about ->> 'surface') = lower(${tools})`;
+  return findBestCohort(db, and(suite ? isSuite : undefined, tools ? hasTools : undefined));
 }
 
 export async function descriptionsOf(db: Db, key: string): Promise<Map<string, string>> {

@@ -54,7 +54,7 @@ export function flatten(tally: Tally): FlatTally {
   return flat;
 }
 
-/** Less the tools that were reached for, which are read from the table of lures. */
+/** Less the tools that were reached for, which are read from their own table. */
 export function unflatten(flat: FlatTally): Tally {
   const tally = emptyTally();
   for (const key of SUMS) tally[key] = flat[key] ?? 0;

@@ -1,27 +1,23 @@
 import type { Client } from "@libsql/client";
-
-const PAUSES_MS = [25, 50, 100, 200, 400, 800, 1_600];
+import pRetry from "p-retry";
 
 /**
- * Makes a file's client wait for another program's lock, without holding up other requests as SQLite's own timeout would.
- * The driver does not reset a statement that met a lock, and until that is collected its connection can commit nothing.
- * So the connections are replaced.
+ * Makes a file's client wait about 3 s for another program's lock, without holding up other requests as SQLite's own
+ * timeout would. The driver does not reset a statement that met a lock, and until that is collected its connection can
+ * commit nothing. So the connections are replaced, which fails any other statement under way with CLIENT_CLOSED.
  */
 export function waitOutLocks(client: Client): void {
-  async function patiently<T>(work: () => Promise<T>, retries = 0): Promise<T> {
-    try {
-      return await work();
-    } catch (error) {
-      const { code } = error as { code?: string };
-      const pause = PAUSES_MS[retries];
-      if (code === "SQLITE_BUSY" && !client.closed) client.reconnect();
-      // The other code is for a request whose connection was replaced under it.
-      if (client.closed || pause === undefined || !["SQLITE_BUSY", "CLIENT_CLOSED"].includes(code ?? "")) throw error;
-      await new Promise((resolve) => setTimeout(resolve, pause));
-      return patiently(work, retries + 1);
-    }
-  }
+  const hasCode = (error: Error, code: string): boolean => !client.closed && "code" in error && error.code === code;
+  const retry = <T>(work: () => Promise<T>): Promise<T> =>
+    pRetry(work, {
+      retries: 7,
+      minTimeout: 25,
+      onFailedAttempt({ error }) {
+        if (hasCode(error, "SQLITE_BUSY")) client.reconnect();
+      },
+      shouldRetry: ({ error }) => hasCode(error, "SQLITE_BUSY") || hasCode(error, "CLIENT_CLOSED"),
+    });
   const [execute, batch] = [client.execute.bind(client), client.batch.bind(client)];
-  client.execute = ((...given: Parameters<typeof execute>) => patiently(() => execute(...given))) as Client["execute"];
-  client.batch = (...given) => patiently(() => batch(...given));
+  client.execute = ((...given: Parameters<typeof execute>) => retry(() => execute(...given))) as Client["execute"];
+  client.batch = (...given) => retry(() => batch(...given));
 }

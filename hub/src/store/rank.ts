@@ -1,7 +1,6 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
 import { finenessOf, quantizationOf, siblingKey, weightsName } from "../../../core/ranking/quantization.ts";
 import { groupBy } from "../../../core/ranking/stats.ts";
-import type { Cohort } from "../../../core/ranking/trial.ts";
 import { keyOf } from "../../../core/record/json.ts";
 import { cohortFrom } from "./cohorts.ts";
 import { atomically, type Db, type Statement } from "./db.ts";
@@ -38,7 +37,11 @@ async function rankedEntry(row: HubRow, founding: HubStanding, views: number): P
   const { model, score, nudges, rounds, seconds } = row;
   const isUnfiltered = (views & viewOf()) !== 0;
   return {
-    ...{ views, loss: -score, nudges, rounds, seconds },
+    views,
+    loss: -score,
+    nudges,
+    rounds,
+    seconds,
     name: nameKey(model.name),
     tier: textKey(model.tier),
     size: row.loadedBytes,
@@ -58,26 +61,13 @@ function nameEntries({ model }: HubRow, standings: HubStanding[], views: number)
   return groupBy(standings, (standing) => nameKey(standing.model.name)).map((givers) => {
     const name = nameKey(givers[0].model.name);
     return {
-      ...{ views, name, first: givers[0].first },
+      views,
+      name,
+      first: givers[0].first,
       quantization: textKey(quantizationOf(model) ?? ""),
       votes: new Set(givers.map(({ owner }) => owner)).size,
     };
   });
-}
-
-async function entriesOf(
-  ticket: number,
-  all: HubStanding[],
-  cohort: Cohort,
-): Promise<Record<"ranked" | "names", Entry[]>> {
-  const entries: Record<"ranked" | "names", Entry[]> = { ranked: [], names: [] };
-  for (const { views, standings } of variantsOf(all)) {
-    const row = hubRowOf(standings, cohort);
-    const place = { ticket, cohort: cohort.key, row: row.key };
-    entries.ranked.push({ ...place, ...(await rankedEntry(row, standings[0], views)) });
-    entries.names.push(...nameEntries(row, standings, views).map((entry) => ({ ...place, ...entry })));
-  }
-  return entries;
 }
 
 /** Replaces a table's entries for the rows whose tickets still hold. A row that has changed since has a new ticket. */
@@ -115,29 +105,25 @@ export async function rankRows(db: Db, only?: { cohort: string; row: string }): 
   const [first, ...rest] = waiting.map(({ cohort, row }) => selectStandings(db, cohort, row));
   if (!first) return 0;
   const standings = await db.batch([first, ...rest]);
-  const made = await Promise.all(
-    waiting.map(({ ticket, about }, index) =>
-      about ? entriesOf(ticket, (standings[index] ?? []).map(standingFrom), cohortFrom(about)) : undefined,
-    ),
-  );
-
+  const ranked: Entry[] = [];
+  const names: Entry[] = [];
+  const backers = waiting.map(({ cohort, formerBacker: backer }) => ({ cohort, backer }));
+  for (const [index, { ticket, cohort, row: key, about }] of waiting.entries()) {
+    if (!about) continue;
+    const place = { ticket, cohort, row: key };
+    for (const variant of variantsOf((standings[index] ?? []).map(standingFrom))) {
+      const row = hubRowOf(variant.standings, cohortFrom(about));
+      ranked.push({ ...place, ...(await rankedEntry(row, variant.standings[0], variant.views)) });
+      names.push(...nameEntries(row, variant.standings, variant.views).map((entry) => ({ ...place, ...entry })));
+      if (variant.views & viewOf()) backers.push({ cohort, backer: row.backer });
+    }
+  }
   const tickets = waiting.map(({ ticket }) => ticket);
-  const backers = waiting.flatMap(({ cohort, formerBacker: former }, index) =>
-    [former, ...(made[index]?.ranked.map(({ backer }) => backer) ?? [])].flatMap((backer) =>
-      backer ? [{ cohort, backer: String(backer) }] : [],
-    ),
-  );
   await atomically(db, [
-    ...(["ranked", "names"] as const).flatMap((table) =>
-      replacing(
-        db,
-        table,
-        tickets,
-        made.flatMap((entries) => entries?.[table] ?? []),
-      ),
-    ),
-    ...groupBy(backers, ({ cohort, backer }) => cohort + backer).map(([{ cohort, backer }]) =>
-      featuring(db, cohort, backer),
+    ...replacing(db, "ranked", tickets, ranked),
+    ...replacing(db, "names", tickets, names),
+    ...groupBy(backers, ({ cohort, backer }) => cohort + backer).flatMap(([{ cohort, backer }]) =>
+      backer ? featuring(db, cohort, backer) : [],
     ),
     db.run(sql`delete from pending where ticket in ${tickets}`),
   ]);

@@ -1,5 +1,6 @@
 import { eq, getTableColumns, gt, inArray } from "drizzle-orm";
 import type { Verdict } from "../../../core/record/schema.ts";
+import type { Bytes } from "../bytes.ts";
 import type { Db } from "./db.ts";
 import type { FlatTally } from "./flat-tally.ts";
 import { documents, owners, submissions, verdicts } from "./schema.ts";
@@ -8,13 +9,13 @@ import { documents, owners, submissions, verdicts } from "./schema.ts";
 const PAGE_BYTES = 5_000_000;
 
 /** A tally is as long as the names that a model made up, so no list of submissions holds it. */
-const { tally: _tally, ...LISTED } = getTableColumns(submissions);
+export const { tally: _tally, ...LISTED_COLUMNS } = getTableColumns(submissions);
 
 export type Submission = Omit<typeof submissions.$inferSelect, "tally"> & { ownerName: string; ownerHidden: boolean };
 
 function withOwners(db: Db) {
   return db
-    .select({ ...LISTED, ownerName: owners.name, ownerHidden: owners.hidden })
+    .select({ ...LISTED_COLUMNS, ownerName: owners.name, ownerHidden: owners.hidden })
     .from(submissions)
     .innerJoin(owners, eq(owners.key, submissions.owner));
 }
@@ -23,10 +24,8 @@ export function findSubmission(db: Db, id: string): Promise<Submission | undefin
   return withOwners(db).where(eq(submissions.id, id)).get();
 }
 
-export async function bodiesOf(db: Db, ids: string[]): Promise<Map<string, Uint8Array<ArrayBuffer>>> {
-  return new Map(
-    (await db.select().from(documents).where(inArray(documents.id, ids))).map(({ id, body }) => [id, body]),
-  );
+export async function findDocument(db: Db, id: string): Promise<Bytes | undefined> {
+  return (await db.select().from(documents).where(eq(documents.id, id)).get())?.body;
 }
 
 /** What the hub noted when it last scored a submission. */
@@ -40,11 +39,18 @@ export function findVerdicts(db: Db, id: string): Promise<{ results: Verdict[] |
 }
 
 /** The next of all submissions, hidden ones too: at most `limit`, and few enough to fit a Worker's memory. */
-export async function pageAfter(db: Db, after: number, limit: number): Promise<Submission[]> {
+export async function documentsAfter(
+  db: Db,
+  after: number,
+  limit: number,
+): Promise<{ stored: Submission; body?: Bytes }[]> {
   const found = await withOwners(db).where(gt(submissions.seq, after)).orderBy(submissions.seq).limit(limit);
   let bytes = 0;
-  return found.filter(({ size }, index) => {
+  const page = found.filter(({ size }, index) => {
     bytes += size;
     return index === 0 || bytes <= PAGE_BYTES;
   });
+  const ids = page.map(({ id }) => id);
+  const bodies = await db.select().from(documents).where(inArray(documents.id, ids));
+  return page.map((stored) => ({ stored, body: bodies.find(({ id }) => id === stored.id)?.body }));
 }

@@ -102,8 +102,8 @@ test.each(["", "&owner=github:1"])("a badge finds a quantization that only the n
   }
 });
 
-describe("a helper that lures models", () => {
-  async function lure(hub, owners) {
+describe("a helper that misleads models", () => {
+  async function failWithHelper(hub, owners) {
     for (const [index, owner] of owners.entries()) {
       const trial = await trialBy({ name: `m${index}` }, { fails: { queue: null } });
       trial.results.find(({ scenario }) => scenario === "queue").helperTools = ["+stats"];
@@ -114,7 +114,7 @@ describe("a helper that lures models", () => {
 
   test("is a suspect when two owners see it, before and after a recount", async () => {
     const hub = await storeOf();
-    const found = await lure(hub, [1, 2]);
+    const found = await failWithHelper(hub, [1, 2]);
     expect(found.suspects).toMatchObject([
       { scenario: "queue", tool: "+stats", helper: true, failed: 2, allFailed: 2 },
     ]);
@@ -124,7 +124,7 @@ describe("a helper that lures models", () => {
   });
 
   test("marks nothing on one owner's word", async () => {
-    expect(await lure(await storeOf(), [1, 1])).toMatchObject({
+    expect(await failWithHelper(await storeOf(), [1, 1])).toMatchObject({
       suspects: [],
       oneOwner: { suspects: [{ helper: true }] },
     });
@@ -133,7 +133,7 @@ describe("a helper that lures models", () => {
   test("is not set against passes whose helpers were never counted", async () => {
     const hub = await storeOf(["earlier", 3]);
     await hub.client.execute("delete from lure_totals where tool = '/+'");
-    expect((await lure(hub, [1, 2])).suspects).toMatchObject([{ allPassed: 0 }]);
+    expect((await failWithHelper(hub, [1, 2])).suspects).toMatchObject([{ allPassed: 0 }]);
   });
 });
 

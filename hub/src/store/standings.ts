@@ -1,4 +1,4 @@
-import { and, eq, type SQL } from "drizzle-orm";
+import { and, eq, getTableColumns, type SQL } from "drizzle-orm";
 import type { Db } from "./db.ts";
 import type { HubStanding } from "./figures.ts";
 import { unflatten } from "./flat-tally.ts";
@@ -10,12 +10,8 @@ const MAX_STANDINGS = 200;
 
 /** A row's standings, in the order in which they began. */
 export function selectStandings(db: Db, cohort: string, row: string, also?: SQL) {
-  const { owner, trust, first, tally, freshTrials, freshTotal } = standings;
   return db
-    .select({
-      ...{ row: standings.row, owner, trust, first, tally, freshTrials, freshTotal },
-      ...{ model: submissions.model, ownerName: owners.name },
-    })
+    .select({ ...getTableColumns(standings), model: submissions.model, ownerName: owners.name })
     .from(standings)
     .crossJoin(submissions)
     .crossJoin(owners)
@@ -23,12 +19,12 @@ export function selectStandings(db: Db, cohort: string, row: string, also?: SQL)
       and(
         eq(standings.cohort, cohort),
         eq(standings.row, row),
-        eq(submissions.seq, first),
-        eq(owners.key, owner),
+        eq(submissions.seq, standings.first),
+        eq(owners.key, standings.owner),
         also,
       ),
     )
-    .orderBy(first)
+    .orderBy(standings.first)
     .limit(MAX_STANDINGS);
 }
 

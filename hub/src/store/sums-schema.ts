@@ -138,7 +138,7 @@ export const names = sqliteTable(
   ],
 );
 
-const lure = () => ({
+const toolUseColumns = () => ({
   cohort: text().notNull(),
   /** Percent-encoded, as in a tally's keys. "/" stands for all of a scenario's attempts, and "+" starts a helper. */
   tool: text().notNull(),
@@ -149,10 +149,10 @@ const lure = () => ({
 });
 
 /** One owner's attempts at a scenario that reached for one wrong tool. */
-export const lures = sqliteTable(
+export const toolUses = sqliteTable(
   "lures",
   {
-    ...lure(),
+    ...toolUseColumns(),
     owner: text().notNull(),
     /** For a few rows, by key: a submission that failed so, and its model's name and parameter size. */
     examples: text().notNull(),
@@ -164,7 +164,7 @@ export const lures = sqliteTable(
 );
 
 /** The same over all owners, for each trust level and for all as "*". `owners` counts those with a failure. */
-export const lureTotals = sqliteTable("lure_totals", { ...lure(), owners: count() }, (table) => [
+export const toolUseTotals = sqliteTable("lure_totals", { ...toolUseColumns(), owners: count() }, (table) => [
   primaryKey({ columns: [table.cohort, table.trust, table.tool, table.scenario] }),
   index("lure_totals_by_weight")
     .on(table.cohort, sql`owners desc`, sql`failed desc`, table.tool, table.scenario)

@@ -1,8 +1,8 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Db, Statement } from "./db.ts";
 import { REACH_KEYS } from "./flat-tally.ts";
-import { addingLures, addingToTotals, totalling } from "./lures.ts";
 import { FOLDER_PRECEDENCE } from "./sums-schema.ts";
+import { addingToTotals, addToolUses, totalling } from "./tool-use.ts";
 
 // The statements that keep the sums true. An upload adds to them, at a cost that does not grow with the hub. Hiding and
 // rebuilding work them out anew. In all of them, `s` is a submission.
@@ -51,7 +51,7 @@ export function adding(db: Db, id: string): Statement[] {
         ))`),
     addingPins(db, which),
     addingToTotals(db, which),
-    addingLures(db, which),
+    addToolUses(db, which),
     queueingRows(db, sql`select cohort, row from submissions s where ${which} and counted`),
   ];
 }
@@ -101,7 +101,7 @@ export function recounting(db: Db, owner: string, changed?: string): Statement[]
       ) group by cohort, row, trust`),
     freshening(db, owner),
     addingPins(db, which),
-    addingLures(db, which),
+    addToolUses(db, which),
     ...(changed ? [] : [db.run(sql`delete from pending where kind = 'owner' and key = ${owner}`)]),
   ];
 }

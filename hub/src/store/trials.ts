@@ -5,13 +5,16 @@ import { type Cohort, scenariosOfCohort } from "../../../core/ranking/trial.ts";
 import { cohortFrom } from "./cohorts.ts";
 import type { Db } from "./db.ts";
 import type { FlatTally } from "./flat-tally.ts";
-import { cohorts, owners, type StoredCohort, submissions } from "./schema.ts";
+import { LISTED_COLUMNS } from "./read.ts";
+import { cohorts, owners, submissions } from "./schema.ts";
 
 // Lists of trials, and what their attempts have in common. No document is opened for them.
 
 /** The attempts that one list holds, and those over which a row's failures are counted. */
 const LISTED_ATTEMPTS = 4_000;
 const COUNTED_ATTEMPTS = 10_000;
+const TRIALS_A_PAGE = 40;
+const MAX_COMPARED_TRIALS = 400;
 
 /** A tally's verdicts alone: the rest is as long as the names that a model made up. */
 const VERDICTS = sql`(select json_group_object(key, value) from json_each(${submissions.tally})
@@ -23,16 +26,12 @@ function trialsWithin(attempts: number, cohort: Cohort): number {
 
 /** Those that are not hidden, newest first. */
 function selectListed(db: Db, where: SQL | undefined, limit: number) {
-  const { seq, id, cohort, row, owner, trust, receivedAt, complete, counted, model, brief } = submissions;
   return db
-    .select({
-      ...{ seq, id, cohort, row, owner, trust, receivedAt, complete, counted, model, brief },
-      ...{ ownerName: owners.name, verdicts: VERDICTS },
-    })
+    .select({ ...LISTED_COLUMNS, ownerName: owners.name, verdicts: VERDICTS })
     .from(submissions)
     .crossJoin(owners)
-    .where(and(eq(owners.key, owner), not(submissions.hidden), not(owners.hidden), where))
-    .orderBy(desc(seq))
+    .where(and(eq(owners.key, submissions.owner), not(submissions.hidden), not(owners.hidden), where))
+    .orderBy(desc(submissions.seq))
     .limit(limit);
 }
 export type Listed = Awaited<ReturnType<typeof selectListed>>[number];
@@ -41,54 +40,41 @@ function ofRow({ key }: Cohort, row: string, trust: Trust[] | undefined): SQL | 
   return and(eq(submissions.cohort, key), eq(submissions.row, row), trust && inArray(submissions.trust, trust));
 }
 
-interface Paging {
-  before?: number;
-  limit: number;
+export interface TrialPage {
+  trials: Listed[];
+  /** The `before` of the next page, if there is one. */
+  older: number | undefined;
 }
 
-function olderThan(before: number | undefined): SQL | undefined {
-  return before === undefined ? undefined : lt(submissions.seq, before);
+async function selectPage(db: Db, which: SQL | undefined, before: number | undefined): Promise<TrialPage> {
+  const found = await selectListed(db, and(which, before ? lt(submissions.seq, before) : undefined), TRIALS_A_PAGE + 1);
+  const trials = found.slice(0, TRIALS_A_PAGE);
+  return { trials, older: found.length > trials.length ? trials.at(-1)?.seq : undefined };
 }
 
-export function trialsOfRow(
-  db: Db,
-  cohort: Cohort,
-  row: string,
-  page: Paging & { trust?: Trust[] },
-): Promise<Listed[]> {
-  return selectListed(db, and(ofRow(cohort, row, page.trust), olderThan(page.before)), page.limit);
+export function trialsOfRow(db: Db, cohort: Cohort, row: string, trust?: Trust[], before?: number): Promise<TrialPage> {
+  return selectPage(db, ofRow(cohort, row, trust), before);
 }
 
-export function countedTrials(db: Db, cohort: Cohort, row: string, trust: Trust[] | undefined): Promise<Listed[]> {
+export function trialsOfOwner(db: Db, owner: string, before?: number): Promise<TrialPage> {
+  return selectPage(db, eq(submissions.owner, owner), before);
+}
+
+export function countedTrials(db: Db, cohort: Cohort, row: string, trust?: Trust[]): Promise<Listed[]> {
   // With a plus, the planner keeps to the index that has the row's trials in order.
-  const isCounted = sql`+${submissions.counted}`;
-  return selectListed(
-    db,
-    and(ofRow(cohort, row, trust), isCounted),
-    Math.min(400, trialsWithin(LISTED_ATTEMPTS, cohort)),
-  );
-}
-
-export function trialsOfOwner(db: Db, owner: string, { before, limit }: Paging): Promise<Listed[]> {
-  return selectListed(db, and(eq(submissions.owner, owner), olderThan(before)), limit);
+  const isCounted = and(ofRow(cohort, row, trust), sql`+${submissions.counted}`);
+  return selectListed(db, isCounted, Math.min(MAX_COMPARED_TRIALS, trialsWithin(LISTED_ATTEMPTS, cohort)));
 }
 
 /** By key, without the titles of a suite folder's tasks. */
 export async function cohortsWith(db: Db, keys: string[]): Promise<Map<string, Cohort>> {
-  const brief = sql`json_replace(${cohorts.about}, '$.folder', json_array())`.mapWith(
-    (text): StoredCohort => JSON.parse(text),
-  );
+  const brief = sql`json_replace(${cohorts.about}, '$.folder', json_array())`.mapWith(cohorts.about);
   const found = await db.select({ about: brief }).from(cohorts).where(inArray(cohorts.key, keys));
   return new Map(found.map(({ about }) => [about.key, cohortFrom(about)]));
 }
 
 /** Where a row's newest counted attempts stopped. Verdicts that an earlier release stored do not say. */
-export async function failuresOfRow(
-  db: Db,
-  cohort: Cohort,
-  row: string,
-  trust: Trust[] | undefined,
-): Promise<Failure[]> {
+export async function failuresOfRow(db: Db, cohort: Cohort, row: string, trust?: Trust[]): Promise<Failure[]> {
   const newest = sql`
     select seq, id from submissions indexed by submissions_by_row where ${ofRow(cohort, row, trust)} and counted
     order by seq desc limit ${trialsWithin(COUNTED_ATTEMPTS, cohort)}`;
@@ -99,7 +85,9 @@ export async function failuresOfRow(
     from (${newest}) newest cross join verdicts on verdicts.id = newest.id cross join json_each(verdicts.results) result
     where result.value ->> 'stop' is not null group by 1, 2`);
   return found.map(({ scenario, stop, attempts, trial, reason }) => ({
-    ...{ stop, attempts, trial },
+    stop,
+    attempts,
+    trial,
     scenario: JSON.parse(scenario),
     reason: JSON.parse(reason),
   }));

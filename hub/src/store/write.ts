@@ -54,10 +54,6 @@ export async function findMarked(db: Db, wanted: string[]): Promise<string | und
   return (await db.select({ id: marks.submission }).from(marks).where(isWanted).limit(1).get())?.id;
 }
 
-export async function isStored(db: Db, id: string): Promise<boolean> {
-  return (await db.select({ id: submissions.id }).from(submissions).where(eq(submissions.id, id)).get()) !== undefined;
-}
-
 function derivedColumns({ id, trial, keptChecksVersion }: Scored) {
   const { cohort, row, complete, model, seed, total, max, usage, conditions } = trial;
   return {

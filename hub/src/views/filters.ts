@@ -2,7 +2,7 @@ import { z } from "zod";
 import { TRUST_LEVELS } from "../../../core/ranking/tally.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import { describeIssues } from "../../../core/record/json.ts";
-import { Problem } from "../problem.ts";
+import { badQuery } from "../problem.ts";
 
 const Filters = z.object({
   cohort: z.string().max(64).optional(),
@@ -50,6 +50,6 @@ export function isNamed({ suite: name, suiteVersion, surface }: Cohort, { suite,
 export function filtersOf(query: Record<string, string | undefined>): Filters {
   const given = Object.entries(query).map(([name, value]) => [name, value?.trim()]);
   const parsed = Filters.safeParse(Object.fromEntries(given.filter(([, value]) => value)));
-  if (!parsed.success) throw new Problem(400, "bad_query", describeIssues(parsed.error));
+  if (!parsed.success) throw badQuery(describeIssues(parsed.error));
   return parsed.data;
 }

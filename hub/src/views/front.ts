@@ -1,11 +1,11 @@
 import type { Hub } from "../hub.ts";
-import { notFound } from "../problem.ts";
-import { defaultCohort, findCohort, listCohorts, type Shown } from "../store/cohorts.ts";
-import { inPassing } from "../store/db.ts";
-import { keyOfNamed } from "../store/named-cohort.ts";
+import { logFailure, notFound } from "../problem.ts";
+import { defaultCohort, findCohort, findNamedCohort, listCohorts, type Shown } from "../store/cohorts.ts";
 import { rankRows } from "../store/rank.ts";
 import { upkeepOf } from "../store/upkeep.ts";
 import { type CohortName, type Filters, isNamed } from "./filters.ts";
+
+const RANKING_WAIT_MS = 500;
 
 /** What every page starts from. */
 export interface Front {
@@ -24,21 +24,18 @@ export function frontOf(hub: Hub): Front | Promise<Front> {
       listCohorts(db),
       defaultCohort(db, hub.config.cohort),
     ]);
-    // An upload ranks its own row, unless it is cut short or overtaken by another.
-    if (rowsWait) await inPassing(rankRows(db));
+    // An upload ranks its own row, unless it is cut short. A locked or read-only database must still serve the page.
+    if (rowsWait)
+      await Promise.race([
+        rankRows(db).catch(logFailure),
+        new Promise((resolve) => setTimeout(resolve, RANKING_WAIT_MS)),
+      ]);
     return { rebuildDue, cohorts, usual };
   });
 }
 
 export function cohortsFor(hub: Hub, page: number): Shown[] | Promise<Shown[]> {
-  return hub.memory.recall(`cohorts ${page}`, () => listCohorts(hub.db(), page), "records");
-}
-
-async function keyFor(hub: Hub, { suite, tools }: CohortName): Promise<string> {
-  const load = () => keyOfNamed(hub.db(), { suite, tools });
-  const key = await hub.memory.recall(`named ${JSON.stringify([suite, tools])}`, load, "records");
-  if (!key) throw notFound("cohort: nobody has sent a complete trial with this suite and these tools");
-  return key;
+  return hub.memory.recall(`cohorts ${page}`, () => listCohorts(hub.db(), page), "pages");
 }
 
 /** The cohort that is asked for, by its key or by its names, else the default. */
@@ -46,9 +43,11 @@ export async function shownFor(hub: Hub, wanted: Pick<Filters, "cohort"> & Cohor
   const { cohorts, usual } = await frontOf(hub);
   const isUsual = usual ? isNamed(usual.cohort, wanted) : !wanted.suite && !wanted.tools;
   if (!wanted.cohort && isUsual) return usual;
-  const key = wanted.cohort ?? (await keyFor(hub, wanted));
+  const { cohort: key, suite, tools } = wanted;
   const listed = cohorts.find(({ cohort }) => cohort.key === key && !cohort.folder);
-  const shown = listed ?? (await hub.memory.recall(`cohort ${key}`, () => findCohort(hub.db(), key)));
-  if (!shown) throw notFound("cohort");
+  const load = () => (key ? findCohort(hub.db(), key) : findNamedCohort(hub.db(), suite, tools));
+  const shown = listed ?? (await hub.memory.recall(`cohort ${JSON.stringify(key ?? [suite, tools])}`, load, "pages"));
+  if (!shown)
+    throw notFound(key ? "cohort" : "cohort: nobody has sent a complete trial with this suite and these tools");
   return shown;
 }

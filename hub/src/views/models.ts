@@ -14,7 +14,7 @@ import { selectStandings, standingFrom } from "../store/standings.ts";
 import { failuresOfRow, trialsOfRow } from "../store/trials.ts";
 import type { Filters } from "./filters.ts";
 import { shownFor } from "./front.ts";
-import { lineOf, pageIn, TRIALS_A_PAGE } from "./trials.ts";
+import { lineOf } from "./trials.ts";
 
 interface Shared {
   cohort: Cohort;
@@ -43,42 +43,36 @@ async function ownFiguresOf(hub: Hub, cohort: Cohort, { key }: Row, { trust }: F
   });
 }
 
-async function loadModel(hub: Hub, filters: Filters): Promise<ModelView | undefined> {
+export async function modelFor(hub: Hub, filters: Filters): Promise<ModelView> {
   const db = hub.db();
   const found = await figuresFor(hub, filters);
-  if (!found) return undefined;
+  if (!found) throw notFound("model in this cohort");
   const { cohort } = found;
   const { trust, before } = filters;
-  const row = found.owner ? await findRow(db, cohort, { trust, model: found.row.key }) : found.row;
-  if (!row) return undefined;
-  const [place, best, owners, listed, failures] = await Promise.all([
+  const row = found.owner ? await rowFor(hub, cohort, { trust, model: found.row.key }) : found.row;
+  const [place, best, owners, { trials, older }, failures] = await Promise.all([
     placeOf(db, cohort, { trust }, row),
     kinOf(db, cohort, { trust }, row),
     ownFiguresOf(hub, cohort, row, filters),
-    trialsOfRow(db, cohort, row.key, { trust, before, limit: TRIALS_A_PAGE + 1 }),
+    trialsOfRow(db, cohort, row.key, trust, before),
     failuresOfRow(db, cohort, row.key, trust),
   ]);
   const kin = [row, ...best.filter(({ key }) => key !== row.key)].sort(byOrder);
-  const { shown, older } = pageIn(listed);
   return {
-    ...{ cohort, kin, owners, older },
+    cohort,
+    kin,
+    owners,
+    older,
     row: { ...row, ...place },
     comparisons: comparisonsOf(kin, await finerOf(db, cohort, { trust }, kin), unpairedDifference),
     failures: inOrder(failures, cohort.scenarios),
-    trials: shown.map((trial) => lineOf(trial, cohort)),
+    trials: trials.map((trial) => lineOf(trial, cohort)),
     pinned: found.owner && found,
   };
 }
 
-export async function modelFor(hub: Hub, filters: Filters): Promise<ModelView> {
-  const view = await hub.memory.recall(`model ${JSON.stringify(filters)}`, () => loadModel(hub, filters), "records");
-  if (!view) throw notFound("model in this cohort");
-  return view;
-}
-
-export async function rowFor(hub: Hub, cohort: Cohort, { trust, model }: Filters): Promise<Row> {
-  const load = () => findRow(hub.db(), cohort, { trust, model });
-  const row = await hub.memory.recall(`row ${cohort.key} ${trust} ${model}`, load, "records");
+export async function rowFor(hub: Hub, cohort: Cohort, { trust, model }: Partial<Filters>): Promise<HubRow> {
+  const row = await findRow(hub.db(), cohort, { trust, model });
   if (!row) throw notFound("model in this cohort");
   return row;
 }

@@ -1,7 +1,10 @@
-import { byOrder, type Row, withRanks } from "../../../core/ranking/rows.ts";
+import { unpairedDifference } from "../../../core/ranking/quantization.ts";
+import { byOrder, withRanks } from "../../../core/ranking/rows.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import { POSTER_ROWS } from "../../../core/report/poster.ts";
 import type { Hub } from "../hub.ts";
+import { comparisonsOf } from "../pages/comparisons.ts";
+import type { Comparisons } from "../pages/site.ts";
 import type { HubRow } from "../store/figures.ts";
 import { FEATURED_A_BACKER } from "../store/rank.ts";
 import { featuredRows, finerOf, type Page, pageOf, type Selection } from "../store/rows.ts";
@@ -20,12 +23,12 @@ export function rowsFor(hub: Hub, cohort: Cohort, paged: Paged): Page | Promise<
   return hub.memory.recall(keyFor("rows", cohort, paged), () => pageOf(hub.db(), cohort, paged, paged.page));
 }
 
-/** For the rows of a page, by key: the finer quantizations, nearest first, wherever they rank. */
-export async function finerFor(hub: Hub, cohort: Cohort, paged: Paged): Promise<Map<string, Row[]>> {
-  const { rows } = await rowsFor(hub, cohort, paged);
-  // As a list, whose size the memory can measure.
-  const load = async () => [...(await finerOf(hub.db(), cohort, paged, rows))];
-  return new Map(await hub.memory.recall(keyFor("finer", cohort, paged), load));
+/** The rows of a page against their finer quantizations, wherever those rank. */
+export function comparisonsFor(hub: Hub, cohort: Cohort, paged: Paged): Comparisons | Promise<Comparisons> {
+  return hub.memory.recall(keyFor("comparisons", cohort, paged), async () => {
+    const { rows } = await rowsFor(hub, cohort, paged);
+    return comparisonsOf(rows, await finerOf(hub.db(), cohort, paged, rows), unpairedDifference);
+  });
 }
 
 function fewOfEachBacker(rows: HubRow[]): HubRow[] {

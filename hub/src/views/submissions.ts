@@ -1,10 +1,11 @@
 import { type Trial, trialOf } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
+import type { Bytes } from "../bytes.ts";
 import { getChecksVersion, openImport, openRecord } from "../documents.ts";
 import type { Hub } from "../hub.ts";
 import type { AttemptView, TrialView } from "../pages/site.ts";
 import { notFound } from "../problem.ts";
-import { bodiesOf, findSubmission, type Submission } from "../store/read.ts";
+import { findDocument, findSubmission, type Submission } from "../store/read.ts";
 import { standingOf } from "./trials.ts";
 
 export interface SubmissionView {
@@ -13,13 +14,10 @@ export interface SubmissionView {
   trial: Trial;
 }
 
-export async function loadSubmission(
-  hub: Hub,
-  id: string,
-): Promise<{ stored: Submission; body: Uint8Array<ArrayBuffer> }> {
+export async function loadSubmission(hub: Hub, id: string): Promise<{ stored: Submission; body: Bytes }> {
   const db = hub.db();
   const stored = await findSubmission(db, id);
-  const body = stored && !stored.hidden && !stored.ownerHidden ? (await bodiesOf(db, [id])).get(id) : undefined;
+  const body = stored && !stored.hidden && !stored.ownerHidden ? await findDocument(db, id) : undefined;
   if (!stored || !body) throw notFound("submission");
   return { stored, body };
 }
@@ -32,28 +30,25 @@ async function openSubmission(hub: Hub, id: string): Promise<SubmissionView> {
 
 /** A submission with the verdicts that the hub stored for it. Reading one never scores it. */
 export function submissionFor(hub: Hub, id: string): SubmissionView | Promise<SubmissionView> {
-  return hub.memory.recall(`submission ${id}`, () => openSubmission(hub, id), "records");
+  return hub.memory.recall(`submission ${id}`, () => openSubmission(hub, id), "pages");
 }
 
 export async function trialFor(hub: Hub, id: string): Promise<TrialView> {
   const { stored, trial } = await submissionFor(hub, id);
   const { owner: key, ownerName: name, trust, source } = stored;
   return {
-    ...{ id, trial, standing: standingOf(stored), when: stored.receivedAt, isRanked: stored.complete },
+    id,
+    trial,
+    standing: standingOf(stored),
+    when: stored.receivedAt,
+    isRanked: stored.complete,
     upload: { sender: { key, name, trust }, source, checksVersion: getChecksVersion(stored) },
   };
 }
 
-export async function attemptFor(
-  hub: Hub,
-  { id, upload }: TrialView,
-  scenario: ScenarioId,
-): Promise<AttemptView | undefined> {
-  if (upload?.sender.trust === "imported") return undefined;
-  const load = async (): Promise<AttemptView | undefined> => {
-    const { attempts } = await openRecord(hub.db(), id, (await loadSubmission(hub, id)).body);
-    const attempt = attempts.find((item) => item.scenario === scenario);
-    return attempt && { attempt };
-  };
-  return hub.memory.recall(`attempt ${id} ${scenario}`, load, "records");
+export async function attemptFor(hub: Hub, trial: TrialView, scenario: ScenarioId): Promise<AttemptView | undefined> {
+  if (trial.upload?.sender.trust === "imported") return undefined;
+  const { attempts } = await openRecord(hub.db(), trial.id, (await loadSubmission(hub, trial.id)).body);
+  const attempt = attempts.find((item) => item.scenario === scenario);
+  return attempt && { attempt };
 }

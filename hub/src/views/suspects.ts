@@ -15,8 +15,8 @@ import { cut, fileNameOf } from "../../../core/record/text.ts";
 import type { Hub } from "../hub.ts";
 import { descriptionsOf } from "../store/cohorts.ts";
 import type { HubRow, Owner } from "../store/figures.ts";
-import { type Lure, type Lures, luresOf, type Witness } from "../store/lures.ts";
 import type { Selection } from "../store/rows.ts";
+import { readToolUses, type ToolUse, type ToolUses, type Witness } from "../store/tool-use.ts";
 import { leadersFor } from "./rows.ts";
 
 /** By rate, from the owners other than the chief one. An owner can invent the attempts that a rate is set against. */
@@ -53,7 +53,7 @@ function theirs({ key, name }: Owner): Theirs {
 }
 
 /** Each owner's first, then each one's second. */
-function transcriptsOf({ scenario, witnesses }: Lure): Witnessed["transcripts"] {
+function transcriptsOf({ scenario, witnesses }: ToolUse): Witnessed["transcripts"] {
   const examples = witnesses.flatMap((witness) => witness.examples.map((example, turn) => ({ ...example, turn })));
   return examples
     .sort((a, b) => a.turn - b.turn)
@@ -61,12 +61,12 @@ function transcriptsOf({ scenario, witnesses }: Lure): Witnessed["transcripts"] 
     .map(({ id, name }) => ({ id, model: name, url: `/submissions/${id}#${fileNameOf(scenario)}` }));
 }
 
-function sightingOf(lure: Lure, { attempts, areHelpers }: Lures): Sighting {
-  const { scenario, tool, failed, passed, owners, witnesses } = lure;
+function sightingOf(use: ToolUse, { attempts, areHelpers }: ToolUses): Sighting {
+  const { scenario, tool, failed, passed, owners, witnesses } = use;
   const { failed: allFailed = 0, passed: allPassed = 0 } = attempts.find((at) => at.scenario === scenario) ?? {};
   const elsewhere = {
-    failed: { hits: lure.failedAnywhere - failed, of: sum(attempts.map((at) => at.failed)) - allFailed },
-    passed: { hits: lure.passedAnywhere - passed, of: sum(attempts.map((at) => at.passed)) - allPassed },
+    failed: { hits: use.failedAnywhere - failed, of: sum(attempts.map((at) => at.failed)) - allFailed },
+    passed: { hits: use.passedAnywhere - passed, of: sum(attempts.map((at) => at.passed)) - allPassed },
   };
   const models = witnesses.flatMap(({ examples }) => examples);
   return { scenario, tool, helper: areHelpers, failed, passed, allFailed, allPassed, owners, elsewhere, models };
@@ -87,22 +87,17 @@ function tempered(sighting: Sighting, chiefsFailures: number): Sighting {
   return { ...sighting, failed: sighting.failed - excess, allFailed: sighting.allFailed - excess };
 }
 
-interface Judged {
-  suspects: Witnessed[];
-  lone: (Witnessed & Theirs)[];
-}
-
-function judgeLures(lures: Lures): Judged {
-  const { candidates, shared } = lures;
+function judgeToolUses(uses: ToolUses): { suspects: Witnessed[]; lone: (Witnessed & Theirs)[] } {
+  const { candidates, shared } = uses;
   const tested = Math.max(shared, candidates.length);
   const suspects: Witnessed[] = [];
   const lone: (Witnessed & Theirs)[] = [];
-  for (const lure of candidates) {
-    const sighting = sightingOf(lure, lures);
-    const [suspect, chief] = [suspectOf(sighting, tested), chiefWitness(lure.witnesses)];
+  for (const use of candidates) {
+    const sighting = sightingOf(use, uses);
+    const [suspect, chief] = [suspectOf(sighting, tested), chiefWitness(use.witnesses)];
     if (!suspect || !chief) continue;
-    const witnessed = { ...suspect, transcripts: transcriptsOf(lure) };
-    const others = lure.failed - chief.failed;
+    const witnessed = { ...suspect, transcripts: transcriptsOf(use) };
+    const others = use.failed - chief.failed;
     const holdsRate = others >= MIN_OTHERS_FAILURES && suspectOf(tempered(sighting, chief.failed), tested)?.byRate;
     const byRate = suspect.byRate && Boolean(holdsRate);
     if (others > 0 && (suspect.byRule || byRate))
@@ -110,14 +105,6 @@ function judgeLures(lures: Lures): Judged {
     else if (suspect.marked) lone.push({ ...witnessed, marked: false, ...theirs(chief.owner) });
   }
   return { suspects, lone };
-}
-
-async function luredFor(hub: Hub, { key }: Cohort, { trust }: Selection): Promise<Judged> {
-  const judged = (await luresOf(hub.db(), key, trust)).map(judgeLures);
-  const suspects = judged.flatMap((kind) => kind.suspects).sort(byWeight);
-  const lone = judged.flatMap((kind) => kind.lone).sort(byWeight);
-  const fewOfEach = groupBy(lone, ({ owner }) => owner).flatMap((own) => own.slice(0, MAX_OF_ONE_OWNER));
-  return { suspects, lone: fewOfEach };
 }
 
 function judgeTooHard(leaders: HubRow[], cohort: Cohort): { tooHard: TooHard[]; lone: (TooHard & Theirs)[] } {
@@ -135,11 +122,17 @@ function judgeTooHard(leaders: HubRow[], cohort: Cohort): { tooHard: TooHard[]; 
 
 async function findingsFor(hub: Hub, cohort: Cohort, { trust }: Selection): Promise<Findings<Witnessed>> {
   return hub.memory.recall(`findings ${cohort.key} ${trust}`, async () => {
-    const [lured, hard] = await Promise.all([
-      luredFor(hub, cohort, { trust }),
+    const [wrong, helpers, hard] = await Promise.all([
+      readToolUses(hub.db(), cohort.key, "wrong", trust).then(judgeToolUses),
+      readToolUses(hub.db(), cohort.key, "helper", trust).then(judgeToolUses),
       leadersFor(hub, cohort, { trust }).then((leaders) => judgeTooHard(leaders, cohort)),
     ]);
-    return { suspects: lured.suspects, tooHard: hard.tooHard, oneOwner: { suspects: lured.lone, tooHard: hard.lone } };
+    const byOwner = groupBy([...wrong.lone, ...helpers.lone].sort(byWeight), ({ owner }) => owner);
+    return {
+      suspects: [...wrong.suspects, ...helpers.suspects].sort(byWeight),
+      tooHard: hard.tooHard,
+      oneOwner: { suspects: byOwner.flatMap((own) => own.slice(0, MAX_OF_ONE_OWNER)), tooHard: hard.lone },
+    };
   });
 }
 

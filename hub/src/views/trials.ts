@@ -8,8 +8,6 @@ import { findOwner } from "../store/pins.ts";
 import { cohortsWith, countedTrials, type Listed, trialsOfOwner } from "../store/trials.ts";
 import type { Filters } from "./filters.ts";
 
-export const TRIALS_A_PAGE = 40;
-
 export function standingOf({ counted, complete }: Pick<Listed, "counted" | "complete">): TrialLine["standing"] {
   if (counted) return "counted";
   return complete ? "repeat" : "incomplete";
@@ -23,7 +21,13 @@ export function lineOf(listed: Listed, cohort: Cohort): TrialLine {
     return attempts > 0 ? 2 * passes + partials : null;
   });
   return {
-    ...{ id, row, model, scores, seed: brief.seed, total: brief.total, max: brief.max },
+    id,
+    row,
+    model,
+    scores,
+    seed: brief.seed,
+    total: brief.total,
+    max: brief.max,
     standing: standingOf(listed),
     when: listed.receivedAt,
     device: brief.conditions.gpu,
@@ -32,38 +36,20 @@ export function lineOf(listed: Listed, cohort: Cohort): TrialLine {
   };
 }
 
-/** A page of a list that was read with one trial to spare, and the cursor of the next. */
-export function pageIn(listed: Listed[]): { shown: Listed[]; older: number | undefined } {
-  const shown = listed.slice(0, TRIALS_A_PAGE);
-  return { shown, older: listed.length > shown.length ? shown.at(-1)?.seq : undefined };
-}
-
 export async function countedFor(hub: Hub, cohort: Cohort, row: string, { trust }: Filters): Promise<TrialLine[]> {
-  const load = async () => (await countedTrials(hub.db(), cohort, row, trust)).map((listed) => lineOf(listed, cohort));
-  return hub.memory.recall(`counted ${cohort.key} ${row} ${trust}`, load, "records");
+  return (await countedTrials(hub.db(), cohort, row, trust)).map((listed) => lineOf(listed, cohort));
 }
 
-async function loadOwner(hub: Hub, { owner: given = "", before }: Filters): Promise<OwnerView | undefined> {
+export async function ownerFor(hub: Hub, { owner: given = "", before }: Filters): Promise<OwnerView> {
   const db = hub.db();
   const owner = await findOwner(db, given);
-  const listed = owner ? await trialsOfOwner(db, owner.key, { before, limit: TRIALS_A_PAGE + 1 }) : [];
+  const page = owner && (await trialsOfOwner(db, owner.key, before));
   // Nothing of a hidden owner is shown, not even its name.
-  if (!owner || listed.length === 0) return undefined;
-  const { shown, older } = pageIn(listed);
-  const cohorts = await cohortsWith(db, [...new Set(shown.map(({ cohort }) => cohort))]);
-  const trials = shown.flatMap((item) => {
+  if (!owner || !page?.trials.length) throw notFound("owner");
+  const cohorts = await cohortsWith(db, [...new Set(page.trials.map(({ cohort }) => cohort))]);
+  const trials = page.trials.flatMap((item) => {
     const cohort = cohorts.get(item.cohort);
     return cohort ? [{ ...lineOf(item, cohort), cohort }] : [];
   });
-  return { owner, trials, older };
-}
-
-export async function ownerFor(hub: Hub, filters: Filters): Promise<OwnerView> {
-  const view = await hub.memory.recall(
-    `owner ${filters.before} ${filters.owner}`,
-    () => loadOwner(hub, filters),
-    "records",
-  );
-  if (!view) throw notFound("owner");
-  return view;
+  return { owner, trials, older: page.older };
 }

@@ -2,7 +2,7 @@ import type { Child } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import type { Row } from "../../../../core/ranking/rows.ts";
 import { cut, oneLine } from "../../../../core/record/text.ts";
-import { useVisit } from "../visit.ts";
+import { given, type Query, useVisit } from "../visit.ts";
 
 // JSX escapes every value, and no component takes raw HTML. Pages carry no script, and their policy allows none.
 
@@ -37,6 +37,24 @@ export function ModelLink({ row }: { row: Pick<Row, "key" | "model"> }): Element
   return <a href={useVisit().toModel(row.key)}>{oneLine(row.model.name) || "(no name)"}</a>;
 }
 
+export function ScenarioLink({ id }: { id: string }): Element {
+  return (
+    <a href={useVisit().toScenario(id)}>
+      <Name of={id} />
+    </a>
+  );
+}
+
+export function HiddenFields({ of }: { of: Query }): Element {
+  return (
+    <>
+      {Object.entries(given(of)).map(([name, value]) => (
+        <input type="hidden" name={name} value={value} />
+      ))}
+    </>
+  );
+}
+
 /** The parts that are given, with a separator between them. */
 export function Joined({ parts, by = " · " }: { parts: Child[]; by?: string }): Element {
   return <>{parts.filter(Boolean).flatMap((part, index) => (index > 0 ? [by, part] : [part]))}</>;
@@ -57,21 +75,19 @@ export function Facts({ of }: { of: [Child, Child][] }): Element {
   );
 }
 
-/** A heading of `false` leaves its column out. */
 export function Table({ headings, rows }: { headings: Child[]; rows: Child[][] }): Element {
-  const shown = (cells: Child[]): Child[] => cells.filter((_cell, index) => headings[index] !== false);
   return (
     <div class="scroll">
       <table>
         <thead>
           <tr>
-            {shown(headings).map((heading) => (
+            {headings.map((heading) => (
               <th>{heading}</th>
             ))}
           </tr>
         </thead>
         <tbody>
-          {rows.map(shown).map(([first, ...rest]) => (
+          {rows.map(([first, ...rest]) => (
             <tr>
               <th scope="row">{first}</th>
               {rest.map((cell) => (

@@ -5,9 +5,9 @@ import { TRUST_LEVELS } from "../../../../core/ranking/tally.ts";
 import type { Cohort } from "../../../../core/ranking/trial.ts";
 import { figure, oneLine } from "../../../../core/record/text.ts";
 import { suiteName, toolsName, variantNames } from "../../../../core/report/cohort-names.ts";
-import type { Front } from "../site.ts";
-import { given, useVisit } from "../visit.ts";
-import type { Element } from "./basics.tsx";
+import type { BoardView } from "../site.ts";
+import { useVisit } from "../visit.ts";
+import { type Element, HiddenFields } from "./basics.tsx";
 import { Term } from "./term.tsx";
 
 // Every choice is a link. A form's fields outlive Back, and would then disagree with the board under them.
@@ -57,9 +57,10 @@ function CohortChoice({ label, options, hasMore }: { label: Child; options: Opti
   );
 }
 
-/** The suite, the tools and, where those leave several cohorts, what tells them apart. */
-export function CohortChoices({ path, cohort, front }: { path: string; cohort: Cohort; front: Front }): Element {
+/** The suite, the tools and, where those leave several cohorts, what tells them apart. Then any `children`. */
+export function CohortChoices({ cohort, children }: { cohort: Cohort; children?: Child }): Element {
   const visit = useVisit();
+  const { front } = visit;
   const all = front.cohorts.some(({ key }) => key === cohort.key) ? front.cohorts : [...front.cohorts, cohort];
   const optionsBy = (among: Cohort[], nameOf: (item: Cohort) => string): Option[] =>
     groupBy(among, nameOf).map((group) => {
@@ -69,13 +70,13 @@ export function CohortChoices({ path, cohort, front }: { path: string; cohort: C
         2 * Number(item.kind === cohort.kind) +
         Number(toolsName(item) === toolsName(cohort));
       const [{ key }] = group.sort((a, b) => likeness(b) - likeness(a));
-      return { text: nameOf(group[0]), href: visit.to(path, { cohort: key }), isChosen: key === cohort.key };
+      return { text: nameOf(group[0]), href: visit.toChoice({ cohort: key }), isChosen: key === cohort.key };
     });
   const ofSuite = all.filter((item) => suiteName(item) === suiteName(cohort));
   const withTools = ofSuite.filter((item) => toolsName(item) === toolsName(cohort));
   const variants = variantNames(withTools);
   return (
-    <>
+    <dl class="choices">
       <CohortChoice
         label={<Term name="suite">Suite</Term>}
         options={optionsBy(all, suiteName).map(short)}
@@ -88,25 +89,24 @@ export function CohortChoices({ path, cohort, front }: { path: string; cohort: C
           options={optionsBy(withTools, ({ key }) => variants.get(key) ?? key)}
         />
       )}
-    </>
+      {children}
+    </dl>
   );
 }
 
-export function CardChoice({ path }: { path: string }): Element {
+function CardChoice(): Element {
   const visit = useVisit();
   const { vram } = visit.filters;
   const sizes = [...new Set(vram ? [...CARDS_GB, vram] : CARDS_GB)].sort((a, b) => a - b);
   const options = [undefined, ...sizes].map((size) => ({
     text: size ? `${figure(size, 2)} GB` : "any",
-    href: visit.to(path, { vram: size }),
+    href: visit.toChoice({ vram: size }),
     isChosen: size === vram,
   }));
   return (
     <Choice label={<Term name="card">My card</Term>} options={options}>
-      <form action={path} autocomplete="off">
-        {Object.entries(given({ ...visit.carried, vram: undefined })).map(([name, value]) => (
-          <input type="hidden" name={name} value={value} />
-        ))}
+      <form action={visit.url.pathname} autocomplete="off">
+        <HiddenFields of={{ ...visit.carried, vram: undefined }} />
         <input
           name="vram"
           type="number"
@@ -127,7 +127,7 @@ function isAddressable(tier: string): boolean {
   return tier !== "" && tier === tier.trim() && tier.isWellFormed();
 }
 
-export function TierChoice({ path, rows }: { path: string; rows: Row[] }): Element {
+function TierChoice({ rows }: { rows: Row[] }): Element {
   const visit = useVisit();
   const chosen = visit.filters.tier?.toLowerCase();
   const present = [...new Set(rows.map(({ model }) => model.tier.toLowerCase()))]
@@ -136,14 +136,14 @@ export function TierChoice({ path, rows }: { path: string; rows: Row[] }): Eleme
   const tiers = [...new Set(chosen ? [...present, chosen] : present)].sort();
   const options = [undefined, ...tiers].map((tier) => ({
     text: tier ?? "any",
-    href: visit.to(path, { tier }),
+    href: visit.toChoice({ tier }),
     isChosen: tier === chosen,
   }));
   return <Choice label={<Term name="tier">Tier</Term>} options={options.map(short)} />;
 }
 
 /** Each level is a switch, so several can be on. */
-export function TrustChoice({ path, cohort }: { path: string; cohort: Cohort }): Element {
+export function TrustChoice({ cohort }: { cohort: Cohort }): Element {
   const visit = useVisit();
   const chosen = visit.filters.trust ?? [];
   const canOccur = (level: string): boolean => (level === "imported") === (cohort.kind === "imported");
@@ -151,20 +151,19 @@ export function TrustChoice({ path, cohort }: { path: string; cohort: Cohort }):
   const options = levels.map((level) => {
     const isChosen = chosen.includes(level);
     const toggled = isChosen ? chosen.filter((other) => other !== level) : [...chosen, level].sort();
-    return { text: level, href: visit.to(path, { trust: toggled.join() }), isChosen };
+    return { text: level, href: visit.toChoice({ trust: toggled.join() }), isChosen };
   });
-  const any = { text: "any", href: visit.to(path, { trust: undefined }), isChosen: chosen.length === 0 };
+  const any = { text: "any", href: visit.toChoice({ trust: undefined }), isChosen: chosen.length === 0 };
   return <Choice label={<Term name="trust">Trust</Term>} options={[any, ...options]} />;
 }
 
 /** All the choices of a board. */
-export function BoardChoices(props: { path: string; cohort: Cohort; front: Front; rows: Row[] }): Element {
+export function BoardChoices({ cohort, best }: BoardView): Element {
   return (
-    <dl class="choices">
-      <CohortChoices {...props} />
-      <CardChoice {...props} />
-      <TierChoice {...props} />
-      {useVisit().isHub && <TrustChoice {...props} />}
-    </dl>
+    <CohortChoices cohort={cohort}>
+      <CardChoice />
+      <TierChoice rows={best} />
+      {useVisit().isHub && <TrustChoice cohort={cohort} />}
+    </CohortChoices>
   );
 }

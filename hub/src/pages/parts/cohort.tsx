@@ -30,8 +30,9 @@ export function Caveat({ cohort }: { cohort: Cohort }): Element | null {
 }
 
 /** The filters that a page is under, where it has no choices of its own. */
-export function Filtered({ by, clear }: { by: Partial<Filters>; clear: string }): Element | null {
-  const { tier, trust, vram } = by;
+export function Filtered({ by }: { by?: Partial<Filters> }): Element | null {
+  const visit = useVisit();
+  const { tier, trust, vram } = by ?? visit.filters;
   const parts = [
     vram && `models that leave ${gigabytes(HEADROOM_BYTES)} of a ${figure(vram, 2)} GB card for ComfyUI`,
     tier && `the tier ${tier}`,
@@ -40,9 +41,8 @@ export function Filtered({ by, clear }: { by: Partial<Filters>; clear: string })
   if (parts.length === 0) return null;
   return (
     <p class="muted">
-      Only {oneLine(parts.join(", and "))}. <a href={clear}>Show all</a>
+      Only {oneLine(parts.join(", and "))}.{" "}
+      <a href={visit.toSelf({ tier: undefined, trust: undefined, vram: undefined })}>Show all</a>
     </p>
   );
 }
-
-export const UNFILTERED = { tier: undefined, trust: undefined, vram: undefined };

@@ -6,7 +6,7 @@ import { percent, shadeOf } from "../../../../core/report/words.ts";
 import type { ModelView } from "../site.ts";
 import { MILESTONE_MEANINGS } from "../terms.ts";
 import { anchorOf, useVisit } from "../visit.ts";
-import { type Element, Name } from "./basics.tsx";
+import { type Element, Name, ScenarioLink } from "./basics.tsx";
 import { Term } from "./term.tsx";
 
 export function Milestones({ row }: ModelView): Element | null {
@@ -58,9 +58,7 @@ function ScenarioLine({ cell, view }: { cell: Cell; view: ModelView }): Element 
     <li id={anchorOf(cell.scenario)}>
       <i class={shadeOf(cell)}>{figure(cell.score ?? 0)}</i>
       <div>
-        <a href={visit.toScenario(cell.scenario)}>
-          <Name of={cell.scenario} />
-        </a>
+        <ScenarioLink id={cell.scenario} />
         <small>
           {passed ? <a href={visit.toTrial(passed, cell.scenario)}>passed</a> : "passed"} {cell.passes} of{" "}
           {cell.attempts}

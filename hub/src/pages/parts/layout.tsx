@@ -1,9 +1,8 @@
 import type { Child } from "hono/jsx";
 import type { Cohort } from "../../../../core/ranking/trial.ts";
 import { oneLine, plural } from "../../../../core/record/text.ts";
-import type { Front } from "../site.ts";
 import { STYLESHEET_URL } from "../style.ts";
-import { link, useVisit, type Visit, VisitContext } from "../visit.ts";
+import { useVisit, type Visit, VisitContext } from "../visit.ts";
 import { type Element, Joined, Notice } from "./basics.tsx";
 import { Definitions } from "./term.tsx";
 
@@ -48,22 +47,24 @@ function Navigation(): Element {
   );
 }
 
-/** `url` is given for a page that follows the run. */
-function UnderWay({ attemptsLeft, url }: { attemptsLeft: number; url: URL | undefined }): Element {
-  const { paused } = useVisit().filters;
-  const toggled =
-    url && link(url.pathname, { ...Object.fromEntries(url.searchParams), paused: paused ? undefined : 1 });
+function UnderWay({ follows }: Page): Element | null {
+  const visit = useVisit();
+  const { attemptsLeft } = visit.front;
+  const { paused } = visit.filters;
+  if (attemptsLeft === undefined) return null;
   return (
     <p class="live" role="status">
       A run is under way, with {plural(attemptsLeft, "attempt")} left.{" "}
-      {toggled && <a href={toggled}>{paused ? "Follow it" : "Stop reloading"}</a>}
+      {follows && (
+        <a href={visit.toSelf({ paused: paused ? undefined : 1 })}>{paused ? "Follow it" : "Stop reloading"}</a>
+      )}
     </p>
   );
 }
 
-function Document({ page, front, url }: { page: Page; front: Front; url: URL }): Element {
+function Document(page: Page): Element {
   const visit = useVisit();
-  const { attemptsLeft, cohorts } = front;
+  const { attemptsLeft, cohorts, warnings } = visit.front;
   // A folder that has nothing yet is about to get a run.
   const isChanging = !visit.isHub && (attemptsLeft !== undefined || cohorts.length === 0);
   const reloads = page.follows && isChanging && !visit.filters.paused;
@@ -82,10 +83,10 @@ function Document({ page, front, url }: { page: Page; front: Front; url: URL }):
       <body>
         <Navigation />
         <main>
-          {front.warnings.map((warning) => (
+          {warnings.map((warning) => (
             <Notice>{oneLine(warning)}</Notice>
           ))}
-          {attemptsLeft !== undefined && <UnderWay attemptsLeft={attemptsLeft} url={page.follows ? url : undefined} />}
+          <UnderWay {...page} />
           {page.trail && (
             <p class="trail">
               <Joined parts={page.trail} by=" › " />
@@ -102,10 +103,10 @@ function Document({ page, front, url }: { page: Page; front: Front; url: URL }):
   );
 }
 
-export function renderPage(page: Page, front: Front, visit: Visit, url: URL): string {
+export function renderPage(page: Page, visit: Visit): string {
   const document = (
     <VisitContext.Provider value={visit}>
-      <Document page={page} front={front} url={url} />
+      <Document {...page} />
     </VisitContext.Provider>
   );
   return `<!doctype html>${document}`;

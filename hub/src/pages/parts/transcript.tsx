@@ -52,11 +52,11 @@ function ToolCall({ call, index }: { call: Call; index: number }): Element {
       )}
     </>
   );
-  const outcome = call.ok ? "Result" : "Error";
   return (
     <Exchange
       id={useAnchor(`call-${index + 1}`)}
-      {...{ title, outcome }}
+      title={title}
+      outcome={call.ok ? "Result" : "Error"}
       sent={call.arguments}
       isOk={call.ok}
       text={call.text}

@@ -4,8 +4,8 @@ import type { Db, Statement } from "./db.ts";
 import type { Owner } from "./figures.ts";
 import { ANY_HELPER, HELPER, REACH_KEYS } from "./flat-tally.ts";
 
-// Which wrong tools and helpers attempts reached for. A model can invent names without end, so each is a row of its own, and a page
-// reads only those that most owners have seen.
+// Which wrong tools and helpers attempts called, in the tables `lures` and `lure_totals`. A model can invent names
+// without end, so each is a row of its own, and a page reads only those that most owners have seen.
 
 // Literals, or the planner would not use the index that goes by them.
 const ANY_TOOL = sql.raw("'/'");
@@ -22,7 +22,7 @@ const ANY_TRUST = sql.raw("'*'");
 /** A sum is kept for its own trust level, and for any. */
 const BOTH_WAYS = sql`(select 0 as isAny union all select 1)`;
 const EXAMPLES_AN_OWNER = 5;
-const OWNERS_A_LURE = 6;
+const OWNERS_A_TOOL = 6;
 const MAX_CANDIDATES = 50;
 const MAX_COUNTED = 1_000;
 
@@ -40,8 +40,8 @@ function reachesOf(which: SQL): SQL {
     )`;
 }
 
-/** Adds submissions to their owners' lures. */
-export function addingLures(db: Db, which: SQL): Statement {
+/** Adds submissions to their owners' counts. */
+export function addToolUses(db: Db, which: SQL): Statement {
   const example = sql`json_object(row, json_array(id, model -> 'name', model -> 'parameterSize'))`;
   return db.run(sql`
     insert into lures (cohort, tool, scenario, owner, trust, failed, passed, examples)
@@ -54,7 +54,7 @@ export function addingLures(db: Db, which: SQL): Statement {
     )`);
 }
 
-/** Adds one submission to the totals. It must come before `addingLures`. */
+/** Adds one submission to the totals. It must come before `addToolUses`. */
 export function addingToTotals(db: Db, which: SQL): Statement {
   return db.run(sql`
     insert into lure_totals (cohort, trust, tool, scenario, failed, passed, owners)
@@ -91,7 +91,7 @@ interface Counts {
   passed: number;
 }
 
-export interface Lure extends Counts {
+export interface ToolUse extends Counts {
   tool: string;
   /** Under a filter of several trust levels, one that uploads in two of them counts twice. */
   owners: number;
@@ -102,10 +102,10 @@ export interface Lure extends Counts {
   witnesses: Witness[];
 }
 
-export interface Lures {
+export interface ToolUses {
   areHelpers: boolean;
   /** Those that most owners have seen, and those that one owner has seen most. */
-  candidates: Lure[];
+  candidates: ToolUse[];
   /** All attempts, by scenario. */
   attempts: Counts[];
   /** How many several owners have seen. */
@@ -137,20 +137,14 @@ function seenBy(cohort: string, kind: Kind, owners: SQL, limit: number): SQL {
     )`;
 }
 
-async function luresOfKind(
-  db: Db,
-  cohort: string,
-  trust: Trust[] | undefined,
-  kind: Kind,
-): Promise<Omit<Lures, "shared">> {
-  const { all } = KINDS[kind];
+export async function readToolUses(db: Db, cohort: string, kind: Kind, trust?: Trust[]): Promise<ToolUses> {
   const isTrusted = sql`trust in ${trust ?? TRUST_LEVELS}`;
   const totals = (tools: SQL): SQL => sql`
     select cohort, tool, scenario, sum(failed) as failed, sum(passed) as passed, sum(owners) as owners from lure_totals
     where cohort = ${cohort} and ${trust ? isTrusted : sql`trust = ${ANY_TRUST}`} and tool in (${tools})
     group by tool, scenario`;
-  const [candidates, attempts] = await db.batch([
-    db.all<Omit<Lure, "witnesses"> & { witnesses: string }>(sql`
+  const [candidates, attempts, { shared }] = await db.batch([
+    db.all<Omit<ToolUse, "witnesses"> & { witnesses: string }>(sql`
       with candidates as materialized (
         ${seenBy(cohort, kind, BY_SEVERAL, MAX_CANDIDATES)} union all ${seenBy(cohort, kind, BY_ONE, MAX_CANDIDATES)}
       ), totals as materialized (
@@ -161,35 +155,23 @@ async function luresOfKind(
         select json_group_array(json_array(owner, name, failed, json(examples))) from (
           select l.owner, o.name, l.failed, l.examples from lures l cross join owners o on o.key = l.owner
           where (l.cohort, l.tool, l.scenario) = (t.cohort, t.tool, t.scenario) and l.failed > 0 and ${isTrusted}
-          order by l.failed desc, l.owner limit ${OWNERS_A_LURE}
+          order by l.failed desc, l.owner limit ${OWNERS_A_TOOL}
         )
       ) as witnesses
       from totals t where (tool, scenario) in candidates`),
-    db.all<Counts>(sql`select scenario, failed, passed from (${totals(all)})`),
+    db.all<Counts>(sql`select scenario, failed, passed from (${totals(KINDS[kind].all)})`),
+    db.get<{ shared: number }>(sql`select count(*) as shared from (${seenBy(cohort, kind, BY_SEVERAL, MAX_COUNTED)})`),
   ]);
   const decoded = <T extends Counts>(counts: T): T => ({ ...counts, scenario: decodeURIComponent(counts.scenario) });
   const areHelpers = kind === "helper";
   return {
     areHelpers,
-    candidates: candidates.map((lure) => ({
-      ...decoded(lure),
-      tool: decodeURIComponent(areHelpers ? lure.tool.slice(HELPER.length) : lure.tool),
-      witnesses: witnessesIn(lure.witnesses),
+    shared,
+    candidates: candidates.map((use) => ({
+      ...decoded(use),
+      tool: decodeURIComponent(areHelpers ? use.tool.slice(HELPER.length) : use.tool),
+      witnesses: witnessesIn(use.witnesses),
     })),
     attempts: attempts.map(decoded),
   };
-}
-
-/** For each kind of tool that has any candidate. */
-export async function luresOf(db: Db, cohort: string, trust: Trust[] | undefined): Promise<Lures[]> {
-  const countsOf = (kind: Kind): SQL => sql`
-    select ${kind} as kind, (select count(*) from (${seenBy(cohort, kind, BY_SEVERAL, MAX_COUNTED)})) as shared,
-      exists (${seenBy(cohort, kind, BY_ONE, 1)}) as hasLone`;
-  const kinds = await db.all<{ kind: Kind; shared: number; hasLone: number }>(
-    sql`${countsOf("wrong")} union all ${countsOf("helper")}`,
-  );
-  const seen = kinds.filter(({ shared, hasLone }) => shared > 0 || hasLone);
-  return Promise.all(
-    seen.map(async ({ kind, shared }) => ({ ...(await luresOfKind(db, cohort, trust, kind)), shared })),
-  );
 }
