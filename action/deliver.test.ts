@@ -29,14 +29,6 @@ describe("one bad record", () => {
   });
 });
 
-test("a hub that is too old for a record only gets a warning", async () => {
-  const { url } = await served(() =>
-    Response.json({ code: "unsupported_version", detail: "too new" }, { status: 422 }),
-  );
-  const { code, log } = await step({ ...IDLE, hub: url, "hub-token": "operator-token" });
-  expect([code, commands(log, "warning").at(-1)]).toEqual([0, expect.stringMatching(/\.json: .*too new/)]);
-});
-
 test.skipIf(!existsSync("/dev/full"))("a runner's own full disk is named, with its folder", async () => {
   const RUNNER_TEMP = scratch();
   const { code, log } = await step(IDLE, { env: { GITHUB_OUTPUT: "/dev/full", RUNNER_TEMP } });

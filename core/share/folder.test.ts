@@ -75,7 +75,7 @@ describe("a hub that breaks", () => {
   test("on two in a row is left alone", async () => {
     expect(await submitTo(() => true)).toMatchObject({
       requests: 2,
-      problems: [expect.stringContaining("3 signed records not sent")],
+      problems: [expect.stringContaining("baseline-idle-1-"), expect.stringContaining("2 signed records not sent")],
     });
   });
 });

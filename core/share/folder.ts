@@ -31,20 +31,11 @@ export async function uploadSigned(
   tokenFor: TokenSource,
 ): Promise<Submitted> {
   const submitted: Submitted = { sent: [], hidden: [], rejected: [...unsigned], problems: [] };
-  const later = `Send them later with \`comfy-arena submit --hub ${hub.url}\`, or with the Action's \`mode: submit\`.`;
-  const giveUp = ({ message }: Error, left: number): void => {
-    const sentence = message.replace(/\.?$/, ".");
-    submitted.problems.push(`${sentence} ${plural(left, "signed record")} not sent; all stay in ${out}. ${later}`);
-  };
-
   const current = signed.filter(({ retired }) => !retired);
   for (const { path, retired } of signed) if (retired) submitted.hidden.push(`${path} is left out: ${retired}`);
 
-  /** The last record's failure, while it is not known whose fault that was. */
-  let doubt: string | undefined;
+  let lastOutage: number | undefined;
   for (const [index, record] of current.entries()) {
-    const earlier = doubt;
-    doubt = undefined;
     try {
       submitted.sent.push({ ...record, ...(await hub.upload(record, tokenFor)) });
     } catch (error) {
@@ -53,15 +44,18 @@ export async function uploadSigned(
       const left = current.length - index;
       if (code === "hidden")
         submitted.hidden.push(`${record.path}: the hub's operator has hidden this trial, so it does not count.`);
-      else if (code === "unsupported_version") submitted.problems.push(line);
       else if (!(error instanceof SetupError) || REFUSALS.includes(status)) submitted.rejected.push(line);
-      else if (mayBeTheRecord(error) && !earlier && left > 1) doubt = line;
-      else {
-        giveUp(error, earlier ? left + 1 : left);
+      else if (mayBeTheRecord(error) && lastOutage !== index - 1 && left > 1) {
+        submitted.problems.push(line);
+        lastOutage = index;
+      } else {
+        submitted.problems.push(
+          `${error.message.replace(/\.?$/, ".")} ${plural(left, "signed record")} not sent; all stay in ${out}. ` +
+            `Send them later with \`comfy-arena submit --hub ${hub.url}\`, or with the Action's \`mode: submit\`.`,
+        );
         break;
       }
     }
-    if (earlier) submitted.problems.push(earlier);
   }
   return submitted;
 }

@@ -10,6 +10,9 @@ import { SetupError } from "../system/errors.ts";
 import { keepOutOfLog, quoted } from "../system/log.ts";
 import { requestWithRetries } from "./request.ts";
 
+/** As many marks as a request's address can hold. A trial of a large suite has more. */
+const MARKS_A_REQUEST = 250;
+
 /** A bearer token for one upload. It is asked for anew on every try: an OIDC token lasts five minutes. */
 export type TokenSource = (audience: string) => Promise<string>;
 
@@ -56,6 +59,8 @@ export interface Hub {
   url: string;
   /** Undefined where the hub says that there is no such thing. */
   get<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined>;
+  /** The id of a submission that has one of a trial's marks. */
+  findDuplicate(marks: string[]): Promise<string | undefined>;
   upload(
     signed: Pick<Signed, "path" | "digest">,
     tokenFor: TokenSource,
@@ -98,13 +103,23 @@ export function connectHub(address: string): Hub {
     throw new HubError(`The hub answered HTTP ${status}: ${explainRefusal(answer, headers)}`, status, code);
   }
 
+  const get: Hub["get"] = (path, schema) =>
+    send(path, schema, async () => ({})).then(
+      ({ body }) => body,
+      (error) => (error instanceof HubError && error.status === 404 ? undefined : Promise.reject(error)),
+    );
+
   return {
     url,
-    get: (path, schema) =>
-      send(path, schema, async () => ({})).then(
-        ({ body }) => body,
-        (error) => (error instanceof HubError && error.status === 404 ? undefined : Promise.reject(error)),
-      ),
+    get,
+    async findDuplicate(marks) {
+      for (let from = 0; from < marks.length; from += MARKS_A_REQUEST) {
+        const query = new URLSearchParams(marks.slice(from, from + MARKS_A_REQUEST).map((mark) => ["mark", mark]));
+        const found = await get(`/v1/duplicates?${query}`, z.object({ id: z.string().nullable() }));
+        if (found?.id) return found.id;
+      }
+      return undefined;
+    },
     async upload({ path, digest }, tokenFor, query) {
       const bytes = await readBytes(path);
       const route = `/v1/submissions${query ? `?${new URLSearchParams(query)}` : ""}`;

@@ -1,4 +1,3 @@
-import { z } from "zod";
 import type { Trial } from "../../ranking/trial.ts";
 import { marksOf, verifyUpload } from "../../ranking/verify.ts";
 import { messageOf, RecordError } from "../../record/errors.ts";
@@ -36,25 +35,19 @@ function misplacement({ filename, status }: { filename: string; status: string }
   return isPortable ? undefined : "its name must be lower-case letters, digits, - or _, and end in .json";
 }
 
-/** As many marks as a request's address can hold. A trial of a large suite has more. */
-const MARKS_A_REQUEST = 250;
-
 const NO_HUB =
   "This job was given no hub, so it did not look for duplicates there. A fork's pull request gets no repository variables.";
 
 async function twinOnHub({ hub }: Reviewer, marks: string[], review: Review): Promise<string | undefined> {
   if (!hub || review.unasked) return undefined;
   try {
-    for (let from = 0; from < marks.length; from += MARKS_A_REQUEST) {
-      const query = new URLSearchParams(marks.slice(from, from + MARKS_A_REQUEST).map((mark) => ["mark", mark]));
-      const found = await hub.get(`/v1/duplicates?${query}`, z.object({ id: z.string().nullable() }));
-      if (found?.id) return `submission ${quoted(found.id).slice(0, 16)} on the hub`;
-    }
+    const id = await hub.findDuplicate(marks);
+    return id && `submission ${quoted(id).slice(0, 16)} on the hub`;
   } catch (error) {
     // The hub refuses a duplicate itself after the merge, so its being down need not block anybody.
     review.unasked = `The hub could not be asked for duplicates. ${messageOf(error)}`;
+    return undefined;
   }
-  return undefined;
 }
 
 /** Judges a pull request by its files, which are read as data through the API. Nothing of it is checked out or run. */

@@ -1,4 +1,3 @@
-import { z } from "zod";
 import type { Submitted } from "../folder.ts";
 import { type Hub, HubError, type TokenSource } from "../hub.ts";
 import type { Reviewer } from "./check.ts";
@@ -28,8 +27,7 @@ export async function publishMerged(reviewer: Reviewer, hub: Hub, tokenFor: Toke
     const { path, repoPath, digest, record, isRescored } = merged;
     // No hub takes a retired suite's record, and that must not fail every later merge.
     if (!isRescored) continue;
-    const known = await hub.get(`/v1/duplicates?mark=${record.id}`, z.object({ id: z.string().nullable() }));
-    if (known?.id) continue;
+    if (await hub.findDuplicate([record.id])) continue;
     const credit = await creditFor(reviewer, merged);
     if (!credit) {
       submitted.problems.push(
