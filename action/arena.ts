@@ -15,7 +15,7 @@ import { mergeFolders } from "../core/store/results/merge.ts";
 import { publish } from "../core/store/results/publish.ts";
 import { requireFolder } from "../core/store/results/records.ts";
 import { NoToolServer, SetupError } from "../core/system/errors.ts";
-import { announceGate, deliver, tell } from "./deliver.ts";
+import { announceGate, deliver, postReport } from "./deliver.ts";
 import { type Inputs, requireHub } from "./inputs.ts";
 import { fail, progress, sayStderr, warn } from "./log.ts";
 
@@ -44,7 +44,7 @@ export async function run(inputs: Inputs): Promise<void> {
     if (!gate) throw error;
     if (wasDelivered) return;
     announceGate(gate);
-    return tell(inputs, "results", gateMarkdown(gate));
+    return postReport(inputs, "results", gateMarkdown(gate));
   }
   await deliverRun(outcome);
   // Under a gate, an outage has made it inconclusive, which fails no build.
@@ -93,6 +93,6 @@ export async function smokePanel(inputs: Inputs): Promise<void> {
   const settings = smokeSettings(inputs.typed, inputs.env, {});
   const results = await interruptibly((signal) => runSmoke(settings, { progress, signal }));
   setOutput("results-folder", resolve(settings.out));
-  await tell(inputs, "panel", smokeMarkdown(results));
+  await postReport(inputs, "panel", smokeMarkdown(results));
   for (const { model, verdict, reason } of results) if (verdict !== "PASS") fail(`${model}: ${verdict}: ${reason}`);
 }

@@ -9,14 +9,14 @@ import { upsertComment, writeSummary } from "./github.ts";
 import type { Inputs } from "./inputs.ts";
 import { fail, progress, warn } from "./log.ts";
 
-function reviewerOf({ githubToken, hub }: Inputs): Reviewer {
+function createReviewer({ githubToken, hub }: Inputs): Reviewer {
   return { github: connectGitHub(githubToken, warn), repo: context.repo, checkout: ".", hub, warn };
 }
 
 export async function check(inputs: Inputs): Promise<void> {
   const pull = context.payload.pull_request;
   if (!pull) throw new SetupError("`mode: community-check` runs on `pull_request`.");
-  const review = await reviewPullRequest(reviewerOf(inputs), pull.number);
+  const review = await reviewPullRequest(createReviewer(inputs), pull.number);
   await writeSummary(await reviewMarkdown(review, inputs.hub));
   for (const problem of review.problems) fail(problem);
 }
@@ -25,7 +25,7 @@ export async function check(inputs: Inputs): Promise<void> {
 export async function comment(inputs: Inputs): Promise<void> {
   const run = context.payload.workflow_run;
   if (!run) throw new SetupError("`mode: community-comment` runs on `workflow_run`.");
-  const reviewer = reviewerOf(inputs);
+  const reviewer = createReviewer(inputs);
   // The event names no pull request when it comes from a fork.
   const head = `${run.head_repository?.owner?.login}:${run.head_branch}`;
   const { data: open } = await reviewer.github.rest.pulls.list({ ...reviewer.repo, head, state: "open" });
@@ -38,7 +38,7 @@ export async function comment(inputs: Inputs): Promise<void> {
 export async function publish(inputs: Inputs): Promise<void> {
   if (!inputs.hub)
     throw new SetupError("`mode: community-publish` needs the `hub` input. Set the repository variable ARENA_HUB_URL.");
-  const { sent, problems } = await publishMerged(reviewerOf(inputs), inputs.hub, inputs.tokenFor);
+  const { sent, problems } = await publishMerged(createReviewer(inputs), inputs.hub, inputs.tokenFor);
   for (const { url } of sent) progress.say(`On the hub: ${url}`);
   setOutput("submission-urls", JSON.stringify(sent.map(({ url }) => url)));
   for (const problem of problems) fail(problem);

@@ -31,7 +31,7 @@ export function announceGate(gate: Gate): void {
   sayStderr(gate.stderr);
 }
 
-export async function tell(inputs: Inputs, topic: string, markdown: string): Promise<void> {
+export async function postReport(inputs: Inputs, topic: string, markdown: string): Promise<void> {
   await writeSummary(markdown);
   if (inputs.comment) await commentOnPullRequest(inputs.githubToken, topic, markdown);
 }
@@ -72,6 +72,6 @@ export async function deliver(inputs: Inputs, { out, results, trials, gate }: De
     bullets([...unsent, ...urls.map((url, index) => `[Submission ${index + 1}](${url})`)]),
   );
   const report = renderReport(results.boards, { smoke: results.smoke, brief: true });
-  await tell(inputs, "results", [gate && gateMarkdown(gate), report, uploads].filter(Boolean).join("\n\n"));
+  await postReport(inputs, "results", [gate && gateMarkdown(gate), report, uploads].filter(Boolean).join("\n\n"));
   return [...rejected, ...problems];
 }

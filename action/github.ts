@@ -9,14 +9,14 @@ import { warn } from "./log.ts";
 const MAX_COMMENT = 65_000;
 const MAX_SUMMARY = 340_000;
 
-function within(whole: string, limit: number): string {
+function cutToLimit(whole: string, limit: number): string {
   const markdown = loggable(whole);
   if (markdown.length <= limit) return markdown;
   return `${markdown.slice(0, markdown.lastIndexOf("\n", limit - 100))}\n\nCut short here. The whole report is in the results folder.\n`;
 }
 
 export async function writeSummary(markdown: string): Promise<void> {
-  if (process.env.GITHUB_STEP_SUMMARY) await summary.addRaw(within(markdown, MAX_SUMMARY), true).write();
+  if (process.env.GITHUB_STEP_SUMMARY) await summary.addRaw(cutToLimit(markdown, MAX_SUMMARY), true).write();
 }
 
 /** Keeps one comment for each `topic` on a pull request, and updates it in place. */
@@ -29,7 +29,7 @@ export async function upsertComment(
   const github = connectGitHub(token, warn);
   const { issues, users } = github.rest;
   const marker = `<!-- comfy-arena:${topic} -->`;
-  const body = `${marker}\n${within(markdown, MAX_COMMENT)}`;
+  const body = `${marker}\n${cutToLimit(markdown, MAX_COMMENT)}`;
   // A workflow's own token is no user's. Anybody can paste the marker, so the author counts too.
   const me = await users.getAuthenticated().then(
     ({ data }) => data.login,

@@ -30,7 +30,7 @@ async function waitForFork(github: GitHub, fork: Repo, branch: string): Promise<
  * workflows into the fork, which takes the `workflow` scope, as does syncing it. A submission only adds files, so it
  * merges from any age.
  */
-export async function startInFork(github: GitHub, upstream: Repo, base: string): Promise<Start> {
+export async function prepareFork(github: GitHub, upstream: Repo, base: string): Promise<Start> {
   const { repos } = github.rest;
   const { owner, name, default_branch } = (await repos.createFork({ ...upstream, default_branch_only: true })).data;
   const repo = { owner: owner.login, repo: name };

@@ -7,7 +7,7 @@ import { cohortLabel } from "../report/words.ts";
 import { readBytes, type Warn } from "../store/results/files.ts";
 import { signFolder } from "../store/results/signing.ts";
 import { SetupError } from "../system/errors.ts";
-import { setBranch, startInFork } from "./fork.ts";
+import { prepareFork, setBranch } from "./fork.ts";
 import { connectGitHub, type GitHub, isRefusal, type Repo } from "./github.ts";
 
 export const SUBMISSIONS_FOLDER = "submissions";
@@ -89,7 +89,7 @@ async function propose(github: GitHub, all: Offer[], upstream: Repo): Promise<st
   if (open) return `The pull request is open already: ${open.html_url}`;
 
   const isOwn = login.toLowerCase() === upstream.owner.toLowerCase();
-  const { repo: fork, parent } = isOwn ? { repo: upstream, parent: tip } : await startInFork(github, upstream, base);
+  const { repo: fork, parent } = isOwn ? { repo: upstream, parent: tip } : await prepareFork(github, upstream, base);
   const tree = [];
   for (const offer of offers) {
     const { sha } = (

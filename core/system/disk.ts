@@ -36,7 +36,7 @@ export class DiskError extends SetupError {
 }
 
 /** Runs `work`, which only writes in `folder`. Node's error for a failed write names no path. */
-export async function writingIn<T>(folder: string, work: () => Promise<T>): Promise<T> {
+export async function explainWriteErrors<T>(folder: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
@@ -45,7 +45,7 @@ export async function writingIn<T>(folder: string, work: () => Promise<T>): Prom
   }
 }
 
-/** Any error, as a DiskError if it is a failed write's. `scratch` is where the writes outside `writingIn` go. */
+/** Any error, as a DiskError if it is a failed write's. `scratch` is where the writes outside `explainWriteErrors` go. */
 export function withDiskCause(error: unknown, scratch: string): unknown {
   const code = ONLY_OF_WRITES.find((item) => hasCode(error, item));
   if (!code) return error;

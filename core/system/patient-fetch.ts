@@ -8,7 +8,7 @@ const PATIENCE = { headersTimeout: 0, bodyTimeout: 0 };
 const direct = new Agent();
 const proxyAgents = new Map<string, ProxyAgent>();
 
-function agentOf(proxy: ProxyServer): ProxyAgent {
+function getProxyAgent(proxy: ProxyServer): ProxyAgent {
   const key = JSON.stringify(proxy);
   const agent =
     proxyAgents.get(key) ??
@@ -42,7 +42,7 @@ export const patientFetch = (async (input, init) => {
   const dispatch: Dispatcher["dispatch"] = (options, handler) => {
     proxy = proxyFor(new URL(String(options.origin)));
     // On each request, since a ProxyAgent drops its own timeouts for plain http.
-    return (proxy ? agentOf(proxy) : direct).dispatch({ ...options, ...PATIENCE }, handler);
+    return (proxy ? getProxyAgent(proxy) : direct).dispatch({ ...options, ...PATIENCE }, handler);
   };
   try {
     const dispatcher = { dispatch } as Dispatcher;

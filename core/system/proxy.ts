@@ -37,16 +37,16 @@ export function proxyDown({ variable }: ProxyServer, error: unknown): ProxyFailu
   return new ProxyFailure(variable, `did not answer: ${(error as { code?: string }).code}`);
 }
 
-function settingOf(env: Variables, name: string): string {
+function readVariable(env: Variables, name: string): string {
   return (env[name] ?? "").trim().replace(/^(["'])(.*)\1$/s, "$2");
 }
 
-function addressIn(text: string): URL | null {
+function parseProxyAddress(text: string): URL | null {
   return URL.parse(text.includes("://") ? text : `http://${text}`);
 }
 
-function exemptionsIn(env: Variables): string[] {
-  return ["no_proxy", "NO_PROXY"].flatMap((name) => settingOf(env, name).split(/[\s,;]+/)).filter(Boolean);
+function listExemptions(env: Variables): string[] {
+  return ["no_proxy", "NO_PROXY"].flatMap((name) => readVariable(env, name).split(/[\s,;]+/)).filter(Boolean);
 }
 
 export function bareHost(host: string): string {
@@ -80,8 +80,8 @@ function covers(entry: string, url: URL): boolean {
 
 /** The variable whose proxy a request to `url` goes through. Undefined if it goes direct. */
 export function proxyVariableFor(url: URL, env: Variables = process.env): string | undefined {
-  const variable = PROXY_VARIABLES.slice(url.protocol === "https:" ? 0 : 2).find((name) => settingOf(env, name));
-  const isDirect = !variable || [...LOOPBACK, ...exemptionsIn(env)].some((entry) => covers(entry, url));
+  const variable = PROXY_VARIABLES.slice(url.protocol === "https:" ? 0 : 2).find((name) => readVariable(env, name));
+  const isDirect = !variable || [...LOOPBACK, ...listExemptions(env)].some((entry) => covers(entry, url));
   return isDirect ? undefined : variable;
 }
 
@@ -89,7 +89,7 @@ export function proxyVariableFor(url: URL, env: Variables = process.env): string
 export function proxyFor(url: URL, env: Variables = process.env): ProxyServer | undefined {
   const variable = proxyVariableFor(url, env);
   if (!variable) return undefined;
-  const address = addressIn(settingOf(env, variable));
+  const address = parseProxyAddress(readVariable(env, variable));
   if (!address || !/^https?:$/.test(address.protocol))
     throw new ProxyFailure(variable, "must be an http or https address, such as http://proxy.example:3128");
   const { authorization } = endpointOf(address).headers;
@@ -97,14 +97,14 @@ export function proxyFor(url: URL, env: Variables = process.env): ProxyServer | 
 }
 
 export function proxySecrets(env: Variables): Endpoint["secrets"] {
-  const addresses = PROXY_VARIABLES.flatMap((name) => addressIn(settingOf(env, name)) ?? []);
+  const addresses = PROXY_VARIABLES.flatMap((name) => parseProxyAddress(readVariable(env, name)) ?? []);
   return addresses.flatMap((address) => endpointOf(address).secrets);
 }
 
 /** What to add to the variables of a program that is handed a proxy, so that it reaches the witness directly. */
 export function loopbackExemption(env: Variables): Variables {
   if (!Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name))) return {};
-  const given = exemptionsIn(env);
+  const given = listExemptions(env);
   // Most programs take "*" only when it stands alone.
   const list = given.includes("*") ? "*" : [...new Set([...given, ...LOOPBACK_NAMES])].join();
   return { no_proxy: list, NO_PROXY: list };

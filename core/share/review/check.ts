@@ -24,7 +24,10 @@ export interface Reviewer {
   warn: Warn;
 }
 
-function misplacement({ filename, status }: { filename: string; status: string }, login: string): string | undefined {
+function explainMisplacement(
+  { filename, status }: { filename: string; status: string },
+  login: string,
+): string | undefined {
   if (status !== "added") return `it is ${status}; a submission may only add new files`;
   const [top, folder, name = "", ...deeper] = filename.split("/");
   if (top !== SUBMISSIONS_FOLDER || folder?.toLowerCase() !== login.toLowerCase() || deeper.length > 0) {
@@ -38,7 +41,7 @@ function misplacement({ filename, status }: { filename: string; status: string }
 const NO_HUB =
   "This job was given no hub, so it did not look for duplicates there. A fork's pull request gets no repository variables.";
 
-async function twinOnHub({ hub }: Reviewer, marks: string[], review: Review): Promise<string | undefined> {
+async function findDuplicateOnHub({ hub }: Reviewer, marks: string[], review: Review): Promise<string | undefined> {
   if (!hub || review.unasked) return undefined;
   try {
     const id = await hub.findDuplicate(marks);
@@ -64,13 +67,14 @@ export async function reviewPullRequest(reviewer: Reviewer, pull_number: number)
   }
   const review: Review = { problems: [], trials: [], unasked: reviewer.hub ? undefined : NO_HUB };
   const judge = async (file: (typeof files)[number]): Promise<string | undefined> => {
-    const misplaced = misplacement(file, user.login);
+    const misplaced = explainMisplacement(file, user.login);
     if (misplaced) return misplaced;
     const { content } = (await github.rest.git.getBlob({ ...repo, file_sha: file.sha ?? "" })).data;
     const { record, trial } = await verifyUpload(Buffer.from(content, "base64"));
     if (!trial.complete) return "the trial is incomplete, so it could never be ranked";
     const marks = marksOf(record);
-    const twin = marks.map((mark) => owners.get(mark)).find(Boolean) ?? (await twinOnHub(reviewer, marks, review));
+    const twin =
+      marks.map((mark) => owners.get(mark)).find(Boolean) ?? (await findDuplicateOnHub(reviewer, marks, review));
     if (twin) return `it is a duplicate of ${twin}`;
     for (const mark of marks) owners.set(mark, file.filename);
     review.trials.push(trial);

@@ -6,7 +6,7 @@ import { type Merged, mergedSubmissions } from "./merged.ts";
 type Published = Pick<Submitted, "sent" | "problems">;
 
 /** The merged pull request that brought a file, if its author is the one whose folder the file is in. */
-async function creditFor(
+async function findAuthor(
   { github, repo }: Reviewer,
   { repoPath, login }: Merged,
 ): Promise<Record<string, string> | undefined> {
@@ -28,7 +28,7 @@ export async function publishMerged(reviewer: Reviewer, hub: Hub, tokenFor: Toke
     // No hub takes a retired suite's record, and that must not fail every later merge.
     if (!isRescored) continue;
     if (await hub.findDuplicate([record.id])) continue;
-    const credit = await creditFor(reviewer, merged);
+    const credit = await findAuthor(reviewer, merged);
     if (!credit) {
       submitted.problems.push(
         `${repoPath} did not come from a merged pull request by ${merged.login}, so it is not uploaded.`,

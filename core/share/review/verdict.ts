@@ -15,7 +15,7 @@ const Leaderboard = z.object({
 });
 type Leaderboard = z.infer<typeof Leaderboard>;
 
-function placeOf(row: Row, board: Leaderboard | undefined, alongside: Row[]): string {
+function describeRank(row: Row, board: Leaderboard | undefined, alongside: Row[]): string {
   if (!board) return "unknown: no hub was reached";
   const { rows: ranked, nextPage } = board;
   if (nextPage && ranked.every((other) => byMerit(other, row) < 0)) return `below the first ${ranked.length}`;
@@ -41,7 +41,9 @@ export async function reviewMarkdown({ problems, trials, unasked }: Review, hub:
     );
     lines.push(
       ...rows.map((row) =>
-        [row.model.name, scoreText(row), String(row.trials), cohortLabel(cohort), placeOf(row, board, rows)].map(plain),
+        [row.model.name, scoreText(row), String(row.trials), cohortLabel(cohort), describeRank(row, board, rows)].map(
+          plain,
+        ),
       ),
     );
   }

@@ -93,7 +93,7 @@ export const FIELDS = [
   "finalAnswer",
 ] as const;
 
-export function fieldsOf({ trial, ranked, record }: Loaded, attempt: Attempt): Fields {
+export function describeAttempt({ trial, ranked, record }: Loaded, attempt: Attempt): Fields {
   const { cohort, model } = trial;
   return {
     attemptsVersion: ATTEMPTS_VERSION,

@@ -91,7 +91,7 @@ class History {
 }
 
 /** The last request's messages, and the reply to it. None for an attempt that was not played. */
-export function messagesOf({ transcript, turns = [] }: Attempt, toolbox: Toolbox, isAgent: boolean): Message[] {
+export function rebuildMessages({ transcript, turns = [] }: Attempt, toolbox: Toolbox, isAgent: boolean): Message[] {
   const endings = turns.map(({ ending }) => ending);
   const history = new History(toolbox, isAgent, endings);
   for (const turn of transcript) history.add(turn);

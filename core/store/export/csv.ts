@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import { FIELDS, fieldsOf, type Loaded } from "./attempts.ts";
+import { describeAttempt, FIELDS, type Loaded } from "./attempts.ts";
 
 /** What a spreadsheet would not leave as text. A text's own apostrophe gets one too, so that one can always be taken off. */
 const NOT_TEXT = [
@@ -21,7 +21,7 @@ export async function* csv(trials: AsyncIterable<Loaded>): AsyncGenerator<string
   yield stringify([FIELDS], { bom: true, record_delimiter: "windows" });
   for await (const loaded of trials) {
     yield stringify(
-      loaded.attempts.map((attempt) => fieldsOf(loaded, attempt)),
+      loaded.attempts.map((attempt) => describeAttempt(loaded, attempt)),
       {
         columns: FIELDS,
         record_delimiter: "windows",

@@ -3,11 +3,11 @@ import { isObject, tryJson } from "../../record/json.ts";
 import type { RunRecord, ToolSpec } from "../../record/schema.ts";
 import { suiteOf } from "../../tasks/suites/rescore.ts";
 import { builtinSurface } from "../../tools/builtin/router.ts";
-import { fieldsOf, type Loaded } from "./attempts.ts";
-import { messagesOf } from "./conversation.ts";
+import { describeAttempt, type Loaded } from "./attempts.ts";
+import { rebuildMessages } from "./conversation.ts";
 
 /** Undefined where they are not known. The first release stored none, but its hash shows if they were `builtin`'s. */
-async function toolsOf(record: RunRecord): Promise<ToolSpec[] | undefined> {
+async function loadTools(record: RunRecord): Promise<ToolSpec[] | undefined> {
   const { tools: stored, toolTextHash } = record.surface;
   if (!stored) {
     const builtin = await builtinSurface(suiteOf(record));
@@ -23,7 +23,7 @@ async function toolsOf(record: RunRecord): Promise<ToolSpec[] | undefined> {
 }
 
 /** Strict readers refuse half of a surrogate pair, and some end a line at any of Unicode's line breaks. */
-function lineOf(value: object): string {
+function toJsonLine(value: object): string {
   const json = JSON.stringify(value, (_key, item) => (typeof item === "string" ? item.toWellFormed() : item));
   const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return `${json.replace(/[\u0085\u2028\u2029]/g, escaped)}\n`;
@@ -31,14 +31,14 @@ function lineOf(value: object): string {
 
 export async function* jsonl(trials: AsyncIterable<Loaded>): AsyncGenerator<string> {
   for await (const loaded of trials) {
-    const tools = await toolsOf(loaded.record);
+    const tools = await loadTools(loaded.record);
     const toolbox = toolboxOf(tools ?? []);
     const isAgent = loaded.trial.cohort.agent ?? false;
     for (const attempt of loaded.attempts) {
       const requests = attempt.transcript.filter((turn) => turn.role === "request");
-      yield lineOf({
-        ...fieldsOf(loaded, attempt),
-        messages: messagesOf(attempt, toolbox, isAgent),
+      yield toJsonLine({
+        ...describeAttempt(loaded, attempt),
+        messages: rebuildMessages(attempt, toolbox, isAgent),
         tools: tools ? toolbox.wire : null,
         ...(isAgent && { requests: requests.map(({ role: _role, ...request }) => request) }),
       });

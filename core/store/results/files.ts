@@ -6,7 +6,7 @@ import writeFileAtomic from "write-file-atomic";
 import { messageOf } from "../../record/errors.ts";
 import { parseDocument } from "../../record/json.ts";
 import type { RecordHead } from "../../record/schema.ts";
-import { writingIn } from "../../system/disk.ts";
+import { explainWriteErrors } from "../../system/disk.ts";
 import { hasCode } from "../../system/errors.ts";
 import { readUserText } from "../../system/user-text.ts";
 
@@ -19,7 +19,7 @@ export const STALE_MS = 5_000;
 
 /** Either the whole new file is there afterwards, or the whole old one. */
 export function save(path: string, content: string | Uint8Array): Promise<void> {
-  return writingIn(dirname(path), async () => {
+  return explainWriteErrors(dirname(path), async () => {
     await mkdir(dirname(path), { recursive: true });
     // The library makes one write call, and takes the part that a filling disk accepts for the whole. Node's goes on.
     await writeFileAtomic(path, "", { tmpfileCreated: (temporary) => writeFile(temporary, content) });
@@ -84,7 +84,7 @@ export async function hold(path: string, patienceMs: number): Promise<Release> {
       // After a laptop's sleep the lock may have gone. Every write is atomic and has its own name, so nothing is lost.
       onCompromised() {},
     });
-  const release = await writingIn(dirname(path), async () => {
+  const release = await explainWriteErrors(dirname(path), async () => {
     await mkdir(dirname(path), { recursive: true });
     // The library would wait out any failure, a read-only folder's too.
     return take(0).catch((error) =>

@@ -27,14 +27,14 @@ interface Source {
   isJournal?: true;
 }
 
-function picturesIn({ evidence: { pictures, jobs, uploads } }: Attempt): string[] {
+function listPictures({ evidence: { pictures, jobs, uploads } }: Attempt): string[] {
   if (!pictures) return [];
   const ofJobs = jobs.flatMap(({ images, loaded }) => [...images, ...Object.values(loaded)]);
   return [...pictures.given, ...pictures.asked.flat(), ...ofJobs, ...uploads].map(picturePath);
 }
 
 /** A file's name, less its revision, the number of its copy and its extension. */
-function stemIn(path: string): string {
+function stripSuffixes(path: string): string {
   return basename(path, ".json").replace(/(-[0-9a-f]{8})(-r\d+)?(-\d{1,3})?$/, "$1");
 }
 
@@ -67,12 +67,12 @@ class Inventory {
     holding.trial ??= { row, model: trial.model, cohort: trial.cohort, seed };
     holding.paths.push(path);
     holding.isDamaged ||= isDamaged;
-    for (const picture of attempts.flatMap(picturesIn)) holding.pictures.add(picture);
+    for (const picture of attempts.flatMap(listPictures)) holding.pictures.add(picture);
     return true;
   }
 
   addByName(path: string): Holding {
-    const stem = stemIn(path);
+    const stem = stripSuffixes(path);
     const holding = this.#holding(this.#keysByStem.get(stem) ?? stem);
     holding.paths.push(path);
     return holding;

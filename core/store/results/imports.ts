@@ -10,14 +10,14 @@ import { MAX_FILE_BYTES, pathsIn, readBytes, readJson, save, type Warn } from ".
 const RESULTS_FILE = "arena-results.json";
 export const REPORT_FILE = "arena-report.md";
 
-async function trialsIn(value: unknown): Promise<Trial[]> {
+async function parseTrials(value: unknown): Promise<Trial[]> {
   const file = parseOriginal(value);
   return (await Promise.all(file.leaderboard.map((entry) => trialsOfEntry(file, entry)))).flat();
 }
 
 /** Keeps a results file of the original arena in the folder. The same file twice is kept once. */
 export async function importOriginal(out: string, bytes: Uint8Array): Promise<{ path: string; trials: Trial[] }> {
-  const trials = await trialsIn(parseDocument(bytes, "it"));
+  const trials = await parseTrials(parseDocument(bytes, "it"));
   const path = join(out, "imported", `${(await sha256(new Uint8Array(bytes))).slice(0, 16)}.json`);
   await save(path, bytes);
   return { path, trials };
@@ -28,7 +28,7 @@ export async function importedTrials(out: string, warn: Warn): Promise<Trial[]> 
   // Earlier releases kept files with bytes that are not valid text, and those must still open.
   const readAsKept = (path: string): Promise<Buffer> => readWithin(path, MAX_FILE_BYTES);
   for (const path of await pathsIn(join(out, "imported"))) {
-    for (const trial of (await readJson(path, trialsIn, warn, readAsKept)) ?? []) {
+    for (const trial of (await readJson(path, parseTrials, warn, readAsKept)) ?? []) {
       if (!trials.get(trial.id)?.results.length) trials.set(trial.id, trial);
     }
   }
@@ -39,7 +39,7 @@ export async function importedTrials(out: string, warn: Warn): Promise<Trial[]> 
  * Where arena-results.json may be written. One that the original arena wrote is imported first, and its report kept.
  * One that cannot be read may be somebody's only copy, so it stays, and ours goes beside it.
  */
-export async function clearForResults(out: string, warn: Warn): Promise<string> {
+export async function prepareResultsPath(out: string, warn: Warn): Promise<string> {
   const path = join(out, RESULTS_FILE);
   const adopt = async (value: unknown): Promise<true> => {
     if (isOwnResults(value)) return true;

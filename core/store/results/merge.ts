@@ -4,18 +4,18 @@ import { join, resolve } from "node:path";
 import { SetupError } from "../../system/errors.ts";
 import { exclusively, pathsIn, stemOf, type Warn } from "./files.ts";
 import { readFolderFile } from "./folder.ts";
-import { keepsRecords, readSignedRecord, saveRecord } from "./records.ts";
+import { hasHeldRecords, readSignedRecord, saveRecord } from "./records.ts";
 import { keepSmoke, readSmoke, SMOKE_FILE } from "./smoke.ts";
 
 /** Their files' names hold a trial's id or a hash, so one name is one content. */
 const STORED = ["runs", "signed", "transcripts", "imported", "journal", "pictures"];
 const MAX_DEPTH = 3;
 
-async function resultsFoldersIn(path: string, depth: number): Promise<string[]> {
+async function findResultsFolders(path: string, depth: number): Promise<string[]> {
   if (!existsSync(path) || !(await stat(path)).isDirectory()) return [];
   if ([...STORED, SMOKE_FILE].some((name) => existsSync(join(path, name)))) return [path];
   const inside = depth < MAX_DEPTH ? await pathsIn(path, "") : [];
-  return (await Promise.all(inside.map((child) => resultsFoldersIn(child, depth + 1)))).flat();
+  return (await Promise.all(inside.map((child) => findResultsFolders(child, depth + 1)))).flat();
 }
 
 /** Gives `out` the records in a folder of envelopes alone. Without them, the envelopes would pass for deleted trials'. */
@@ -30,15 +30,15 @@ async function unpackSigned(folder: string, out: string, warn: Warn): Promise<vo
 export async function mergeFolders(out: string, sources: string[], warn: Warn): Promise<number> {
   const folders: string[] = [];
   for (const source of sources) {
-    const found = await resultsFoldersIn(source, 0);
+    const found = await findResultsFolders(source, 0);
     if (found.length === 0) throw new SetupError(`There is no results folder at or under ${source}.`);
     folders.push(...found.filter((folder) => resolve(folder) !== resolve(out)));
   }
   for (const folder of folders) {
     await readFolderFile(folder, warn);
     await exclusively(out, async () => {
-      if (!keepsRecords(out)) await unpackSigned(out, out, warn);
-      if (!keepsRecords(folder)) await unpackSigned(folder, out, warn);
+      if (!hasHeldRecords(out)) await unpackSigned(out, out, warn);
+      if (!hasHeldRecords(folder)) await unpackSigned(folder, out, warn);
       for (const name of STORED.filter((item) => existsSync(join(folder, item))))
         await cp(join(folder, name), join(out, name), { recursive: true, force: false });
     });

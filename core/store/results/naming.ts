@@ -63,7 +63,7 @@ const COHORT_FACTS: Record<string, (cohort: Cohort) => string> = {
 };
 
 /** What makes each of some cohorts another, as "tools: direct". Imported results state none of these. */
-function factsApart(cohort: Cohort, all: Cohort[]): string[] {
+function listDifferences(cohort: Cohort, all: Cohort[]): string[] {
   const played = all.filter(({ kind }) => kind !== "imported");
   if (!played.includes(cohort) || played.length < 2) return [];
   const factsOf = (one: Cohort): string[] => Object.entries(COHORT_FACTS).map(([name, of]) => `${name}: ${of(one)}`);
@@ -79,7 +79,7 @@ export function cohortChoices(trials: Named[]): string[] {
   const cohorts = groups.map(([{ cohort }]) => cohort);
   return groups.map((own) => {
     const [{ cohort }] = own;
-    const apart = factsApart(cohort, cohorts).join(", ");
+    const apart = listDifferences(cohort, cohorts).join(", ");
     const models = groupBy(own, ({ model }) => model.name);
     const counts = models.map((group) => `${plural(group.length, "trial")} of ${group[0].model.name}`);
     return `${cohort.key}: ${cohortLabel(cohort)}${apart && ` (${apart})`}, with ${counts.join(", ")}`;

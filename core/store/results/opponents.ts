@@ -17,7 +17,7 @@ export interface Opponents {
 }
 
 /** The counted trials of the rows that `word` names. A row has all its trials, under whatever name they were played. */
-function countedOf(word: string, all: Trial[], counted: Trial[]): Trial[] {
+function findCountedTrials(word: string, all: Trial[], counted: Trial[]): Trial[] {
   const named = trialsNamed(all, word);
   const played = named.filter(({ cohort }) => cohort.kind !== "imported");
   if (played.length === 0)
@@ -49,7 +49,7 @@ function sharedCohort(a: Trial[], b: Trial[], key: string | undefined): Cohort {
   throw new ChoiceError(`They share no cohort "${key}". They share:`, cohortChoices(shared));
 }
 
-function sideOf(word: string, own: Trial[], { key }: Cohort): Side {
+function chooseSide(word: string, own: Trial[], { key }: Cohort): Side {
   const trials = own.filter(({ cohort }) => cohort.key === key);
   const { row, model } = trials.at(-1) as Trial;
   if (trials.every((trial) => trial.row === row)) return { row, name: model.name, trials };
@@ -59,11 +59,11 @@ function sideOf(word: string, own: Trial[], { key }: Cohort): Side {
 /** The two rows of one cohort that two names or row keys mean. Nothing is guessed. */
 export function findOpponents(all: Trial[], wordA: string, wordB: string, cohortKey?: string): Opponents {
   const counted = localBoards(all).flatMap(({ trials }) => trials.filter(({ complete }) => complete));
-  const ofA = countedOf(wordA, all, counted);
-  const ofB = countedOf(wordB, all, counted);
+  const ofA = findCountedTrials(wordA, all, counted);
+  const ofB = findCountedTrials(wordB, all, counted);
   const cohort = sharedCohort(ofA, ofB, cohortKey);
-  const a = sideOf(wordA, ofA, cohort);
-  const b = sideOf(wordB, ofB, cohort);
+  const a = chooseSide(wordA, ofA, cohort);
+  const b = chooseSide(wordB, ofB, cohort);
   if (a.row === b.row) throw new SetupError(`${wordA} and ${wordB} are the same row. Name two different ones.`);
   return { cohort, a, b };
 }

@@ -10,7 +10,7 @@ import { resultsJson } from "../../report/results-json.ts";
 import { SetupError } from "../../system/errors.ts";
 import { exclusively, save, saveJson, type Warn } from "./files.ts";
 import { readFolderFile } from "./folder.ts";
-import { clearForResults, importedTrials, REPORT_FILE } from "./imports.ts";
+import { importedTrials, prepareResultsPath, REPORT_FILE } from "./imports.ts";
 import { mapRecords } from "./records.ts";
 import { readSmoke } from "./smoke.ts";
 
@@ -57,7 +57,7 @@ async function drawPictures(out: string, boards: LocalBoard[], cohort: string | 
 /** Rebuilds all that is derived from a folder's records. The pictures show `cohort`, or the first that has a ranking. */
 export function publish(out: string, warn: Warn, cohort?: string): Promise<Results> {
   return exclusively(out, async () => {
-    const resultsPath = await clearForResults(out, warn);
+    const resultsPath = await prepareResultsPath(out, warn);
     const trials = await readTrials(out, warn);
     const boards = localBoards(trials);
     const smoke = (await readSmoke(out, warn)) ?? [];

@@ -15,7 +15,7 @@ export function requireFolder(out: string): void {
 }
 
 /** Whether a folder ever held records. One that was only given envelopes has nothing that they could have outlived. */
-export function keepsRecords(out: string): boolean {
+export function hasHeldRecords(out: string): boolean {
   return ["runs", "transcripts", "folder.json"].some((name) => existsSync(join(out, name)));
 }
 
@@ -56,7 +56,7 @@ export async function mapRecords<T>(
 }
 
 /** Where the folder keeps a picture task's pictures: those that each turn asks for, and those that each job saved. */
-function picturesOf({ pictures, jobs }: Evidence): object | undefined {
+function locatePictures({ pictures, jobs }: Evidence): object | undefined {
   const saved = jobs.map((job) => [job.id, savedBy(job).map(picturePath)]);
   return pictures && { asked: pictures.asked.map((turn) => turn.map(picturePath)), saved: Object.fromEntries(saved) };
 }
@@ -76,7 +76,7 @@ export async function saveRecord(out: string, record: RunRecord): Promise<void> 
       ...about,
       ...result,
       ending,
-      pictures: picturesOf(evidence),
+      pictures: locatePictures(evidence),
       transcript,
     });
   }

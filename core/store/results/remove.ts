@@ -1,13 +1,13 @@
 import { rm } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { writingIn } from "../../system/disk.ts";
+import { explainWriteErrors } from "../../system/disk.ts";
 import { SetupError } from "../../system/errors.ts";
 import { exclusively, pathsIn, type Warn } from "./files.ts";
 import { type Holding, holdingsIn } from "./holdings.ts";
 import { isRunUnderWay } from "./journal.ts";
 
 /** The pictures in the folder that only `going` name. They come from its listing, never from a record's own words. */
-async function picturesOnlyOf(out: string, going: Holding[], staying: Holding[], warn: Warn): Promise<string[]> {
+async function findUnsharedPictures(out: string, going: Holding[], staying: Holding[], warn: Warn): Promise<string[]> {
   const namedBy = (holdings: Holding[]): Set<string> => new Set(holdings.flatMap(({ pictures }) => [...pictures]));
   const [ofGoing, ofStaying] = [namedBy(going), namedBy(staying)];
   const own = (await pathsIn(join(out, "pictures"), ".png")).filter((path) => {
@@ -29,10 +29,10 @@ export function removeTrials(out: string, keys: string[], warn: Warn): Promise<n
     const all = await holdingsIn(out);
     const going = all.filter(({ key }) => keys.includes(key));
     const staying = all.filter(({ key }) => !keys.includes(key));
-    const pictures = await picturesOnlyOf(out, going, staying, warn);
+    const pictures = await findUnsharedPictures(out, going, staying, warn);
     // The records go last, so that a removal which is cut short can be asked for again.
     const paths = [...pictures, ...going.flatMap((holding) => holding.paths.toReversed())];
-    for (const path of paths) await writingIn(out, () => rm(path, { recursive: true, force: true }));
+    for (const path of paths) await explainWriteErrors(out, () => rm(path, { recursive: true, force: true }));
     return pictures.length;
   });
 }

@@ -7,7 +7,7 @@ import { plural } from "../../record/text.ts";
 import { DiskError } from "../../system/disk.ts";
 import { findSuite } from "../../tasks/suites/catalog.ts";
 import { freePath, pathsIn, readBytes, save, stemOf, unreadable, type Warn } from "./files.ts";
-import { keepsRecords, mapRecords, requireFolder } from "./records.ts";
+import { hasHeldRecords, mapRecords, requireFolder } from "./records.ts";
 
 const IF_UNMEANT = "To send it after all, copy it into signed/ in an empty folder, and `merge` that folder.";
 
@@ -41,7 +41,7 @@ async function open(path: string, bytes: Uint8Array): Promise<Opened> {
 }
 
 /** Whether an envelope holds all that a file did, going by the file's name. */
-function standsIn({ stem, revision }: Opened, path: string): boolean {
+function coversFile({ stem, revision }: Opened, path: string): boolean {
   const name = basename(path);
   const [, itsRevision = 1] = name.slice(stem.length).match(/^-r(\d+)/) ?? [];
   return name.startsWith(stem) && Number(itsRevision) <= revision;
@@ -79,7 +79,7 @@ export async function signFolder(out: string, warn: Warn): Promise<Signing> {
   const damagedRecords = [...damaged.keys()].map((path) => basename(path));
   const wasDeleted = ({ id, revision, stem }: Opened): boolean => {
     const isRead = revision <= (revisions.get(id) ?? 0);
-    return !isRead && !damagedRecords.some((name) => name.startsWith(stem)) && keepsRecords(out);
+    return !isRead && !damagedRecords.some((name) => name.startsWith(stem)) && hasHeldRecords(out);
   };
 
   for (const path of await pathsIn(join(out, "signed"))) {
@@ -107,7 +107,7 @@ export async function signFolder(out: string, warn: Warn): Promise<Signing> {
 
   const envelopes = [...latest.values()];
   for (const [path, message] of damaged) {
-    if (envelopes.some((envelope) => standsIn(envelope, path))) warn(message);
+    if (envelopes.some((envelope) => coversFile(envelope, path))) warn(message);
     else unsigned.push(message);
   }
   return { signed: envelopes, unsigned };

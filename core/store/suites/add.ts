@@ -9,8 +9,8 @@ import { SetupError } from "../../system/errors.ts";
 import { placeholdersIn } from "../../tasks/placeholders.ts";
 import { save, saveJson } from "../results/files.ts";
 import { draftMessage } from "./draft.ts";
-import { decodeText, problemWith } from "./entries.ts";
-import { EXPORT, graphOf, idsBehind, linkedIds, parseJson, withOwnInputs } from "./graph-file.ts";
+import { decodeText, fileError } from "./entries.ts";
+import { EXPORT, linkedIds, listUpstreamIds, parseGraph, parseJson, withOwnInputs } from "./graph-file.ts";
 import { nameOf } from "./read.ts";
 
 const MAX_SOURCE_BYTES = 200_000_000;
@@ -26,20 +26,20 @@ export interface Added {
   rounded: string[];
 }
 
-async function graphIn(path: string): Promise<ApiGraph> {
+async function readGraphFile(path: string): Promise<ApiGraph> {
   if (!existsSync(path) || !(await stat(path)).isFile())
-    throw problemWith(path, "is no file. --from takes a PNG or a JSON file.");
-  if ((await stat(path)).size > MAX_SOURCE_BYTES) throw problemWith(path, `is larger than ${MAX_SOURCE_BYTES} bytes.`);
+    throw fileError(path, "is no file. --from takes a PNG or a JSON file.");
+  if ((await stat(path)).size > MAX_SOURCE_BYTES) throw fileError(path, `is larger than ${MAX_SOURCE_BYTES} bytes.`);
   const bytes = await readFile(path);
-  if (!isPng(bytes) && !sizeOfFile(bytes)) return graphOf(parseJson(decodeText(bytes, path), path), path);
+  if (!isPng(bytes) && !sizeOfFile(bytes)) return parseGraph(parseJson(decodeText(bytes, path), path), path);
   const embedded = embeddedJson(bytes, "prompt") ?? embeddedJson(bytes, "workflow");
-  if (embedded) return graphOf(embedded, path);
+  if (embedded) return parseGraph(embedded, path);
   const cure = `Use the PNG as ComfyUI saved it, since editors and websites strip the workflow. Or, with the workflow: ${EXPORT}`;
-  throw problemWith(path, `holds no workflow that can be read. ${cure}.`);
+  throw fileError(path, `holds no workflow that can be read. ${cure}.`);
 }
 
 /** The part of a graph that makes its saved pictures. If it saves none, what it previews is saved. */
-function savingPart(graph: ApiGraph, path: string): { graph: ApiGraph; ids: string[] } {
+function extractSavingPart(graph: ApiGraph, path: string): { graph: ApiGraph; ids: string[] } {
   const idsOf = (wanted: string): string[] => Object.keys(graph).filter((id) => graph[id]?.class_type === wanted);
   const linked = linkedIds(graph);
   const customSavers = Object.keys(graph).filter((id) => !linked.has(id) && /save/i.test(graph[id]?.class_type ?? ""));
@@ -52,9 +52,9 @@ function savingPart(graph: ApiGraph, path: string): { graph: ApiGraph; ids: stri
     };
     return Array.isArray(inputs.images) ? [[id, { class_type: SAVER, inputs }] as const] : [];
   });
-  if (savers.length === 0) throw problemWith(path, "saves no picture. Add a Save Image node, and export it again.");
+  if (savers.length === 0) throw fileError(path, "saves no picture. Add a Save Image node, and export it again.");
   const whole = { ...graph, ...Object.fromEntries(savers) };
-  const ids = idsBehind(
+  const ids = listUpstreamIds(
     whole,
     savers.map(([id]) => id),
   );
@@ -67,8 +67,8 @@ export async function addTask(suite: string, name: string, from: string): Promis
   if (/^\.|[\\/]/.test(name))
     throw new SetupError(`A task's name is that of one folder, with no slash and no dot first; it is "${name}".`);
   nameOf(name, folder);
-  if (existsSync(folder)) throw problemWith(folder, "exists, and is left untouched. Choose another name.");
-  const { graph: part, ids } = savingPart(await graphIn(from), from);
+  if (existsSync(folder)) throw fileError(folder, "exists, and is left untouched. Choose another name.");
+  const { graph: part, ids } = extractSavingPart(await readGraphFile(from), from);
   const { graph, inputs } = withOwnInputs(part);
   await saveJson(join(folder, "solution.json"), graph);
   await save(join(folder, "task.md"), draftMessage(graph, ids));

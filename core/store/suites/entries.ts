@@ -17,7 +17,7 @@ export interface Entry {
   bytes: number;
 }
 
-export function problemWith(path: string, problem: string): SetupError {
+export function fileError(path: string, problem: string): SetupError {
   return new SetupError(`${path} ${problem}`);
 }
 
@@ -26,7 +26,7 @@ export function namingFile<T>(path: string, read: () => T, advice = ""): T {
   try {
     return read();
   } catch (error) {
-    throw problemWith(path, `${messageOf(error).replace(/^it /, "")}${advice}.`);
+    throw fileError(path, `${messageOf(error).replace(/^it /, "")}${advice}.`);
   }
 }
 
@@ -54,7 +54,7 @@ export class FolderReader {
     } catch {}
     // Neither ".." nor the like of .env and .git, which are no part of a suite.
     if (way.split(sep).some((part) => part.startsWith(".")) || isAbsolute(way))
-      throw problemWith(
+      throw fileError(
         path,
         "is a link that does not lead to something in the suite's folder. Put a copy in its place.",
       );
@@ -64,28 +64,27 @@ export class FolderReader {
   list(folder: string): Entry[] {
     const names = readdirSync(folder).filter((name) => !LITTER.test(name));
     if (names.length > MAX_ENTRIES)
-      throw problemWith(folder, `holds more than ${MAX_ENTRIES} entries, so it is no suite.`);
+      throw fileError(folder, `holds more than ${MAX_ENTRIES} entries, so it is no suite.`);
     const seen = new Map<string, string>();
     const entries = names.map((stored) => {
       const [name, path] = [stored.normalize(), join(folder, stored)];
       const twin = seen.get(name.toLowerCase());
-      if (twin) throw problemWith(path, `and ${twin} are one name on Windows and macOS. Rename one.`);
+      if (twin) throw fileError(path, `and ${twin} are one name on Windows and macOS. Rename one.`);
       seen.set(name.toLowerCase(), name);
       const stats = this.#statOf(path);
-      if (!stats.isFile() && !stats.isDirectory())
-        throw problemWith(path, "is neither a file nor a folder. Remove it.");
+      if (!stats.isFile() && !stats.isDirectory()) throw fileError(path, "is neither a file nor a folder. Remove it.");
       return { name, path, isFolder: stats.isDirectory(), bytes: stats.size };
     });
     return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   read({ path, isFolder, bytes }: Entry, maxBytes: number): Buffer {
-    if (isFolder) throw problemWith(path, "is a folder, where a file belongs. Move what it holds one level up.");
+    if (isFolder) throw fileError(path, "is a folder, where a file belongs. Move what it holds one level up.");
     if (bytes > maxBytes)
-      throw problemWith(path, `takes ${bytes} bytes, and the limit is ${maxBytes}. Use a smaller file.`);
+      throw fileError(path, `takes ${bytes} bytes, and the limit is ${maxBytes}. Use a smaller file.`);
     this.#bytes += bytes;
     if (this.#bytes > MAX_SUITE_BYTES)
-      throw problemWith(path, `takes the suite past its limit of ${MAX_SUITE_BYTES} bytes. Split the suite.`);
+      throw fileError(path, `takes the suite past its limit of ${MAX_SUITE_BYTES} bytes. Split the suite.`);
     return readFileSync(path);
   }
 }

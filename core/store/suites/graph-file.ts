@@ -4,40 +4,37 @@ import { IMAGE_LOADERS } from "../../comfy/witness/guard.ts";
 import { messageOf } from "../../record/errors.ts";
 import { describeIssues, isObject, MAX_NESTING, nestsTooDeep } from "../../record/json.ts";
 import { MAX_PICTURE_GRAPH_NODES } from "../../record/schema.ts";
-import { problemWith } from "./entries.ts";
+import { fileError } from "./entries.ts";
 
 export const MAX_GRAPH_FILE_BYTES = 1_000_000;
 const VIEWERS = ["PreviewAny", "ImageCompare"];
 export const EXPORT = "Open it in ComfyUI, and save it with Export (API) from the File or Workflow menu";
 
 export function parseJson(text: string, path: string): unknown {
-  if (nestsTooDeep(text)) throw problemWith(path, `nests deeper than ${MAX_NESTING} levels.`);
+  if (nestsTooDeep(text)) throw fileError(path, `nests deeper than ${MAX_NESTING} levels.`);
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw problemWith(path, `is not JSON (${messageOf(error)}). Correct it, or export it again.`);
+    throw fileError(path, `is not JSON (${messageOf(error)}). Correct it, or export it again.`);
   }
 }
 
 /** A workflow in the API's format, without the titles and marks that ComfyUI adds. */
-export function graphOf(value: unknown, path: string): ApiGraph {
+export function parseGraph(value: unknown, path: string): ApiGraph {
   if (isObject(value) && Array.isArray(value.nodes))
-    throw problemWith(path, `is a workflow in the editor's format, not the API's. ${EXPORT}.`);
+    throw fileError(path, `is a workflow in the editor's format, not the API's. ${EXPORT}.`);
   // The body of a request to /prompt holds the graph.
   const given = isObject(value) && isObject(value.prompt) && !("class_type" in value.prompt) ? value.prompt : value;
   const nodes = Object.entries(isObject(given) ? given : {});
   const [untyped] = nodes.find(([, node]) => isObject(node) && "inputs" in node && !("class_type" in node)) ?? [];
   if (untyped)
-    throw problemWith(path, `has no class for node ${untyped}, which ComfyUI lacked. Install it, and export again.`);
+    throw fileError(path, `has no class for node ${untyped}, which ComfyUI lacked. Install it, and export again.`);
   if (nodes.length > MAX_PICTURE_GRAPH_NODES)
-    throw problemWith(
-      path,
-      `has ${nodes.length} nodes, and the limit is ${MAX_PICTURE_GRAPH_NODES}. Use a smaller one.`,
-    );
+    throw fileError(path, `has ${nodes.length} nodes, and the limit is ${MAX_PICTURE_GRAPH_NODES}. Use a smaller one.`);
   const parsed = ApiGraph.safeParse(given);
   if (parsed.success && nodes.length > 0) return parsed.data;
   const cause = parsed.error ? describeIssues(parsed.error) : "it has no nodes";
-  throw problemWith(path, `is no workflow in the API's format (${cause}). ${EXPORT}.`);
+  throw fileError(path, `is no workflow in the API's format (${cause}). ${EXPORT}.`);
 }
 
 /** The path that a loader reads, as in "pasted/photo.png [input]". Undefined for any other node. */
@@ -79,7 +76,7 @@ export function linkedIds(graph: ApiGraph): Set<string> {
 }
 
 /** The nodes that a saved picture comes from, each after those that feed it. */
-export function idsBehind(graph: ApiGraph, outputs: string[]): string[] {
+export function listUpstreamIds(graph: ApiGraph, outputs: string[]): string[] {
   const [ordered, entered] = [new Set<string>(), new Set<string>()];
   const visit = (id: string): void => {
     if (entered.has(id) || !Object.hasOwn(graph, id)) return;

@@ -18,7 +18,7 @@ const KINDS: Record<string, string> = {
  * The listing that would hold a missing thing, as far as its name or the word right beside it in the message tells.
  * Any guess beyond that could fail a model that looked in the right place.
  */
-export function listingFor(name: string, message: string): string | undefined {
+export function inferListing(name: string, message: string): string | undefined {
   if (/\.(png|jpe?g|webp)$/i.test(name)) return LISTINGS.inputs;
   const kind = `(${Object.keys(KINDS).join("|")})`;
   const named = `${escapeRegExp(name.replace(/\.\w+$/, ""))}(?:\\.\\w+)?`;

@@ -6,7 +6,7 @@ import { MAX_SCENARIOS, Manifest, type ManifestTask, ScenarioId } from "../../re
 import { graphsOf } from "../../tasks/commission.ts";
 import type { Suite } from "../../tasks/suite.ts";
 import { type Contents, manifestSuite } from "../../tasks/suites/manifest.ts";
-import { type Entry, FolderReader, problemWith } from "./entries.ts";
+import { type Entry, FolderReader, fileError } from "./entries.ts";
 import { commissionOf, coveringDraws, describeTask } from "./task.ts";
 import { readTaskFiles, type TaskFiles, type TextFile } from "./task-files.ts";
 
@@ -17,11 +17,11 @@ export function isFolder(path: string): boolean {
 /** A suite's name and a task's id are their folders' names. */
 export function nameOf(name: string, path: string): string {
   if (ScenarioId.safeParse(name).success) return name;
-  throw problemWith(path, "needs a name of 1 to 64 characters, on one line. Rename it.");
+  throw fileError(path, "needs a name of 1 to 64 characters, on one line. Rename it.");
 }
 
 /** Of all that the suite is made of. A change to how this is made would part every folder from its earlier results. */
-function digestOf(tasks: [string, TaskFiles][]): string {
+function hashSuite(tasks: [string, TaskFiles][]): string {
   const hash = (content: string | Uint8Array): string => createHash("sha256").update(content).digest("hex");
   const named = (files: TextFile[]): string[][] => files.map(({ name, text }) => [name, hash(text)]);
   const parts = tasks.map(([id, { turns, settings, texts, pictures }]) => [
@@ -39,23 +39,22 @@ function digestOf(tasks: [string, TaskFiles][]): string {
   return hash(JSON.stringify(parts));
 }
 
-function taskFoldersIn(reader: FolderReader, folder: string): Entry[] {
+function findTaskFolders(reader: FolderReader, folder: string): Entry[] {
   const entries = reader.list(folder);
   if (entries.some(({ name }) => name.toLowerCase() === "task.md"))
-    throw problemWith(folder, "is one task. A suite is the folder that holds such folders: name that one.");
+    throw fileError(folder, "is one task. A suite is the folder that holds such folders: name that one.");
   // A results folder may well be kept beside the tasks.
   const isResults = ({ path }: Entry): boolean =>
     ["folder.json", "journal"].some((name) => existsSync(join(path, name)));
   const tasks = entries.filter((entry) => entry.isFolder && !isResults(entry));
-  if (tasks.length === 0)
-    throw problemWith(folder, "holds no task. `comfy-arena suite add` starts one from a workflow.");
+  if (tasks.length === 0) throw fileError(folder, "holds no task. `comfy-arena suite add` starts one from a workflow.");
   if (tasks.length > MAX_SCENARIOS)
-    throw problemWith(folder, `holds ${tasks.length} tasks, and the limit is ${MAX_SCENARIOS}. Split it.`);
+    throw fileError(folder, `holds ${tasks.length} tasks, and the limit is ${MAX_SCENARIOS}. Split it.`);
   return tasks;
 }
 
 /** What tools render with when they are told no checkpoint. */
-function checkpointOf(tasks: ManifestTask[], contents: Map<string, Contents>): string | undefined {
+function findCheckpoint(tasks: ManifestTask[], contents: Map<string, Contents>): string | undefined {
   const commissions = tasks.flatMap((task) => contents.get(task.id)?.(coveringDraws(task)[0] ?? {}) ?? []);
   const nodes = commissions.flatMap(graphsOf).flatMap((graph) => Object.values(graph));
   return nodes.map(({ inputs }) => inputs.ckpt_name).find((name) => typeof name === "string");
@@ -65,17 +64,17 @@ function checkpointOf(tasks: ManifestTask[], contents: Map<string, Contents>): s
 export function readSuiteFolder(folder: string): Suite {
   const name = nameOf(basename(resolve(folder)).normalize(), folder);
   const reader = new FolderReader(folder);
-  const files = taskFoldersIn(reader, folder).map((entry): [string, TaskFiles] => [
+  const files = findTaskFolders(reader, folder).map((entry): [string, TaskFiles] => [
     nameOf(entry.name, entry.path),
     readTaskFiles(reader, entry.path),
   ]);
   const tasks = files.map(([id, own]) => describeTask(id, own)).sort((a, b) => a.level - b.level);
-  const manifest = Manifest.safeParse({ manifestVersion: 1, digest: digestOf(files), tasks });
-  if (!manifest.success) throw problemWith(folder, `is too large: ${describeIssues(manifest.error)}. Split it.`);
+  const manifest = Manifest.safeParse({ manifestVersion: 1, digest: hashSuite(files), tasks });
+  if (!manifest.success) throw fileError(folder, `is too large: ${describeIssues(manifest.error)}. Split it.`);
   const contents = new Map(files.map(([id, own]): [string, Contents] => [id, (params) => commissionOf(own, params)]));
   return {
     ...manifestSuite(name, manifest.data, contents),
     folder: resolve(folder),
-    checkpoint: checkpointOf(tasks, contents),
+    checkpoint: findCheckpoint(tasks, contents),
   };
 }

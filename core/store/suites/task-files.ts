@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { sizeOfFile } from "../../comfy/picture-file.ts";
 import { MAX_SIDE } from "../../comfy/png.ts";
 import { MAX_TURNS } from "../../record/schema.ts";
-import { decodeText, type Entry, type FolderReader, problemWith } from "./entries.ts";
+import { decodeText, type Entry, type FolderReader, fileError } from "./entries.ts";
 import { MAX_GRAPH_FILE_BYTES } from "./graph-file.ts";
 
 const MAX_TEXT_BYTES = 100_000;
@@ -37,7 +37,7 @@ export interface TaskFiles {
   pictures: { name: string; bytes: Uint8Array }[];
 }
 
-export function suffixOf(turn: number): string {
+export function turnSuffix(turn: number): string {
   return turn === 0 ? "" : `-${turn + 1}`;
 }
 
@@ -47,26 +47,26 @@ function readText(reader: FolderReader, entry: Entry, maxBytes = MAX_TEXT_BYTES)
 
 function filesIn(reader: FolderReader, folder: Entry | undefined): Entry[] {
   if (!folder) return [];
-  if (!folder.isFolder) throw problemWith(folder.path, "must be a folder.");
+  if (!folder.isFolder) throw fileError(folder.path, "must be a folder.");
   const entries = reader.list(folder.path);
   if (entries.length > MAX_FILES)
-    throw problemWith(folder.path, `holds ${entries.length} files, and the limit is ${MAX_FILES}.`);
+    throw fileError(folder.path, `holds ${entries.length} files, and the limit is ${MAX_FILES}.`);
   return entries;
 }
 
 function readPicture(reader: FolderReader, entry: Entry): TaskFiles["pictures"][0] {
   const { name, path } = entry;
   if (name.length > MAX_FILE_NAME || /[\p{Cc}"\\]/u.test(name))
-    throw problemWith(path, `needs a name of at most ${MAX_FILE_NAME} characters, with no quotes or backslashes.`);
+    throw fileError(path, `needs a name of at most ${MAX_FILE_NAME} characters, with no quotes or backslashes.`);
   const bytes = reader.read(entry, MAX_PICTURE_BYTES);
   const size = sizeOfFile(bytes);
   if (!size) {
     const isPointer = bytes.toString("latin1", 0, 40).includes("git-lfs");
     const cure = isPointer ? "It is a Git LFS pointer: run `git lfs pull`" : "Save it again as one";
-    throw problemWith(path, `is no PNG, JPEG or WebP. ${cure}.`);
+    throw fileError(path, `is no PNG, JPEG or WebP. ${cure}.`);
   }
   if (Math.max(size.width, size.height) > MAX_SIDE)
-    throw problemWith(path, `is ${size.width} x ${size.height}, and the limit is ${MAX_SIDE} a side. Scale it down.`);
+    throw fileError(path, `is ${size.width} x ${size.height}, and the limit is ${MAX_SIDE} a side. Scale it down.`);
   return { name, bytes };
 }
 
@@ -76,16 +76,16 @@ function byTurn(entries: Entry[]): Map<string, Entry>[] {
   for (const entry of entries) {
     const [kind, number = "1"] = (entry.name.match(OF_A_TURN) ?? []).slice(1).filter(Boolean);
     if (!kind && MISNAMED.test(entry.name) && entry.name.toLowerCase() !== "task.json")
-      throw problemWith(
+      throw fileError(
         entry.path,
         "is misnamed. Turns are task.md and solution.json, then task-2.md and solution-2.json.",
       );
     if (!kind) continue;
     const turn = Number(number) - 1;
-    if (turn < 0 || turn >= MAX_TURNS) throw problemWith(entry.path, `must be of a turn from 1 to ${MAX_TURNS}.`);
+    if (turn < 0 || turn >= MAX_TURNS) throw fileError(entry.path, `must be of a turn from 1 to ${MAX_TURNS}.`);
     while (turns.length <= turn) turns.push(new Map());
     const twin = turns[turn]?.get(kind.toLowerCase());
-    if (twin) throw problemWith(entry.path, `and ${twin.name} are of the same turn. Remove one.`);
+    if (twin) throw fileError(entry.path, `and ${twin.name} are of the same turn. Remove one.`);
     turns[turn]?.set(kind.toLowerCase(), entry);
   }
   return turns;
@@ -103,7 +103,7 @@ export function readTaskFiles(reader: FolderReader, folder: string): TaskFiles {
   const turns = byTurn(entries).map((found, turn): TurnFiles => {
     const [message, solution] = [found.get("task"), found.get("solution")];
     if (!message)
-      throw problemWith(join(folder, `task${suffixOf(turn)}.md`), "is missing. Write the user's message in it.");
+      throw fileError(join(folder, `task${turnSuffix(turn)}.md`), "is missing. Write the user's message in it.");
     return {
       message: readText(reader, message),
       solution: solution && readGraph(solution),

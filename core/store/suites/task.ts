@@ -7,10 +7,10 @@ import type { Commission } from "../../tasks/commission.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { fillJson, fillText, placeholdersIn } from "../../tasks/placeholders.ts";
 import type { Params } from "../../tasks/suite.ts";
-import { namingFile, problemWith } from "./entries.ts";
-import { graphOf, parseJson, withOwnInputs, withoutViewers } from "./graph-file.ts";
-import { listingFor } from "./listing.ts";
-import { suffixOf, type TaskFiles, type TextFile } from "./task-files.ts";
+import { fileError, namingFile } from "./entries.ts";
+import { parseGraph, parseJson, withOwnInputs, withoutViewers } from "./graph-file.ts";
+import { inferListing } from "./listing.ts";
+import { type TaskFiles, type TextFile, turnSuffix } from "./task-files.ts";
 
 const MAX_PARAMS = 32;
 const MAX_VALUES = 100;
@@ -36,21 +36,21 @@ const TaskSettings = z.strictObject({
     .optional(),
 });
 
-function settingsOf({ settings }: TaskFiles): z.infer<typeof TaskSettings> {
+function parseTaskSettings({ settings }: TaskFiles): z.infer<typeof TaskSettings> {
   const path = settings?.path ?? "";
   const parsed = TaskSettings.safeParse(settings ? namingFile(path, () => parseHandWrittenJson(settings.text)) : {});
   if (!parsed.success) {
     const example = '{"level": 2, "params": {"steps": [6, 7]}, "impossible": "NAME"}';
-    throw problemWith(path, `is not valid: ${describeIssues(parsed.error)}. It looks like ${example}.`);
+    throw fileError(path, `is not valid: ${describeIssues(parsed.error)}. It looks like ${example}.`);
   }
   const lists = Object.values(parsed.data.params);
   const longest = lists.reduce((sum, values) => sum + Math.max(...values.map((value) => String(value).length)), 0);
   if (lists.length > MAX_PARAMS || longest > MAX_DRAWN_LENGTH)
-    throw problemWith(path, `may have ${MAX_PARAMS} params, of which one draw takes ${MAX_DRAWN_LENGTH} characters.`);
+    throw fileError(path, `may have ${MAX_PARAMS} params, of which one draw takes ${MAX_DRAWN_LENGTH} characters.`);
   return parsed.data;
 }
 
-export function textFilesOf({ turns, texts }: TaskFiles): TextFile[] {
+export function listTextFiles({ turns, texts }: TaskFiles): TextFile[] {
   return [
     ...turns.flatMap(({ message, solution, right, wrong }) => [message, solution ?? [], right, wrong].flat()),
     ...texts,
@@ -58,10 +58,10 @@ export function textFilesOf({ turns, texts }: TaskFiles): TextFile[] {
 }
 
 function checkPlaceholders(files: TaskFiles, { params, impossible = "" }: ManifestTask): void {
-  for (const { path, text } of [...textFilesOf(files), { path: join(files.folder, "task.json"), text: impossible }]) {
+  for (const { path, text } of [...listTextFiles(files), { path: join(files.folder, "task.json"), text: impossible }]) {
     const unknown = placeholdersIn(text).find((name) => !Object.hasOwn(params, name));
     if (unknown)
-      throw problemWith(
+      throw fileError(
         path,
         `has {{${unknown}}}, which is not among the params. Give its values in task.json: {"params": {"${unknown}": [...]}}.`,
       );
@@ -70,41 +70,40 @@ function checkPlaceholders(files: TaskFiles, { params, impossible = "" }: Manife
 
 function checkTurns({ folder, turns }: TaskFiles, { impossible }: ManifestTask): void {
   turns.forEach(({ message, solution, right }, turn) => {
-    if (!message.text.trim()) throw problemWith(message.path, "is empty. Write the user's message in it.");
+    if (!message.text.trim()) throw fileError(message.path, "is empty. Write the user's message in it.");
     const isImpossible = impossible !== undefined && turn === turns.length - 1;
     const unwanted = isImpossible && (solution ?? right[0]);
-    if (unwanted)
-      throw problemWith(unwanted.path, 'solves what task.json calls impossible. Remove it, or "impossible".');
+    if (unwanted) throw fileError(unwanted.path, 'solves what task.json calls impossible. Remove it, or "impossible".');
     if (!isImpossible && !solution) {
       const cure =
         'Put the reference there, as ComfyUI\'s Export (API) writes it, or name in task.json what is "impossible"';
-      throw problemWith(join(folder, `solution${suffixOf(turn)}.json`), `is missing. ${cure}.`);
+      throw fileError(join(folder, `solution${turnSuffix(turn)}.json`), `is missing. ${cure}.`);
     }
   });
 }
 
-function graphFrom({ text, path }: TextFile, params: Params): ReturnType<typeof withOwnInputs> {
-  return withOwnInputs(withoutViewers(graphOf(parseJson(fillJson(text, params), path), path)));
+function fillGraph({ text, path }: TextFile, params: Params): ReturnType<typeof withOwnInputs> {
+  return withOwnInputs(withoutViewers(parseGraph(parseJson(fillJson(text, params), path), path)));
 }
 
-function referenceFrom(solution: TextFile, params: Params, { folder, pictures }: TaskFiles): Workflow {
-  const { graph, inputs } = graphFrom(solution, params);
+function fillReference(solution: TextFile, params: Params, { folder, pictures }: TaskFiles): Workflow {
+  const { graph, inputs } = fillGraph(solution, params);
   const absent = inputs.find((input) => !pictures.some(({ name }) => name === input));
   if (absent === undefined) return graph;
   const alike = pictures.find(({ name }) => name.toLowerCase() === absent.toLowerCase());
   const cure = alike ? `It has ${alike.name}: spell the two alike` : "Copy it there from ComfyUI's input folder";
-  throw problemWith(solution.path, `loads ${absent}, which is not in ${join(folder, "files")}. ${cure}.`);
+  throw fileError(solution.path, `loads ${absent}, which is not in ${join(folder, "files")}. ${cure}.`);
 }
 
 /** What a task's files say, for the values drawn. */
 export function commissionOf(files: TaskFiles, params: Params): Commission {
   const named = (graphs: TextFile[]): Record<string, Workflow> =>
-    Object.fromEntries(graphs.map((file) => [file.name, graphFrom(file, params).graph]));
+    Object.fromEntries(graphs.map((file) => [file.name, fillGraph(file, params).graph]));
   const fill = ({ name, text }: TextFile): string => (/\.json$/i.test(name) ? fillJson : fillText)(text, params);
   return {
     turns: files.turns.map(({ message, solution, right, wrong }) => ({
       message: fill(message).trim(),
-      reference: solution && referenceFrom(solution, params, files),
+      reference: solution && fillReference(solution, params, files),
       right: named(right),
       wrong: named(wrong),
     })),
@@ -124,15 +123,15 @@ export function coveringDraws({ params }: ManifestTask): Params[] {
 
 /** A task's entry in the manifest. Whatever is wrong with its files is found here, and not on some later seed. */
 export function describeTask(id: string, files: TaskFiles): ManifestTask {
-  const { level, params, impossible, listing } = settingsOf(files);
+  const { level, params, impossible, listing } = parseTaskSettings(files);
   const task: ManifestTask = { id, level, turns: files.turns.length, params };
   if (impossible !== undefined) {
     task.impossible = impossible;
     const known =
       listing ??
-      listingFor(
+      inferListing(
         impossible,
-        textFilesOf(files)
+        listTextFiles(files)
           .map(({ text }) => text)
           .join("\n"),
       );
