@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { versusText } from "../report/versus-words.ts";
 import { seededRandom } from "../tasks/random.ts";
-import { sum } from "./stats.ts";
 import { versus } from "./versus.ts";
 
 const COHORT = { scenarios: [..."abcdefghij"], max: 20 };

@@ -1,11 +1,8 @@
 import { createPublicKey, verify } from "node:crypto";
 import { beforeAll, expect, test } from "vitest";
 import { envelopeOf, oracleRecords, vary } from "../../bench/synthetic.ts";
-import { recordsIn, run } from "../../test/support/arena.ts";
-import { fakeProvider, openAiReply, wireCall } from "../../test/support/provider.ts";
 import { verifyEnvelope, verifyUpload } from "../ranking/verify.ts";
 import { createSurface } from "../tools/surface.ts";
-import { MAX_ENVELOPE_BYTES } from "./fit.ts";
 import type { RunRecord } from "./schema.ts";
 import { fileNameOf } from "./text.ts";
 
@@ -58,18 +55,6 @@ test.each([23, 24, 40])("a record opens with a tool's schema that nests %d more 
   );
   const { record } = await check({ ...oracle, surface: { ...oracle.surface, tools: info.tools } });
   expect([parameters, JSON.stringify(parameters)]).toContainEqual(record.surface.tools[0].parameters);
-});
-
-test("a record fits the hub's limit however much a model writes, and says where it was cut", async () => {
-  const huge = "\u0001界".repeat(20_000);
-  const calls = Array.from({ length: 12 }, (_, index) =>
-    wireCall({ name: huge.slice(0, 999), arguments: { huge } }, `c${index}`),
-  );
-  const provider = await fakeProvider([openAiReply({ content: huge, reasoning: huge, tool_calls: calls })]);
-  const [record] = recordsIn((await run({ ...provider.openai, "max-rounds": "2" })).out);
-  expect((await envelopeOf(record)).length).toBeLessThan(MAX_ENVELOPE_BYTES);
-  expect((await check(record)).trial.complete).toBe(true);
-  expect(record.attempts[0].transcript[2].text).toContain("[cut from 40000 characters]");
 });
 
 test("scenarios that differ in an emoji alone get different file names", () => {

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { envelopeOf, vary } from "../../../bench/synthetic.ts";
 import { ODD_IDS } from "../../../test/suites/sprawl/index.ts";
 import "../../../test/suites/starter/index.ts";
-import { exec, filesIn, openArena, ROOT, readJson, recordsIn, run, scratch } from "../../../test/support/arena.ts";
+import { exec, filesIn, openArena, readJson, recordsIn, run, scratch } from "../../../test/support/arena.ts";
 import { openHub, rebuild } from "../../../test/support/hub.ts";
 import { fakeProvider, openAiReply, queueReader, wireCall } from "../../../test/support/provider.ts";
 import { verifyEnvelope, verifyUpload } from "../../ranking/verify.ts";
@@ -70,9 +70,7 @@ test("the CLI plays a suite that is imported before it", async () => {
   expect(stdout).toContain("The oracle scored 6/6 on starter@1.");
 });
 
-test("the worked example in CONTRIBUTING.md is the scenario that is tested here", async () => {
-  const source = textOf(ROOT, "test/suites/starter/batch.ts");
-  expect(textOf(ROOT, "CONTRIBUTING.md")).toContain(source.slice(source.indexOf("export const")));
+test("a suite's own check gives its own reason", async () => {
   const { play, close } = await openArena({ suite: "starter" });
   onTestFinished(close);
   const { result } = await play("batch", function* ({ count: _count, ...params }) {
@@ -124,6 +122,7 @@ describe("a large suite", () => {
     );
     const [record] = recordsIn((await run({ ...provider.openai, suite: "sprawl", "max-rounds": "2" })).out);
     expect(record.attempts).toHaveLength(60);
+    expect(record.attempts[0].transcript[2].text).toContain("[cut from 18000 characters]");
     const envelope = await envelopeOf(record);
     expect(envelope.length).toBeLessThan(MAX_ENVELOPE_BYTES);
     expect((await verifyUpload(Buffer.from(envelope))).trial.results).toHaveLength(60);

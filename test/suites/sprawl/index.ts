@@ -14,5 +14,6 @@ registerSuite({
   ...DEFAULT_SUITE,
   name: "sprawl",
   version: 7,
+  tools: "builtin",
   scenarios: [...ODD_IDS, ...PLAIN_IDS].map((id, index) => ({ ...(index % 20 === 19 ? generate : queue), id })),
 });
