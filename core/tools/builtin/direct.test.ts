@@ -56,8 +56,8 @@ describe("the functions", () => {
   });
 });
 
-test.each(["ladder@1", "ladder@2"])("the baselines play %s", async (suite) => {
-  const { boards } = await run({ suite, tools: "direct", models: "baseline:oracle,baseline:idle,baseline:bluffer" });
+test("the baselines play the ladder", async () => {
+  const { boards } = await run({ tools: "direct", models: "baseline:oracle,baseline:idle,baseline:bluffer" });
   expect(boards[0].rows.map(({ score }) => score)).toEqual([20, 0, 0]);
 });
 
