@@ -31,7 +31,7 @@ const played = new Map<number, Promise<RunRecord[]>>();
 function playOracle(seed: number): Promise<RunRecord[]> {
   return inScratch(async (out) => {
     await runArena(
-      parseSettings({ models: "baseline:oracle", comfyui: "sandbox", seed: String(seed), out }, {}),
+      parseSettings({ models: "baseline:oracle", comfyui: "sandbox", tools: "builtin", seed: String(seed), out }, {}),
       SILENT,
     );
     return mapRecords(out, (record) => record, console.warn);

@@ -5,8 +5,6 @@ import { ask } from "./ask.ts";
 import type { RunContext } from "./context.ts";
 import { requireToolsTaken } from "./refused-tools.ts";
 
-export { briefingOf } from "../episode/chat.ts";
-
 /** The arena's own agent loop: it passes an episode's messages to a model, and the model's replies back. */
 export async function runLoop(model: Model, episode: Episode, context: RunContext): Promise<void> {
   const { budget, signal, services, surface, retryUnitMs } = context;

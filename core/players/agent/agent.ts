@@ -3,7 +3,7 @@ import type { Episode } from "../../episode/episode.ts";
 import { keyOf } from "../../record/json.ts";
 import { blankInfo } from "../../record/model-info.ts";
 import { MIN_SECRET_LENGTH } from "../../record/redact.ts";
-import type { Limits, ModelInfo, Profile } from "../../record/schema.ts";
+import type { ModelInfo, Profile } from "../../record/schema.ts";
 import type { AgentSettings } from "../../run/agent-settings.ts";
 import { SetupError } from "../../system/errors.ts";
 import { drawTask } from "../../tasks/suite.ts";
@@ -18,20 +18,15 @@ export interface Agent {
   unload?: undefined;
 }
 
-interface Terms {
-  profile: Profile;
-  limits: Limits;
-}
-
 /** An agent counts its own rounds, if it has any, and need not use a tool for what it can ask of the server itself. */
-export function termsForAgents({ profile, limits }: Terms): Terms {
-  return { profile: { ...profile, moves: {}, agent: true }, limits: { ...limits, maxRounds: 0, maxNudges: 0 } };
-}
-
 export function forAgents(context: RunContext): RunContext {
-  const { surface } = context;
-  const { profile, limits } = termsForAgents({ profile: surface.info.profile, limits: context.limits });
-  return { ...context, surface: { ...surface, info: { ...surface.info, profile } }, limits };
+  const { surface, limits } = context;
+  const profile: Profile = { ...surface.info.profile, moves: {}, agent: true };
+  return {
+    ...context,
+    surface: { ...surface, info: { ...surface.info, profile } },
+    limits: { ...limits, maxRounds: 0, maxNudges: 0 },
+  };
 }
 
 /** Tells two programs under one name apart. It leaves out folders, which differ from one machine to the next. */
