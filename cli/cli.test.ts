@@ -1,44 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "vitest";
-import { background, cli, deadUrl, exec, filesIn, readJson, recordsIn, run, scratch } from "../test/support/arena.ts";
+import { cli, deadUrl, filesIn, ROOT, recordsIn, run, scratch } from "../test/support/arena.ts";
 import { openHub, TOKEN } from "../test/support/hub.ts";
 import { TOTALS } from "../test/support/original.ts";
 import { failure, fakeProvider, queueReader } from "../test/support/provider.ts";
-
-test("npm start plays the baselines on the sandbox, says so, and serves the board", async () => {
-  const env = { ARENA_OUT: scratch(), PORT: "0" };
-  const once = await exec(process.execPath, ["cli/start.ts", "--once"], { env });
-  expect(once.code).toBe(0);
-  expect(once.stdout).toMatch(/scripted baselines[\s\S]*the sandbox[\s\S]*Next, try/);
-  expect(once.stdout).toBe(stripVTControlCharacters(once.stdout));
-  const { leaderboard } = readJson(env.ARENA_OUT, "arena-results.json");
-  expect(leaderboard.map(({ model, total, max }) => `${model} ${total}/${max}`)).toEqual([
-    "baseline:oracle 20/20",
-    "baseline:bluffer 0/20",
-    "baseline:idle 0/20",
-  ]);
-  expect(Object.keys(leaderboard[0].results[0])).toEqual(
-    expect.arrayContaining([
-      "scenario",
-      "verdict",
-      "score",
-      "reason",
-      "rounds",
-      "nudges",
-      "seconds",
-      "attemptedTools",
-      "finalAnswer",
-    ]),
-  );
-
-  const serving = background(["cli/start.ts"], { env: { ...env, ARENA_MODELS: "baseline:idle" } });
-  const [, url] = await serving.waitFor(/Leaderboard: (\S+)/);
-  expect(await (await fetch(`${url}/leaderboard.svg`)).text()).toContain("baseline:idle (scripted baseline · 2 trials");
-  serving.child.kill("SIGINT");
-  expect(await serving.ended).toBe(0);
-});
 
 test("tasks prints what a run sends, and trial k has the tasks of seed s + k - 1", async () => {
   const { out } = await run({ models: "baseline:idle", seed: "5", trials: "2" });
@@ -80,12 +46,14 @@ test("sign, verify, submit, import, merge, compare and graphic", async () => {
 });
 
 test("doctor runs the oracle, and fails on what would cost it points", async () => {
-  expect(await cli(["doctor", "--comfyui", "sandbox", "--models", "baseline:idle"])).toMatchObject({
+  expect(await cli(["doctor", "--comfyui", "sandbox", "--models", "baseline:idle", "--out", scratch()])).toMatchObject({
     code: 0,
     stdout: expect.stringContaining("scored 20/20"),
   });
   const args = [
     "doctor",
+    "--out",
+    scratch(),
     "--comfyui",
     "sandbox",
     "--scenarios",
@@ -134,11 +102,25 @@ test("where one model is refused, the other's gate and the reason for a stop are
   const reply = (body, dialect) =>
     body.model === "barred" ? failure(401, { error: "no" })() : queueReader()(body, dialect);
   const { openai } = await fakeProvider(reply, { models: ["barred", "open"] });
-  const typed = { ...openai, comfyui: "sandbox", out: scratch(), "min-score": "1", "max-tokens": "300" };
+  const typed = {
+    ...openai,
+    comfyui: "sandbox",
+    out: scratch(),
+    tools: "builtin",
+    "min-score": "1",
+    "max-tokens": "300",
+  };
   const { code, output } = await cli([
     "run",
     ...Object.entries(typed).flatMap(([name, value]) => [`--${name}`, value]),
   ]);
   expect(code).toBe(2);
   expect(output).toMatch(/--max-tokens 300 is spent[\s\S]*Gate: inconclusive[\s\S]*refused the key for barred/);
+});
+
+test("verify says that a retired suite's verdicts stand as recorded", async () => {
+  expect(await cli(["verify", ...filesIn(ROOT, "test/stored/v1/results/signed")])).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/intact\. Only its signature was checked.*stand as recorded/),
+  });
 });

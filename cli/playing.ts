@@ -12,7 +12,7 @@ import { printProgress } from "../core/run/progress.ts";
 import { resolveSettings } from "../core/run/resume.ts";
 import { type Outcome, runArena } from "../core/run/run.ts";
 import type { Settings } from "../core/run/settings.ts";
-import { openComfyTarget } from "../core/run/target.ts";
+import { withComfyTarget } from "../core/run/target.ts";
 import { switchOf, unquote } from "../core/run/typed.ts";
 import { save } from "../core/store/results/files.ts";
 import { readFolderFile, readSoundFolderFile } from "../core/store/results/folder.ts";
@@ -73,12 +73,10 @@ export async function tasks(terminal: Terminal, typed: Typed, { json }: { json?:
   const seed = settings.seed ?? (await readSoundFolderFile(settings.out, "pass --seed"))?.seed;
   if (seed === undefined) throw new SetupError(`Pass --seed: ${settings.out} has none yet.`);
   // With a checkpoint's name and no server, there is nothing to ask. A picture suite names its own.
-  const target =
-    isPictureSuite(settings.suite) || (settings.checkpoint && !typed.comfyui)
-      ? undefined
-      : await openComfyTarget(settings);
-  await target?.close();
-  const checkpoint = target?.server.checkpoint ?? settings.checkpoint ?? "";
+  const needsServer = !isPictureSuite(settings.suite) && (!settings.checkpoint || typed.comfyui);
+  const checkpoint = needsServer
+    ? await withComfyTarget(settings, {}, async ({ server }) => server.checkpoint)
+    : (settings.checkpoint ?? "");
   const drawn = settings.scenarios.map((scenario) => {
     const { prompt, followUps, params, commission } = drawTask(settings.suite, scenario, seed, checkpoint);
     const { id, band, answer } = scenario;

@@ -8,7 +8,15 @@ const ANY_PART = /PLAN|NTED|THREE|FOUR/;
 /** All that a run printed and stored. */
 async function traces(provider, flags = {}, env = {}) {
   const out = scratch();
-  const typed = { ...provider.openai, comfyui: "sandbox", scenarios: "queue", seed: QUEUE_SEED, out, ...flags };
+  const typed = {
+    ...provider.openai,
+    comfyui: "sandbox",
+    tools: "builtin",
+    scenarios: "queue",
+    seed: QUEUE_SEED,
+    out,
+    ...flags,
+  };
   const args = Object.entries(typed).flatMap(([name, value]) => [`--${name}`, value]);
   const { code, output } = await cli(["run", ...args], { env });
   return { code, out, output, all: output + everythingIn(out) };

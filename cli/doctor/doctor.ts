@@ -1,5 +1,4 @@
 import { randomInt, randomUUID } from "node:crypto";
-import { stopAtLogin } from "../../core/comfy/login.ts";
 import { type Player, playAttempt } from "../../core/episode/attempt.ts";
 import type { RunContext } from "../../core/episode/context.ts";
 import { kitAdvice } from "../../core/episode/references/kit-advice.ts";
@@ -9,14 +8,14 @@ import { baselineModel } from "../../core/players/baselines.ts";
 import { connectModels } from "../../core/players/connect.ts";
 import { totalsOf } from "../../core/ranking/trial.ts";
 import { isOffered } from "../../core/record/profile.ts";
-import type { Attempt, Verdict } from "../../core/record/schema.ts";
+import type { Attempt } from "../../core/record/schema.ts";
 import { stderrLines } from "../../core/record/text.ts";
 import { formatDuration } from "../../core/run/duration.ts";
 import { sampleOf } from "../../core/run/offer.ts";
 import { createRunContext, type RunOptions } from "../../core/run/run.ts";
 import type { Progress } from "../../core/run/schedule.ts";
 import type { Settings } from "../../core/run/settings.ts";
-import { type ComfyTarget, openComfyTarget, tryCheckpoint } from "../../core/run/target.ts";
+import { type ComfyTarget, tryCheckpoint, withComfyTarget } from "../../core/run/target.ts";
 import { SetupError } from "../../core/system/errors.ts";
 import { hasContacted } from "../../core/tasks/agents.ts";
 import { drawTask, isPictureSuite, labelOf, type Scenario, type Task } from "../../core/tasks/suite.ts";
@@ -94,55 +93,56 @@ async function tryAgent(
   return works;
 }
 
+/** True if the servers and the tools work, and the oracle gets full marks on them. */
+async function checkPlay(
+  target: ComfyTarget,
+  models: Model[],
+  settings: Settings,
+  options: RunOptions,
+): Promise<boolean> {
+  const { progress, signal } = options;
+  const { version, gpu, checkpoint } = target.server;
+  progress.say(`ok: ComfyUI ${version ?? "(unversioned)"} answers, on ${gpu}.`);
+  await checkKit(target, settings, options);
+  if (!isPictureSuite(settings.suite)) {
+    await tryCheckpoint(target, randomUUID(), signal);
+    progress.say(`ok: ${checkpoint} renders.`);
+  }
+  const context = await createRunContext(target, settings, options);
+  const { name, version: toolsVersion } = context.surface.info;
+  progress.say(`ok: the tool surface ${name} ${toolsVersion ?? "(unversioned)"} starts.`);
+  const doToolsWork = await checkServer(context, progress);
+  const seed = settings.seed ?? randomInt(1_000_000);
+  const draw = (scenario: Scenario): Task => drawTask(settings.suite, scenario, seed, checkpoint);
+  const offered = settings.scenarios.find(({ id }) => isOffered(context.surface.info.profile, id));
+  const first = offered && draw(offered);
+  const llms = models.filter((item) => item.info().api !== "baseline");
+  const [agent] = settings.agent ? await connectAgents(settings.agent, context) : [];
+  const knowsTools =
+    context.surface.translate !== undefined ||
+    ARENA_ROLES.helpers.every((tool) => tool in context.surface.descriptions);
+  if (!knowsTools)
+    progress.warn("The oracle is not run: its solutions use the arena's ten tools, and this surface has others.");
+  const scenarios = knowsTools ? settings.scenarios : [];
+  const oracle = baselineModel("baseline:oracle") as Model;
+  progress.planned(scenarios.length + (agent && first ? 1 : 0));
+  const doesAgentWork = !agent || !first || (await tryAgent(context, agent, first, seed, progress));
+  const solutions: Attempt[] = [];
+  for (const scenario of scenarios) solutions.push(await playOnce(context, oracle, draw(scenario), seed, progress));
+  const verdicts = solutions.map(({ result }) => result);
+  const { total, max } = totalsOf(verdicts);
+  if (knowsTools) progress.say(`The oracle scored ${total}/${max} on ${labelOf(settings.suite)}.`);
+  // ComfyUI has rendered by now, and holds the GPU as in a run.
+  if (first) for (const model of llms) await timeModel(context, model, first, solutions, progress);
+  return (
+    doToolsWork && doesAgentWork && verdicts.every(({ verdict }) => verdict === "PASS" || verdict === "NOT_OFFERED")
+  );
+}
+
 /** Checks each part of a set-up, has the oracle play on it, and times the models. Nothing is stored. True if nothing is wrong. */
 export async function examine(settings: Settings, options: RunOptions): Promise<boolean> {
-  const { progress, signal } = options;
   const { models, problem } = await checkModels(settings, options);
-  const target = await openComfyTarget(settings, options);
-  const verdicts: Verdict[] = [];
-  const checks: boolean[] = [];
-  try {
-    const { version, gpu, checkpoint } = target.server;
-    const trial = randomUUID();
-    progress.say(`ok: ComfyUI ${version ?? "(unversioned)"} answers, on ${gpu}.`);
-    await checkKit(target, settings, options);
-    if (!isPictureSuite(settings.suite)) {
-      await tryCheckpoint(target, trial, signal);
-      progress.say(`ok: ${checkpoint} renders.`);
-    }
-    const context = await createRunContext(target, settings, options);
-    const { name, version: toolsVersion } = context.surface.info;
-    progress.say(`ok: the tool surface ${name} ${toolsVersion ?? "(unversioned)"} starts.`);
-    checks.push(await checkServer(context, progress));
-    const seed = settings.seed ?? randomInt(1_000_000);
-    const draw = (scenario: Scenario): Task => drawTask(settings.suite, scenario, seed, checkpoint);
-    const offered = settings.scenarios.find(({ id }) => isOffered(context.surface.info.profile, id));
-    const first = offered && draw(offered);
-    const llms = models.filter((item) => item.info().api !== "baseline");
-    const [agent] = settings.agent ? await connectAgents(settings.agent, context) : [];
-    const knowsTools =
-      context.surface.translate !== undefined ||
-      ARENA_ROLES.helpers.every((tool) => tool in context.surface.descriptions);
-    if (!knowsTools)
-      progress.warn("The oracle is not run: its solutions use the arena's ten tools, and this surface has others.");
-    const scenarios = knowsTools ? settings.scenarios : [];
-    const oracle = baselineModel("baseline:oracle") as Model;
-    progress.planned(scenarios.length + (agent && first ? 1 : 0));
-    if (agent && first) checks.push(await tryAgent(context, agent, first, seed, progress));
-    const solutions: Attempt[] = [];
-    for (const scenario of scenarios) solutions.push(await playOnce(context, oracle, draw(scenario), seed, progress));
-    verdicts.push(...solutions.map(({ result }) => result));
-    const { total, max } = totalsOf(verdicts);
-    if (knowsTools) progress.say(`The oracle scored ${total}/${max} on ${labelOf(settings.suite)}.`);
-    // ComfyUI has rendered by now, and holds the GPU as in a run.
-    if (first) for (const model of llms) await timeModel(context, model, first, solutions, progress);
-  } catch (error) {
-    signal.throwIfAborted();
-    stopAtLogin(error);
-    throw error;
-  } finally {
-    await target.close();
-  }
+  const isWell = await withComfyTarget(settings, options, (target) => checkPlay(target, models, settings, options));
   if (problem) throw problem;
-  return checks.every(Boolean) && verdicts.every(({ verdict }) => verdict === "PASS" || verdict === "NOT_OFFERED");
+  return isWell;
 }

@@ -1,6 +1,5 @@
-import { errorText } from "../../core/models/failures.ts";
+import { errorText, unreachable } from "../../core/models/failures.ts";
 import type { Provider } from "../../core/models/provider.ts";
-import { unreachable } from "../../core/models/transport.ts";
 import { isObject, tryJson } from "../../core/record/json.ts";
 import { patientFetch } from "../../core/system/patient-fetch.ts";
 import { type Listening, serve } from "../../core/system/serve.ts";
@@ -13,8 +12,9 @@ export interface Relay extends Listening {
 }
 
 /** Stands between the orchestrator and the provider, so that the orchestrator never holds the key. */
-export async function openRelay({ endpoint, apiKey }: Provider): Promise<Relay> {
+export async function openRelay({ endpoint, apiKey, query }: Provider): Promise<Relay> {
   const seen: Relay["seen"] = { tools: [] };
+  const search = query ? `?${new URLSearchParams(query)}` : "";
   const headers = {
     "content-type": "application/json",
     ...endpoint.headers,
@@ -29,7 +29,7 @@ export async function openRelay({ endpoint, apiKey }: Provider): Promise<Relay> 
     const tools = isObject(sent) && Array.isArray(sent.tools) ? sent.tools : undefined;
     if (tools) seen.tools = tools.map((tool) => String(tool?.function?.name));
     try {
-      const response = await patientFetch(endpoint.url + pathname, {
+      const response = await patientFetch(endpoint.url + pathname + search, {
         method: request.method,
         headers,
         body,

@@ -11,7 +11,7 @@ import { cut } from "../../core/record/text.ts";
 import type { Environment, Typed } from "../../core/run/options.ts";
 import type { RunOptions } from "../../core/run/run.ts";
 import { type BaseSettings, parseBaseSettings } from "../../core/run/settings.ts";
-import { type ComfyTarget, openComfyTarget } from "../../core/run/target.ts";
+import { type ComfyTarget, withComfyTarget } from "../../core/run/target.ts";
 import { numberOf } from "../../core/run/typed.ts";
 import { publish } from "../../core/store/results/publish.ts";
 import { keepSmoke } from "../../core/store/results/smoke.ts";
@@ -185,18 +185,15 @@ export async function runSmoke(settings: SmokeSettings, { progress, signal }: Ru
   const profile = comfyuiMcpProfile(settings.mcpPath);
   const names =
     settings.models ?? (await connectModels(undefined, settings.provider)).models.map((model) => model.info().name);
-  const target = await openComfyTarget(settings, { signal });
   const results: SmokeResult[] = [];
-  try {
+  await withComfyTarget(settings, { signal }, async (target) => {
     for (const [index, name] of names.entries()) {
       const result = storedSmoke(settings, await smokeOne({ settings, profile, target, signal }, name, index));
       progress.say(`${result.model}: ${result.verdict}: ${result.reason}`);
       await keepSmoke(settings.out, [result], progress.warn);
       results.push(result);
     }
-  } finally {
-    await target.close();
-  }
+  });
   await publish(settings.out, progress.warn);
   return results;
 }

@@ -1,4 +1,4 @@
-import type { Api } from "../models/provider.ts";
+import type { Api, Provider } from "../models/provider.ts";
 import type { Endpoint } from "../system/endpoint.ts";
 import { SetupError } from "../system/errors.ts";
 import { addressOf } from "./typed.ts";
@@ -30,20 +30,24 @@ export function ollamaAddressOf(text: string, label: string): Endpoint {
   return addressOf(text, label, { port: OLLAMA_PORT, strip: OLLAMA_ROUTES });
 }
 
-/** --base-url as a provider gives it. */
-export function baseUrlOf(api: Api, text: string, label: string): Endpoint {
+/**
+ * --base-url as a provider gives it. Azure's address of a deployment answers as that deployment whichever model is
+ * asked for, so it is kept only for one model. Otherwise Azure's /openai/v1 is used, which needs no version.
+ */
+export function baseUrlOf(api: Api, text: string, label: string, models: number): Pick<Provider, "endpoint" | "query"> {
   const known = hostOf(text);
-  if (/[?&][\w-]*(key|token)=/i.test(text))
-    throw new SetupError(`${label} must not hold the key. Leave out its "?" part, and put the key in ARENA_API_KEY.`);
   if (api === "ollama" && known) throw new SetupError(`${label} is no Ollama's address. Pass --api openai with it.`);
-  if (api === "ollama") return ollamaAddressOf(text, label);
+  if (api === "ollama") return { endpoint: ollamaAddressOf(text, label) };
 
-  // Azure's /openai/v1 needs no version.
-  const endpoint = addressOf(known ? text.replace(/\?api-version=[\w.-]*$/, "") : text, label, {
-    strip: OPENAI_ROUTES,
-  });
+  const [address = "", search] = text.split(/\?(.*)/s);
+  const query = search ? Object.fromEntries(new URLSearchParams(search)) : undefined;
+  const endpoint = addressOf(address, label, { strip: OPENAI_ROUTES });
   const { origin, pathname, port } = new URL(endpoint.url);
-  if (pathname === "/" && port === String(OLLAMA_PORT)) return { ...endpoint, url: `${origin}/v1` };
+  if (pathname === "/" && port === String(OLLAMA_PORT))
+    return { endpoint: { ...endpoint, url: `${origin}/v1` }, query };
   const isShort = known && (known.path.startsWith(pathname) || pathname === "/v1" || known.also?.test(pathname));
-  return isShort ? { ...endpoint, url: origin + known.path } : endpoint;
+  const { "api-version": version, ...unversioned } = query ?? {};
+  const isOneDeployment = version && pathname.startsWith("/openai/deployments/") && api === "openai" && models <= 1;
+  if (!isShort || isOneDeployment) return { endpoint, query };
+  return { endpoint: { ...endpoint, url: origin + known.path }, query: query && unversioned };
 }

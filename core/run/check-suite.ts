@@ -1,4 +1,3 @@
-import { stopAtLogin } from "../comfy/login.ts";
 import { type Audit, auditTask } from "../episode/references/audit.ts";
 import { taskLines, totalLines } from "../episode/references/margins.ts";
 import { Outage, SetupError } from "../system/errors.ts";
@@ -8,7 +7,7 @@ import { drawTask, isPictureSuite, labelOf } from "../tasks/suite.ts";
 import { beyondSandbox, classesLacking } from "./offer.ts";
 import type { RunOptions } from "./run.ts";
 import type { Settings } from "./settings.ts";
-import { type ComfyTarget, openComfyTarget } from "./target.ts";
+import { type ComfyTarget, withComfyTarget } from "./target.ts";
 
 /** A task less those of its other graphs that the sandbox has no nodes for. */
 async function withinSandbox(target: ComfyTarget, commission: Commission): Promise<Commission> {
@@ -57,22 +56,18 @@ async function auditAll(
 /** Tries a picture suite's own graphs on a server, and says each task's margin. Gives each task's audit. */
 export async function checkSuite(settings: Settings, options: RunOptions): Promise<Audit[]> {
   const { suite } = settings;
-  const { progress, signal } = options;
+  const { progress } = options;
   if (!isPictureSuite(suite))
     throw new SetupError(`${labelOf(suite)} has no references to check. \`doctor\` runs the oracle on it.`);
-  const target = await openComfyTarget(settings, options);
-  try {
+  return withComfyTarget(settings, options, async (target) => {
     const where = target.server.kind === "sandbox" ? "the sandbox, which is no proof" : target.server.gpu;
     progress.say(`Checking ${labelOf(suite)} on ${where}. The tolerance is ${distanceText(TOLERANCE)}.`);
     const audits = await auditAll(target, settings, options);
     for (const line of totalLines(audits)) progress.say(line);
     return [...audits.values()];
-  } catch (error) {
-    if (signal.aborted) throw signal.reason;
-    stopAtLogin(error);
-    if (!(error instanceof Outage)) throw error;
-    throw new SetupError(`The check stopped: ${error.message}.`, { unavailable: true });
-  } finally {
-    await target.close();
-  }
+  }).catch((error) => {
+    throw error instanceof Outage
+      ? new SetupError(`The check stopped: ${error.message}.`, { unavailable: true })
+      : error;
+  });
 }

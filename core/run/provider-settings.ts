@@ -8,7 +8,7 @@ import { baseUrlOf, ollamaAddressOf } from "./base-url.ts";
 import { secretsIn } from "./extra-secrets.ts";
 import type { Environment, Typed } from "./options.ts";
 import { decimal, readerOf, short, whole } from "./reader.ts";
-import { choiceOf, secretOf, switchOf, unquote } from "./typed.ts";
+import { choiceOf, listOf, secretOf, switchOf, unquote } from "./typed.ts";
 
 const MAX_EXTRA_LENGTH = 2_000;
 /** The loop owns these fields of a request. */
@@ -40,8 +40,8 @@ function tierAt({ url }: Endpoint): string {
   return isOwn ? TIERS.local : TIERS.hosted;
 }
 
-export function secretsOfProvider({ apiKey, endpoint, sampling }: Provider): (string | undefined)[] {
-  return [apiKey, ...secretsIn(sampling.extra), ...endpoint.secrets];
+export function secretsOfProvider({ apiKey, endpoint, query, sampling }: Provider): (string | undefined)[] {
+  return [apiKey, ...secretsIn(sampling.extra), ...secretsIn(query), ...endpoint.secrets];
 }
 
 export function providerOf(typed: Typed, env: Environment): Provider {
@@ -52,10 +52,13 @@ export function providerOf(typed: Typed, env: Environment): Provider {
     return api === "ollama" ? endpoint : { ...endpoint, url: `${endpoint.url}/v1` };
   };
   const extra = read("extra", extraOf) ?? {};
-  const endpoint = read("base-url", (text, label) => baseUrlOf(api, text, label)) ?? ollama();
+  const models = read("models", listOf)?.length ?? 0;
+  const given = read("base-url", (text, label) => baseUrlOf(api, text, label, models));
+  const endpoint = given?.endpoint ?? ollama();
   return {
     api,
     endpoint,
+    query: given?.query,
     apiKey: secretOf(env.ARENA_API_KEY, "ARENA_API_KEY"),
     tier: read("tier", short) ?? tierAt(endpoint),
     sampling: {

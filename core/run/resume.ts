@@ -11,6 +11,11 @@ const ADDRESSES = ["base-url", "comfyui", "registry-url"];
 const NEVER_TAKEN = ["allow-nodes", "agent", "agent-env"];
 const REDACTED = "[redacted]";
 
+/** Of a query, only Azure's version is known to be no secret. */
+function withoutCredentials(address: string): string {
+  return address.replace(/\?(?!api-version=[\w.-]*$).*/s, `?${REDACTED}`).replace(/[^/]*@/, `${REDACTED}@`);
+}
+
 /** A run's settings as a results folder may keep them. */
 export function rememberable({ typed, provider }: Settings, redact: Redact): Record<string, string> {
   // Written again, since JSON can spell a secret in ways that redaction would not know.
@@ -21,10 +26,7 @@ export function rememberable({ typed, provider }: Settings, redact: Redact): Rec
     ([name, value]) => value && !["out", "resume", "mcp-path", "suite"].includes(name),
   );
   return Object.fromEntries(
-    kept.map(([name, value]) => [
-      name,
-      redact(ADDRESSES.includes(name) ? value.replace(/[^/]*@/, "[redacted]@") : value),
-    ]),
+    kept.map(([name, value]) => [name, redact(ADDRESSES.includes(name) ? withoutCredentials(value) : value)]),
   );
 }
 

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 import { cancelLeftovers } from "../comfy/cancel.ts";
-import { stopAtLogin } from "../comfy/login.ts";
 import type { Player } from "../episode/attempt.ts";
 import type { RunContext } from "../episode/context.ts";
 import { References } from "../episode/references/references.ts";
@@ -15,6 +14,7 @@ import type { Trial } from "../ranking/trial.ts";
 import { messageOf } from "../record/errors.ts";
 import { shareOf } from "../record/fit.ts";
 import { plural } from "../record/text.ts";
+import type { Warn } from "../store/results/files.ts";
 import { abandonedTrials } from "../store/results/journal.ts";
 import { folderStore, memoryStore, type PictureStore } from "../store/results/pictures.ts";
 import { publish, type Results } from "../store/results/publish.ts";
@@ -24,12 +24,11 @@ import { redactorFor } from "../system/log.ts";
 import { isPictureSuite, labelOf, turnsOf } from "../tasks/suite.ts";
 import { earlierTrials, gateOf } from "./gates.ts";
 import { beyondSandbox, withoutScenarios } from "./offer.ts";
-import { once } from "./once.ts";
 import { type Assignment, planTrials, releaseTrials } from "./plan.ts";
 import { type Played, type Progress, playAll } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
 import { openSurface } from "./surface.ts";
-import { type ComfyTarget, openComfyTarget, serverText, tryCheckpoint } from "./target.ts";
+import { type ComfyTarget, describeServer, tryCheckpoint, withComfyTarget } from "./target.ts";
 
 export interface RunOptions {
   progress: Progress;
@@ -99,6 +98,15 @@ function stopForRoom(error: unknown): Stop | undefined {
   );
 }
 
+/** Passes each line on the first time that it is said: a run reads its folder more than once. */
+function once(warn: Warn): Warn {
+  const said = new Set<string>();
+  return (line) => {
+    if (!said.has(line)) warn(line);
+    said.add(line);
+  };
+}
+
 async function play(
   settings: Settings,
   target: ComfyTarget,
@@ -108,6 +116,8 @@ async function play(
   const { progress, signal } = options;
   const { server } = target;
   const { agent } = settings;
+  if (settings.typed.context && settings.provider.api !== "ollama")
+    progress.warn("--context only applies to --api ollama. Set the window on the server.");
   const { models, skipped } = agent
     ? {
         models: await connectAgents(agent, {
@@ -129,7 +139,7 @@ async function play(
   const ownLoop = await createRunContext(target, settings, options, folderStore(settings.out));
   const context = agent ? forAgents(ownLoop) : ownLoop;
   for (const problem of context.surface.server?.problems ?? []) progress.warn(problem);
-  const where = serverText(server);
+  const where = describeServer(server);
   // A picture suite names its own models, and its references try them.
   const namesModels = isPictureSuite(settings.suite);
   const means = `${namesModels ? "" : `${server.checkpoint} and `}the ${context.surface.info.name} tools`;
@@ -186,17 +196,13 @@ async function play(
 
 /** Checks the set-up, plays the trials, and rebuilds the folder's reports. */
 export async function runArena(settings: Settings, options: RunOptions): Promise<Outcome> {
-  const warn = once((line) => options.progress.warn(line));
-  let target: ComfyTarget | undefined;
+  const progress = { ...options.progress, warn: once((line) => options.progress.warn(line)) };
   try {
-    const before = await earlierTrials(settings, warn);
-    target = await openComfyTarget(settings, options);
-    return await play(settings, target, before, { ...options, progress: { ...options.progress, warn } });
+    const before = await earlierTrials(settings, progress.warn);
+    return await withComfyTarget(settings, options, (target) =>
+      play(settings, target, before, { ...options, progress }),
+    );
   } catch (error) {
-    options.signal.throwIfAborted();
-    stopAtLogin(error);
     throw stopForRoom(error) ?? error;
-  } finally {
-    await target?.close();
   }
 }

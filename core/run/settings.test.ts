@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { run } from "../../test/support/arena.ts";
 import { gather } from "./options.ts";
+import { rememberable } from "./resume.ts";
 import { parseSettings } from "./settings.ts";
 
 const settingsOf = (env, flags = {}) =>
@@ -95,4 +97,31 @@ test.each([
   [{ ARENA_API_KEY: "sk-1 2" }, /ARENA_API_KEY holds a space/],
 ])("a message names the cause: %j", (env, message) => {
   expect(() => settingsOf(env)).toThrow(message);
+});
+
+const AZURE = "https://mine.openai.azure.com/openai";
+const DEPLOYMENT = `${AZURE}/deployments/m/chat/completions?api-version=1`;
+
+test.each([
+  [{ "base-url": "https://example.org/v1?team=a%20b" }, "https://example.org/v1", { team: "a b" }],
+  [{ "base-url": DEPLOYMENT, models: "m" }, `${AZURE}/deployments/m`, { "api-version": "1" }],
+  [{ "base-url": DEPLOYMENT, models: "m,n" }, `${AZURE}/v1`, {}],
+  [{ "base-url": DEPLOYMENT, api: "responses" }, `${AZURE}/v1`, {}],
+])("the provider's address and its query: %j", (typed, url, query) => {
+  const { provider } = parseSettings({ api: "openai", ...typed }, {});
+  expect([provider.endpoint.url, provider.query]).toEqual([url, query]);
+});
+
+test("a key in the query is a secret, and a results folder keeps no query but Azure's version", () => {
+  const keyed = parseSettings({ api: "openai", "base-url": "https://example.org/v1?key=planted-key&code=c" }, {});
+  expect(keyed.secrets).toContain("planted-key");
+  expect(rememberable(keyed, String)["base-url"]).toBe("https://example.org/v1?[redacted]");
+  expect(rememberable(parseSettings({ api: "openai", "base-url": DEPLOYMENT }, {}), String)["base-url"]).toBe(
+    DEPLOYMENT,
+  );
+});
+
+test("--context with another API than Ollama's is a warning", async () => {
+  const { lines } = await run({ api: "openai", context: "4096", models: "baseline:idle", scenarios: "queue" });
+  expect(lines).toContainEqual(expect.stringContaining("--context only applies to --api ollama"));
 });

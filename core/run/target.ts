@@ -20,7 +20,7 @@ import { cut } from "../record/text.ts";
 import { endpointOf } from "../system/endpoint.ts";
 import { Outage, SetupError } from "../system/errors.ts";
 import { proxyVariableFor } from "../system/proxy.ts";
-import { isPictureSuite, type Suite } from "../tasks/suite.ts";
+import { isPictureSuite } from "../tasks/suite.ts";
 import { KIT } from "../tasks/suites/workshop/kit.ts";
 import type { Settings } from "./settings.ts";
 import { unquote } from "./typed.ts";
@@ -35,10 +35,9 @@ export interface ComfyTarget {
   close(): Promise<void>;
 }
 
-/** The kit comes early in the alphabet, and installing it must not change what a run renders with. */
-function firstCheckpoint(installed: string[]): string | undefined {
-  return installed.find((name) => name !== KIT.checkpoint) ?? installed[0];
-}
+type TargetSettings = Pick<Settings, "comfyui" | "registry" | "checkpoint" | "waitTimeoutMs"> &
+  Partial<Pick<Settings, "suite" | "allowNodes" | "typed">>;
+type TargetOptions = { signal?: AbortSignal; retryUnitMs?: number };
 
 /** Whether `wanted` names a checkpoint, whatever its case, subfolder and extension. */
 function isCheckpointCalled(checkpoint: string, wanted: string): boolean {
@@ -50,18 +49,14 @@ function isCheckpointCalled(checkpoint: string, wanted: string): boolean {
   return `/${loosely(checkpoint)}`.endsWith(`/${loosely(wanted)}`);
 }
 
-/** A picture suite's graphs name their own models, and with split ones a server may have no checkpoint at all. */
-function checkpointOfSuite(suite: Suite | undefined): string | undefined {
-  return suite && isPictureSuite(suite) ? cut(suite.checkpoint ?? "", 200) : undefined;
-}
-
-export function serverText({ kind, version, gpu }: ServerInfo): string {
+export function describeServer({ kind, version, gpu }: ServerInfo): string {
   if (kind === "sandbox") return "the sandbox (a stand-in, not a real ComfyUI)";
   return `ComfyUI ${version ?? "(unversioned)"} on ${gpu}`;
 }
 
 function chooseCheckpoint(wanted: string | undefined, installed: string[]): string {
-  const first = firstCheckpoint(installed);
+  // The kit comes early in the alphabet, and installing it must not change what a run renders with.
+  const first = installed.find((name) => name !== KIT.checkpoint) ?? installed[0];
   if (!first) {
     throw new SetupError(
       "ComfyUI has no checkpoint. Put one in its models/checkpoints folder; `comfy-arena checkpoint FILE` writes a tiny one that renders on a CPU.",
@@ -106,9 +101,8 @@ async function describe(
 }
 
 export async function openComfyTarget(
-  settings: Pick<Settings, "comfyui" | "registry" | "checkpoint" | "waitTimeoutMs"> &
-    Partial<Pick<Settings, "suite" | "allowNodes" | "typed">>,
-  { signal, retryUnitMs }: { signal?: AbortSignal; retryUnitMs?: number } = {},
+  settings: TargetSettings,
+  { signal, retryUnitMs }: TargetOptions = {},
 ): Promise<ComfyTarget> {
   const { comfyui, registry, waitTimeoutMs, suite, allowNodes } = settings;
   const sandbox = comfyui === "sandbox" || registry === "sandbox" ? await startSandbox() : undefined;
@@ -123,7 +117,11 @@ export async function openComfyTarget(
     const isStandIn = registry === "sandbox" || (!registry && kind === "sandbox");
     const realRegistry = registryAt.url === COMFY_REGISTRY ? "comfy" : "custom";
     const [device] = stats.devices;
-    const checkpoint = checkpointOfSuite(suite) ?? chooseCheckpoint(settings.checkpoint, checkpoints);
+    // A picture suite's graphs name their own models, and with split ones a server may have no checkpoint at all.
+    const checkpoint =
+      suite && isPictureSuite(suite)
+        ? cut(suite.checkpoint ?? "", 200)
+        : chooseCheckpoint(settings.checkpoint, checkpoints);
     return {
       services: {
         comfy,
@@ -148,6 +146,24 @@ export async function openComfyTarget(
   } catch (error) {
     await close();
     throw signal?.aborted ? signal.reason : error;
+  }
+}
+
+/** Opens the servers for `use` alone. An interruption or a refused login is reported in place of what it broke. */
+export async function withComfyTarget<T>(
+  settings: TargetSettings,
+  options: TargetOptions,
+  use: (target: ComfyTarget) => Promise<T>,
+): Promise<T> {
+  const target = await openComfyTarget(settings, options);
+  try {
+    return await use(target);
+  } catch (error) {
+    options.signal?.throwIfAborted();
+    stopAtLogin(error);
+    throw error;
+  } finally {
+    await target.close();
   }
 }
 
