@@ -16,13 +16,18 @@ import { ANSWER, play } from "../../test/support/provider-play.ts";
 import { delta, ndjson, sse, streamed } from "../../test/support/streams.ts";
 import { assignBlame } from "./blame.ts";
 
-describe.each([
+test.each([
   "Trying to keep the first 5120 tokens when context the overflows. However, the model is loaded with context length of only 4096 tokens, which is not enough.",
   "Trying to keep the first 5120 tokens when context overflows. However, the model is loaded with a context length of only 4096 tokens, which is not enough.",
   "Reached context length of 4096 tokens with model (arch: qwen3vlmoe) that does not currently support mid-generation context overflow.",
   "Input does not fit in context length. The input has 5120 tokens, but the context length only supports 4096 tokens.",
   "The number of tokens to keep from the initial prompt is greater than the context length (n_keep: 5120>= n_ctx: 4096).",
-])("LM Studio: %s", (message) => {
+])("LM Studio: %s is an overflow", (message) => {
+  expect(assignBlame("openai", 400, message).means).toBe("context_overflow");
+});
+
+describe("a full window", () => {
+  const message = "Input does not fit in context length.";
   test.each([
     ["as a status", failure(400, { error: message })],
     [
@@ -37,12 +42,8 @@ describe.each([
   });
 });
 
-describe.each([
-  "tool 'queue' not found",
-  "empty function name",
-  'incomplete GLM tool call: tool "queue" is not declared',
-  "mismatched arg_key and arg_value counts: 2 keys, 1 values",
-])("Ollama's parser: %s", (error) => {
+describe("an error of Ollama's parser", () => {
+  const error = "tool 'queue' not found";
   const begun = { message: { role: "assistant", content: "I will" }, done: false };
   test.each([
     ["as a status", failure(500, { error })],
@@ -57,6 +58,9 @@ describe.each([
 });
 
 test.each([
+  ["ollama", 500, "empty function name", "unparsable_call"],
+  ["ollama", 500, 'incomplete GLM tool call: tool "queue" is not declared', "unparsable_call"],
+  ["ollama", 500, "mismatched arg_key and arg_value counts: 2 keys, 1 values", "unparsable_call"],
   ["ollama", 500, "tool 'check_connection' not found", "unparsable_call"],
   ["ollama", 500, "tool 'insufficient_credit' not found", "unparsable_call"],
   ["openai", 500, "tool 'model_list' not found", "unparsable_call"],

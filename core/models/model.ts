@@ -27,8 +27,6 @@ export interface Reply {
   servedBy?: string;
   /** The part of the request's time that went on loading the model. */
   loadMs?: number;
-  /** The parts that went on reading the prompt and on writing the reply, or 0 where Ollama does not tell. */
-  timing?: { readMs: number; writeMs: number };
   fault?: Fault;
 }
 

@@ -7,7 +7,6 @@ import { ProviderError } from "./failures.ts";
 import type { Fault, Reply } from "./model.ts";
 import { Figure } from "./usage.ts";
 
-const Nanoseconds = z.number().min(0).catch(0);
 const Chat = z.object({
   message: z.looseObject({
     content: z.string().nullish(),
@@ -19,8 +18,6 @@ const Chat = z.object({
   prompt_eval_count: Figure,
   eval_count: Figure,
   load_duration: z.number().optional(),
-  prompt_eval_duration: Nanoseconds,
-  eval_duration: Nanoseconds,
 });
 type Chat = z.infer<typeof Chat>;
 
@@ -84,7 +81,6 @@ export function readChat(
       calls,
       usage: { inputTokens: chat.prompt_eval_count ?? null, outputTokens: chat.eval_count ?? null, cost: null },
       loadMs: (chat.load_duration ?? 0) / 1e6,
-      timing: { readMs: chat.prompt_eval_duration / 1e6, writeMs: chat.eval_duration / 1e6 },
       fault,
     },
   };

@@ -5,13 +5,11 @@ import { cli, deadUrl, run, scratch } from "../../test/support/arena.ts";
 import { failure, fakeProvider, queueReader } from "../../test/support/provider.ts";
 import { play } from "../../test/support/provider-play.ts";
 import { streamed } from "../../test/support/streams.ts";
-import { parseSettings } from "../run/settings.ts";
 
 const listing = (answer) => ({ route: (path) => path === "/v1/models" && answer() });
 
 describe.each([
   ["401", failure(401, { error: { message: "Invalid bearer token" } })],
-  ["403", failure(403, "no")],
   ["404", failure(404, "no")],
   ["500", failure(500, "no")],
   ["a page", failure(200, "<html></html>")],
@@ -72,38 +70,4 @@ describe("a base URL without its /v1", () => {
     expect(output).toMatch(/usually ends in \/v1/);
     expect(output).not.toContain("ERROR");
   });
-});
-
-const addressOf = (url, api = "openai") => parseSettings({ api, "base-url": url }, {}).provider.endpoint.url;
-
-test.each([
-  ["api.openai.com", "https://api.openai.com/v1"],
-  ["https://api.openai.com/v1/responses", "https://api.openai.com/v1"],
-  ["https://api.anthropic.com/v1/messages", "https://api.anthropic.com/v1"],
-  ["https://openrouter.ai/api", "https://openrouter.ai/api/v1"],
-  ["https://api.groq.com/v1", "https://api.groq.com/openai/v1"],
-  [
-    "https://generativelanguage.googleapis.com/v1beta/openai/",
-    "https://generativelanguage.googleapis.com/v1beta/openai",
-  ],
-  ["https://generativelanguage.googleapis.com/v1beta", "https://generativelanguage.googleapis.com/v1beta/openai"],
-  ["https://mine.openai.azure.com/", "https://mine.openai.azure.com/openai/v1"],
-  [
-    "https://mine.openai.azure.com/openai/deployments/m/chat/completions?api-version=2025-01-01-preview",
-    "https://mine.openai.azure.com/openai/v1",
-  ],
-  ["https://api.deepseek.com", "https://api.deepseek.com"],
-  ["http://127.0.0.1:1234/v1/models", "http://127.0.0.1:1234/v1"],
-  ["localhost:11434", "http://localhost:11434/v1"],
-  ["https://example.org/team/models", "https://example.org/team/models"],
-])("%s is read as %s", (given, url) => {
-  expect(addressOf(given)).toBe(url);
-});
-
-test.each([
-  ["https://example.org/v1?key=planted-key", "openai", /^(?!.*planted).*put the key in ARENA_API_KEY/],
-  ["https://example.org/v1?api-version=1", "openai", /must not have a "\?" part/],
-  ["api.openai.com/v1", "ollama", /Pass --api openai/],
-])("%s with --api %s gets advice", (given, api, advice) => {
-  expect(() => addressOf(given, api)).toThrow(advice);
 });

@@ -10,7 +10,7 @@ import type { Model } from "./model.ts";
 import type { Api, Provider } from "./provider.ts";
 import { adaptStyle, omit, type RequestStyle, replayHistory, type SentRequest } from "./request-style.ts";
 import { responses } from "./responses.ts";
-import { explainCut, findRoom, limitsIn, type Room } from "./room.ts";
+import { explainCut, findLimits, findRoom, type Room } from "./room.ts";
 import { type Answer, send } from "./transport.ts";
 import { dropImpossibleFigures, readUsage } from "./usage.ts";
 
@@ -31,7 +31,7 @@ export function connectOpenAi(provider: Provider, served: ServedModel): Model {
   const dialect = pickDialect(provider.api);
   const sampling: Sampling = { ...provider.sampling, contextTokens: null, maxOutputField: dialect.limitField };
   const style: RequestStyle = { sampling, streams: provider.streams, isModeFixed: false, refused: new Set() };
-  const extraLimits = limitsIn(sampling.extra);
+  const extraLimits = findLimits(sampling.extra);
   /** Once the model has replied, another limit would put its trials in two rows. */
   let hasReplied = false;
 

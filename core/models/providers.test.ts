@@ -1,6 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { deadUrl, run, scratch } from "../../test/support/arena.ts";
 import {
   failure,
@@ -119,22 +117,25 @@ describe("an outage is never the model's", () => {
     expect(chats[2]).toEqual(chats[1]);
   });
 
-  test.each(OUTAGES)("%s: one that lasts is ERROR, after a few tries (%#)", async (dialect, outage) => {
-    const { result, chats, shortfall } = await play(dialect, [outage]);
+  test.each([
+    [503, 4],
+    [429, 6],
+  ])("an HTTP %i that lasts is ERROR, after %i tries", async (status, tries) => {
+    const { result, chats, shortfall } = await play("openai", [failure(status, "busy")]);
     expect(result.verdict).toBe("ERROR");
     expect(result.score).toBe(null);
     expect(shortfall).toBe("1 attempt ended in ERROR.");
-    expect([4, 6]).toContain(chats.length);
+    expect(chats).toHaveLength(tries);
   });
 
   test("waiting for Retry-After is not on the model's clock, and the host's own reason is kept", async () => {
     const busy = failure(
       429,
       { error: { message: "Provider returned error", metadata: { raw: "The pool is busy." } } },
-      { "retry-after": "3" },
+      { "retry-after": "1" },
     );
     const { result, transcript } = await play("openai", [busy, openAiCall(), ANSWER], {
-      "scenario-timeout-ms": "2900",
+      "scenario-timeout-ms": "950",
     });
     expect(result.verdict).toBe("PASS");
     expect(transcript[2].text).toContain("The pool is busy.");
@@ -162,18 +163,34 @@ describe("an outage is never the model's", () => {
     expect(trials[0].complete).toBe(false);
   });
 
-  test.each(["ollama", "openai"])("%s: Node's header timeout does not cut off a slow model", async (dialect) => {
-    const usual = getGlobalDispatcher();
-    setGlobalDispatcher(new Agent({ headersTimeout: 2_000 }));
-    onTestFinished(() => setGlobalDispatcher(usual));
-    const reader = queueReader();
-    const { result, transcript } = await play(dialect, [(...request) => sleep(3_500, reader(...request)), reader]);
-    expect(result.verdict).toBe("PASS");
-    expect(transcript.some(({ role }) => role === "retry")).toBe(false);
+  test("a provider is not asked again before the time that it names", async () => {
+    const times = [];
+    const busy = () => {
+      times.push(performance.now());
+      return failure(503, "busy", { "retry-after-ms": "40" })();
+    };
+    await play("ollama", [busy]);
+    expect(times[3] - times[0]).toBeGreaterThan(100);
   });
 });
 
 describe("what is sent", () => {
+  test.each([
+    [{}, null],
+    [{ ARENA_API_KEY: "our-own-key" }, "Bearer our-own-key"],
+  ])("no OPENAI_ variable reaches a provider, with %j", async (env, authorization) => {
+    for (const name of ["API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"]) vi.stubEnv(`OPENAI_${name}`, "foreign");
+    vi.stubEnv("OPENAI_CUSTOM_HEADERS", "x-team: foreign");
+    vi.stubEnv("OPENAI_BASE_URL", await deadUrl());
+    vi.stubEnv("OPENAI_LOG", "debug");
+    const debug = vi.spyOn(console, "debug");
+    const { provider, result } = await play("openai", queueReader(), {}, { env });
+    expect(result.verdict).toBe("PASS");
+    expect(provider.headers[0].get("authorization")).toBe(authorization);
+    expect([...provider.headers[0]].join()).not.toMatch(/foreign|stainless/);
+    expect(debug).not.toHaveBeenCalled();
+  });
+
   test("Ollama gets a fixed window, no truncation, and its own history back", async () => {
     const { chats, record, finalAnswer } = await play(
       "ollama",

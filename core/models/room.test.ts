@@ -57,12 +57,6 @@ describe.each(Object.entries(WORDS))("%s", (_name, words) => {
     expect(record.model.sampling.maxOutputTokens).toBe(4096);
   });
 
-  test.each(["max_tokens", "max_completion_tokens"])("a %s in --extra makes way too", async (field) => {
-    const extra = JSON.stringify({ [field]: 16_000 });
-    const { result } = await play("openai", server(words, { window: 8192, prompts: [500, 700] }), { extra });
-    expect(result.verdict).toBe("PASS");
-  });
-
   test.each([
     ["a conversation that outgrows the window", { prompts: [500, 9000] }],
     ["a reply that fills it", { prompts: [500, 8000], needs: 193 }],
@@ -70,6 +64,12 @@ describe.each(Object.entries(WORDS))("%s", (_name, words) => {
     const { ending, result } = await play("openai", server(words, { window: 8192, ...sizes }));
     expect([ending.cause, result.verdict]).toEqual(["context_overflow", "PARTIAL"]);
   });
+});
+
+test.each(["max_tokens", "max_completion_tokens"])("a %s in --extra makes way too", async (field) => {
+  const extra = JSON.stringify({ [field]: 16_000 });
+  const { result } = await play("openai", server(LEAST_COUNT, { window: 8192, prompts: [500, 700] }), { extra });
+  expect(result.verdict).toBe("PASS");
 });
 
 test("a limit above the whole window is lowered too", async () => {

@@ -20,7 +20,7 @@ export interface Room {
 const LIMIT_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 
 /** The output limits that --extra sets, which beat the run's own. */
-export function limitsIn(extra: Sampling["extra"]): Record<string, number> {
+export function findLimits(extra: Sampling["extra"]): Record<string, number> {
   return Object.fromEntries(
     LIMIT_FIELDS.flatMap((name) => (typeof extra[name] === "number" ? [[name, extra[name]]] : [])),
   );

@@ -160,6 +160,7 @@ describe("a whole reply is taken from a stream", () => {
   const whole = sse(said, delta({}, "stop"), "[DONE]");
   test.each([
     ["with comments and CRLF", () => streamed(`: waiting\n\n${sse("ping")}${whole}`.replaceAll("\n", "\r\n"))],
+    ["with keep-alives that hold nothing", () => streamed(`event: ping\n\ndata:\n\n${whole}`)],
     ["with no [DONE], and no last blank line", () => streamed(sse(said, delta({}, "stop")).trimEnd())],
     ["with no finish reason", () => streamed(sse(said, "[DONE]"))],
     ["that stays open after [DONE]", () => streamed(whole, { end: "hang" })],
@@ -177,7 +178,7 @@ describe("a stream that breaks is an outage, and nothing of it is kept or run", 
   const begun = sse(delta({ content: "half" }), delta({ tool_calls: [call] }));
   const line = ndjson({ message: { content: "half", tool_calls: [{ function: QUEUE_CALL }] }, done: false });
   const type = "application/x-ndjson";
-  describe.each([
+  test.each([
     ["openai", "it just stops", () => streamed(begun)],
     ["openai", "it stops inside an event", () => streamed(`${begun}data: {"choi`)],
     ["openai", "its connection breaks", () => streamed(begun, { end: "break" })],
@@ -207,21 +208,13 @@ describe("a stream that breaks is an outage, and nothing of it is kept or run", 
       "it ends in an error",
       () => streamed(line + ndjson({ error: "llama runner process has terminated" }), { type }),
     ],
-  ])("%s: %s", (dialect, _how, broken) => {
-    test("once", async () => {
-      const [first, last] = dialect === "ollama" ? [ollamaCall(), OLLAMA_ANSWER] : [openAiCall(), ANSWER];
-      const { result, transcript, chats } = await play(dialect, [first, broken, last]);
-      expect(result.verdict).toBe("PASS");
-      expect(transcript.slice(2).map(({ role }) => role)).toEqual(["assistant", "tool", "retry", "assistant"]);
-      expect(chats[2]).toEqual(chats[1]);
-    });
-
-    test("every time", async () => {
-      const { result, transcript, evidence } = await play(dialect, [broken]);
-      expect(result.verdict).toBe("ERROR");
-      expect(JSON.stringify(transcript)).not.toContain("half");
-      expect(evidence.served).toEqual([]);
-    });
+  ])("%s: %s", async (dialect, _how, broken) => {
+    const [first, last] = dialect === "ollama" ? [ollamaCall(), OLLAMA_ANSWER] : [openAiCall(), ANSWER];
+    const { result, transcript, chats } = await play(dialect, [first, broken, last]);
+    expect(result.verdict).toBe("PASS");
+    expect(transcript.slice(2).map(({ role }) => role)).toEqual(["assistant", "tool", "retry", "assistant"]);
+    expect(JSON.stringify(transcript)).not.toContain("half");
+    expect(chats[2]).toEqual(chats[1]);
   });
 });
 

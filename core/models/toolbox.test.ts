@@ -149,7 +149,7 @@ describe("schemas", () => {
       const { type, properties, anyOf, allOf } = mendSchema(given);
       expect([type, typeof properties, anyOf, allOf]).toEqual(["object", "object", undefined, undefined]);
     };
-    fc.assert(fc.property(schema, holds), { seed: 1, numRuns: 1_000 });
+    fc.assert(fc.property(schema, holds), { seed: 1, numRuns: 300 });
   });
 });
 

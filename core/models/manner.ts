@@ -1,1 +1,0 @@
-export { omit as without } from "./request-style.ts";
