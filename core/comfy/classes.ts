@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { z } from "zod";
 import { Outage } from "../system/errors.ts";
 import { BadStatus, type Client, isUnwritable, NodeClass } from "./client.ts";
@@ -55,16 +56,13 @@ const LOOKUPS_AT_ONCE = 8;
 
 /** Those of `names` that the server has and can describe, in their order. */
 export async function readableClasses(names: string[], classOf: ClassLookup): Promise<Map<string, NodeClass>> {
-  const classes = new Map<string, NodeClass>();
   const skipUnreadable = (error: unknown): undefined => {
     if (!(error instanceof UnreadableClass)) throw error;
   };
-  for (let start = 0; start < names.length; start += LOOKUPS_AT_ONCE) {
-    const group = names.slice(start, start + LOOKUPS_AT_ONCE);
-    const found = await Promise.all(group.map((name) => classOf(name).catch(skipUnreadable)));
-    for (const [index, name] of group.entries()) if (found[index]) classes.set(name, found[index]);
-  }
-  return classes;
+  const limit = pLimit(LOOKUPS_AT_ONCE);
+  // A server that has failed one lookup is not sent the rest.
+  const found = await limit.map(names, (name) => classOf(name).catch(skipUnreadable)).finally(limit.clearQueue);
+  return new Map(names.flatMap((name, index) => (found[index] ? [[name, found[index]]] : [])));
 }
 
 const Choices = z.union([

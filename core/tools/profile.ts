@@ -1,15 +1,16 @@
-import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { upgradeProfile } from "../record/earlier-releases.ts";
 import { messageOf } from "../record/errors.ts";
-import { describeIssues, parseDocument } from "../record/json.ts";
+import { describeIssues } from "../record/json.ts";
 import { Profile, ToolPatterns } from "../record/schema.ts";
 import { SetupError } from "../system/errors.ts";
+import { parseHandWrittenJson, readUserText } from "../system/user-text.ts";
 import { CAPABILITIES } from "../tasks/suite.ts";
 import { type Launchable, launchText, MCP_PORT } from "./launch.ts";
 import type { Roles } from "./roles.ts";
 
+const MAX_BYTES = 1_000_000;
 const MAX_ISSUES = 50;
 
 const { helpers, moves, allow, refuseArguments } = Profile.shape;
@@ -78,8 +79,8 @@ function withoutUnknownFields(document: unknown): string[] {
 }
 
 export async function readProfile(path: string): Promise<ServerProfile> {
-  const { document, ladderFamilies } = await readFile(path)
-    .then((bytes) => upgradeProfile(parseDocument(bytes, "it")))
+  const { document, ladderFamilies } = await readUserText(path, MAX_BYTES)
+    .then((text) => upgradeProfile(parseHandWrittenJson(text)))
     .catch((error) => {
       throw new SetupError(
         `Cannot use the profile ${path}: ${messageOf(error)}. --tools takes builtin, direct, comfyui-mcp or a profile's path.`,

@@ -1,6 +1,5 @@
 import { type Context, Hono } from "hono";
 import type { BodyData } from "hono/utils/body";
-import { z } from "zod";
 import { isObject, tryJson } from "../../record/json.ts";
 import { cut } from "../../record/text.ts";
 import { choicesOf } from "../classes.ts";
@@ -9,8 +8,8 @@ import { pictureOf } from "../png.ts";
 import { safeName } from "./files.ts";
 import { Refused } from "./guard.ts";
 import { serveQueue } from "./queue.ts";
+import { QueueStatus, withWaitingJobs } from "./stand-in-jobs.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
-import { isIdle, withWaitingJobs } from "./waiting.ts";
 
 const MAX_UPLOADS = 24;
 
@@ -70,8 +69,8 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
     const submitted = jobs.all;
     const response = await comfy.request("/prompt");
     if (!response.ok) return response;
-    const status = await comfy.parse(response, z.looseObject({}));
-    if (c.env.agent && isIdle(status)) for (const { id } of submitted) jobs.markSeen(id);
+    const status = await comfy.parse(response, QueueStatus);
+    if (c.env.agent && status.exec_info.queue_remaining === 0) for (const { id } of submitted) jobs.markSeen(id);
     return Response.json(withWaitingJobs(status, state.waitingJobs));
   });
 

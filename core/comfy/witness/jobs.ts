@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import { z } from "zod";
 import { jsonBytes } from "../../record/fit.ts";
 import { type Graph, type GraphNode, type Job, MAX_JOB_IMAGES, MAX_JOBS } from "../../record/schema.ts";
@@ -21,8 +22,8 @@ import { bitmapOf, withoutData } from "../png.ts";
 import type { AttemptFiles } from "./files.ts";
 import { IMAGE_LOADERS, Refused, typeGraph } from "./guard.ts";
 import { checkLimits, GRAPH_LIMITS, type GraphLimits, runningIds } from "./limits.ts";
-import { readQueue } from "./read-queue.ts";
 import type { PictureRules } from "./setting.ts";
+import { readQueue } from "./stand-in-jobs.ts";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 /** The pause between two looks at a job doubles up to this. */
@@ -83,7 +84,7 @@ export class AttemptJobs {
   readonly #chosen = new Set<string>();
   #turn = 0;
   #spent = { jobs: 0, graphBytes: 0, recordBytes: 0 };
-  #settling: Promise<unknown> = Promise.resolve();
+  readonly #oneAtATime = pLimit(1);
 
   constructor(options: JobsOptions) {
     this.#options = options;
@@ -264,9 +265,7 @@ export class AttemptJobs {
 
   /** Waits until every job has ended. Those who wait take turns, so that the server is polled only once. */
   settle(signal: AbortSignal): Promise<void> {
-    const settled = this.#settling.then(() => this.#poll(signal));
-    this.#settling = settled.catch(() => {});
-    return settled;
+    return this.#oneAtATime(() => this.#poll(signal));
   }
 
   /** Waiting in line and rendering each have their own bound. */

@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import type { QueueItem } from "../client.ts";
+import { jobsBehind, strangersJob } from "./stand-in-jobs.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
-import { jobsBehind, strangersJob } from "./waiting.ts";
 
 /** The queue as an attempt may see it. Call it only to serve it: the counts become evidence. */
 export async function serveQueue(

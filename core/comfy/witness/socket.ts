@@ -8,8 +8,8 @@ import { ProxyFailure } from "../../system/proxy.ts";
 import { tunnelled } from "../../system/tunnel.ts";
 import { LoginRefused } from "../login.ts";
 import { standardJson } from "../python-json.ts";
+import { QueueStatus, withWaitingJobs } from "./stand-in-jobs.ts";
 import type { AgentEndpoint, WitnessState } from "./state.ts";
-import { countIn, isIdle, withWaitingJobs } from "./waiting.ts";
 
 const ENDS_A_JOB = ["execution_success", "execution_error", "execution_interrupted"];
 const WANTS_LOGIN = [401, 403];
@@ -46,14 +46,15 @@ export function passSockets(server: Server, state: WitnessState, { submitted, on
       const event = isBinary ? undefined : tryJson(standardJson(String(bytes)));
       if (!isObject(event) || !isObject(event.data)) return;
       const { type, data } = event;
+      const status = type === "status" ? QueueStatus.safeParse(data.status).data : undefined;
       // A pack may broadcast anything under this type, and clients take its shape for granted.
-      if (type === "status" && countIn(data.status) === undefined) return;
-      if (agent && type === "status" && isIdle(data.status))
+      if (type === "status" && !status) return;
+      if (agent && status?.exec_info.queue_remaining === 0)
         for (const { id } of state.jobs.all) state.jobs.markSeen(id);
       relayed = relayed.then(submitted).then(() => {
-        if (type === "status" && "sid" in data) data.sid = given;
-        if (type === "status") data.status = withWaitingJobs(data.status, state.waitingJobs);
-        if (type !== "status" && !state.jobs.owns(data.prompt_id)) return;
+        if (status && "sid" in data) data.sid = given;
+        if (status) data.status = withWaitingJobs(status, state.waitingJobs);
+        else if (!state.jobs.owns(data.prompt_id)) return;
         const ended = ENDS_A_JOB.includes(String(type)) || (type === "executing" && data.node === null);
         if (ended && (agent || state.call !== undefined)) state.jobs.markSeen(String(data.prompt_id));
         tool.send(JSON.stringify(state.files.reveal(event)));

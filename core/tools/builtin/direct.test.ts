@@ -36,11 +36,8 @@ describe("the functions", () => {
     expect(parameters.filter(([name, { type }]) => name === "action" || !type)).toEqual([]);
   });
 
-  test("stand for every action of the router", () => {
-    const actions = [...TOOLS].flatMap(([name, tool]) =>
-      Object.keys(tool.actions).map((action) => `${name}:${action}`),
-    );
-    expect(FUNCTIONS.flatMap(({ action, replaces = [] }) => [action, ...replaces]).sort()).toEqual(actions.sort());
+  test("reach every one of the router's tools", () => {
+    expect(new Set(FUNCTIONS.map(({ action }) => action.split(":")[0]))).toEqual(new Set(TOOLS.keys()));
   });
 
   test("are in the record, with the ids of the calls", async () => {

@@ -57,7 +57,7 @@ function nested({ nestsIn, required = [] }: DirectFunction, args: Args): Args {
 
 function translate({ tool, args: { action, ...args } }: Move): Move {
   const pattern = `${tool}:${action}`;
-  const found = FUNCTIONS.find((item) => item.action === pattern || item.replaces?.includes(pattern));
+  const found = FUNCTIONS.find((item) => item.action === pattern);
   if (!found) return { tool, args };
   if (!found.nestsIn) return { tool: found.name, args };
   const { [found.nestsIn]: inner, ...outer } = args;

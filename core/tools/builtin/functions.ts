@@ -15,8 +15,6 @@ export interface DirectFunction {
   description: string;
   /** What carries it out: one of the router's actions, as `tool:action`, or one that the router does not have. */
   action: string | Action;
-  /** Other actions that do the same job, and that it stands in for. */
-  replaces?: string[];
   parameters: Record<string, Parameter>;
   required?: string[];
   /** It submits a job, and waits for it. */
@@ -62,7 +60,6 @@ export const FUNCTIONS: DirectFunction[] = [
     name: "get_system_stats",
     description: "Get the server's version, devices and memory.",
     action: "get_system_stats:stats",
-    replaces: ["get_system_stats:health"],
     parameters: {},
     present: withReadableMemory,
   },
@@ -90,7 +87,6 @@ export const FUNCTIONS: DirectFunction[] = [
     name: "list_assets",
     description: "List the images that your jobs have saved, newest first, with asset_id, prompt_id and filename.",
     action: "get_image:list_assets",
-    replaces: ["get_image:list_outputs"],
     parameters: { limit: integer() },
   },
   {
@@ -172,7 +168,6 @@ export const FUNCTIONS: DirectFunction[] = [
     name: "get_image_size",
     description: "Get a saved image's width and height.",
     action: "get_image:get",
-    replaces: ["get_image:view"],
     parameters: { filename: text("One of a job's files.") },
     required: ["filename"],
   },
@@ -203,7 +198,6 @@ const FOR_PICTURES: DirectFunction[] = [
     name: "get_image_size",
     description: "Get the width and height of an input or a saved image.",
     action: imageSize,
-    replaces: ["get_image:get", "get_image:view"],
     parameters: { filename: text() },
     required: ["filename"],
   },

@@ -1,16 +1,18 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { McpError } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { messageOf } from "../../record/errors.ts";
 import { startIsolated } from "../../system/child.ts";
 import { Outage, ToolServerFailure } from "../../system/errors.ts";
 import { arenaVersion } from "../../system/package.ts";
+import { patientFetch } from "../../system/patient-fetch.ts";
 import { ProxyFailure } from "../../system/proxy.ts";
 import type { Launch } from "../launch.ts";
 import type { ToolResult, ToolSession } from "../surface.ts";
 import { CallResult, Resource, textOf } from "./results.ts";
-import { httpTransport, isListening, stdioTransport, untilListening } from "./transports.ts";
+import { isListening, stdioTransport, untilListening } from "./transports.ts";
 
 const START_TIMEOUT_MS = 60_000;
 /** Whoever plays bounds each call itself, leaving out the time spent rendering. */
@@ -42,11 +44,8 @@ function refusalIn(error: unknown): string | undefined {
     : undefined;
 }
 
-function briefly(work: Promise<unknown> | undefined): Promise<unknown> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, PARTING_MS);
-    void Promise.allSettled([work]).then(() => resolve(clearTimeout(timer)));
-  });
+function waitBriefly(work: Promise<unknown> | undefined): Promise<unknown> {
+  return Promise.race([Promise.allSettled([work]), sleep(PARTING_MS, undefined, { ref: false })]);
 }
 
 export async function openMcpSession({ command, env, cwd, url, headers }: Launch): Promise<McpSession> {
@@ -55,7 +54,7 @@ export async function openMcpSession({ command, env, cwd, url, headers }: Launch
     throw new Outage(`port ${url.port} is in use, so the tool server cannot have it. Use {mcpPort} in the profile`);
   const child = command && (await startIsolated(command, env, cwd));
   const client = new Client({ name: "comfy-arena", version: arenaVersion() });
-  const http = url && httpTransport(url, headers);
+  const http = url && new StreamableHTTPClientTransport(url, { fetch: patientFetch, requestInit: { headers } });
 
   // The SDK reports a closed connection with a code that servers use too, so only this tells the two apart.
   const gone = new AbortController();
@@ -66,11 +65,11 @@ export async function openMcpSession({ command, env, cwd, url, headers }: Launch
   void child?.exited.then(({ how }) => lose([how, lastWordsOf(child.stderr())].filter(Boolean).join(": ")));
   const stderr = (): string => child?.stderr() ?? "";
   const failure = async (otherwise: string): Promise<ToolServerFailure> => {
-    if (http) await briefly(child?.exited);
+    if (http) await waitBriefly(child?.exited);
     return new ToolServerFailure(gone.signal.reason ?? otherwise, stderr());
   };
   const close = async (): Promise<void> => {
-    if (!child) await briefly(http?.terminateSession());
+    if (!child) await waitBriefly(http?.terminateSession());
     lose("was stopped");
     await child?.stop();
   };

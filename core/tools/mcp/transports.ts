@@ -1,11 +1,9 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { Isolated } from "../../system/child.ts";
-import { patientFetch } from "../../system/patient-fetch.ts";
 
 const POLL_MS = 50;
 
@@ -39,10 +37,6 @@ export function stdioTransport(child: Isolated, onTooLarge: () => void): Transpo
     },
   };
   return transport;
-}
-
-export function httpTransport(url: URL, headers: Record<string, string>): StreamableHTTPClientTransport {
-  return new StreamableHTTPClientTransport(url, { fetch: patientFetch, requestInit: { headers } });
 }
 
 export async function isListening({ hostname, port, protocol }: URL): Promise<boolean> {
