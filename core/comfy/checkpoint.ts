@@ -1,5 +1,5 @@
 import { seededRandom } from "../tasks/random.ts";
-import { half, safetensors, sizeOf, type Tensor } from "./safetensors.ts";
+import { countValues, half, safetensors, type Tensor } from "./safetensors.ts";
 import { autoencoder, diffusionModel, type Slot, under } from "./sd3-layout.ts";
 
 // ComfyUI conditions on zeros when there is no text encoder. The picture is noise that changes with the seed, not the
@@ -20,7 +20,7 @@ export function tinyCheckpoint(): Buffer {
   const random = seededRandom(1);
   const normal = (): number => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
   const tensors = slots.map(([name, shape]): Tensor => {
-    const scale = 0.8 / Math.sqrt(sizeOf(shape.slice(1)));
+    const scale = 0.8 / Math.sqrt(countValues(shape.slice(1)));
     return { name, shape, bitsAt: () => half(shape.length > 1 ? normal() * scale : (CONSTANTS[name] ?? 0)) };
   });
   return safetensors(tensors);

@@ -4,7 +4,7 @@ import { Outage } from "../system/errors.ts";
 import { retryAfterMs } from "../system/retry-after.ts";
 import { createDeadlines } from "./deadlines.ts";
 import { exchange } from "./exchange.ts";
-import { refusalIn } from "./login.ts";
+import { detectLoginRefusal } from "./login.ts";
 import { standardJson } from "./python-json.ts";
 
 const COMFYUI = "ComfyUI";
@@ -98,7 +98,7 @@ export interface Client {
   endpoint: Endpoint;
 }
 
-async function jsonOf(response: Response): Promise<unknown> {
+async function readPythonJson(response: Response): Promise<unknown> {
   return JSON.parse(standardJson(await response.text()));
 }
 
@@ -136,7 +136,7 @@ export function createClient(endpoint: Endpoint, options: ClientOptions = {}): C
   const request: Client["request"] = async (path, init) => {
     const [route = ""] = path.split("?");
     const response = await withDeadline((signal) => exchange(endpoint, service, path, { ...init, signal }));
-    const refusal = mayHaveLogin && refusalIn(response, route);
+    const refusal = mayHaveLogin && detectLoginRefusal(response, route);
     if (refusal) throw refusal;
     if (response.status >= 500 || [401, 408, 429].includes(response.status))
       throw new BadStatus(service, route, response);
@@ -145,7 +145,7 @@ export function createClient(endpoint: Endpoint, options: ClientOptions = {}): C
     return new Response(body.byteLength ? body : null, { status: response.status, headers: { "content-type": type } });
   };
   const parse: Client["parse"] = async (response, schema) => {
-    const parsed = schema.safeParse(await jsonOf(response).catch(() => undefined));
+    const parsed = schema.safeParse(await readPythonJson(response).catch(() => undefined));
     if (!parsed.success) throw new Outage(`${service} gave an answer that is not its API's (HTTP ${response.status})`);
     return parsed.data;
   };

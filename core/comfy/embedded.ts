@@ -12,7 +12,7 @@ export function isPng(bytes: Uint8Array): boolean {
   return SIGNATURE.equals(bytes.subarray(0, SIGNATURE.length));
 }
 
-function* chunksOf(png: Uint8Array): Generator<{ type: string; data: Buffer; whole: Buffer }> {
+function* readChunks(png: Uint8Array): Generator<{ type: string; data: Buffer; whole: Buffer }> {
   const bytes = Buffer.from(png.buffer, png.byteOffset, png.byteLength);
   for (let start = SIGNATURE.length; isPng(png) && start + 12 <= bytes.length; ) {
     const whole = bytes.subarray(start, start + 12 + bytes.readUInt32BE(start));
@@ -22,7 +22,7 @@ function* chunksOf(png: Uint8Array): Generator<{ type: string; data: Buffer; who
 }
 
 /** `body` is what follows the chunk's keyword. */
-function textIn(type: string, body: Buffer): string {
+function decodeTextChunk(type: string, body: Buffer): string {
   const inflate = (bytes: Buffer): Buffer => inflateSync(bytes, { maxOutputLength: MAX_TEXT_BYTES });
   if (type === "tEXt") return body.toString("latin1");
   if (type === "zTXt") return inflate(body.subarray(1)).toString("latin1");
@@ -34,11 +34,11 @@ function textIn(type: string, body: Buffer): string {
 /** The JSON that a PNG holds under `keyword`. Undefined if it holds none that can be read. */
 export function embeddedJson(png: Uint8Array, keyword: "prompt" | "workflow"): unknown {
   const start = `${keyword}\0`;
-  const chunk = [...chunksOf(png)].find(
+  const chunk = [...readChunks(png)].find(
     ({ type, data }) => TEXT_CHUNKS.includes(type) && data.toString("latin1", 0, start.length) === start,
   );
   try {
-    const text = chunk ? textIn(chunk.type, chunk.data.subarray(start.length)) : "";
+    const text = chunk ? decodeTextChunk(chunk.type, chunk.data.subarray(start.length)) : "";
     return tryJson(standardJson(text));
   } catch {
     return undefined;
@@ -58,7 +58,7 @@ function promptChunk(graph: unknown): Buffer {
 
 /** The PNG with `graph` as its only text, or with none. */
 export function withGraph(png: Uint8Array, graph?: unknown): Buffer {
-  const [header = Buffer.of(), ...rest] = [...chunksOf(png)]
+  const [header = Buffer.of(), ...rest] = [...readChunks(png)]
     .filter(({ type }) => !TEXT_CHUNKS.includes(type))
     .map(({ whole }) => whole);
   return Buffer.concat([SIGNATURE, header, ...(graph ? [promptChunk(graph)] : []), ...rest]);

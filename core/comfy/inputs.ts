@@ -39,7 +39,7 @@ const Match = z.object({ template_id: z.string(), allowed_types: z.string() });
 
 type Given = Record<string, unknown> | undefined;
 
-function slotsOfSpec(name: string, [type, extra]: unknown[], required: boolean, given: Given): InputSlot[] {
+function expandSpec(name: string, [type, extra]: unknown[], required: boolean, given: Given): InputSlot[] {
   const options = isObject(extra) ? extra : {};
   const slot: InputSlot = { name, type: String(type), required, options };
   if (Array.isArray(type)) return [{ ...slot, type: "COMBO", choices: type }];
@@ -53,13 +53,13 @@ function slotsOfSpec(name: string, [type, extra]: unknown[], required: boolean, 
     const inner = branches
       .filter(({ key }) => !given || given[name] === key)
       .flatMap(({ key, inputs }) =>
-        slotsOfGroups(inputs, `${name}.`, given).map((child) => ({ onlyWith: { name, choice: key }, ...child })),
+        expandGroups(inputs, `${name}.`, given).map((child) => ({ onlyWith: { name, choice: key }, ...child })),
       );
     return [{ ...slot, type: "COMBO", choices: branches.map(({ key }) => key) }, ...inner];
   }
 
   const growth = type === AUTOGROW && Growth.safeParse(options.template).data;
-  const [model] = growth ? slotsOfGroups(growth.input, "", undefined) : [];
+  const [model] = growth ? expandGroups(growth.input, "", undefined) : [];
   if (!growth || !model) return [slot];
   const names = growth.names ?? Array.from({ length: growth.max }, (_, index) => `${growth.prefix}${index}`);
   return names.map((last, index) => ({
@@ -70,9 +70,9 @@ function slotsOfSpec(name: string, [type, extra]: unknown[], required: boolean, 
   }));
 }
 
-function slotsOfGroups({ required = {}, optional = {} }: Groups, prefix: string, given: Given): InputSlot[] {
+function expandGroups({ required = {}, optional = {} }: Groups, prefix: string, given: Given): InputSlot[] {
   const expand = (specs: Record<string, unknown[]>, isRequired: boolean): InputSlot[] =>
-    Object.entries(specs).flatMap(([name, spec]) => slotsOfSpec(prefix + name, spec, isRequired, given));
+    Object.entries(specs).flatMap(([name, spec]) => expandSpec(prefix + name, spec, isRequired, given));
   return [...expand(required, true), ...expand(optional, false)];
 }
 
@@ -81,7 +81,7 @@ function slotsOfGroups({ required = {}, optional = {} }: Groups, prefix: string,
  * those that its choices call for; without, those of every choice.
  */
 export function slotsOf(nodeClass: NodeClass, given?: Record<string, unknown>): InputSlot[] {
-  return slotsOfGroups(nodeClass.input, "", given);
+  return expandGroups(nodeClass.input, "", given);
 }
 
 export function outputTypes(nodeClass: NodeClass): string[] {

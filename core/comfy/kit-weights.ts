@@ -1,5 +1,5 @@
 import { type Random, streamOf } from "../tasks/random.ts";
-import { half, sizeOf, type Tensor } from "./safetensors.ts";
+import { countValues, half, type Tensor } from "./safetensors.ts";
 import {
   autoencoder,
   diffusionModel,
@@ -131,9 +131,9 @@ function autoencoderRules(): Rule[] {
 /** As many as a byte can choose from. */
 const LEVELS = 256;
 
-function tensorOf([name, shape]: Slot, { gain = 0, pattern }: Recipe): Tensor {
+function makeTensor([name, shape]: Slot, { gain = 0, pattern }: Recipe): Tensor {
   const random = streamOf(SEED, name);
-  const deviation = gain / Math.sqrt(sizeOf(shape.slice(1)));
+  const deviation = gain / Math.sqrt(countValues(shape.slice(1)));
   if (pattern) return { name, shape, bitsAt: (index) => half(pattern(index) + deviation * noiseAt(random())) };
   // Rounding the text encoder's 124 million values one by one would be slow, so they are drawn from a table.
   const levels = Uint16Array.from({ length: LEVELS }, (_, level) => half(deviation * noiseAt((level + 0.5) / LEVELS)));
@@ -145,19 +145,19 @@ function tensorOf([name, shape]: Slot, { gain = 0, pattern }: Recipe): Tensor {
   return { name, shape, bitsAt };
 }
 
-function tensorsOf(slots: Slot[], rules: Rule[]): Tensor[] {
+function makeTensors(slots: Slot[], rules: Rule[]): Tensor[] {
   return slots.map((slot) => {
     const rule = rules.find(([name]) => name.test(slot[0]));
     if (!rule) throw new Error(`No rule gives the values of ${slot[0]}`);
-    return tensorOf(slot, rule[1]);
+    return makeTensor(slot, rule[1]);
   });
 }
 
 export function checkpointTensors(): Tensor[] {
   return [
-    ...tensorsOf(under("model.diffusion_model.", diffusionModel()), diffusionRules()),
-    ...tensorsOf(under("first_stage_model.", autoencoder()), autoencoderRules()),
-    ...tensorsOf(under("text_encoders.clip_l.transformer.", textEncoder()), textEncoderRules()),
+    ...makeTensors(under("model.diffusion_model.", diffusionModel()), diffusionRules()),
+    ...makeTensors(under("first_stage_model.", autoencoder()), autoencoderRules()),
+    ...makeTensors(under("text_encoders.clip_l.transformer.", textEncoder()), textEncoderRules()),
   ];
 }
 
@@ -175,8 +175,8 @@ export function loraTensors(lora: keyof typeof LORAS): Tensor[] {
     const gain = LORAS[lora][layer];
     if (gain === undefined) return [];
     return [
-      tensorOf([`diffusion_model.${layer}.lora_up.weight`, [outputs, RANK]], { gain }),
-      tensorOf([`diffusion_model.${layer}.lora_down.weight`, [RANK, inputs]], { gain: 1 }),
+      makeTensor([`diffusion_model.${layer}.lora_up.weight`, [outputs, RANK]], { gain }),
+      makeTensor([`diffusion_model.${layer}.lora_down.weight`, [RANK, inputs]], { gain: 1 }),
     ];
   });
 }

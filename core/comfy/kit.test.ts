@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { beforeAll, describe, expect, test } from "vitest";
 import { kitFiles } from "./kit.ts";
-import { sizeOf } from "./safetensors.ts";
+import { countValues } from "./safetensors.ts";
 
 type Header = Record<string, { dtype: string; shape: number[]; data_offsets: [number, number] }>;
 
@@ -58,7 +58,7 @@ describe.each(Object.entries(DIGESTS))("%s", (path, digest) => {
     let end = 0;
     for (const { dtype, shape, data_offsets } of Object.values(fileAt(path).header)) {
       const start = end;
-      end += 2 * sizeOf(shape);
+      end += 2 * countValues(shape);
       expect({ dtype, data_offsets }).toEqual({ dtype: "F16", data_offsets: [start, end] });
     }
     expect(end).toBe(fileAt(path).dataLength);

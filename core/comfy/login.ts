@@ -14,7 +14,7 @@ export class LoginRefused extends Outage {
 }
 
 /** None of the API's routes that the arena uses answers with a web page. */
-export function refusalIn({ status, headers }: Answer, route: string): LoginRefused | undefined {
+export function detectLoginRefusal({ status, headers }: Answer, route: string): LoginRefused | undefined {
   if (status === 401 || status === 403) return new LoginRefused(`${route} with HTTP ${status}`);
   const isPage = status === 200 && /^text\/html/i.test(headers.get("content-type") ?? "");
   return isPage ? new LoginRefused(`${route} with a web page, which may be its login`) : undefined;

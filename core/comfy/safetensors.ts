@@ -6,7 +6,7 @@ export interface Tensor {
   bitsAt(index: number): number;
 }
 
-export function sizeOf(shape: number[]): number {
+export function countValues(shape: number[]): number {
   return shape.reduce((product, side) => product * side, 1);
 }
 
@@ -25,7 +25,7 @@ export function safetensors(tensors: Tensor[]): Buffer {
   const header: Record<string, unknown> = {};
   let dataLength = 0;
   for (const { name, shape } of tensors) {
-    const end = dataLength + 2 * sizeOf(shape);
+    const end = dataLength + 2 * countValues(shape);
     header[name] = { dtype: "F16", shape, data_offsets: [dataLength, end] };
     dataLength = end;
   }
@@ -36,7 +36,7 @@ export function safetensors(tensors: Tensor[]): Buffer {
   file.writeBigUInt64LE(BigInt(headerLength));
   file.fill(" ", 8, offset).write(json, 8);
   for (const tensor of tensors) {
-    const length = 2 * sizeOf(tensor.shape);
+    const length = 2 * countValues(tensor.shape);
     write(tensor, new DataView(file.buffer, file.byteOffset + offset, length));
     offset += length;
   }
@@ -44,6 +44,6 @@ export function safetensors(tensors: Tensor[]): Buffer {
 }
 
 function write({ shape, bitsAt }: Tensor, view: DataView): void {
-  const size = sizeOf(shape);
+  const size = countValues(shape);
   for (let index = 0; index < size; index++) view.setUint16(2 * index, bitsAt(index), true);
 }

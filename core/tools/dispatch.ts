@@ -12,7 +12,7 @@ export interface Dispatch extends Pick<Call, "tool" | "action" | "assetId" | "re
   run(session: ToolSession): Promise<ToolResult>;
 }
 
-function nameOf(value: unknown): string | null {
+function readName(value: unknown): string | null {
   return typeof value === "string" && value ? cut(value, MAX_REACHED_NAME) : null;
 }
 
@@ -21,10 +21,10 @@ function refuse(text: string): Dispatch["run"] {
 }
 
 /** Why the profile forbids a call to one of the surface's tools, if it does. */
-function objection(surface: Surface, tool: string, args: Record<string, unknown>): string | undefined {
+function explainRefusal(surface: Surface, tool: string, args: Record<string, unknown>): string | undefined {
   const { allow, refuseArguments } = surface.info.profile;
   const actions = allow.flatMap((item) => (item.startsWith(`${tool}:`) ? [item.slice(tool.length + 1)] : []));
-  if (!matches(allow, { tool, action: nameOf(args.action) })) {
+  if (!matches(allow, { tool, action: readName(args.action) })) {
     if (actions.length === 0) return `Refused: ${tool} is switched off on this machine. Use another tool.`;
     const choices = `Its "action" must be one of: ${actions.join(", ")}.`;
     return args.action === undefined
@@ -36,7 +36,7 @@ function objection(surface: Surface, tool: string, args: Record<string, unknown>
 }
 
 function reach(surface: Surface, tool: string, args: Record<string, unknown>, run: Dispatch["run"]): Dispatch {
-  const refusal = Object.hasOwn(surface.descriptions, tool) ? objection(surface, tool, args) : undefined;
+  const refusal = Object.hasOwn(surface.descriptions, tool) ? explainRefusal(surface, tool, args) : undefined;
   const bounded: Dispatch["run"] = async (session) => {
     const { ok, text, ...rest } = await run(session);
     // An error may repeat the tool's description, which is never cut.
@@ -47,9 +47,9 @@ function reach(surface: Surface, tool: string, args: Record<string, unknown>, ru
     };
   };
   return {
-    tool: nameOf(tool),
-    action: nameOf(args.action),
-    assetId: nameOf(args.asset_id),
+    tool: readName(tool),
+    action: readName(args.action),
+    assetId: readName(args.asset_id),
     repairs: [],
     run: refusal ? refuse(refusal) : bounded,
   };
@@ -87,7 +87,7 @@ export function dispatch(surface: Surface, name: string, args: Record<string, un
     const hint = routed
       ? `Run a tool from ${ROUTER.list} through ${ROUTER.call}, as {"name": TOOL, "args": {...}}.`
       : surface.hint;
-    const run = refuse([`There is no function called ${nameOf(name)}.`, hint].filter(Boolean).join(" "));
+    const run = refuse([`There is no function called ${readName(name)}.`, hint].filter(Boolean).join(" "));
     return { ...reach(surface, name, args, run), run };
   }
   // A workspace's functions stand beside a router's.
@@ -101,7 +101,7 @@ export function dispatch(surface: Surface, name: string, args: Record<string, un
 export function assetsIn(text: string): Evidence["assets"] {
   const walk = (value: unknown): Evidence["assets"] => {
     if (typeof value !== "object" || value === null) return [];
-    const [id, job] = isObject(value) ? [nameOf(value.asset_id), nameOf(value.prompt_id)] : [];
+    const [id, job] = isObject(value) ? [readName(value.asset_id), readName(value.prompt_id)] : [];
     return [...(id && job ? [{ id, job }] : []), ...Object.values(value).flatMap(walk)];
   };
   return text.includes("asset_id") ? walk(tryJson(text)) : [];

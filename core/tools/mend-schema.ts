@@ -9,15 +9,15 @@ const BOOKKEEPING = ["$schema", "$id", "$comment", "$defs", "definitions", "$ref
 const MAX_INLINED = 500;
 const MAX_DEPTH = 32;
 
-function schemasIn(value: unknown): Schema[] {
+function listSchemas(value: unknown): Schema[] {
   return [value].flat().filter(isObject);
 }
 
-function namesIn(value: unknown): string[] {
+function listNames(value: unknown): string[] {
   return Array.isArray(value) ? value.filter((name) => typeof name === "string") : [];
 }
 
-function targetOf(root: Schema, reference: string): unknown {
+function resolveReference(root: Schema, reference: string): unknown {
   const [start, ...keys] = reference.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
   const step = (value: unknown, key: string): unknown =>
     Object.hasOwn(Object(value), key) ? Object(value)[key] : undefined;
@@ -25,7 +25,7 @@ function targetOf(root: Schema, reference: string): unknown {
 }
 
 /** One schema for a property that several alternatives describe, such as an `action` with one value in each. */
-function eitherOf(schemas: Schema[]): Schema {
+function mergeAlternatives(schemas: Schema[]): Schema {
   const distinct = [...new Map(schemas.map((schema) => [JSON.stringify(schema), schema])).values()];
   if (distinct.length === 1) return distinct[0] as Schema;
   if (!distinct.every((schema) => "const" in schema || Array.isArray(schema.enum))) return { anyOf: distinct };
@@ -35,17 +35,17 @@ function eitherOf(schemas: Schema[]): Schema {
 
 /** A function's arguments must be one plain object, so alternatives at the top become one that allows them all. */
 function flatten({ allOf, anyOf, oneOf, enum: _enum, not: _not, ...own }: Schema): Schema {
-  const always = [own, ...schemasIn(allOf)];
-  const alternatives = schemasIn([anyOf, oneOf].flat());
+  const always = [own, ...listSchemas(allOf)];
+  const alternatives = listSchemas([anyOf, oneOf].flat());
   const described = [...always, ...alternatives].flatMap(({ properties }) => Object.entries(properties ?? {}));
   const properties = [...new Set(described.map(([name]) => name))].map((name) => [
     name,
-    eitherOf(described.filter(([other]) => other === name).map(([, schema]) => schema as Schema)),
+    mergeAlternatives(described.filter(([other]) => other === name).map(([, schema]) => schema as Schema)),
   ]);
-  const inEach = namesIn(alternatives[0]?.required).filter((name) =>
-    alternatives.every(({ required }) => namesIn(required).includes(name)),
+  const inEach = listNames(alternatives[0]?.required).filter((name) =>
+    alternatives.every(({ required }) => listNames(required).includes(name)),
   );
-  const required = [...new Set([...always.flatMap((schema) => namesIn(schema.required)), ...inEach])];
+  const required = [...new Set([...always.flatMap((schema) => listNames(schema.required)), ...inEach])];
   const known = required.filter((name) => described.some(([other]) => other === name));
   return {
     ...own,
@@ -65,7 +65,7 @@ export function mendSchema(root: Schema): Schema {
     if (!isObject(value) || depth > MAX_DEPTH) return {};
     const { $ref } = value;
     if (typeof $ref === "string" && !within.includes($ref) && inlined++ < MAX_INLINED) {
-      const target = targetOf(root, $ref);
+      const target = resolveReference(root, $ref);
       return mend({ ...(isObject(target) && target), ...value, $ref: Object(target).$ref }, depth + 1, [
         ...within,
         $ref,
@@ -73,7 +73,7 @@ export function mendSchema(root: Schema): Schema {
     }
     const inner = (item: unknown): Schema => mend(item, depth + 1, within);
     const schema = Object.fromEntries(Object.entries(value).filter(([key]) => !BOOKKEEPING.includes(key)));
-    for (const key of COMBINERS) if (key in schema) schema[key] = schemasIn(schema[key]).map(inner);
+    for (const key of COMBINERS) if (key in schema) schema[key] = listSchemas(schema[key]).map(inner);
     for (const key of ["additionalProperties", "propertyNames", "not"])
       if (isObject(schema[key])) schema[key] = inner(schema[key]);
     if ("properties" in schema) {
@@ -82,7 +82,7 @@ export function mendSchema(root: Schema): Schema {
     }
     if (Array.isArray(schema.prefixItems)) schema.prefixItems = schema.prefixItems.map(inner);
     if (Array.isArray(schema.items))
-      schema.items = eitherOf([...schema.items.map(inner), ...(schema.items.length > 0 ? [] : [{}])]);
+      schema.items = mergeAlternatives([...schema.items.map(inner), ...(schema.items.length > 0 ? [] : [{}])]);
     else if ("items" in schema || [schema.type].flat().includes("array")) schema.items = inner(schema.items);
     // Older drafts have a switch where newer ones have a list or a number.
     if (schema.required !== undefined && !Array.isArray(schema.required)) delete schema.required;

@@ -28,19 +28,19 @@ export function meeting(need: Capability): Capability[] {
   return need === "render" ? ["render", "graph"] : [need];
 }
 
-function toolsFor({ capabilities }: Roles, need: Capability): string[] {
+function findTools({ capabilities }: Roles, need: Capability): string[] {
   return meeting(need).flatMap((capability) => capabilities[capability] ?? []);
 }
 
-function familyFor(roles: Roles, { needs, uses = [] }: Scenario): string[] {
-  if (needs.some((capability) => toolsFor(roles, capability).length === 0)) return [];
-  return [...new Set([...needs, ...uses].flatMap((capability) => toolsFor(roles, capability)))];
+function findFamily(roles: Roles, { needs, uses = [] }: Scenario): string[] {
+  if (needs.some((capability) => findTools(roles, capability).length === 0)) return [];
+  return [...new Set([...needs, ...uses].flatMap((capability) => findTools(roles, capability)))];
 }
 
 /** The roles as they apply to one suite, which is how a record holds them. */
 export function profileFor(roles: Roles, suite: Suite): Profile {
   const { helpers, moves, allow, refuseArguments, workspace, ladderFamilies } = roles;
-  const all = suite.scenarios.map((scenario) => [scenario.id, familyFor(roles, scenario)] as const);
+  const all = suite.scenarios.map((scenario) => [scenario.id, findFamily(roles, scenario)] as const);
   const offered = Object.fromEntries(all.filter(([, family]) => family.length > 0));
   const families = ladderFamilies && suite.name === "ladder" && !suite.manifest ? ladderFamilies : offered;
   return { families, helpers, moves, allow, refuseArguments, ...(workspace && { workspace }) };

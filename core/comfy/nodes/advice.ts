@@ -26,16 +26,16 @@ const ADVICE: [RegExp, string][] = [
   ],
 ];
 
-function pairsOf(name: string): Set<string> {
+function splitLetterPairs(name: string): Set<string> {
   const letters = name.toLowerCase().replace(/[^a-z0-9]/g, "");
   return new Set([...letters].slice(1).map((_, index) => letters.slice(index, index + 2)));
 }
 
 /** The allowed names that share the most pairs of letters with `name`. */
 function nearest(name: string, allowed: string[]): string[] {
-  const wanted = pairsOf(name);
+  const wanted = splitLetterPairs(name);
   const likenessOf = (other: string): number => {
-    const pairs = [...pairsOf(other)];
+    const pairs = [...splitLetterPairs(other)];
     return (2 * pairs.filter((pair) => wanted.has(pair)).length) / (pairs.length + wanted.size);
   };
   return allowed
@@ -47,7 +47,7 @@ function nearest(name: string, allowed: string[]): string[] {
 }
 
 /** A sentence on what to use in place of a class. `onServer` narrows names to those that the server has. */
-export async function adviceFor(
+export async function suggestReplacement(
   name: string,
   allowed: string[],
   onServer: (names: string[]) => Promise<string[]>,

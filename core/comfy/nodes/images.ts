@@ -29,7 +29,7 @@ const KONTEXT_SIZES = [
   [1024, 1024],
 ] as const;
 
-export function boxOf(node: NodeInputs): { x: number; y: number; width: number; height: number } {
+export function readBox(node: NodeInputs): { x: number; y: number; width: number; height: number } {
   return { x: node.int("x"), y: node.int("y"), width: node.int("width"), height: node.int("height") };
 }
 
@@ -158,14 +158,14 @@ export const IMAGE_RULES: Rules = {
   UpscaleModelLoader: valued(upscaleFactor),
   ImageUpscaleWithModel: sized((node) => scaled(node.extent("image"), Number(node.value("upscale_model") ?? 4))),
 
-  ImageCrop: sized((node) => cropped(node.extent("image"), boxOf(node))),
+  ImageCrop: sized((node) => cropped(node.extent("image"), readBox(node))),
   // It previews its result, though it is no output node.
   ImageCropV2: { ...sized(cropToRegion), shows: true },
-  PrimitiveBoundingBox: valued(boxOf),
+  PrimitiveBoundingBox: valued(readBox),
   CenterCropImages: sized((node) =>
     cropped(node.extent("images"), { x: 0, y: 0, width: node.int("width"), height: node.int("height") }),
   ),
-  CropMask: sized((node) => cropped(node.extent("mask"), boxOf(node))),
+  CropMask: sized((node) => cropped(node.extent("mask"), readBox(node))),
   ImagePadForOutpaint: {
     makes(node) {
       const from = node.extent("image");

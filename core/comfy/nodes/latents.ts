@@ -1,5 +1,5 @@
 import { batched, cropped, floorTo, paired, picked, resized, scaled, turned } from "./geometry.ts";
-import { boxOf } from "./images.ts";
+import { readBox } from "./images.ts";
 import { type Extent, each, like, type NodeInputs, type Rule, type Rules, sized } from "./rule.ts";
 
 /** ComfyUI's latent nodes take 8 pixels for one cell, whatever the model's own scale. */
@@ -49,25 +49,25 @@ function upscale(node: NodeInputs): Extent {
 }
 
 function crop(node: NodeInputs): Extent {
-  const box = boxOf(node);
+  const box = readBox(node);
   const onCells = { ...box, x: floorTo(box.x, CELL), y: floorTo(box.y, CELL) };
   return reshaped(node.extent("samples"), (from) => cropped(from, onCells, MIN_SIDE));
 }
 
-function sideOf(node: NodeInputs): "width" | "height" {
+function readAxis(node: NodeInputs): "width" | "height" {
   const dim = node.text("dim");
   if (dim.endsWith("t")) node.refuse("dim must be x or y: t is for video.");
   return dim.endsWith("x") ? "width" : "height";
 }
 
 function concat(node: NodeInputs): Extent {
-  const [first, second, side] = [node.extent("samples1"), node.extent("samples2"), sideOf(node)];
+  const [first, second, side] = [node.extent("samples1"), node.extent("samples2"), readAxis(node)];
   const added = (second[side] / (second.cell ?? CELL)) * (first.cell ?? CELL);
   return { ...first, [side]: first[side] + added };
 }
 
 function cut(node: NodeInputs): Extent {
-  const [from, side, index] = [node.extent("samples"), sideOf(node), node.signed("index")];
+  const [from, side, index] = [node.extent("samples"), readAxis(node), node.signed("index")];
   const cell = from.cell ?? CELL;
   const left = index < 0 ? Math.min(from[side], -index * cell) : Math.max(cell, from[side] - index * cell);
   return { ...from, [side]: Math.min(left, node.int("amount") * cell) };

@@ -12,7 +12,7 @@ function scheduled(node: NodeInputs): number {
   return steps;
 }
 
-function stepsOf(node: NodeInputs): number {
+function countSigmaSteps(node: NodeInputs): number {
   return node.int("sigmas");
 }
 
@@ -24,7 +24,7 @@ function stepsInWindow(node: NodeInputs): number {
 export const SAMPLER_RULES: Rules = {
   KSampler: { ...like("latent_image"), samples: scheduled },
   KSamplerAdvanced: { ...like("latent_image"), samples: stepsInWindow },
-  ...each(["SamplerCustom", "SamplerCustomAdvanced"], { ...like("latent_image"), samples: stepsOf }),
+  ...each(["SamplerCustom", "SamplerCustomAdvanced"], { ...like("latent_image"), samples: countSigmaSteps }),
   AddNoise: like("latent_image"),
   ...each(["RandomNoise", "DisableNoise"]),
   ...each(["BasicGuider", "CFGGuider", "DualCFGGuider", "DualModelGuider", "PerpNegGuider"]),
@@ -65,22 +65,22 @@ export const SAMPLER_RULES: Rules = {
     valued((node) => round(scheduled(node) * Math.min(1, node.float("denoise", 1))) || scheduled(node)),
   ),
   ManualSigmas: valued((node) => Math.max(0, (node.text("sigmas").match(NUMBER)?.length ?? 0) - 1)),
-  ...each(["FlipSigmas", "SetFirstSigma"], valued(stepsOf)),
+  ...each(["FlipSigmas", "SetFirstSigma"], valued(countSigmaSteps)),
   SplitSigmas: {
     makes(node) {
-      const first = Math.min(stepsOf(node), node.int("step"));
-      return [{ value: first }, { value: stepsOf(node) - first }];
+      const first = Math.min(countSigmaSteps(node), node.int("step"));
+      return [{ value: first }, { value: countSigmaSteps(node) - first }];
     },
   },
   SplitSigmasDenoise: {
     makes(node) {
-      const last = Math.min(stepsOf(node), round(stepsOf(node) * node.float("denoise")));
-      return [{ value: stepsOf(node) - last }, { value: last }];
+      const last = Math.min(countSigmaSteps(node), round(countSigmaSteps(node) * node.float("denoise")));
+      return [{ value: countSigmaSteps(node) - last }, { value: last }];
     },
   },
   // At most: it divides only the steps within a range of sigmas.
   ExtendIntermediateSigmas: valued((node) => {
-    const steps = stepsOf(node) * Math.max(1, node.int("steps"));
+    const steps = countSigmaSteps(node) * Math.max(1, node.int("steps"));
     return steps > MAX_SCHEDULE ? node.refuse(`a schedule may have at most ${MAX_SCHEDULE} steps.`) : steps;
   }),
 };

@@ -67,21 +67,21 @@ export class Engine {
       const interrupt = new AbortController();
       this.running = { item, interrupt };
       const messages: HistoryEntry["status"]["messages"] = [];
-      const tell = (type: string, data: Record<string, unknown> = {}): void => {
+      const emit = (type: string, data: Record<string, unknown> = {}): void => {
         messages.push([type, { prompt_id, timestamp: Date.now(), ...data }]);
         this.onEvent(type, { prompt_id, ...data }, extra.client_id);
       };
-      tell("execution_start");
+      emit("execution_start");
       const steps = Object.values(graph).reduce((sum, node) => sum + (Number(node.inputs.steps) || 0), 1);
       let outputs: HistoryEntry["outputs"] = {};
       try {
         await sleep(steps * this.#msPerStep, undefined, { signal: interrupt.signal });
         outputs = this.#execute(item);
-        tell("execution_success");
+        emit("execution_success");
       } catch (error) {
-        if (interrupt.signal.aborted) tell("execution_interrupted");
+        if (interrupt.signal.aborted) emit("execution_interrupted");
         else
-          tell("execution_error", {
+          emit("execution_error", {
             node_type: "sandbox",
             exception_type: "RuntimeError",
             exception_message: messageOf(error),

@@ -45,7 +45,7 @@ interface Submission {
   extra_data?: object;
 }
 
-function statusOf({ pending, running }: Engine): object {
+function describeQueue({ pending, running }: Engine): object {
   return { exec_info: { queue_remaining: pending.length + (running ? 1 : 0) } };
 }
 
@@ -71,7 +71,7 @@ function comfyRoutes(engine: Engine, classes: ReturnType<typeof sandboxNodes>, f
     engine.enqueue([submitted, prompt_id, prompt, { ...extra_data, client_id }, outputs]);
     return c.json({ prompt_id, number: submitted++, node_errors });
   });
-  app.get("/prompt", (c) => c.json(statusOf(engine)));
+  app.get("/prompt", (c) => c.json(describeQueue(engine)));
   app.get("/queue", (c) =>
     c.json({ queue_running: engine.running ? [engine.running.item] : [], queue_pending: engine.pending }),
   );
@@ -132,7 +132,7 @@ export async function startSandbox(
       sid,
       socket.on("error", () => socket.terminate()),
     );
-    socket.send(JSON.stringify({ type: "status", data: { status: statusOf(engine), sid } }));
+    socket.send(JSON.stringify({ type: "status", data: { status: describeQueue(engine), sid } }));
   });
   engine.onEvent = (type, data, client) => {
     for (const socket of client ? [clients.get(client)] : sockets.clients) socket?.send(JSON.stringify({ type, data }));

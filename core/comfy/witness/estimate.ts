@@ -27,7 +27,7 @@ export interface EstimateOptions {
 type Read = (input: Input | undefined) => Carried;
 
 /** Reads a node's inputs with the conversions that the server makes. */
-function inputsOf(id: string, node: GraphNode, read: Read, fileOf: EstimateOptions["fileOf"]): NodeInputs {
+function createInputReader(id: string, node: GraphNode, read: Read, fileOf: EstimateOptions["fileOf"]): NodeInputs {
   const refuse = (why: string): never => {
     throw new Refused(`Node ${id}: ${why}`);
   };
@@ -97,15 +97,15 @@ export function estimate(graph: Graph, outputIds: string[], { fileOf, onNode }: 
   const known = new Map<string, Carried[]>();
   const read: Read = (input) => (isLink(input) ? (visit(input[0])[input[1]] ?? {}) : { value: input });
 
-  const ofSwitch = (node: GraphNode, inputs: NodeInputs): Carried => {
+  const estimateSwitch = (node: GraphNode, inputs: NodeInputs): Carried => {
     const { on_true, on_false } = node.inputs;
     const isOn = inputs.flag("switch");
     return isOn === undefined ? either([read(on_true), read(on_false)]) : read(isOn ? on_true : on_false);
   };
 
-  const ofNode = (id: string, node: GraphNode): Estimate => {
-    const inputs = inputsOf(id, node, read, fileOf);
-    if (node.class_type === SWITCH) return { id, outputs: [ofSwitch(node, inputs)], steps: 0, images: 0 };
+  const estimateNode = (id: string, node: GraphNode): Estimate => {
+    const inputs = createInputReader(id, node, read, fileOf);
+    if (node.class_type === SWITCH) return { id, outputs: [estimateSwitch(node, inputs)], steps: 0, images: 0 };
 
     const links = Object.values(node.inputs).filter(isLink);
     const fed = links.map((link) => ({ ...read(link), type: nodeAt(graph, link[0])?.outputs[link[1]] }));
@@ -131,7 +131,7 @@ export function estimate(graph: Graph, outputIds: string[], { fileOf, onNode }: 
     const node = nodeAt(graph, id);
     const earlier = known.get(id);
     if (earlier || !node) return earlier ?? [];
-    const result = ofNode(id, node);
+    const result = estimateNode(id, node);
     known.set(id, result.outputs);
     onNode(result);
     return result.outputs;

@@ -4,7 +4,7 @@ import { at, choose, flatten, image, mask, n, preview, resize, rig } from "../..
 import { resolve } from "../../tasks/graph/graph.ts";
 import { checkpointsOf, isSampler, lineage, positiveTexts, scheduleOf } from "../../tasks/graph/sampling.ts";
 import { call, render } from "../../tasks/moves.ts";
-import { contextOf } from "../../tools/builtin/action.ts";
+import { createToolContext } from "../../tools/builtin/action.ts";
 import { nodeInfo, searchNodes } from "../../tools/builtin/nodes.ts";
 import { create_workflow } from "../../tools/builtin/render.ts";
 import { validate } from "../../tools/builtin/validate.ts";
@@ -96,7 +96,7 @@ async function arenaWith(rewrite, allowNodes = []) {
   onTestFinished(arena.close);
   const witness = await openWitness({ ...arena.target.services, allowNodes }, { trial: "t", attempt: "a" });
   onTestFinished(witness.close);
-  const context = contextOf({ ...witness, checkpoint: "sandbox.safetensors" });
+  const context = createToolContext({ ...witness, checkpoint: "sandbox.safetensors" });
   const typed = (graph) => typeGraph(graph, arena.target.services.classOf, allowNodes);
   return { ...arena, ...context, context, paths: server.paths, typed };
 }

@@ -5,7 +5,7 @@ import { isLink, nodeAt, pastSwitches, resolve, SWITCH, sourceOf } from "../../t
 import { type ClassLookup, MAX_CLASS_NAME, readableClasses, UnreadableClass } from "../classes.ts";
 import type { NodeClass } from "../client.ts";
 import { type InputSlot, MATCH_TYPE, matchedSlots, outputTypes, slotsOf, typesFit } from "../inputs.ts";
-import { adviceFor } from "../nodes/advice.ts";
+import { suggestReplacement } from "../nodes/advice.ts";
 import { allowedNames, mayRun, NODE_TABLE } from "../nodes/table.ts";
 
 /** The witness's own refusal of a request. The message tells the model what to change. */
@@ -29,7 +29,7 @@ const COMPOUND_TYPES = ["BOUNDING_BOX"];
 /** The server takes `{"__value__": X}` for X. */
 const WRAPPER = "__value__";
 
-function kindOf(nodeClass: NodeClass | undefined): string {
+function describeClassKind(nodeClass: NodeClass | undefined): string {
   if (nodeClass?.api_node) return "is a paid API node";
   if (!nodeClass || !/^(nodes$|comfy_extras\.)/.test(nodeClass.python_module)) return "is a custom node";
   if (nodeClass.output_node) return "is an output other than SaveImage or PreviewImage";
@@ -47,9 +47,9 @@ export async function runnableClass(
 }
 
 /** The refusal of a class that may not run, or that the server lacks. */
-export async function refusalOf(name: string, classOf: ClassLookup, allowNodes: string[]): Promise<Refused> {
+export async function refuseClass(name: string, classOf: ClassLookup, allowNodes: string[]): Promise<Refused> {
   const onServer = async (names: string[]): Promise<string[]> => [...(await readableClasses(names, classOf)).keys()];
-  const advice = await adviceFor(name, allowedNames(allowNodes), onServer);
+  const advice = await suggestReplacement(name, allowedNames(allowNodes), onServer);
   let nodeClass: NodeClass | undefined;
   try {
     nodeClass = await classOf(name);
@@ -58,7 +58,9 @@ export async function refusalOf(name: string, classOf: ClassLookup, allowNodes: 
     if (!(error instanceof UnreadableClass)) throw error;
     if (mayRun(name, allowNodes)) return new Refused(`${name} is broken: the server cannot describe it. ${advice}`);
   }
-  return new Refused(`${name} ${kindOf(nodeClass)}. ${advice} The machine's owner can name it in --allow-nodes.`);
+  return new Refused(
+    `${name} ${describeClassKind(nodeClass)}. ${advice} The machine's owner can name it in --allow-nodes.`,
+  );
 }
 
 /** Whether the server would follow it, which it does for more than the record's form of a link. */
@@ -68,7 +70,7 @@ function looksLinked(value: unknown): boolean {
 }
 
 /** An input in the one form that is checked and sent, or undefined if it has none. */
-function inputOf(given: unknown, slot: InputSlot | undefined, isTrusted: boolean): Input | undefined {
+function normalizeInput(given: unknown, slot: InputSlot | undefined, isTrusted: boolean): Input | undefined {
   const isWrapped = (value: unknown): value is Record<string, unknown> => isObject(value) && WRAPPER in value;
   const value = isWrapped(given) ? given[WRAPPER] : given;
   if (isWrapped(given) && (isWrapped(value) || looksLinked(value))) return undefined;
@@ -93,7 +95,7 @@ function describeNode(id: string, { class_type, inputs }: SubmittedNode, nodeCla
   for (const [name, given] of Object.entries(inputs)) {
     const slot = slots.find((declared) => declared.name === name);
     if (!slot && !isTrusted) continue;
-    const input = inputOf(given, slot, isTrusted);
+    const input = normalizeInput(given, slot, isTrusted);
     if (input === undefined) {
       throw new Refused(
         `Node ${id}: ${name} must be a plain value or a link such as ["4", 0], with the node id in quotes.`,
@@ -114,7 +116,7 @@ function typeOfValue(value: Input | undefined): string {
 }
 
 /** Gives each match-type output the type of what feeds it. One on a cycle, or fed by nothing, stays as it is. */
-function settleMatchTypes(graph: Graph, described: Map<string, Described>): void {
+function resolveMatchTypes(graph: Graph, described: Map<string, Described>): void {
   const visited = new Set<string>();
   const typeOf = (input: Input | undefined): string => {
     if (!isLink(input)) return typeOfValue(input);
@@ -188,13 +190,13 @@ export async function typeGraph(value: unknown, classOf: ClassLookup, allowNodes
     const name = submitted.class_type;
     const nodeClass = await runnableClass(name, classOf, allowNodes);
     if (!nodeClass) {
-      const { message, missing } = await refusalOf(name, classOf, allowNodes);
+      const { message, missing } = await refuseClass(name, classOf, allowNodes);
       throw new Refused(`Node ${id}: ${message}`, missing);
     }
     described.set(id, describeNode(id, submitted, nodeClass));
   }
   const graph: Graph = Object.fromEntries([...described].map(([id, { node }]) => [id, node]));
-  settleMatchTypes(graph, described);
+  resolveMatchTypes(graph, described);
   checkMatchedLinks(graph, described);
   return graph;
 }

@@ -13,13 +13,13 @@ import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 
 const MAX_UPLOADS = 24;
 
-async function bodyOf(c: Context): Promise<Record<string, unknown>> {
+async function readJsonBody(c: Context): Promise<Record<string, unknown>> {
   const body = tryJson(await c.req.text());
   return isObject(body) ? body : {};
 }
 
 /** The checkpoints that a refusal blames, and those that it offers in their place. */
-function checkpointsIn(reply: PromptReply): { blamed: string[]; listed: string[] } {
+function findRefusedCheckpoints(reply: PromptReply): { blamed: string[]; listed: string[] } {
   const infos = Object.values(reply.node_errors)
     .flatMap((node) => node.errors.map((error) => error.extra_info))
     .filter((info) => info?.input_name === "ckpt_name" && typeof info.received_value === "string");
@@ -35,12 +35,12 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
   const app = new Hono<WitnessEnv>();
 
   app.post("/prompt", async (c) => {
-    const body = await bodyOf(c);
+    const body = await readJsonBody(c);
     const { call } = c.var;
     await state.socketsReady;
     const id = await jobs.freeId(body.prompt_id);
     const { status, reply } = await jobs.submit(body.prompt, { clientId: state.clientId(body.client_id), call, id });
-    const { blamed, listed } = checkpointsIn(reply);
+    const { blamed, listed } = findRefusedCheckpoints(reply);
     c.var.note(() => {
       addNew(evidence.checkpoints, listed);
       if (!reply.prompt_id) addNew(evidence.refusals, [{ call, jobsBefore: jobs.all.length, checkpoints: blamed }]);
@@ -75,13 +75,13 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
   });
 
   app.post("/queue", async (c) => {
-    const body = await bodyOf(c);
+    const body = await readJsonBody(c);
     await jobs.cancel(body.clear ? undefined : [body.delete].flat());
     return c.body(null);
   });
 
   app.post("/interrupt", async (c) => {
-    const { prompt_id } = await bodyOf(c);
+    const { prompt_id } = await readJsonBody(c);
     await jobs.cancel(prompt_id ? [prompt_id] : undefined);
     return c.body(null);
   });

@@ -41,15 +41,15 @@ interface Shown {
   denied?: string[];
 }
 
-function listingsOf(inputs: string[]): string[] {
+function findInputListings(inputs: string[]): string[] {
   return LISTING_OF_INPUT.filter(([pattern]) => inputs.some((name) => pattern.test(name))).map(
     ([, listing]) => listing,
   );
 }
 
-function listingsIn(classes: Record<string, NodeClass>): string[] {
+function findClassListings(classes: Record<string, NodeClass>): string[] {
   return Object.entries(classes).flatMap(([name, { input }]) =>
-    IMAGE_LOADERS.includes(name) ? LISTINGS.inputs : listingsOf(Object.keys(input.required ?? {})),
+    IMAGE_LOADERS.includes(name) ? LISTINGS.inputs : findInputListings(Object.keys(input.required ?? {})),
   );
 }
 
@@ -59,7 +59,7 @@ function shownByRefusal({ node_errors }: PromptReply): Shown {
   const choices = errors.filter(({ type }) => type === "value_not_in_list").map(({ extra_info }) => extra_info);
   const files = errors.flatMap(({ details }) => details.match(/^image - Invalid image file: (.*)/s)?.[1] ?? []);
   return {
-    listings: listingsOf(
+    listings: findInputListings(
       choices.filter((info) => choicesOf(info?.input_config)).map((info) => String(info?.input_name)),
     ),
     denied: [...choices.map((info) => String(info?.received_value)), ...files],
@@ -78,8 +78,8 @@ async function shownBy({ pathname, searchParams }: URL, response: Response): Pro
   // A search reads every class, but shows the model none of their choices.
   if (!name && searchParams.has("search")) return { listings: [LISTINGS.nodes] };
   const classes = z.record(z.string(), NodeClass).parse(await body());
-  if (!name) return { listings: [LISTINGS.nodes, ...listingsIn(classes)] };
-  return Object.hasOwn(classes, name) ? { listings: listingsIn(classes) } : { denied: [deniedClass(name)] };
+  if (!name) return { listings: [LISTINGS.nodes, ...findClassListings(classes)] };
+  return Object.hasOwn(classes, name) ? { listings: findClassListings(classes) } : { denied: [deniedClass(name)] };
 }
 
 export const noteListings: MiddlewareHandler<WitnessEnv> = async (c, next) => {

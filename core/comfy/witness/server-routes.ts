@@ -5,7 +5,7 @@ import { choicesOf, readableClasses } from "../classes.ts";
 import { BadStatus, FileNames, type NodeClass, SystemStats } from "../client.ts";
 import { filesInFolder } from "../model-folders.ts";
 import { allowedNames } from "../nodes/table.ts";
-import { IMAGE_LOADERS, refusalOf, runnableClass } from "./guard.ts";
+import { IMAGE_LOADERS, refuseClass, runnableClass } from "./guard.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 
 const MAX_STATS = 32;
@@ -66,7 +66,7 @@ export function serverRoutes({ comfy, files, classOf, allowNodes = [] }: Witness
   app.get("/object_info/:name/refusal", async (c) => {
     const name = c.req.param("name");
     if (await runnableClass(name, classOf, allowNodes)) return c.body(null, 404);
-    const { message, missing } = await refusalOf(name, classOf, allowNodes);
+    const { message, missing } = await refuseClass(name, classOf, allowNodes);
     return c.json({ message, exists: missing === undefined });
   });
 

@@ -15,7 +15,7 @@ const ENDS_A_JOB = ["execution_success", "execution_error", "execution_interrupt
 const WANTS_LOGIN = [401, 403];
 const HANDSHAKE_MS = 60_000;
 
-interface Passing {
+interface SocketOptions {
   /** Resolves once no submission is on its way, so that a job's first events are known for ours. */
   submitted(): Promise<unknown>;
   /** The server refused or closed a socket that a client still wanted. */
@@ -24,7 +24,11 @@ interface Passing {
 }
 
 /** Passes ComfyUI's event socket through, less other people's jobs and preview frames, which name no job. */
-export function passSockets(server: Server, state: WitnessState, { submitted, onBroken, agent }: Passing): () => void {
+export function passSockets(
+  server: Server,
+  state: WitnessState,
+  { submitted, onBroken, agent }: SocketOptions,
+): () => void {
   let isClosing = false;
   const sockets = new WebSocketServer({
     server,

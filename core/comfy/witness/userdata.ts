@@ -13,11 +13,11 @@ interface Stored {
 /** An attempt's saved workflows and settings, by path. They stay in memory: the server's own are its owner's. */
 export type UserData = Map<string, Stored>;
 
-function pathOf(given: string): string {
+function normalizePath(given: string): string {
   return posix.join("/", given.replaceAll("\\", "/")).replace(/^\/|\/$/g, "");
 }
 
-function infoOf(path: string, { bytes, modified }: Stored): object {
+function describeFile(path: string, { bytes, modified }: Stored): object {
   return { path, size: bytes.byteLength, modified, created: modified };
 }
 
@@ -36,22 +36,22 @@ export function userDataRoutes(files: UserData): Hono<WitnessEnv> {
     const stored = { bytes, modified: Date.now() };
     files.delete(replaced);
     files.set(path, stored);
-    return c.json(isOn(c, "full_info") ? infoOf(path, stored) : path);
+    return c.json(isOn(c, "full_info") ? describeFile(path, stored) : path);
   };
 
   app.get("/userdata", (c) => {
     const given = c.req.query("dir");
     if (!given) return c.text("Directory not provided", 400);
-    const folder = pathOf(given);
+    const folder = normalizePath(given);
     const found = under(folder).map(([path, file]) => [posix.relative(`/${folder}`, `/${path}`), file] as const);
     const shown = found.filter(([path]) => isOn(c, "recurse") || !path.includes("/"));
-    if (isOn(c, "full_info")) return c.json(shown.map(([path, file]) => infoOf(path, file)));
+    if (isOn(c, "full_info")) return c.json(shown.map(([path, file]) => describeFile(path, file)));
     return c.json(shown.map(([path]) => (isOn(c, "split") ? [path, ...path.split("/")] : path)));
   });
 
   app.get("/v2/userdata", (c) =>
     c.json(
-      under(pathOf(c.req.query("path") ?? "")).map(([path, { bytes, modified }]) => ({
+      under(normalizePath(c.req.query("path") ?? "")).map(([path, { bytes, modified }]) => ({
         name: posix.basename(path),
         path,
         type: "file",
@@ -62,20 +62,20 @@ export function userDataRoutes(files: UserData): Hono<WitnessEnv> {
   );
 
   app.get("/userdata/:file", (c) => {
-    const path = pathOf(c.req.param("file"));
+    const path = normalizePath(c.req.param("file"));
     const file = files.get(path);
     const type = path.endsWith(".json") ? "application/json" : "application/octet-stream";
     return file ? c.body(file.bytes, 200, { "content-type": type }) : c.body(null, 404);
   });
 
-  app.post("/userdata/:file", async (c) => store(c, pathOf(c.req.param("file")), await c.req.arrayBuffer()));
+  app.post("/userdata/:file", async (c) => store(c, normalizePath(c.req.param("file")), await c.req.arrayBuffer()));
 
-  app.delete("/userdata/:file", (c) => c.body(null, files.delete(pathOf(c.req.param("file"))) ? 204 : 404));
+  app.delete("/userdata/:file", (c) => c.body(null, files.delete(normalizePath(c.req.param("file"))) ? 204 : 404));
 
   app.post("/userdata/:file/move/:to", (c) => {
-    const from = pathOf(c.req.param("file"));
+    const from = normalizePath(c.req.param("file"));
     const file = files.get(from);
-    return file ? store(c, pathOf(c.req.param("to")), file.bytes, from) : c.body(null, 404);
+    return file ? store(c, normalizePath(c.req.param("to")), file.bytes, from) : c.body(null, 404);
   });
 
   return app;

@@ -70,7 +70,7 @@ export interface WitnessOptions {
   redact?: Redact;
 }
 
-function evidenceOf({ inputs, earlier, asked }: Setting): PictureEvidence {
+function startPictureEvidence({ inputs, earlier, asked }: Setting): PictureEvidence {
   const saved = earlier.flatMap(({ images }) => images.map(({ ref, picture }) => ({ name: ref.filename, picture })));
   const given = [...inputs, ...saved].map(({ name, picture }) => ({ name, ...picture }));
   return { given, asked, listings: [], denied: [] };
@@ -88,7 +88,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     retries: new RegistryRetries(services.retryUnitMs ?? 1_000),
     earlier: placeHistory(files, setting?.earlier ?? []),
     inputs: setting?.inputs ?? [],
-    evidence: { ...emptyEvidence(), ...(setting && { pictures: evidenceOf(setting) }) },
+    evidence: { ...emptyEvidence(), ...(setting && { pictures: startPictureEvidence(setting) }) },
     waitingJobs: staging.waitingJobs ?? 0,
     clientId: (given) =>
       createHash("sha256")

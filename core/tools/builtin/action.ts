@@ -10,7 +10,7 @@ export interface ToolContext {
   checkpoint: string;
 }
 
-export function contextOf({ url, registryUrl, checkpoint }: ToolEnvironment): ToolContext {
+export function createToolContext({ url, registryUrl, checkpoint }: ToolEnvironment): ToolContext {
   return {
     comfy: createClient(endpointOf(url)),
     // The witness bounds the wait, in which it may ask the registry several times.
@@ -20,18 +20,18 @@ export function contextOf({ url, registryUrl, checkpoint }: ToolEnvironment): To
 }
 
 /** How to put a failure right. The router says where to look, and a direct function what would have been valid. */
-interface Cure {
+interface Advice {
   hint?: string;
   valid?(): Promise<string>;
 }
 
 /** The tool could not do what was asked. The model is told why. */
 export class ToolFailure extends Error {
-  readonly cure: Cure;
+  readonly advice: Advice;
 
-  constructor(message: string, cure: Cure = {}) {
+  constructor(message: string, advice: Advice = {}) {
     super(message);
-    this.cure = cure;
+    this.advice = advice;
   }
 }
 

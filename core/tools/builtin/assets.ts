@@ -12,7 +12,7 @@ interface Asset {
 }
 
 /** Every saved image in the history, newest first. */
-export async function assetsOf({ comfy }: ToolContext): Promise<Asset[]> {
+export async function listAssets({ comfy }: ToolContext): Promise<Asset[]> {
   const history = Object.entries(await comfy.get("/history", History));
   return history.reverse().flatMap(([prompt_id, entry]) =>
     imagesOf(entry)
@@ -33,7 +33,7 @@ const SEE_ASSETS = 'get_image with action "list_assets" gives them.';
 const NO_IMAGES = "No job has saved an image yet.";
 
 export async function findAsset(id: string, context: ToolContext): Promise<Asset> {
-  const assets = await assetsOf(context);
+  const assets = await listAssets(context);
   const asset = assets.find(({ asset_id }) => asset_id === id);
   if (asset) return asset;
   const ids = assets.map(({ asset_id, filename }) => `${asset_id} (for ${filename})`);
@@ -47,7 +47,7 @@ async function download(filename: string, context: ToolContext): Promise<Blob> {
   const file: FileRef = { filename, subfolder: "", type: "output" };
   const response = await context.comfy.request(viewPath(file));
   if (response.ok) return response.blob();
-  const saved = async (): Promise<string[]> => (await assetsOf(context)).map((asset) => asset.filename);
+  const saved = async (): Promise<string[]> => (await listAssets(context)).map((asset) => asset.filename);
   throw new ToolFailure("No saved image has that file name.", {
     hint: SEE_ASSETS,
     valid: async () => choicesText("file names", await saved(), NO_IMAGES),
@@ -66,7 +66,7 @@ export const get_image: Tool = {
       "Gives assets, newest first, each with asset_id, prompt_id and filename.",
       { limit: number.int().min(1).default(10) },
       async ({ limit }, context) => {
-        const assets = (await assetsOf(context)).slice(0, limit).map(({ workflow: _, ...asset }) => asset);
+        const assets = (await listAssets(context)).slice(0, limit).map(({ workflow: _, ...asset }) => asset);
         return { count: assets.length, assets };
       },
     ),
@@ -84,7 +84,7 @@ export const get_image: Tool = {
       measure(filename, context),
     ),
     list_outputs: action("Gives the saved files' names.", {}, async (_args, context) => ({
-      files: (await assetsOf(context)).map((asset) => asset.filename),
+      files: (await listAssets(context)).map((asset) => asset.filename),
     })),
   },
 };

@@ -5,7 +5,7 @@ import type { Move } from "../../tasks/moves.ts";
 import { isPictureSuite, type Suite } from "../../tasks/suite.ts";
 import { profileFor, type Roles } from "../roles.ts";
 import { createSurface, plainToolText, type Surface, type ToolEnvironment, type ToolResult } from "../surface.ts";
-import { type Action, contextOf, isFailedCall, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";
+import { type Action, createToolContext, isFailedCall, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";
 import { type DirectFunction, FUNCTIONS, PICTURE_FUNCTIONS } from "./functions.ts";
 import { TOOLS } from "./tools.ts";
 
@@ -30,11 +30,11 @@ const ROLES: Omit<Roles, "allow"> = {
   refuseArguments: [],
 };
 
-function specOf({ name, description, parameters, required }: DirectFunction): ToolSpec {
+function toToolSpec({ name, description, parameters, required }: DirectFunction): ToolSpec {
   return { name, description, parameters: { type: "object", properties: parameters, required } };
 }
 
-function usageOf({ name, parameters, required = [] }: DirectFunction): string {
+function describeUsage({ name, parameters, required = [] }: DirectFunction): string {
   const listed = Object.entries(parameters).map(([parameter, { type, enum: choices }]) => {
     const kind = choices?.join(" or ") ?? type;
     return `${parameter} (${kind}${required.includes(parameter) ? ", required" : ""})`;
@@ -42,7 +42,7 @@ function usageOf({ name, parameters, required = [] }: DirectFunction): string {
   return `${name} takes ${listed.join(", ") || "no arguments"}. Call it again.`;
 }
 
-function actionCalled(pattern: DirectFunction["action"]): Action {
+function findAction(pattern: DirectFunction["action"]): Action {
   if (typeof pattern !== "string") return pattern;
   const [tool = "", action = ""] = pattern.split(":");
   return TOOLS.get(tool)?.actions[action] as Action;
@@ -68,7 +68,7 @@ function translate({ tool, args: { action, ...args } }: Move): Move {
 async function finish(submitted: Args, context: ToolContext, environment: ToolEnvironment): Promise<Args> {
   const { prompt_id, outputs_dropped } = submitted;
   await environment.settle?.();
-  const { status_str: status, error, files } = await actionCalled("queue:status").run({ prompt_id }, context);
+  const { status_str: status, error, files } = await findAction("queue:status").run({ prompt_id }, context);
   if (error) throw new ToolFailure(`The job ${prompt_id} failed: ${error}`);
   return { prompt_id, status, files, outputs_dropped };
 }
@@ -82,12 +82,13 @@ async function run(fn: DirectFunction, sent: Args, environment: ToolEnvironment)
   const unknown = given.filter(([name]) => !Object.hasOwn(fn.parameters, name)).map(([name]) => name);
   // A job or a graph that ignored an argument would be the wrong one. A question loses nothing by it.
   if (unknown.length > 0 && (fn.submits || fn.nestsIn))
-    return { ok: false, text: `There is no argument called ${unknown.join(" or ")}. ${usageOf(fn)}` };
-  const action = actionCalled(fn.action);
+    return { ok: false, text: `There is no argument called ${unknown.join(" or ")}. ${describeUsage(fn)}` };
+  const action = findAction(fn.action);
   const parsed = action.args.safeParse(nested(fn, Object.fromEntries(known)));
-  if (!parsed.success) return { ok: false, text: `Bad arguments: ${describeIssues(parsed.error)}. ${usageOf(fn)}` };
+  if (!parsed.success)
+    return { ok: false, text: `Bad arguments: ${describeIssues(parsed.error)}. ${describeUsage(fn)}` };
 
-  const context = contextOf(environment);
+  const context = createToolContext(environment);
   try {
     const result = await action.run(parsed.data, context);
     const shown = fn.submits ? await finish(result, context, environment) : (fn.present?.(result) ?? result);
@@ -97,8 +98,8 @@ async function run(fn: DirectFunction, sent: Args, environment: ToolEnvironment)
     };
   } catch (error) {
     if (!isFailedCall(error)) throw error;
-    const cure = error instanceof ToolFailure ? error.cure : {};
-    const valid = await cure.valid?.().catch(() => "");
+    const advice = error instanceof ToolFailure ? error.advice : {};
+    const valid = await advice.valid?.().catch(() => "");
     return { ok: false, text: [error.message, valid].filter(Boolean).join("\n") };
   }
 }
@@ -112,7 +113,7 @@ export async function directSurface(suite: Suite): Promise<Surface> {
     ...["search_nodes", "list_input_images", "get_image_pixels"].filter((name) => names.includes(name)),
   ];
   const surface = await createSurface(
-    plainToolText(functions.map(specOf)),
+    plainToolText(functions.map(toToolSpec)),
     { name: "direct", version: arenaVersion(), profile: profileFor({ ...ROLES, helpers, allow: names }, suite) },
     async (environment) => ({
       call: (name, args) => run(functions[names.indexOf(name)] as DirectFunction, args, environment),

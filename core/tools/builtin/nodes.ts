@@ -23,17 +23,17 @@ export async function offeredClass(name: string, comfy: Client): Promise<NodeCla
 }
 
 /** What the witness says of a class that it does not offer. */
-export async function refusalFor(name: string, comfy: Client): Promise<z.infer<typeof Refusal> | undefined> {
+export async function fetchRefusal(name: string, comfy: Client): Promise<z.infer<typeof Refusal> | undefined> {
   if (!mayNameClass(name)) return undefined;
   const response = await comfy.request(`/object_info/${encodeURIComponent(name)}/refusal`);
   return response.ok ? comfy.parse(response, Refusal) : undefined;
 }
 
-function textOf(value: unknown): string {
+function toOneLine(value: unknown): string {
   return typeof value === "string" ? value.replace(/\s+/g, " ").trim() : "";
 }
 
-function rangeOf({ min, max }: InputSlot["options"]): string {
+function describeRange({ min, max }: InputSlot["options"]): string {
   const [from, to] = [min, max].map((bound) =>
     typeof bound === "number" && Math.abs(bound) < NO_BOUND ? bound : undefined,
   );
@@ -44,7 +44,7 @@ function rangeOf({ min, max }: InputSlot["options"]): string {
 /** The slots that are described together: those of an input that grows, or one name under several choices. */
 type Group = [InputSlot, ...InputSlot[]];
 
-function groupsOf(nodeClass: NodeClass): Group[] {
+function groupSlots(nodeClass: NodeClass): Group[] {
   const groups = new Map<string, Group>();
   for (const slot of slotsOf(nodeClass)) {
     const key = slot.growsFrom ?? slot.name;
@@ -54,15 +54,15 @@ function groupsOf(nodeClass: NodeClass): Group[] {
 }
 
 /** All that there is to say of an input beside its type or its choices. */
-function remarksOn(group: Group): string[] {
+function listRemarks(group: Group): string[] {
   const [{ options, required, choices = [], onlyWith, growsFrom }, second] = group;
   const modes = new Set(group.map((slot) => JSON.stringify(slot.onlyWith?.choice)));
   // Under several choices an input has several tooltips, and one of them would mislead about the rest.
-  const tooltip = modes.size > 1 ? "" : textOf(options.tooltip);
+  const tooltip = modes.size > 1 ? "" : toOneLine(options.tooltip);
   return [
     required ? "" : "optional",
     "default" in options ? `default ${cut(JSON.stringify(options.default), MAX_TOOLTIP)}` : "",
-    rangeOf(options),
+    describeRange(options),
     onlyWith ? `only when ${onlyWith.name} is ${[...modes].join(" or ")}` : "",
     growsFrom && second ? `give more as ${second.name} to ${group.at(-1)?.name}` : "",
     choices.length > MAX_CHOICES ? `the first ${MAX_CHOICES} of ${choices.length} choices` : "",
@@ -70,12 +70,12 @@ function remarksOn(group: Group): string[] {
   ].filter(Boolean);
 }
 
-function outputsOf(nodeClass: NodeClass): { type: string; name: string }[] {
+function describeOutputs(nodeClass: NodeClass): { type: string; name: string }[] {
   const names = Array.isArray(nodeClass.output_name) ? nodeClass.output_name : [];
   return outputTypes(nodeClass).map((type, index) => {
-    if (type !== MATCH_TYPE) return { type, name: textOf(names[index]) };
+    if (type !== MATCH_TYPE) return { type, name: toOneLine(names[index]) };
     const matched = matchedSlots(nodeClass, index, slotsOf(nodeClass)).map(({ name }) => name);
-    return { type: `the type of ${matched.join(" / ")}`, name: textOf(names[index]) };
+    return { type: `the type of ${matched.join(" / ")}`, name: toOneLine(names[index]) };
   });
 }
 
@@ -83,9 +83,9 @@ function outputsOf(nodeClass: NodeClass): { type: string; name: string }[] {
 function describeClass(class_type: string, nodeClass: NodeClass): Record<string, unknown> {
   const inputs: Record<string, unknown> = {};
   const notes: Record<string, string> = {};
-  for (const group of groupsOf(nodeClass)) {
+  for (const group of groupSlots(nodeClass)) {
     const [{ name, type, choices }] = group;
-    const remarks = remarksOn(group);
+    const remarks = listRemarks(group);
     inputs[name] =
       choices?.slice(0, MAX_CHOICES) ??
       [type === "*" ? "any type" : type.replaceAll(",", " or "), ...remarks].join("; ");
@@ -93,10 +93,10 @@ function describeClass(class_type: string, nodeClass: NodeClass): Record<string,
   }
   return {
     class_type,
-    description: cut(textOf(nodeClass.description), MAX_DESCRIPTION) || undefined,
+    description: cut(toOneLine(nodeClass.description), MAX_DESCRIPTION) || undefined,
     inputs,
     notes: Object.keys(notes).length > 0 ? notes : undefined,
-    outputs: outputsOf(nodeClass).map(
+    outputs: describeOutputs(nodeClass).map(
       ({ type, name }, index) => `${index}: ${type}${name && name !== type ? ` (${name})` : ""}`,
     ),
   };
@@ -112,10 +112,10 @@ export async function nodeInfo(text: string, comfy: Client): Promise<Record<stri
   if (found) return describeClass(text, found);
   const names = Object.entries(await comfy.get("/object_info?search", Classes))
     .filter(([name, { display_name }]) =>
-      [name, textOf(display_name)].some((own) => squashed(own).includes(squashed(text))),
+      [name, toOneLine(display_name)].some((own) => squashed(own).includes(squashed(text))),
     )
     .map(([name]) => name);
-  const refusal = await refusalFor(text, comfy);
+  const refusal = await fetchRefusal(text, comfy);
   const note = refusal?.exists ? refusal.message : undefined;
   if (names.length === 0)
     throw new ToolFailure(note ?? "No node class has that in its name. Try a shorter part of it.");
@@ -123,14 +123,14 @@ export async function nodeInfo(text: string, comfy: Client): Promise<Record<stri
   return { classes: names.slice(0, MAX_NAMES), more, note };
 }
 
-function signatureOf(name: string, nodeClass: NodeClass): string {
-  const inputs = groupsOf(nodeClass)
+function formatSignature(name: string, nodeClass: NodeClass): string {
+  const inputs = groupSlots(nodeClass)
     .filter(([{ onlyWith }]) => !onlyWith)
     .map(([slot]) => {
       const type = slot.choices ? "choice" : slot.type.replaceAll(",", "|");
       return `${slot.name}${slot.required ? "" : "?"}: ${type}${slot.growsFrom ? ", ..." : ""}`;
     });
-  const outputs = outputsOf(nodeClass).map(({ type }) => type);
+  const outputs = describeOutputs(nodeClass).map(({ type }) => type);
   return `${name}(${inputs.join(", ")}) -> ${outputs.join(", ") || "nothing"}`;
 }
 
@@ -145,20 +145,20 @@ function relevance(words: string[], name: string, nodeClass: NodeClass): number 
     [[nodeClass.description], 1],
   ];
   const weightOf = (word: string): number =>
-    fields.find(([texts]) => texts.some((text) => squashed(textOf(text)).includes(word)))?.[1] ?? 0;
+    fields.find(([texts]) => texts.some((text) => squashed(toOneLine(text)).includes(word)))?.[1] ?? 0;
   const weights = words.map(weightOf).filter((weight) => weight > 0);
   return weights.reduce((sum, weight) => sum + 10 + weight, 0);
 }
 
 /** Enough of a word to find its other forms: "masks" finds "mask", and "resizing" finds "resize". */
-function stemOf(word: string): string {
+function stemWord(word: string): string {
   return word.replace(/(?<=.{4})(ing|es|s)$/, "");
 }
 
 function byCategory(classes: [string, NodeClass][]): Record<string, string> {
   const names = new Map<string, string[]>();
   for (const [name, { category }] of classes) {
-    const key = textOf(category) || "other";
+    const key = toOneLine(category) || "other";
     names.set(key, [...(names.get(key) ?? []), name]);
   }
   return Object.fromEntries([...names.keys()].sort().map((key) => [key, names.get(key)?.join(", ") ?? ""]));
@@ -177,13 +177,13 @@ export const searchNodes: Action = action(
     if (words.length === 0) return { categories: byCategory(classes) };
     const isNamed = (name: string): number => Number(squashed(name) === words.join(""));
     const found = classes
-      .map(([name, nodeClass]) => ({ name, nodeClass, score: relevance(words.map(stemOf), name, nodeClass) }))
+      .map(([name, nodeClass]) => ({ name, nodeClass, score: relevance(words.map(stemWord), name, nodeClass) }))
       .filter(({ score }) => score > 0)
       .sort((a, b) => isNamed(b.name) - isNamed(a.name) || b.score - a.score || a.name.length - b.name.length);
-    const refusal = await refusalFor(query.trim(), comfy);
+    const refusal = await fetchRefusal(query.trim(), comfy);
     const advice = found.length === 0 ? "No class has those words. Try others, or no query to list all." : undefined;
     return {
-      classes: found.slice(0, MAX_FOUND).map(({ name, nodeClass }) => signatureOf(name, nodeClass)),
+      classes: found.slice(0, MAX_FOUND).map(({ name, nodeClass }) => formatSignature(name, nodeClass)),
       more: found.length > MAX_FOUND ? found.length - MAX_FOUND : undefined,
       note: refusal?.exists ? refusal.message : advice,
     };

@@ -5,7 +5,7 @@ import { embeddedJson } from "../../comfy/embedded.ts";
 import { sizeOfFile } from "../../comfy/picture-file.ts";
 import { bitmapOf } from "../../comfy/png.ts";
 import { action, choicesText, number, type ToolContext, ToolFailure } from "./action.ts";
-import { assetsOf } from "./assets.ts";
+import { listAssets } from "./assets.ts";
 import { offeredClass } from "./nodes.ts";
 
 const MAX_PATCH = 8;
@@ -15,20 +15,20 @@ async function inputNames({ comfy }: ToolContext): Promise<string[]> {
 }
 
 /** An input file, or else a saved one. */
-async function bytesOf(filename: string, context: ToolContext): Promise<Uint8Array> {
+async function fetchImage(filename: string, context: ToolContext): Promise<Uint8Array> {
   for (const type of ["input", "output"]) {
     const response = await context.comfy.request(viewPath({ filename, subfolder: "", type }));
     if (response.ok) return new Uint8Array(await response.arrayBuffer());
   }
   const valid = async (): Promise<string> => {
-    const saved = (await assetsOf(context)).map((asset) => asset.filename);
+    const saved = (await listAssets(context)).map((asset) => asset.filename);
     return choicesText("file names", [...(await inputNames(context)), ...saved]);
   };
   throw new ToolFailure("No input or saved image has that file name.", { valid });
 }
 
 async function describe(filename: string, context: ToolContext): Promise<Record<string, unknown>> {
-  const bytes = await bytesOf(filename, context);
+  const bytes = await fetchImage(filename, context);
   const has_transparency = bitmapOf(bytes)?.data.some((value, index) => index % 4 === 3 && value < 255);
   return { filename, ...sizeOfFile(bytes), has_transparency };
 }
@@ -49,7 +49,7 @@ export const imagePixels = action(
   "Gives a few of a PNG's pixels.",
   { filename: z.string(), x: PLACE, y: PLACE, width: SIDE, height: SIDE },
   async ({ filename, x, y, width, height }, context) => {
-    const bitmap = bitmapOf(await bytesOf(filename, context));
+    const bitmap = bitmapOf(await fetchImage(filename, context));
     if (!bitmap) throw new ToolFailure("Only a PNG's pixels can be read. Save this picture with a job first.");
     if (x + width > bitmap.width || y + height > bitmap.height)
       throw new ToolFailure(`That is outside the picture, which is ${bitmap.width} x ${bitmap.height}.`);
@@ -67,7 +67,7 @@ export const embeddedWorkflow = action(
   "Gives the graph that a PNG holds.",
   { filename: z.string() },
   async ({ filename }, context) => {
-    const bytes = await bytesOf(filename, context);
+    const bytes = await fetchImage(filename, context);
     const workflow = embeddedJson(bytes, "prompt");
     if (workflow) return { filename, workflow };
     const editor = embeddedJson(bytes, "workflow");

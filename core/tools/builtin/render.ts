@@ -37,7 +37,7 @@ const SIZE = {
 };
 
 /** The choices of each input that a refusal blames. ComfyUI leaves a list of more than 20 out of its message. */
-async function choicesFor({ node_errors }: PromptReply, { comfy }: ToolContext): Promise<string> {
+async function listValidChoices({ node_errors }: PromptReply, { comfy }: ToolContext): Promise<string> {
   const sentences = new Set<string>();
   for (const { class_type = "", errors } of Object.values(node_errors)) {
     const nodeClass = await offeredClass(class_type, comfy);
@@ -67,7 +67,7 @@ async function enqueue(prompt: unknown, context: ToolContext): Promise<Record<st
   nameInFull(reply);
   const causes = causesOf(reply);
   if (!reply.prompt_id) {
-    const valid = (): Promise<string> => choicesFor(reply, context);
+    const valid = (): Promise<string> => listValidChoices(reply, context);
     throw new ToolFailure(`The server refused the workflow: ${causes.join("; ")}`, { valid });
   }
   return {

@@ -4,7 +4,7 @@ import { arenaVersion } from "../../system/package.ts";
 import type { Suite } from "../../tasks/suite.ts";
 import { ARENA_ROLES, profileFor } from "../roles.ts";
 import { createSurface, ROUTER, type Surface, type ToolResult } from "../surface.ts";
-import { contextOf, isFailedCall, type Tool, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";
+import { createToolContext, isFailedCall, type Tool, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";
 import { TOOLS } from "./tools.ts";
 
 // Every word here and in the tools' help is tool text: a change to it starts a new cohort.
@@ -93,7 +93,7 @@ async function run(
     };
   } catch (error) {
     if (!isFailedCall(error)) throw error;
-    const hint = error instanceof ToolFailure ? error.cure.hint : undefined;
+    const hint = error instanceof ToolFailure ? error.advice.hint : undefined;
     return { ok: false, text: [error.message, hint].filter(Boolean).join(" ") };
   }
 }
@@ -109,7 +109,7 @@ export function builtinSurface(suite: Suite): Promise<Surface> {
       profile: profileFor({ ...ARENA_ROLES, allow, refuseArguments: [] }, suite),
     },
     async (environment) => {
-      const context = contextOf(environment);
+      const context = createToolContext(environment);
       return {
         async call(name, args) {
           if (name === ROUTER.list)

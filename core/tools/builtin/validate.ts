@@ -4,7 +4,7 @@ import { IMAGE_LOADERS, MAX_NODES, Refused, typeGraph } from "../../comfy/witnes
 import { checkCycles, runningIds } from "../../comfy/witness/limits.ts";
 import type { Graph, GraphNode, Input, Link } from "../../record/schema.ts";
 import { isLink, nodeAt } from "../../tasks/graph/graph.ts";
-import { offeredClass, refusalFor } from "./nodes.ts";
+import { fetchRefusal, offeredClass } from "./nodes.ts";
 
 const MAX_CHOICES = 60;
 /** The server accepts a plain value for one of these, and fails when it runs the node. */
@@ -57,7 +57,7 @@ function valueProblem(node: GraphNode, slot: InputSlot, value: Input): string | 
   return needsLink ? `${name} needs a link to an output of type ${type}` : undefined;
 }
 
-function problemsOf(graph: Graph, classes: Map<string, NodeClass>, id: string): string[] {
+function findNodeProblems(graph: Graph, classes: Map<string, NodeClass>, id: string): string[] {
   const node = nodeAt(graph, id);
   const nodeClass = node && classes.get(node.class_type);
   if (!node || !nodeClass) return [];
@@ -91,7 +91,7 @@ async function findings(submitted: ApiGraph, comfy: Client): Promise<{ problems:
     if (nodeClass) classes.set(class_type, nodeClass);
     else
       refused.push(
-        `node ${id}: ${(await refusalFor(class_type, comfy))?.message ?? `there is no class ${class_type}`}`,
+        `node ${id}: ${(await fetchRefusal(class_type, comfy))?.message ?? `there is no class ${class_type}`}`,
       );
   }
   if (refused.length > 0) return { problems: refused };
@@ -102,7 +102,7 @@ async function findings(submitted: ApiGraph, comfy: Client): Promise<{ problems:
   const savesAnImage = [...classes.values()].some(({ output_node }) => output_node);
   // The server looks only at the nodes that feed an output.
   const running = savesAnImage ? runningIds(graph) : ids;
-  const problems = running.flatMap((id) => problemsOf(graph, classes, id));
+  const problems = running.flatMap((id) => findNodeProblems(graph, classes, id));
   const idle = ids.filter((id) => !running.includes(id)).map((id) => `node ${id} feeds no output, so it will not run`);
   const warnings = [...ignoredInputs(submitted, graph), ...idle];
   return {

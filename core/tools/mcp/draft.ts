@@ -1,7 +1,7 @@
 import type { Capability } from "../../tasks/suite.ts";
 import type { ToolText } from "../surface.ts";
 import type { Listed } from "./listing.ts";
-import { choicesIn, propertiesOf } from "./mismatches.ts";
+import { readChoices, readProperties } from "./mismatches.ts";
 
 // A first guess at a profile, from names alone. It allows only what sounds harmless, and its author has the last word.
 
@@ -25,7 +25,7 @@ const COMMON_ACTIONS = "list status get search stats health queue wait image enq
 const WRITTEN_NAME = /^(?=.*\b(dest|out|output|save)\b).*\b(file|filename)\b/;
 const PATH_WORDS = /\b(paths?|dir|directory)\b/;
 
-function wordsOf(name: string): string {
+function sortWords(name: string): string {
   const spaced = name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
   return (spaced.match(/[a-z0-9]+/g) ?? []).sort().join(" ");
 }
@@ -38,7 +38,7 @@ export interface DraftedCall {
 }
 
 function draftCall(pattern: string, annotations: Listed["annotations"] = {}): DraftedCall {
-  const words = wordsOf(pattern);
+  const words = sortWords(pattern);
   const sounds = (Object.keys(SOUNDS_LIKE) as Capability[]).filter((capability) => SOUNDS_LIKE[capability].test(words));
   // A tool's hint is for its worst action.
   const isDestructive = annotations.destructiveHint && !/:(list|status|get)$/.test(pattern);
@@ -57,9 +57,9 @@ function quotedActions(description: string): string[] {
 export function draftCalls(listed: Listed[], { catalog, descriptions }: ToolText): DraftedCall[] {
   return Object.entries(descriptions).flatMap(([name, description]) => {
     const tool = catalog === null ? listed.find((item) => item.name === name) : undefined;
-    const action = tool ? propertiesOf(tool.inputSchema).action : /\baction\b/.test(description);
+    const action = tool ? readProperties(tool.inputSchema).action : /\baction\b/.test(description);
     if (!action) return [draftCall(name, tool?.annotations)];
-    const actions = choicesIn(action) ?? quotedActions(description);
+    const actions = readChoices(action) ?? quotedActions(description);
     if (actions.length === 0) return [{ pattern: name, isAllowed: false, capabilities: [] }];
     return actions.map((value) => draftCall(`${name}:${value}`, tool?.annotations));
   });
@@ -75,10 +75,10 @@ export function draftRoles(listed: Listed[], calls: DraftedCall[]): object {
       capabilities[capability] = [...(capabilities[capability] ?? []), call.pattern];
   const taken = listed
     .filter(({ name }) => tools.includes(name))
-    .flatMap(({ inputSchema }) => Object.keys(propertiesOf(inputSchema)));
-  const pathArguments = [...new Set(taken.filter((name) => PATH_WORDS.test(wordsOf(name))))];
+    .flatMap(({ inputSchema }) => Object.keys(readProperties(inputSchema)));
+  const pathArguments = [...new Set(taken.filter((name) => PATH_WORDS.test(sortWords(name))))];
   const refuseArguments = [
-    ...new Set(taken.filter((name) => WRITTEN_NAME.test(wordsOf(name)) && !pathArguments.includes(name))),
+    ...new Set(taken.filter((name) => WRITTEN_NAME.test(sortWords(name)) && !pathArguments.includes(name))),
   ];
   const renders = [...(capabilities.render ?? []), ...(capabilities.graph ?? []), ...(capabilities.packs ?? [])];
   return {

@@ -4,7 +4,7 @@ import { jsonBytes, MAX_TOOL_TEXT_BYTES } from "../../record/fit.ts";
 import type { ToolSpec } from "../../record/schema.ts";
 import { SetupError, ToolServerFailure } from "../../system/errors.ts";
 import { plainToolText, ROUTER, type ToolText } from "../surface.ts";
-import { toolTextOf } from "./results.ts";
+import { renderToolText } from "./results.ts";
 import type { McpSession } from "./session.ts";
 
 const MAX_PAGES = 1_000;
@@ -52,10 +52,10 @@ export async function readToolText(session: McpSession, listed: Listed[], routed
       `The profile says "router": true, but the server's tools are not just ${Object.values(ROUTER).join(", ")}.`,
     );
   }
-  const catalog = (await session.call(ROUTER.list, {}, toolTextOf)).text;
+  const catalog = (await session.call(ROUTER.list, {}, renderToolText)).text;
   const descriptions: Record<string, string> = {};
   for (const [, name = ""] of catalog.matchAll(/^- ([\w.-]+):/gm)) {
-    descriptions[name] = (await session.call(ROUTER.describe, { name }, toolTextOf)).text;
+    descriptions[name] = (await session.call(ROUTER.describe, { name }, renderToolText)).text;
   }
   return { tools, instructions, catalog, descriptions };
 }

@@ -11,23 +11,23 @@ export interface Mismatch {
   isFatal: boolean;
 }
 
-export function propertiesOf(parameters: Record<string, unknown>): Record<string, unknown> {
+export function readProperties(parameters: Record<string, unknown>): Record<string, unknown> {
   return mendSchema(parameters).properties as Record<string, unknown>;
 }
 
 /** The values that a schema allows, if it lists them. */
-export function choicesIn(schema: unknown): string[] | undefined {
+export function readChoices(schema: unknown): string[] | undefined {
   if (!isObject(schema)) return undefined;
-  const branches = [schema.anyOf, schema.oneOf].flat().flatMap((branch) => choicesIn(branch) ?? []);
+  const branches = [schema.anyOf, schema.oneOf].flat().flatMap((branch) => readChoices(branch) ?? []);
   const choices = [schema.enum, schema.const, branches].flat().filter((choice) => typeof choice === "string");
   return choices.length > 0 ? choices : undefined;
 }
 
 function lackOfAction({ tools, catalog, descriptions }: ToolText, tool: string, action: string): string | undefined {
   const spec = catalog === null ? tools.find(({ name }) => name === tool) : undefined;
-  const schema = spec && propertiesOf(spec.parameters).action;
+  const schema = spec && readProperties(spec.parameters).action;
   if (spec && !schema) return `${tool} takes no "action" argument`;
-  const choices = choicesIn(schema);
+  const choices = readChoices(schema);
   if (choices) return choices.includes(action) ? undefined : `${tool} has only ${choices.join(", ")}`;
   const isMentioned = new RegExp(`(?<!\\w)${escapeRegExp(action)}(?!\\w)`).test(descriptions[tool] ?? "");
   return isMentioned ? undefined : `${tool}'s description never mentions it`;
@@ -36,7 +36,7 @@ function lackOfAction({ tools, catalog, descriptions }: ToolText, tool: string, 
 function strayArguments({ refuseArguments, workspace }: ServerProfile, { tools, catalog }: ToolText): string[] {
   // Behind a router, the arguments are in prose.
   if (catalog !== null) return [];
-  const taken = new Set(tools.flatMap(({ parameters }) => Object.keys(propertiesOf(parameters))));
+  const taken = new Set(tools.flatMap(({ parameters }) => Object.keys(readProperties(parameters))));
   const fields = { refuseArguments, "workspace.pathArguments": workspace?.pathArguments ?? [] };
   return Object.entries(fields).flatMap(([field, names]) =>
     names
@@ -46,7 +46,7 @@ function strayArguments({ refuseArguments, workspace }: ServerProfile, { tools, 
 }
 
 /** `text` has the workspace's functions, and `profile` allows them. */
-export function mismatchesOf(profile: ServerProfile, text: ToolText): Mismatch[] {
+export function findMismatches(profile: ServerProfile, text: ToolText): Mismatch[] {
   const { allow, helpers, moves, ladderFamilies, capabilities } = profile;
   const inFields = (group: string, lists: Record<string, string | string[] | undefined>) =>
     Object.entries(lists).map(([key, patterns = []]) => ({ field: `${group}${key}`, patterns: [patterns].flat() }));

@@ -43,13 +43,13 @@ function isRepeatedIn(content: Part[], structured: unknown): boolean {
 }
 
 /** A router's catalog and descriptions. They are in a cohort's key, so how they are read cannot change. */
-export function toolTextOf({ content, structuredContent }: CallResult): string {
+export function renderToolText({ content, structuredContent }: CallResult): string {
   const texts = content.map(({ type, text }) => text ?? `[${type} not shown]`);
   return texts.join("\n") || JSON.stringify(structuredContent ?? "");
 }
 
 /** A tool's result as a model reads it. A model cannot follow a link, so `read` does that for it. */
-export async function textOf(
+export async function renderResult(
   { content, structuredContent }: CallResult,
   read: (uri: string) => Promise<Resource[]>,
 ): Promise<string> {

@@ -11,7 +11,7 @@ import { patientFetch } from "../../system/patient-fetch.ts";
 import { ProxyFailure } from "../../system/proxy.ts";
 import type { Launch } from "../launch.ts";
 import type { ToolResult, ToolSession } from "../surface.ts";
-import { CallResult, Resource, textOf } from "./results.ts";
+import { CallResult, Resource, renderResult } from "./results.ts";
 import { isListening, stdioTransport, untilListening } from "./transports.ts";
 
 const START_TIMEOUT_MS = 60_000;
@@ -29,13 +29,13 @@ export interface McpSession extends ToolSession {
 }
 
 /** The line of a program's standard error that is likeliest to say why it ended. */
-function lastWordsOf(stderr: string): string {
+function findErrorLine(stderr: string): string {
   const lines = stderr.split("\n").filter((line) => /^\S/.test(line));
   return (lines.findLast((line) => /error|exception|panic|fatal/i.test(line)) ?? lines.at(-1) ?? "").trim();
 }
 
 /** What a server that is still there said in place of a result. Undefined if it said nothing. */
-function refusalIn(error: unknown): string | undefined {
+function readErrorReply(error: unknown): string | undefined {
   if (error instanceof McpError)
     return [error.message, error.data === undefined ? "" : JSON.stringify(error.data)].join("\n").trim();
   // The others tell of a lost session, a login or a proxy, and not of the call.
@@ -62,7 +62,7 @@ export async function openMcpSession({ command, env, cwd, url, headers }: Launch
     gone.abort(how);
     void client.close();
   };
-  void child?.exited.then(({ how }) => lose([how, lastWordsOf(child.stderr())].filter(Boolean).join(": ")));
+  void child?.exited.then(({ how }) => lose([how, findErrorLine(child.stderr())].filter(Boolean).join(": ")));
   const stderr = (): string => child?.stderr() ?? "";
   const failure = async (otherwise: string): Promise<ToolServerFailure> => {
     if (http) await waitBriefly(child?.exited);
@@ -109,10 +109,10 @@ export async function openMcpSession({ command, env, cwd, url, headers }: Launch
       try {
         const params = { name, arguments: args };
         const result = await client.request({ method: "tools/call", params }, CallResult, options);
-        return { ok: !result.isError, text: show?.(result) ?? (await textOf(result, read)) };
+        return { ok: !result.isError, text: show?.(result) ?? (await renderResult(result, read)) };
       } catch (error) {
         if (error instanceof ProxyFailure) throw error;
-        const refusal = gone.signal.aborted ? undefined : refusalIn(error);
+        const refusal = gone.signal.aborted ? undefined : readErrorReply(error);
         if (refusal === undefined) throw await failure(`failed (${messageOf(error)})`);
         return { ok: false, text: refusal };
       }

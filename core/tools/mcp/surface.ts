@@ -9,7 +9,7 @@ import { createSurface, plainToolText, type Surface, type ToolEnvironment, type 
 import { type WorkspaceFunction, workspaceFunctions } from "../workspace/functions.ts";
 import { withWorkspace } from "../workspace/session.ts";
 import { listTools, readToolText } from "./listing.ts";
-import { mismatchesOf } from "./mismatches.ts";
+import { findMismatches } from "./mismatches.ts";
 import { type McpSession, openMcpSession } from "./session.ts";
 
 async function start(server: ServerProfile, environment: ToolEnvironment): Promise<McpSession> {
@@ -63,7 +63,7 @@ export async function mcpSurface(server: ServerProfile, suite: Suite, probe: Too
   const text = withFunctions(own, functions);
   const roles = { ...server, allow: [...server.allow, ...names], helpers: [...server.helpers, ...names] };
 
-  const mismatches = mismatchesOf(roles, text);
+  const mismatches = findMismatches(roles, text);
   const problems = [...unknown, ...mismatches.map((mismatch) => mismatch.text)];
   if (unknown.length > 0 || mismatches.some(({ isFatal }) => isFatal))
     throw new SetupError(`${problems.join(" ")} ${name} has only: ${Object.keys(text.descriptions).join(", ")}.`);

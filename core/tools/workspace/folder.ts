@@ -22,9 +22,9 @@ function isWithin(folder: string, path: string): boolean {
 }
 
 /** Where the nearest part of a path that exists really is. Undefined for a link that leads nowhere. */
-async function realPlaceOf(path: string): Promise<string | undefined> {
+async function resolveExistingPart(path: string): Promise<string | undefined> {
   const exists = await lstat(path).catch(() => undefined);
-  return exists ? realpath(path).catch(() => undefined) : realPlaceOf(dirname(path));
+  return exists ? realpath(path).catch(() => undefined) : resolveExistingPart(dirname(path));
 }
 
 /** The absolute path that `given` names, if that is inside `folder`, links and all. */
@@ -32,6 +32,6 @@ export async function pathInside(folder: string, given: string): Promise<string 
   // Whoever names a home folder or an address does not mean a file of that name.
   if (/^~|^[a-z][\w+.-]+:|\0/i.test(given)) return undefined;
   const path = resolve(folder, given.replaceAll("\\", "/"));
-  const real = isWithin(folder, path) ? await realPlaceOf(path) : undefined;
+  const real = isWithin(folder, path) ? await resolveExistingPart(path) : undefined;
   return real !== undefined && isWithin(folder, real) ? path : undefined;
 }

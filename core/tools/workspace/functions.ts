@@ -26,7 +26,7 @@ export function outside(argument: string): string {
   return `Refused: ${argument} must be a path inside the workspace, such as "workflow.json".`;
 }
 
-async function pathOf({ path }: Args, folder: string): Promise<string> {
+async function resolvePathArgument({ path }: Args, folder: string): Promise<string> {
   const inside = typeof path === "string" && path !== "" && (await pathInside(folder, path));
   if (!inside) throw new ToolFailure(outside("path"));
   return inside;
@@ -43,7 +43,7 @@ async function list(folder: string): Promise<string> {
 }
 
 async function write(args: Args, folder: string): Promise<string> {
-  const path = await pathOf(args, folder);
+  const path = await resolvePathArgument(args, folder);
   if (args.content == null) throw new ToolFailure("content is missing. Give the file's whole text.");
   // A graph often comes as an object, and not as its text.
   const content = typeof args.content === "string" ? args.content : JSON.stringify(args.content);
@@ -54,7 +54,7 @@ async function write(args: Args, folder: string): Promise<string> {
   return JSON.stringify({ path: args.path, bytes });
 }
 
-function textOf(bytes: Uint8Array): string {
+function showFile(bytes: Uint8Array): string {
   const size = sizeOfFile(bytes);
   if (!size) return new TextDecoder().decode(bytes);
   const workflow = embeddedJson(bytes, "prompt");
@@ -66,11 +66,11 @@ function textOf(bytes: Uint8Array): string {
 }
 
 async function read(args: Args, folder: string): Promise<string> {
-  const path = await pathOf(args, folder);
+  const path = await resolvePathArgument(args, folder);
   const about = await stat(path).catch(() => undefined);
   if (!about?.isFile()) throw new ToolFailure(`There is no such file. The workspace has: ${await list(folder)}`);
   if (about.size > MAX_READ_BYTES) throw new ToolFailure(`Only a file of at most ${MAX_READ_BYTES} bytes can be read.`);
-  const text = textOf(await readFile(path));
+  const text = showFile(await readFile(path));
   const start = Math.max(0, Math.floor(Number(args.offset)) || 0);
   const end = start + PAGE;
   return text.slice(start, end) + (end < text.length ? `\n[The file goes on. Read from offset ${end}.]` : "");

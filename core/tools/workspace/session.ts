@@ -31,7 +31,7 @@ async function confine(value: unknown, keys: string[], place: (given: unknown) =
 }
 
 /** A tool may refuse a graph before the witness sees it, and then nothing else shows which checkpoint that named. */
-async function checkpointsIn(paths: string[]): Promise<string[]> {
+async function findCheckpointNames(paths: string[]): Promise<string[]> {
   const names = new Set<string>();
   for (const path of new Set(paths)) {
     const about = await stat(path).catch(() => undefined);
@@ -62,7 +62,7 @@ export function withWorkspace(
         return path;
       });
     }
-    const checkpointsInFiles = await checkpointsIn(paths);
+    const checkpointsInFiles = await findCheckpointNames(paths);
     const { ok, text } = await server.call(name, confined as Args);
     return { ok, text: relativeIn(text), ...(checkpointsInFiles.length > 0 && { checkpointsInFiles }) };
   };
