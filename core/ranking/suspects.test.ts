@@ -89,7 +89,7 @@ describe("a helper", () => {
     const records = failing({ queue: "get_system_stats" });
     for (const { attempts } of records) {
       const { transcript } = attempts.find(({ scenario }) => scenario === "queue");
-      transcript.splice(2, 0, { ...transcript.at(-1), tool: "queue" });
+      transcript.splice(2, 0, { ...transcript.at(-1), tool: oracle.surface.profile.families.queue[0] });
     }
     expect((await boardOf(records)).suspects).toEqual([]);
   });
@@ -142,6 +142,10 @@ describe("a suspect's tool", () => {
     ["batch", "No tool has that name."],
     ["call_tool", "The tool's description is the likelier fault."],
   ])("%s in a report: %s", async (tool, words) => {
-    expect(renderReport([await boardOf(failing({ queue: tool }))], { smoke: [] })).toContain(words);
+    const routed = failing({ queue: tool }).map((record) => ({
+      ...record,
+      surface: { ...record.surface, name: "builtin" },
+    }));
+    expect(renderReport([await boardOf(routed)], { smoke: [] })).toContain(words);
   });
 });

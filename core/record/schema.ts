@@ -110,7 +110,7 @@ const PictureEvidence = z.object({
   /** For each turn, what its reference saved. */
   asked: listOf(listOf(Picture, { max: MAX_JOB_IMAGES }), { max: MAX_TURNS }),
   /** The listings that the model was served: model folders, "input", "nodes" and "samplers". */
-  listings: listOf(name, { max: 1_000 }),
+  listings: listOf(name),
   /** The names that the model was told the server does not have. */
   denied: listOf(name, { max: 32 }),
 });
