@@ -13,40 +13,38 @@ import { isBeingPlayed, journalEntries, unsealedRecord } from "../core/store/res
 import { rescoreUnlessRetired } from "../core/tasks/suites/rescore.ts";
 
 /** What the journal has of a trial. */
-interface Open {
+interface JournalTrial {
   head: RecordHead;
   entries: Entry[];
   isPlaying: boolean;
 }
 
 /** A trial, and where its attempts can be read. */
-export interface Kept {
+export interface FolderTrial {
   trial: Trial;
   startedAt: string | null;
   /** Its latest record. An imported trial has none. */
   sealed?: { path: string; revision: number };
-  open?: Open;
+  open?: JournalTrial;
 }
 
 /** A results folder at one moment. */
 export interface Snapshot {
   /** By the trial's id, oldest first. */
-  trials: Map<string, Kept>;
+  trials: Map<string, FolderTrial>;
   boards: LocalBoard[];
   warnings: string[];
 }
 
-interface Reading {
-  stamp: string;
-  kept: Kept | undefined;
-  warnings: string[];
+function getRevision(found: FolderTrial | undefined): number {
+  return found?.sealed?.revision ?? 0;
 }
 
 /** Reads a results folder that a run may be writing to. It changes nothing there. */
 export class Folder {
   readonly #out: string;
-  /** By path. A record is scored once, since a large folder's take seconds. */
-  #readings = new Map<string, Reading>();
+  /** By a file's path, time and size. A record is scored once, since a large folder's take seconds. */
+  readonly #scored = new Map<string, FolderTrial>();
   /** One copy for each cohort: a surface's tool text may be far larger than all else that is kept of a trial. */
   readonly #descriptions = new Map<string, Trial["descriptions"]>();
   #reading: Promise<Snapshot> | undefined;
@@ -63,7 +61,7 @@ export class Folder {
     return this.#reading;
   }
 
-  async attemptOf({ sealed, open }: Kept, scenario: ScenarioId): Promise<Attempt | undefined> {
+  async readAttempt({ sealed, open }: FolderTrial, scenario: ScenarioId): Promise<Attempt | undefined> {
     // What is damaged has been said when the folder was read.
     const record = sealed && (await readRecord(sealed.path, () => {}));
     const attempts = open ? unsealedRecord(open.head, record, open.entries).attempts : record?.attempts;
@@ -81,62 +79,56 @@ export class Folder {
     for (const open of journal) {
       const { id, revision } = open.head;
       const earlier = played.get(id);
-      if ((earlier?.sealed?.revision ?? 0) >= revision) continue;
-      await this.#unsealed(open, earlier?.sealed, warn).then(
-        (kept) => played.set(id, kept),
+      if (getRevision(earlier) >= revision) continue;
+      await this.#readUnsealed(open, earlier?.sealed, warn).then(
+        (found) => played.set(id, found),
         (error) => warn(`The unfinished trial ${id} cannot be shown: ${messageOf(error)}`),
       );
     }
-    const imported = (await importedTrials(this.#out, warn)).map((trial): Kept => ({ trial, startedAt: null }));
+    const imported = (await importedTrials(this.#out, warn)).map((trial): FolderTrial => ({ trial, startedAt: null }));
     const inOrder = [...played.values()].sort(
       (a, b) => (a.startedAt ?? "").localeCompare(b.startedAt ?? "") || (a.trial.seed ?? 0) - (b.trial.seed ?? 0),
     );
     const all = [...imported, ...inOrder];
-    const trials = new Map(all.map((kept) => [kept.trial.id, kept]));
+    const trials = new Map(all.map((found) => [found.trial.id, found]));
     return { trials, boards: localBoards(all.map(({ trial }) => trial)), warnings };
   }
 
-  async #readRecords(warn: Warn): Promise<Map<string, Kept>> {
-    const readings = new Map<string, Reading>();
-    const latest = new Map<string, Kept>();
+  async #readRecords(warn: Warn): Promise<Map<string, FolderTrial>> {
+    const latest = new Map<string, FolderTrial>();
     for (const path of await pathsIn(join(this.#out, "runs"))) {
-      const file = await stat(path).catch(() => undefined);
-      const stamp = `${file?.mtimeMs} ${file?.size}`;
-      const known = this.#readings.get(path);
-      const reading = known?.stamp === stamp ? known : await this.#readRecord(path, stamp);
-      readings.set(path, reading);
-      for (const warning of reading.warnings) warn(warning);
-      const { kept } = reading;
-      const revisionOf = (item: Kept | undefined): number => item?.sealed?.revision ?? 0;
-      if (kept && revisionOf(kept) > revisionOf(latest.get(kept.trial.id))) latest.set(kept.trial.id, kept);
+      const found = await this.#readRecord(path, warn);
+      if (found && getRevision(found) > getRevision(latest.get(found.trial.id))) latest.set(found.trial.id, found);
     }
-    this.#readings = readings;
     return latest;
   }
 
-  async #readRecord(path: string, stamp: string): Promise<Reading> {
-    const warnings: string[] = [];
-    const keep = async (value: unknown): Promise<Kept> => {
+  async #readRecord(path: string, warn: Warn): Promise<FolderTrial | undefined> {
+    const file = await stat(path).catch(() => undefined);
+    const stamp = `${path} ${file?.mtimeMs} ${file?.size}`;
+    const parse = async (value: unknown): Promise<FolderTrial> => {
       const record = parseRecord(value);
       const { startedAt, revision } = record;
-      return { trial: await this.#trialOf(record), startedAt, sealed: { path, revision } };
+      return { trial: await this.#scoreTrial(record), startedAt, sealed: { path, revision } };
     };
-    return { stamp, kept: await readJson(path, keep, (message) => warnings.push(message)), warnings };
+    const found = this.#scored.get(stamp) ?? (await readJson(path, parse, warn));
+    if (found) this.#scored.set(stamp, found);
+    return found;
   }
 
-  async #readJournal(head: RecordHead, warn: Warn): Promise<Open> {
+  async #readJournal(head: RecordHead, warn: Warn): Promise<JournalTrial> {
     const isPlaying = await isBeingPlayed(this.#out, head.id);
     return { head, isPlaying, entries: await journalEntries(this.#out, head.id, warn) };
   }
 
-  async #unsealed(open: Open, sealed: Kept["sealed"], warn: Warn): Promise<Kept> {
+  async #readUnsealed(open: JournalTrial, sealed: FolderTrial["sealed"], warn: Warn): Promise<FolderTrial> {
     const before = sealed && (await readRecord(sealed.path, warn));
-    const trial = await this.#trialOf(unsealedRecord(open.head, before, open.entries));
+    const trial = await this.#scoreTrial(unsealedRecord(open.head, before, open.entries));
     // As in the report, only a record is ranked.
     return { trial: { ...trial, complete: false }, startedAt: open.head.startedAt, sealed, open };
   }
 
-  async #trialOf(record: RunRecord): Promise<Trial> {
+  async #scoreTrial(record: RunRecord): Promise<Trial> {
     const trial = await trialOf(rescoreUnlessRetired(record));
     const descriptions = this.#descriptions.get(trial.cohort.key) ?? trial.descriptions;
     this.#descriptions.set(trial.cohort.key, descriptions);

@@ -18,7 +18,7 @@ const BRIGHTEST = 255;
 const FAINTEST = 48;
 
 /** The addresses of the pictures that a folder has. */
-export function picturesIn(out: string): NonNullable<AttemptView["pictures"]> {
+export function createPictureUrls(out: string): NonNullable<AttemptView["pictures"]> {
   const fileOf = (picture: Picture): string | undefined => {
     const path = picturePath(picture);
     const file = path.slice("pictures/".length);
@@ -37,7 +37,7 @@ export function picturesIn(out: string): NonNullable<AttemptView["pictures"]> {
 }
 
 /** Black where two pictures are equal, and from red to yellow as they part. Undefined if their sizes differ. */
-export function differenceOf(one: Bitmap, other: Bitmap): Buffer | undefined {
+export function drawDifference(one: Bitmap, other: Bitmap): Buffer | undefined {
   const distance = distanceBetween(one, other);
   if (!distance) return undefined;
   const png = new PNG({ width: one.width, height: one.height });
@@ -66,7 +66,7 @@ export function pictureRoutes(out: string): Hono {
     .get("/pictures/:file", async (c) => send(await read(c.req.param("file"))))
     .get("/difference/:one/:other", async (c) => {
       const [one, other] = [bitmapOf(await read(c.req.param("one"))), bitmapOf(await read(c.req.param("other")))];
-      const difference = one && other && differenceOf(one, other);
+      const difference = one && other && drawDifference(one, other);
       if (!difference) throw notFound("difference: the pictures are damaged, or of two sizes");
       return send(difference);
     });

@@ -5,19 +5,19 @@ import { type Row, withRanks } from "../core/ranking/rows.ts";
 import { groupBy, sum } from "../core/ranking/stats.ts";
 import { describeTool, isBehind, type Suspect } from "../core/ranking/suspects.ts";
 import { type Cohort, normalName, type Trial } from "../core/ranking/trial.ts";
-import { comparisonsOf } from "../hub/src/pages/comparisons.ts";
-import { scoresOf } from "../hub/src/pages/scores.ts";
+import { compareRows } from "../hub/src/pages/comparisons.ts";
+import { listScores } from "../hub/src/pages/scores.ts";
 import type { BoardView, Comparisons, Front, ModelView, Site, SuspectView, TrialLine } from "../hub/src/pages/site.ts";
 import { notFound } from "../hub/src/problem.ts";
 import { type Filters, isNamed } from "../hub/src/views/filters.ts";
-import type { Folder, Kept, Snapshot } from "./folder.ts";
-import { picturesIn } from "./pictures.ts";
+import type { Folder, FolderTrial, Snapshot } from "./folder.ts";
+import { createPictureUrls } from "./pictures.ts";
 
 const TRIALS_A_PAGE = 100;
 const MAX_WARNINGS = 5;
 const MAX_EXAMPLES = 8;
 
-function frontOf({ trials, boards, warnings }: Snapshot): Front {
+function buildFront({ trials, boards, warnings }: Snapshot): Front {
   const playing = [...trials.values()].filter(({ open }) => open?.isPlaying).map(({ trial }) => trial);
   const more = warnings.length > MAX_WARNINGS ? [`And ${warnings.length - MAX_WARNINGS} more like these.`] : [];
   return {
@@ -46,19 +46,19 @@ export function filtered({ rows }: LocalBoard, { tier, vram }: Filters): Row[] {
   return withRanks(rows.filter((row) => isTier(row) && (!vram || fits(row, vram))));
 }
 
-function standingOf({ trial, open }: Kept, board: LocalBoard): TrialLine["standing"] {
+function getTrialState({ trial, open }: FolderTrial, board: LocalBoard): TrialLine["state"] {
   if (open) return open.isPlaying ? "playing" : "interrupted";
   if (!trial.complete) return "incomplete";
   return board.repeats.includes(trial) ? "repeat" : "counted";
 }
 
 /** Newest first. */
-function linesOf(snapshot: Snapshot, board: LocalBoard, isWanted: (trial: Trial) => boolean): TrialLine[] {
+function listTrials(snapshot: Snapshot, board: LocalBoard, isWanted: (trial: Trial) => boolean): TrialLine[] {
   const own = [...snapshot.trials.values()].filter(
     ({ trial }) => trial.cohort.key === board.cohort.key && isWanted(trial),
   );
-  return own.reverse().map((kept) => {
-    const { id, row, model, seed, total, max, conditions, usage } = kept.trial;
+  return own.reverse().map((found) => {
+    const { id, row, model, seed, total, max, conditions, usage } = found.trial;
     return {
       id,
       row,
@@ -66,25 +66,25 @@ function linesOf(snapshot: Snapshot, board: LocalBoard, isWanted: (trial: Trial)
       seed,
       total,
       max,
-      standing: standingOf(kept, board),
-      when: kept.startedAt,
+      state: getTrialState(found, board),
+      when: found.startedAt,
       device: conditions.gpu,
       cost: usage.cost,
-      scores: scoresOf(kept.trial),
+      scores: listScores(found.trial),
     };
   });
 }
 
-function comparisonsIn({ rows, trials }: LocalBoard, shown: Row[]): Comparisons {
-  return comparisonsOf(shown, finerSiblings(rows), (coarse, fine) => pairedDifference(coarse, fine, trials));
+function compareWithFiner({ rows, trials }: LocalBoard, shown: Row[]): Comparisons {
+  return compareRows(shown, finerSiblings(rows), (coarse, fine) => pairedDifference(coarse, fine, trials));
 }
 
-function boardView(snapshot: Snapshot, board: LocalBoard, filters: Filters): BoardView {
+function buildBoardView(snapshot: Snapshot, board: LocalBoard, filters: Filters): BoardView {
   const rows = filtered(board, filters);
-  const incomplete = linesOf(snapshot, board, ({ complete }) => !complete);
+  const incomplete = listTrials(snapshot, board, ({ complete }) => !complete);
   // What is being played comes first, and in the order in which it is played.
-  const playing = incomplete.filter(({ standing }) => standing === "playing").reverse();
-  const unranked = [...playing, ...incomplete.filter(({ standing }) => standing !== "playing")].slice(0, TRIALS_A_PAGE);
+  const playing = incomplete.filter(({ state }) => state === "playing").reverse();
+  const unranked = [...playing, ...incomplete.filter(({ state }) => state !== "playing")].slice(0, TRIALS_A_PAGE);
   const { cohort, rows: best } = board;
   return {
     cohort,
@@ -93,21 +93,21 @@ function boardView(snapshot: Snapshot, board: LocalBoard, filters: Filters): Boa
     unranked,
     hasMore: false,
     marked: markedScenarios(board),
-    comparisons: comparisonsIn(board, rows),
+    comparisons: compareWithFiner(board, rows),
   };
 }
 
-function rowNamed({ rows }: LocalBoard, { model = "" }: Filters): Row {
+function findRow({ rows }: LocalBoard, { model = "" }: Filters): Row {
   const row =
     rows.find(({ key }) => key === model) ?? rows.find((item) => normalName(item.model.name) === normalName(model));
   if (!row) throw notFound("ranked model in this cohort");
   return row;
 }
 
-function modelView(snapshot: Snapshot, board: LocalBoard, filters: Filters): ModelView {
-  const row = rowNamed(board, filters);
+function buildModelView(snapshot: Snapshot, board: LocalBoard, filters: Filters): ModelView {
+  const row = findRow(board, filters);
   const kin = board.rows.filter(({ model }) => weightsName(model) === weightsName(row.model));
-  const lines = linesOf(snapshot, board, (trial) => trial.row === row.key);
+  const lines = listTrials(snapshot, board, (trial) => trial.row === row.key);
   // A trial's cursor is its place from the oldest, which a new trial does not move.
   const skipped = Math.max(0, lines.length - (filters.before ?? lines.length));
   const left = lines.length - skipped - TRIALS_A_PAGE;
@@ -116,14 +116,14 @@ function modelView(snapshot: Snapshot, board: LocalBoard, filters: Filters): Mod
     row,
     kin,
     owners: [],
-    comparisons: comparisonsIn(board, kin),
+    comparisons: compareWithFiner(board, kin),
     failures: failuresOf(board.trials.filter((trial) => trial.complete && trial.row === row.key)),
     trials: lines.slice(skipped, skipped + TRIALS_A_PAGE),
     older: left > 0 ? left : undefined,
   };
 }
 
-function suspectView(suspect: Suspect, { cohort, trials }: LocalBoard): SuspectView {
+function buildSuspectView(suspect: Suspect, { cohort, trials }: LocalBoard): SuspectView {
   const calledTool = ({ model, results }: Trial): boolean =>
     model.api !== "baseline" && results.some((result) => isBehind(suspect, result));
   const newestOfEach = groupBy(trials.filter(calledTool).reverse(), ({ row }) => row).map(([trial]) => trial);
@@ -136,48 +136,48 @@ function suspectView(suspect: Suspect, { cohort, trials }: LocalBoard): SuspectV
 
 /** A results folder, as the pages see it. One page is made from one snapshot. */
 export function folderSite(out: string, folder: Folder, snapshot: Snapshot): Site {
-  const boardOf = ({ key }: Cohort): LocalBoard => boardNamed(snapshot, { cohort: key }) as LocalBoard;
-  const keptOf = (id: string): Kept => {
-    const kept = snapshot.trials.get(id);
-    if (!kept) throw notFound("trial in this folder");
-    return kept;
+  const getBoard = ({ key }: Cohort): LocalBoard => boardNamed(snapshot, { cohort: key }) as LocalBoard;
+  const findTrial = (id: string): FolderTrial => {
+    const found = snapshot.trials.get(id);
+    if (!found) throw notFound("trial in this folder");
+    return found;
   };
   return {
     kind: "folder",
     originOf: (requestUrl) => new URL(requestUrl).origin,
-    front: () => frontOf(snapshot),
+    front: () => buildFront(snapshot),
     cohort: async (filters) => boardNamed(snapshot, filters)?.cohort,
-    board: async (cohort, filters) => boardView(snapshot, boardOf(cohort), filters),
-    row: async (cohort, filters) => rowNamed(boardOf(cohort), filters),
+    board: async (cohort, filters) => buildBoardView(snapshot, getBoard(cohort), filters),
+    row: async (cohort, filters) => findRow(getBoard(cohort), filters),
     async model(filters) {
       const board = boardNamed(snapshot, filters);
       if (!board) throw notFound("model in this folder");
-      return modelView(snapshot, board, filters);
+      return buildModelView(snapshot, board, filters);
     },
     async trial(id) {
-      const kept = keptOf(id);
-      const { trial, startedAt: when } = kept;
-      const board = boardOf(trial.cohort);
+      const found = findTrial(id);
+      const { trial, startedAt: when } = found;
+      const board = getBoard(trial.cohort);
       return {
         id,
         trial,
         when,
-        standing: standingOf(kept, board),
+        state: getTrialState(found, board),
         isRanked: board.rows.some(({ key }) => key === trial.row),
       };
     },
     async attempt({ id }, scenario) {
-      const kept = keptOf(id);
-      if (kept.trial.cohort.kind === "imported") return undefined;
-      const attempt = await folder.attemptOf(kept, scenario);
+      const found = findTrial(id);
+      if (found.trial.cohort.kind === "imported") return undefined;
+      const attempt = await folder.readAttempt(found, scenario);
       if (!attempt) throw notFound("attempt in this trial");
-      return { attempt, pictures: picturesIn(out) };
+      return { attempt, pictures: createPictureUrls(out) };
     },
     counted: async (cohort, { key }) =>
-      linesOf(snapshot, boardOf(cohort), ({ row }) => row === key).filter(({ standing }) => standing === "counted"),
+      listTrials(snapshot, getBoard(cohort), ({ row }) => row === key).filter(({ state }) => state === "counted"),
     async suspects(cohort) {
-      const board = boardOf(cohort);
-      return { suspects: board.suspects.map((suspect) => suspectView(suspect, board)), tooHard: board.tooHard };
+      const board = getBoard(cohort);
+      return { suspects: board.suspects.map((suspect) => buildSuspectView(suspect, board)), tooHard: board.tooHard };
     },
   };
 }

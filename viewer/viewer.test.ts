@@ -11,7 +11,7 @@ import { cli, filesIn, ROOT, recordsIn, run, scratch, served } from "../test/sup
 import { BOAT, png, suiteFolder } from "../test/support/folders.ts";
 import { COMPACT } from "../test/support/original.ts";
 import { crawl, textOf } from "../test/support/pages.ts";
-import { differenceOf } from "./pictures.ts";
+import { drawDifference } from "./pictures.ts";
 import { startViewer } from "./server.ts";
 
 const ORACLE = { models: "baseline:oracle" };
@@ -119,7 +119,7 @@ describe("pictures", () => {
     const other = { ...one, data: Buffer.from(one.data), pixels: "changed" };
     other.data[4] += 1;
     other.data[11] -= 200;
-    const { data } = PNG.sync.read(differenceOf(one, other));
+    const { data } = PNG.sync.read(drawDifference(one, other));
     expect([...data]).toEqual([0, 0, 0, 255, 50, 0, 0, 255, 255, 255, 0, 255]);
   });
 });

@@ -9,7 +9,7 @@ import { badQuery, notFound, type Problem } from "./problem.ts";
 import { atomically, type Db, type Statement } from "./store/db.ts";
 import { documentsAfter } from "./store/read.ts";
 import { catchUpStep } from "./store/upkeep.ts";
-import { hideOwner, hideSubmission, rewriting } from "./store/write.ts";
+import { hideOwner, hideSubmission, rewriteSubmission } from "./store/write.ts";
 
 const EXPORT_PAGE = 100;
 const RESCORE_PAGE = 25;
@@ -31,7 +31,7 @@ async function rescorePage(db: Db, cursor: string): Promise<object> {
   for (const { stored, body } of page) {
     try {
       const scored = await rescoreDocument(db, stored, body);
-      statements.push(...rewriting(db, scored, stored.owner));
+      statements.push(...rewriteSubmission(db, scored, stored.owner));
       if (scored.trial.total !== stored.brief.total) changed.push(stored.id);
     } catch (error) {
       unreadable.push({ id: stored.id, reason: messageOf(error) });

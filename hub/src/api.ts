@@ -4,14 +4,14 @@ import { gunzip } from "./bytes.ts";
 import { getChecksVersion } from "./documents.ts";
 import { type Hub, originOf } from "./hub.ts";
 import { badQuery, notFound } from "./problem.ts";
-import { COHORTS_A_PAGE, type Shown } from "./store/cohorts.ts";
+import { COHORTS_A_PAGE, type CohortSummary } from "./store/cohorts.ts";
 import type { HubRow } from "./store/figures.ts";
 import { findMarked } from "./store/write.ts";
 import { filtersOf } from "./views/filters.ts";
-import { cohortsFor, frontOf, shownFor } from "./views/front.ts";
+import { frontOf, loadCohorts, shownFor } from "./views/front.ts";
 import { rowsFor } from "./views/rows.ts";
-import { loadSubmission, submissionFor } from "./views/submissions.ts";
-import { evidenceFor, markedFor } from "./views/suspects.ts";
+import { loadDocument, loadSubmission } from "./views/submissions.ts";
+import { loadSuspects, markedFor } from "./views/suspects.ts";
 
 const MAX_MARKS = 300;
 
@@ -19,7 +19,7 @@ function rowJson({ model: { name, tier, ...conditions }, backer: _backer, stumpe
   return { model: name, tier, ...row, conditions };
 }
 
-function cohortJson({ cohort, owners }: Shown): object {
+function cohortJson({ cohort, owners }: CohortSummary): object {
   return { ...cohort, owners };
 }
 
@@ -46,7 +46,7 @@ export function apiRoutes(hub: Hub): Hono {
 
   app.get("/cohorts", async (c) => {
     const { page } = filtersOf(c.req.query());
-    const cohorts = await cohortsFor(hub, page);
+    const cohorts = await loadCohorts(hub, page);
     return c.json({ cohorts: cohorts.map(cohortJson), nextPage: cohorts.length < COHORTS_A_PAGE ? null : page + 1 });
   });
 
@@ -54,13 +54,13 @@ export function apiRoutes(hub: Hub): Hono {
     const filters = filtersOf(c.req.query());
     const shown = await shownFor(hub, filters);
     const cohort = shown?.cohort;
-    const { suspects: found, tooHard, oneOwner } = await evidenceFor(hub, cohort, filters);
+    const { suspects: found, tooHard, oneOwner } = await loadSuspects(hub, cohort, filters);
     const [suspects, ruleOnly] = [true, false].map((wanted) => found.filter(({ marked }) => marked === wanted));
     return c.json({ cohort: shown ? cohortJson(shown) : null, suspects, ruleOnly, tooHard, oneOwner });
   });
 
   app.get("/submissions/:id", async (c) => {
-    const { stored, trial: whole } = await submissionFor(hub, c.req.param("id"));
+    const { stored, trial: whole } = await loadSubmission(hub, c.req.param("id"));
     const { descriptions: _text, row, ...trial } = whole;
     const { id, trust, owner, ownerName, source, receivedAt, counted } = stored;
     const origin = originOf(hub, c.req.url);
@@ -82,7 +82,7 @@ export function apiRoutes(hub: Hub): Hono {
   });
 
   app.get("/submissions/:id/envelope", async (c) => {
-    const { stored, body } = await loadSubmission(hub, c.req.param("id"));
+    const { stored, body } = await loadDocument(hub, c.req.param("id"));
     if (stored.trust === "imported") throw notFound("envelope: an imported result has none");
     return c.body(await gunzip(body), 200, {
       "content-type": "application/json",

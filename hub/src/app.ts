@@ -13,7 +13,7 @@ import { pageHeaders, respondWithError } from "./pages/routes.ts";
 import { badgeRoute, pngRoute, svgRoute } from "./pictures/routes.ts";
 import { notFound, problemOf } from "./problem.ts";
 import { hubPages } from "./site.ts";
-import { upkeepOf } from "./store/upkeep.ts";
+import { checkUpkeep } from "./store/upkeep.ts";
 
 /** The hub, for any runtime. */
 export function createApp(parts: Omit<Hub, "memory">): Hono {
@@ -28,7 +28,7 @@ export function createApp(parts: Omit<Hub, "memory">): Hono {
         recordVersions: RECORD_VERSIONS,
         suites: suiteLabels(),
         checksVersion: CHECKS_VERSION,
-        rebuildDue: (await upkeepOf(hub.db())).rebuildDue,
+        rebuildDue: (await checkUpkeep(hub.db())).rebuildDue,
         limits: { bodyBytes: MAX_ENVELOPE_BYTES, uploadsPerHour: hub.config.uploadsPerHour },
       }),
     )

@@ -34,7 +34,7 @@ function unauthorized(detail: string): Problem {
 }
 
 /** Hono's `bearerAuth` refuses some of the characters that an operator's token may have. */
-function bearerOf(request: HonoRequest): string {
+function readBearer(request: HonoRequest): string {
   const token = request.header("authorization")?.match(/^Bearer +(\S+)$/i)?.[1];
   if (!token) throw unauthorized("Send a bearer token: a GitHub OIDC token, or the operator's.");
   return token;
@@ -45,7 +45,7 @@ async function isOperator(token: string, { operatorToken }: Config): Promise<boo
 }
 
 export async function requireOperator(request: HonoRequest, config: Config): Promise<void> {
-  if (!(await isOperator(bearerOf(request), config))) throw unauthorized("This needs the operator's token.");
+  if (!(await isOperator(readBearer(request), config))) throw unauthorized("This needs the operator's token.");
 }
 
 /** Only the configured repository, workflow and branch may credit an upload to somebody else. */
@@ -58,7 +58,7 @@ function isCommunityWorkflow(claims: Claims, { community }: Config): boolean {
   );
 }
 
-function senderOf(claims: Claims, query: object, config: Config): Sender {
+function identifySender(claims: Claims, query: object, config: Config): Sender {
   const { repository, run_id: runId, runner_environment: runner } = claims;
   if (isCommunityWorkflow(claims, config)) {
     const credit = Author.safeParse(query).data;
@@ -98,7 +98,7 @@ export function createAuthenticator(config: Config, fetchKeys?: FetchImplementat
     [customFetch]: fetchKeys,
   });
   return async (request) => {
-    const token = bearerOf(request);
+    const token = readBearer(request);
     if (await isOperator(token, config)) return () => OPERATOR;
     try {
       // Checked before the keys are fetched, so that junk costs no request.
@@ -113,7 +113,7 @@ export function createAuthenticator(config: Config, fetchKeys?: FetchImplementat
       if (!claims) throw unauthorized("The token lacks GitHub's repository and owner claims.");
       return (audience) => {
         if (payload.aud !== audience) throw unauthorized(`The token's audience must be ${audience}.`);
-        return senderOf(claims, request.query(), config);
+        return identifySender(claims, request.query(), config);
       };
     } catch (error) {
       if (!(error instanceof errors.JOSEError) || ISSUER_FAULTS.includes(error.code)) throw error;

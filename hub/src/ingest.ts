@@ -12,7 +12,7 @@ import { atomically, type Db, type Statement } from "./store/db.ts";
 import { rankRows } from "./store/rank.ts";
 import { findSubmission, type Submission } from "./store/read.ts";
 import { rankWaitingRows } from "./store/upkeep.ts";
-import { findMarked, insertion, noteUpload, type Scored, type Sender } from "./store/write.ts";
+import { findMarked, insertSubmission, noteUpload, type Scored, type Sender } from "./store/write.ts";
 
 const MAX_IMPORTED_RUNS = 1_000;
 
@@ -21,13 +21,13 @@ function hiddenOwner(): Problem {
 }
 
 /** With a 422, a client goes on to its other records. */
-function requireShown(twin: Submission, sender: Sender): void {
-  if (twin.ownerHidden && twin.owner === sender.owner) throw hiddenOwner();
-  if (twin.hidden || twin.ownerHidden)
+function requireShown(existing: Submission, sender: Sender): void {
+  if (existing.ownerHidden && existing.owner === sender.owner) throw hiddenOwner();
+  if (existing.hidden || existing.ownerHidden)
     throw new Problem(422, "hidden", "The hub has this trial, and its operator has hidden it. It does not count.");
 }
 
-async function admit(db: Db, sender: Sender, uploadsPerHour: number): Promise<void> {
+async function countUpload(db: Db, sender: Sender, uploadsPerHour: number): Promise<void> {
   const { uploads, hidden, resetsInS } = await noteUpload(db, sender, Date.now());
   if (hidden) throw hiddenOwner();
   if (uploads > uploadsPerHour) {
@@ -38,16 +38,16 @@ async function admit(db: Db, sender: Sender, uploadsPerHour: number): Promise<vo
 }
 
 /** Stores a submission, or gives the one that is the same trial. The keys decide, so a race has one winner. */
-async function store(db: Db, scored: Scored, sender: Sender, bytes: Bytes): Promise<Submission | undefined> {
-  const statements = insertion(db, scored, sender, { body: await gzip(bytes), size: bytes.length });
+async function storeSubmission(db: Db, scored: Scored, sender: Sender, bytes: Bytes): Promise<Submission | undefined> {
+  const statements = insertSubmission(db, scored, sender, { body: await gzip(bytes), size: bytes.length });
   try {
     await atomically(db, statements);
     return undefined;
   } catch (error) {
     const marked = scored.trial.complete ? await findMarked(db, scored.marks) : undefined;
-    const twin = await findSubmission(db, marked ?? scored.id);
-    if (!twin) throw error;
-    return twin;
+    const existing = await findSubmission(db, marked ?? scored.id);
+    if (!existing) throw error;
+    return existing;
   }
 }
 
@@ -64,20 +64,20 @@ export function ingestRoutes(hub: Hub): Hono {
     const bytes = await readBody(c.req.raw);
     const sealed = await readEnvelope(bytes);
     const sender = bind(audienceFor(origin, sealed.digest));
-    const duplicate = (twin: Submission): Response => {
-      requireShown(twin, sender);
+    const duplicate = (existing: Submission): Response => {
+      requireShown(existing, sender);
       // A client pins its badge to the owner that it is told.
-      const owner = twin.owner === sender.owner ? sender.owner : undefined;
-      return c.json({ id: twin.id, url: `${origin}/submissions/${twin.id}`, owner, duplicate: true });
+      const owner = existing.owner === sender.owner ? sender.owner : undefined;
+      return c.json({ id: existing.id, url: `${origin}/submissions/${existing.id}`, owner, duplicate: true });
     };
     // Sending a folder again is how a failed upload is finished, so what is already here costs none of the allowance.
     const known = await findSubmission(db, sealed.digest);
     if (known) return openEnvelope(sealed).then(() => duplicate(known));
-    await admit(db, sender, config.uploadsPerHour);
+    await countUpload(db, sender, config.uploadsPerHour);
     const { record, trial } = await verifyUpload(sealed);
     const scored = { id: sealed.digest, trial, marks: marksOf(record) };
-    const twin = await store(db, scored, sender, bytes);
-    if (twin) return duplicate(twin);
+    const existing = await storeSubmission(db, scored, sender, bytes);
+    if (existing) return duplicate(existing);
 
     const { total, max, complete, cohort, row } = trial;
     // It is stored whatever happens here, and a row that is left waiting is ranked by the next visitor.
@@ -107,7 +107,7 @@ export function ingestRoutes(hub: Hub): Hono {
     if (runs > MAX_IMPORTED_RUNS)
       throw new Problem(413, "too_large", `A file may hold at most ${MAX_IMPORTED_RUNS} runs.`);
     const sender: Sender = { ...OPERATOR, trust: "imported" };
-    await admit(db, sender, config.uploadsPerHour);
+    await countUpload(db, sender, config.uploadsPerHour);
     const fresh = new Map<string, Statement[]>();
     const cohorts = new Set<string>();
     for (const entry of file.leaderboard) {
@@ -116,7 +116,8 @@ export function ingestRoutes(hub: Hub): Hono {
       const document = { body: await gzip(text), size: text.length };
       for (const scored of await scoreImports(own)) {
         cohorts.add(scored.trial.cohort.key);
-        if (!(await findSubmission(db, scored.id))) fresh.set(scored.id, insertion(db, scored, sender, document));
+        if (!(await findSubmission(db, scored.id)))
+          fresh.set(scored.id, insertSubmission(db, scored, sender, document));
       }
     }
     await atomically(db, [...fresh.values()].flat());

@@ -7,11 +7,15 @@ import { ROOT, scratch } from "../../test/support/arena.ts";
 import { openStore, rebuild, TOKEN } from "../../test/support/hub.ts";
 import { textOf } from "../../test/support/pages.ts";
 
+function openStored(name) {
+  const file = join(scratch(), "hub.db");
+  cpSync(join(ROOT, "test/stored", name), file);
+  return openStore(file);
+}
+
 /** The first release's hub, and one of its ladder@1 submissions that lost points. */
 async function openFirstHub() {
-  const file = join(scratch(), "hub.db");
-  cpSync(join(ROOT, "test/stored/v1/hub-owners.sqlite"), file);
-  const hub = await openStore(file);
+  const hub = await openStored("v1/hub-owners.sqlite");
   const { rows } = await hub.client.execute("select id from submissions where counted and brief ->> 'total' < 20");
   const [{ id }] = rows;
   const envelope = await hub.json(`/v1/submissions/${id}/envelope`);
@@ -62,4 +66,13 @@ test("a scenario's page takes its example from a stored record", async () => {
   const { hub } = await openFirstHub();
   expect(textOf(await hub.text("/scenario?suite=ladder@1&scenario=queue"))).toContain("As one trial recorded it");
   expect(textOf(await hub.text("/suite?suite=ladder@1"))).toContain("no longer played");
+});
+
+test("a stored hub whose rebuild kept ladder@1's verdicts opens, and says which checks gave them", async () => {
+  const hub = await openStored("v7/hub.sqlite");
+  const [{ id }] = (await hub.admin("GET", "/export")).submissions;
+  for (let rebuilds = 0; rebuilds < 2; rebuilds++) {
+    expect(await hub.json(`/v1/submissions/${id}`)).toMatchObject({ total: 20, checksVersion: null });
+    await rebuild(hub);
+  }
 });

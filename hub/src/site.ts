@@ -6,17 +6,17 @@ import { ownerPage } from "./pages/owner.tsx";
 import { pageRoutes } from "./pages/routes.ts";
 import type { Site } from "./pages/site.ts";
 import { COHORTS_A_PAGE } from "./store/cohorts.ts";
-import { cohortsFor, frontOf, shownFor } from "./views/front.ts";
-import { modelFor, rowFor } from "./views/models.ts";
-import { comparisonsFor, leadersFor, rowsFor } from "./views/rows.ts";
-import { attemptFor, trialFor } from "./views/submissions.ts";
-import { evidenceFor, markedFor } from "./views/suspects.ts";
-import { countedFor, ownerFor } from "./views/trials.ts";
+import { frontOf, loadCohorts, shownFor } from "./views/front.ts";
+import { loadModel, loadRow } from "./views/models.ts";
+import { leadersFor, loadComparisons, rowsFor } from "./views/rows.ts";
+import { loadAttempt, loadTrial } from "./views/submissions.ts";
+import { loadSuspects, markedFor } from "./views/suspects.ts";
+import { loadCountedTrials, loadOwner } from "./views/trials.ts";
 
 const REBUILD_DUE = "A rebuild is due. Until the hub's operator has run it, some verdicts and rows may be out of date.";
 
 /** A hub, as the pages see it. */
-function siteOf(hub: Hub): Site {
+function createSite(hub: Hub): Site {
   return {
     kind: "hub",
     originOf: (requestUrl) => originOf(hub, requestUrl),
@@ -35,27 +35,27 @@ function siteOf(hub: Hub): Site {
       const [page, { rows: best }, comparisons, marked] = await Promise.all([
         rowsFor(hub, cohort, filters),
         rowsFor(hub, cohort, { trust: filters.trust }),
-        comparisonsFor(hub, cohort, filters),
+        loadComparisons(hub, cohort, filters),
         markedFor(hub, cohort, filters),
       ]);
       return { ...page, cohort, best, comparisons, marked, unranked: [] };
     },
-    row: (cohort, filters) => rowFor(hub, cohort, filters),
-    model: (filters) => modelFor(hub, filters),
-    trial: (id) => trialFor(hub, id),
-    attempt: (trial, scenario) => attemptFor(hub, trial, scenario),
-    counted: (cohort, { key }, filters) => countedFor(hub, cohort, key, filters),
-    suspects: (cohort, filters) => evidenceFor(hub, cohort, filters),
+    row: (cohort, filters) => loadRow(hub, cohort, filters),
+    model: (filters) => loadModel(hub, filters),
+    trial: (id) => loadTrial(hub, id),
+    attempt: (trial, scenario) => loadAttempt(hub, trial, scenario),
+    counted: (cohort, { key }, filters) => loadCountedTrials(hub, cohort, key, filters),
+    suspects: (cohort, filters) => loadSuspects(hub, cohort, filters),
   };
 }
 
 /** The shared pages, and those that only a hub has. */
 export function hubPages(hub: Hub): Hono {
-  const site = siteOf(hub);
+  const site = createSite(hub);
   return pageRoutes(() => site, {
-    "/owner": async ({ filters }) => ownerPage(await ownerFor(hub, filters)),
+    "/owner": async ({ filters }) => ownerPage(await loadOwner(hub, filters)),
     "/cohorts": async ({ filters: { page } }) => {
-      const cohorts = (await cohortsFor(hub, page)).map(({ cohort }) => cohort);
+      const cohorts = (await loadCohorts(hub, page)).map(({ cohort }) => cohort);
       return cohortsPage(cohorts, cohorts.length === COHORTS_A_PAGE ? page + 1 : undefined);
     },
     "/embed": async ({ filters }) => {

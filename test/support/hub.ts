@@ -14,7 +14,7 @@ import { readConfig } from "../../hub/src/config.ts";
 import { openDatabase, startHub } from "../../hub/src/node.ts";
 import { atomically } from "../../hub/src/store/db.ts";
 import { rankRows } from "../../hub/src/store/rank.ts";
-import { insertion, noteUpload } from "../../hub/src/store/write.ts";
+import { insertSubmission, noteUpload } from "../../hub/src/store/write.ts";
 import { scratch, served } from "./arena.ts";
 
 export const TOKEN = "operator-token-for-tests";
@@ -125,7 +125,10 @@ export async function openStore(file = join(scratch(), "hub.db")) {
       const id = randomUUID();
       const sender = owner ? { owner: `github:${owner}`, name: `owner-${owner}`, trust, source: {} } : OPERATOR;
       await noteUpload(db, sender, Date.now());
-      await atomically(db, insertion(db, { id, trial, marks: [] }, sender, { body: new Uint8Array(1), size: 1 }));
+      await atomically(
+        db,
+        insertSubmission(db, { id, trial, marks: [] }, sender, { body: new Uint8Array(1), size: 1 }),
+      );
       if (ranks) await rankRows(db);
       return id;
     },

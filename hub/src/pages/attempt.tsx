@@ -3,14 +3,14 @@ import { figure, oneLine, plural } from "../../../core/record/text.ts";
 import { money } from "../../../core/report/words.ts";
 import { scenarioOfCohort } from "./catalog.ts";
 import { type Element, Joined, ModelLink, Name, Text } from "./parts/basics.tsx";
-import { BoardLink, Caveat } from "./parts/cohort.tsx";
+import { BoardLink, UnverifiedNotice } from "./parts/cohort.tsx";
 import { ServerSaw } from "./parts/evidence.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Pictures } from "./parts/pictures.tsx";
 import { Term } from "./parts/term.tsx";
 import { Transcript } from "./parts/transcript.tsx";
 import { Conditions, ScoreStrip, Verdict } from "./parts/verdicts.tsx";
-import { scoresOf } from "./scores.ts";
+import { listScores } from "./scores.ts";
 import type { AttemptView, TrialView } from "./site.ts";
 import { useAnchor, useVisit } from "./visit.ts";
 
@@ -77,7 +77,7 @@ export function Task({ attempt: { task } }: AttemptView): Element {
 }
 
 /** What the model did, and what came of it on the server. */
-export function Doings({ result, detail }: Attempted): Element {
+export function Activity({ result, detail }: Attempted): Element {
   if (!detail) return <>{[<h2>Its answer</h2>, <Text of={result.finalAnswer} />]}</>;
   return (
     <>
@@ -96,16 +96,16 @@ function Attempt(attempted: Attempted): Element {
   const scenario = scenarioOfCohort(cohort, result.scenario);
   return (
     <>
-      <Caveat cohort={cohort} />
+      <UnverifiedNotice cohort={cohort} />
       <Outcome {...attempted} />
       <p class="muted">
         {scenario?.passes} <a href={visit.toScenario(result.scenario)}>How other models fare</a>
         {detail && [" · ", <a href="#transcript">Transcript</a>, " · ", <a href="#server">What the server saw</a>]}
       </p>
       {detail && [<Pictures {...detail} />, <h2>The task</h2>, <Task {...detail} />]}
-      <Doings {...attempted} />
+      <Activity {...attempted} />
       <h2>The attempts of this trial</h2>
-      <ScoreStrip id={of.id} scenarios={cohort.scenarios} scores={scoresOf(of.trial)} named />
+      <ScoreStrip id={of.id} scenarios={cohort.scenarios} scores={listScores(of.trial)} named />
     </>
   );
 }

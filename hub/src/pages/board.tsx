@@ -7,7 +7,7 @@ import { suiteLabels } from "../../../core/tasks/suites/catalog.ts";
 import { ABOUT_IMPORTED } from "./catalog.ts";
 import { type Element, Joined, ModelLink } from "./parts/basics.tsx";
 import { BoardChoices, CARDS_GB } from "./parts/choices.tsx";
-import { Caveat } from "./parts/cohort.tsx";
+import { UnverifiedNotice } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Plot } from "./parts/plot.tsx";
 import { factsText, Ranking } from "./parts/ranking.tsx";
@@ -103,7 +103,7 @@ function Board(view: BoardView): Element {
         <a href={visit.to("/suite")}>See the {plural(cohort.max / 2, "task")}</a>.
       </p>
       <BoardChoices {...view} />
-      <Caveat cohort={cohort} />
+      <UnverifiedNotice cohort={cohort} />
       <Picks {...view} />
       {rows.length > 0 ? [<Ranking {...view} />, <Legend {...view} />] : <NoRows {...view} />}
       <Pager {...view} />

@@ -105,7 +105,7 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
     );
 
     expect(await follow(link("Suspects"), "suspects")).toMatch(
-      /queue: models reach for generate_image[\s\S]*regenerate/,
+      /queue: models reach for generate_image[\s\S]*The description that they read/,
     );
     expect(await follow(page.locator("#in-queue dd a").first())).toContain("call_tool → generate_image");
     expect(await open(`${hub.url}/model?model=nobody`, "error")).toContain("There is no such model");

@@ -44,7 +44,7 @@ export function scenarioOfCohort(cohort: Cohort, id: ScenarioId): Described | un
 }
 
 /** The messages of one task, turn by turn. */
-export function exampleOf({ suite }: Description, id: ScenarioId): string[] | undefined {
+export function drawExample({ suite }: Description, id: ScenarioId): string[] | undefined {
   const scenario = suite && scenarioOf(suite, id);
   if (!suite || suite.retired || !scenario) return undefined;
   const { prompt, followUps = [] } = drawTask(suite, scenario, EXAMPLE.seed, EXAMPLE.checkpoint);

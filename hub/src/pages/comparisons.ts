@@ -3,7 +3,7 @@ import type { Row } from "../../../core/ranking/rows.ts";
 import type { Comparisons } from "./site.ts";
 
 /** Each row against the rows that `finer` has for its key. */
-export function comparisonsOf(
+export function compareRows(
   rows: Row[],
   finer: Map<string, Row[]>,
   compare: (coarse: Row, fine: Row) => Difference,

@@ -7,7 +7,7 @@ import { DEFAULT_SUITE, suiteCalled } from "../../../core/tasks/suites/catalog.t
 import { notFound, Problem } from "../problem.ts";
 import type { Filters } from "../views/filters.ts";
 import type { Attempted } from "./attempt.tsx";
-import { describeCohort, describeSuite, exampleOf } from "./catalog.ts";
+import { describeCohort, describeSuite, drawExample } from "./catalog.ts";
 import type { ScenarioView } from "./scenario.tsx";
 import type { BoardView, Site } from "./site.ts";
 import type { SuiteView } from "./suite.tsx";
@@ -57,7 +57,7 @@ export async function gatherScenario(site: Site, filters: Filters): Promise<Scen
   const of = await gatherSuite(site, filters);
   const scenario = named(of.scenarios, ({ id }) => id, filters.scenario);
   if (!scenario) throw notFound("scenario in this suite");
-  const messages = exampleOf(of, scenario.id);
+  const messages = drawExample(of, scenario.id);
   if (messages) return { of, scenario, example: { messages } };
   return { of, scenario, example: of.board && (await recordedExample(site, of.board, scenario.id, filters)) };
 }

@@ -5,7 +5,7 @@ import { distinctions } from "../../../core/report/distinctions.ts";
 import { badgeMarkdown } from "../../../core/report/embed.ts";
 import * as words from "../../../core/report/words.ts";
 import { type Element, Facts, ModelLink, Name, Snippet, Table } from "./parts/basics.tsx";
-import { BoardLink, Caveat, Filtered } from "./parts/cohort.tsx";
+import { BoardLink, Filtered, UnverifiedNotice } from "./parts/cohort.tsx";
 import { Failures, Milestones } from "./parts/failures.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Against, cardText, costText, factsText } from "./parts/ranking.tsx";
@@ -149,7 +149,7 @@ function Model(view: ModelView): Element {
         {facts && `${facts} · `}
         <a href={visit.to("/versus", { a: row.key })}>Compare with another model</a>
       </p>
-      <Caveat cohort={cohort} />
+      <UnverifiedNotice cohort={cohort} />
       <Filtered by={{ trust }} />
       <Figures {...view} />
       <Details {...view} />

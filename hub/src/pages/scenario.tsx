@@ -4,13 +4,13 @@ import { distinctions } from "../../../core/report/distinctions.ts";
 import { percent, shadeOf } from "../../../core/report/words.ts";
 import type { Described } from "./catalog.ts";
 import { type Element, Notice, Table, Text } from "./parts/basics.tsx";
-import { BoardLink, Caveat, Filtered } from "./parts/cohort.tsx";
+import { BoardLink, Filtered, UnverifiedNotice } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { factsText } from "./parts/ranking.tsx";
 import { Term } from "./parts/term.tsx";
 import type { BoardView } from "./site.ts";
 import type { SuiteView } from "./suite.tsx";
-import { anchorOf, useVisit } from "./visit.ts";
+import { scenarioAnchor, useVisit } from "./visit.ts";
 
 export interface ScenarioView {
   of: SuiteView;
@@ -38,7 +38,7 @@ function Example({ example, scenario }: ScenarioView): Element | null {
   );
 }
 
-function Fares({ board, id }: { board: BoardView; id: string }): Element {
+function ModelResults({ board, id }: { board: BoardView; id: string }): Element {
   const visit = useVisit();
   const apart = distinctions(board.rows);
   const played = board.rows.flatMap((row) =>
@@ -54,7 +54,7 @@ function Fares({ board, id }: { board: BoardView; id: string }): Element {
   return (
     <>
       <h2>How models fare</h2>
-      <Caveat cohort={board.cohort} />
+      <UnverifiedNotice cohort={board.cohort} />
       <Filtered />
       {rows.length > 0 ? (
         <Table headings={["Model", "Mean of 2", "Passed", <Term name="pass^3" />]} rows={rows} />
@@ -74,12 +74,13 @@ function Scenario(view: ScenarioView): Element {
     <>
       {of.board?.marked.includes(id) && (
         <Notice>
-          This scenario is <Term name="suspect" />. <a href={`${visit.to("/suspects")}#${anchorOf(id)}`}>See why</a>.
+          This scenario is <Term name="suspect" />.{" "}
+          <a href={`${visit.to("/suspects")}#${scenarioAnchor(id)}`}>See why</a>.
         </Notice>
       )}
       {passes && [<h2>What passes</h2>, <p>{passes}</p>]}
       <Example {...view} />
-      {of.board && <Fares board={of.board} id={id} />}
+      {of.board && <ModelResults board={of.board} id={id} />}
     </>
   );
 }

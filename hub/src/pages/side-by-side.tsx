@@ -1,7 +1,7 @@
 import type { Child } from "hono/jsx";
-import { type Attempted, Doings, Outcome, RowLink, Task, TrialLink } from "./attempt.tsx";
+import { Activity, type Attempted, Outcome, RowLink, Task, TrialLink } from "./attempt.tsx";
 import { type Element, Notice } from "./parts/basics.tsx";
-import { BoardLink, Caveat } from "./parts/cohort.tsx";
+import { BoardLink, UnverifiedNotice } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Pictures } from "./parts/pictures.tsx";
 import { Term } from "./parts/term.tsx";
@@ -29,7 +29,7 @@ function SideBySide(both: Both): Element {
     seed !== null && seed === b.of.trial.seed && a.detail?.attempt.task.prompt === b.detail?.attempt.task.prompt;
   return (
     <>
-      <Caveat cohort={a.of.trial.cohort} />
+      <UnverifiedNotice cohort={a.of.trial.cohort} />
       {!isOneTask && a.detail && (
         <Notice>
           The two tasks differ in their values, as they do on another <Term name="seed" /> or checkpoint.
@@ -39,7 +39,7 @@ function SideBySide(both: Both): Element {
       {a.detail && <h2>The task</h2>}
       {a.detail && isOneTask && <Task {...a.detail} />}
       {a.detail && !isOneTask && <Columns {...both} show={({ detail }) => detail && <Task {...detail} />} />}
-      <Columns {...both} show={(side) => <Doings {...side} />} />
+      <Columns {...both} show={(side) => <Activity {...side} />} />
     </>
   );
 }
@@ -50,10 +50,10 @@ function VersusLink({ a, b }: Both): Element {
 
 export function sideBySidePage(a: Attempted, b: Attempted): Page {
   const { cohort } = a.of.trial;
-  const told = ({ of, result }: Attempted): string => `${of.trial.model.name}: ${result.verdict}`;
+  const describe = ({ of, result }: Attempted): string => `${of.trial.model.name}: ${result.verdict}`;
   return {
     title: `${a.result.scenario}, side by side`,
-    summary: `${told(a)}. ${told(b)}.`,
+    summary: `${describe(a)}. ${describe(b)}.`,
     cohort,
     trail: [<BoardLink cohort={cohort} />, a.of.isRanked && b.of.isRanked && <VersusLink a={a} b={b} />],
     content: <SideBySide a={a} b={b} />,

@@ -76,7 +76,7 @@ export interface Sender {
 
 /** A trial in a list. */
 export interface TrialLine extends Pick<Trial, "id" | "row" | "model" | "seed" | "total" | "max"> {
-  standing: "counted" | "repeat" | "incomplete" | "playing" | "interrupted";
+  state: "counted" | "repeat" | "incomplete" | "playing" | "interrupted";
   /** When it was received, or in a folder when it began. */
   when: string | null;
   device: string | null;
@@ -114,7 +114,7 @@ export interface TrialView {
   /** As its address has it. */
   id: string;
   trial: Trial;
-  standing: TrialLine["standing"];
+  state: TrialLine["state"];
   when: string | null;
   isRanked: boolean;
   upload?: { sender: Sender; source: Record<string, string>; checksVersion: number };

@@ -6,7 +6,7 @@ import { percent } from "../../../core/report/words.ts";
 import type { Described, Description } from "./catalog.ts";
 import { type Element, ScenarioLink } from "./parts/basics.tsx";
 import { CohortChoices } from "./parts/choices.tsx";
-import { Caveat, Filtered } from "./parts/cohort.tsx";
+import { Filtered, UnverifiedNotice } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Term } from "./parts/term.tsx";
 import type { BoardView } from "./site.ts";
@@ -19,7 +19,7 @@ export interface SuiteView extends Description {
 }
 
 /** The mean of the rows' pass rates. A script shows nothing of how hard a scenario is. */
-export function passRateOf({ rows }: BoardView, id: ScenarioId): { rate: number; models: number } | undefined {
+export function meanPassRate({ rows }: BoardView, id: ScenarioId): { rate: number; models: number } | undefined {
   const cells = rows
     .filter(({ model }) => model.api !== "baseline")
     .flatMap((row) => row.cells.filter(({ scenario, attempts }) => scenario === id && attempts > 0));
@@ -28,7 +28,7 @@ export function passRateOf({ rows }: BoardView, id: ScenarioId): { rate: number;
 }
 
 function Line({ scenario: { id, title }, board }: { scenario: Described; board: BoardView | undefined }): Element {
-  const passing = board && passRateOf(board, id);
+  const passing = board && meanPassRate(board, id);
   const isLeftOut = board && !board.cohort.scenarios.includes(id);
   return (
     <li>
@@ -64,7 +64,7 @@ function Suite({ about, scenarios, board, suite }: SuiteView): Element {
     <>
       {board && <CohortChoices cohort={board.cohort} />}
       <p class="lead">{about}</p>
-      {board && <Caveat cohort={board.cohort} />}
+      {board && <UnverifiedNotice cohort={board.cohort} />}
       <p>
         Each <Term name="scenario" /> scores 2 for a pass, 1 for a partial result and 0 for a failure, so the most is{" "}
         {board?.cohort.max ?? 2 * scenarios.length}. {board?.cohort.kind !== "imported" && <Method />}{" "}
@@ -81,7 +81,7 @@ function Suite({ about, scenarios, board, suite }: SuiteView): Element {
           </ul>
         </>
       ))}
-      {board && scenarios.some(({ id }) => passRateOf(board, id)) && (
+      {board && scenarios.some(({ id }) => meanPassRate(board, id)) && (
         <p class="legend">
           A pass rate is the mean over the models on {board.hasMore && "the first page of "}
           <a href={visit.to("/")}>the board</a>, scripted baselines left out.

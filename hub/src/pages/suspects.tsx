@@ -6,7 +6,7 @@ import { CohortChoices, TrustChoice } from "./parts/choices.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Term } from "./parts/term.tsx";
 import type { SuspectsView, SuspectView } from "./site.ts";
-import { anchorOf, useVisit } from "./visit.ts";
+import { scenarioAnchor, useVisit } from "./visit.ts";
 
 const SUMMARY =
   "When different models fail a scenario after choosing the same wrong tool, that tool's description is a likelier " +
@@ -17,7 +17,7 @@ function WrongTool({ suspect }: { suspect: SuspectView }): Element {
   const { scenario, tool, description, models, owners, ownerName, transcripts } = suspect;
   const attempts = transcripts.map(({ model, id }) => <a href={visit.toTrial(id, scenario)}>{oneLine(model)}</a>);
   return (
-    <section id={anchorOf(scenario)}>
+    <section id={scenarioAnchor(scenario)}>
       <h2>
         <ScenarioLink id={scenario} />: models reach for <code>{oneLine(tool)}</code>
       </h2>
@@ -41,7 +41,7 @@ function WrongTool({ suspect }: { suspect: SuspectView }): Element {
 
 function TooHard({ hard }: { hard: SuspectsView["tooHard"][number] }): Element {
   return (
-    <section id={anchorOf(hard.scenario)}>
+    <section id={scenarioAnchor(hard.scenario)}>
       <h2>
         <ScenarioLink id={hard.scenario} />: too hard?
       </h2>

@@ -3,10 +3,10 @@ import { fileNameOf, oneLine } from "../../../core/record/text.ts";
 import * as words from "../../../core/report/words.ts";
 import { RowLink } from "./attempt.tsx";
 import { type Element, Facts, Joined, Name, timeText } from "./parts/basics.tsx";
-import { BoardLink, Caveat } from "./parts/cohort.tsx";
+import { BoardLink, UnverifiedNotice } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Term } from "./parts/term.tsx";
-import { OwnerLink, STANDINGS } from "./parts/trials.tsx";
+import { OwnerLink, STATE_TEXTS } from "./parts/trials.tsx";
 import { Verdict } from "./parts/verdicts.tsx";
 import type { TrialView } from "./site.ts";
 import { TERMS } from "./terms.ts";
@@ -47,15 +47,15 @@ function Upload({ id, upload }: Required<Pick<TrialView, "id" | "upload">>): Ele
 }
 
 function Trial(view: TrialView): Element {
-  const { id, trial, standing, when, upload } = view;
+  const { id, trial, state, when, upload } = view;
   const { model, cohort, conditions, usage, results } = trial;
   const build = [...words.modelFacts({ model, loadedBytes: model.loadedBytes }), words.offloadText(model)];
   const text = (value: string | null): string => oneLine(value ?? "");
   return (
     <>
-      <Caveat cohort={cohort} />
+      <UnverifiedNotice cohort={cohort} />
       <p class="lead">
-        One <Term name="trial" />, {STANDINGS[standing]}.{" "}
+        One <Term name="trial" />, {STATE_TEXTS[state]}.{" "}
         {results.length > 0 ? "Choose a scenario to read what happened." : "It has no attempt to show."}
       </p>
       <ul class="attempts">
@@ -91,7 +91,7 @@ export function trialPage(view: TrialView): Page {
     summary: `One trial. ${words.cohortLabel(cohort)}.`,
     cohort,
     trail: [<BoardLink cohort={cohort} />, <RowLink {...view} />],
-    follows: view.standing === "playing",
+    follows: view.state === "playing",
     content: <Trial {...view} />,
   };
 }

@@ -11,7 +11,7 @@ import { versusText } from "../../../core/report/versus-words.ts";
 import { rangeText, scoreText, shadeOf } from "../../../core/report/words.ts";
 import { type Element, HiddenFields, ModelLink, Name, Table } from "./parts/basics.tsx";
 import { CohortChoices } from "./parts/choices.tsx";
-import { Caveat, Filtered } from "./parts/cohort.tsx";
+import { Filtered, UnverifiedNotice } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { factsText } from "./parts/ranking.tsx";
 import { Term } from "./parts/term.tsx";
@@ -39,7 +39,7 @@ interface Match {
   result: Versus;
 }
 
-function matchOf({ cohort, a, b }: VersusView): Match | undefined {
+function buildMatch({ cohort, a, b }: VersusView): Match | undefined {
   if (!a || !b || a.row.key === b.row.key) return undefined;
   const playedOf = ({ seed, scores }: TrialLine): Played => ({
     seed,
@@ -147,7 +147,7 @@ function SeedBySeed({ a, b, result }: Match): Element {
 }
 
 /** Two trials to read side by side: on a seed where they differ, else on one that both played, else the newest. */
-function pairFor({ cohort, a, b, result }: Match, id: ScenarioId): [TrialLine, TrialLine] | undefined {
+function pickTrialPair({ cohort, a, b, result }: Match, id: ScenarioId): [TrialLine, TrialLine] | undefined {
   const place = cohort.scenarios.indexOf(id);
   const seed = result.scenarios.find(({ scenario }) => scenario === id)?.seeds[0] ?? result.bySeed[0]?.seed;
   const [ofA = [], ofB = []] = [a, b].map(({ trials }) =>
@@ -173,7 +173,7 @@ function Scenarios(match: Match): Element {
   const differing = all.filter(({ means }) => (isPaired ? means.length > 0 : means[0] !== means[1]));
   const gap = ({ means: [first, second] }: (typeof all)[number]): number => Math.abs((first ?? 0) - (second ?? 0));
   const toPair = (id: ScenarioId, text: Child): Child => {
-    const pair = pairFor(match, id);
+    const pair = pickTrialPair(match, id);
     const query = pair && { cohort: undefined, a: pair[0].id, b: pair[1].id, scenario: fileNameOf(id) };
     return query ? <a href={visit.to("/side-by-side", query)}>{text}</a> : text;
   };
@@ -203,7 +203,7 @@ function Comparison({ view, match }: { view: VersusView; match: Match | undefine
   return (
     <>
       <CohortChoices cohort={cohort} />
-      <Caveat cohort={cohort} />
+      <UnverifiedNotice cohort={cohort} />
       <Filtered />
       <Chooser {...view} />
       {a && b && !match && <p>Choose two different models.</p>}
@@ -216,7 +216,7 @@ function Comparison({ view, match }: { view: VersusView; match: Match | undefine
 }
 
 export function versusPage(view: VersusView | undefined): Page {
-  const match = view && matchOf(view);
+  const match = view && buildMatch(view);
   const title = match ? `${match.a.row.model.name} against ${match.b.row.model.name}` : "Compare two models";
   const scores = match && `${scoreText(match.a.row)} against ${scoreText(match.b.row)}`;
   const content = view ? <Comparison view={view} match={match} /> : <p>No model is ranked yet.</p>;

@@ -55,7 +55,7 @@ export class Visit {
   }
 
   toModel(row: string, scenario?: ScenarioId): string {
-    return this.to("/model", { model: row }) + (scenario === undefined ? "" : `#${anchorOf(scenario)}`);
+    return this.to("/model", { model: row }) + (scenario === undefined ? "" : `#${scenarioAnchor(scenario)}`);
   }
 
   /** A suite that nobody has played has no cohort, and goes by its name. */
@@ -75,7 +75,7 @@ export class Visit {
 }
 
 /** Apart from the page's own anchors, whatever a suite calls its scenarios. */
-export function anchorOf(scenario: ScenarioId): string {
+export function scenarioAnchor(scenario: ScenarioId): string {
   return `in-${fileNameOf(scenario)}`;
 }
 

@@ -9,13 +9,13 @@ export const COHORTS_A_PAGE = 30;
 /** A literal, or the planner would not use the index that has these alone. */
 const IS_RANKED = sql`${boards.owners} > 0`;
 
-export interface Shown {
+export interface CohortSummary {
   cohort: Cohort;
   owners: number;
   rows: number;
 }
 
-export function cohortFrom({ suite, ...about }: StoredCohort): Cohort {
+export function toCohort({ suite, ...about }: StoredCohort): Cohort {
   return { ...about, suite: suite ?? (about.kind === "imported" ? null : FIRST_SUITE_NAME) };
 }
 
@@ -23,21 +23,21 @@ export function cohortFrom({ suite, ...about }: StoredCohort): Cohort {
 const IN_BRIEF = sql`iif(${boards.precedence} = ${FOLDER_PRECEDENCE},
   json_set(${cohorts.about}, '$.folder', json_array(), '$.scenarios', json_array()), ${cohorts.about})`;
 
-function selectShown(db: Db, about: SQL = sql`${cohorts.about}`) {
+function selectSummaries(db: Db, about: SQL = sql`${cohorts.about}`) {
   return db
     .select({ about: about.mapWith(cohorts.about), owners: boards.owners, rows: boards.rows })
     .from(boards)
     .leftJoin(cohorts, eq(cohorts.key, boards.cohort));
 }
 
-function shownFrom(found: Awaited<ReturnType<typeof selectShown>>): Shown[] {
-  return found.flatMap(({ about, ...counts }) => (about ? [{ cohort: cohortFrom(about), ...counts }] : []));
+function toSummaries(found: Awaited<ReturnType<typeof selectSummaries>>): CohortSummary[] {
+  return found.flatMap(({ about, ...counts }) => (about ? [{ cohort: toCohort(about), ...counts }] : []));
 }
 
 /** A page of the cohorts that have a ranking, those with the most owners first. */
-export async function listCohorts(db: Db, page = 1): Promise<Shown[]> {
-  return shownFrom(
-    await selectShown(db, IN_BRIEF)
+export async function listCohorts(db: Db, page = 1): Promise<CohortSummary[]> {
+  return toSummaries(
+    await selectSummaries(db, IN_BRIEF)
       .where(IS_RANKED)
       .orderBy(desc(boards.owners), boards.first)
       .limit(COHORTS_A_PAGE)
@@ -45,26 +45,26 @@ export async function listCohorts(db: Db, page = 1): Promise<Shown[]> {
   );
 }
 
-export async function findCohort(db: Db, key: string): Promise<Shown | undefined> {
-  return shownFrom(await selectShown(db).where(eq(boards.cohort, key)))[0];
+export async function findCohort(db: Db, key: string): Promise<CohortSummary | undefined> {
+  return toSummaries(await selectSummaries(db).where(eq(boards.cohort, key)))[0];
 }
 
 /** Of the ranked cohorts that `which` picks, the one with the best claim to be the default. */
-async function findBestCohort(db: Db, which: SQL | undefined): Promise<Shown | undefined> {
-  const inOrder = selectShown(db)
+async function findBestCohort(db: Db, which: SQL | undefined): Promise<CohortSummary | undefined> {
+  const inOrder = selectSummaries(db)
     .where(and(IS_RANKED, which))
     .orderBy(boards.precedence, desc(boards.owners), boards.first);
-  return shownFrom(await inOrder.limit(1))[0];
+  return toSummaries(await inOrder.limit(1))[0];
 }
 
 /** Anybody can make a suite folder, and nobody else can see its tasks, so it is the default only if the operator says. */
-export async function defaultCohort(db: Db, chosen: string | undefined): Promise<Shown | undefined> {
+export async function defaultCohort(db: Db, chosen: string | undefined): Promise<CohortSummary | undefined> {
   const named = chosen ? await findCohort(db, chosen) : undefined;
   return named?.owners ? named : findBestCohort(db, sql`${boards.precedence} < ${FOLDER_PRECEDENCE}`);
 }
 
 /** A suite's name may leave its version out. */
-export function findNamedCohort(db: Db, suite?: string, tools?: string): Promise<Shown | undefined> {
+export function findNamedCohort(db: Db, suite?: string, tools?: string): Promise<CohortSummary | undefined> {
   const name = sql`coalesce(about ->> 'suite', ${FIRST_SUITE_NAME})`;
   const isSuite = sql`about ->> 'suiteVersion' is not null
     and lower(${suite}) in (lower(${name}), lower(${name} || '@' || (about ->> 'suiteVersion')))`;
@@ -72,7 +72,7 @@ export function findNamedCohort(db: Db, suite?: string, tools?: string): Promise
   return findBestCohort(db, and(suite ? isSuite : undefined, tools ? hasTools : undefined));
 }
 
-export async function descriptionsOf(db: Db, key: string): Promise<Map<string, string>> {
+export async function readToolDescriptions(db: Db, key: string): Promise<Map<string, string>> {
   const found = await db.select({ descriptions: cohorts.descriptions }).from(cohorts).where(eq(cohorts.key, key)).get();
   return new Map(Object.entries(found?.descriptions ?? {}));
 }

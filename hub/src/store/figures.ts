@@ -26,7 +26,7 @@ export interface HubRow extends Row {
 /** A row as it is stored: a page of them must stay small, however long a suite's ids are. */
 export type Figures = Omit<HubRow, "cells"> & { cells: Omit<Row["cells"][number], "scenario">[] };
 
-function stumpedIn(standings: HubStanding[], { scenarios }: Cohort): Owner[][] {
+function findStumpedOwners(standings: HubStanding[], { scenarios }: Cohort): Owner[][] {
   const owners = groupBy(standings, ({ owner }) => owner).map((own) => {
     const tally = addTallies(own.map((standing) => standing.tally));
     const failed = stumbles(scenarios.map((scenario) => ({ scenario, ...countsOf(tally, scenario) })));
@@ -35,11 +35,11 @@ function stumpedIn(standings: HubStanding[], { scenarios }: Cohort): Owner[][] {
   return scenarios.map((id) => owners.flatMap(({ owner, failed }) => (failed.includes(id) ? [owner] : [])).slice(0, 2));
 }
 
-export function hubRowOf(standings: [HubStanding, ...HubStanding[]], cohort: Cohort): HubRow {
+export function buildHubRow(standings: [HubStanding, ...HubStanding[]], cohort: Cohort): HubRow {
   const row = rowOf(standings, cohort);
   const [{ owner }] = standings;
   const backer = row.status === "reproduced" || owner === OPERATOR_KEY ? null : owner;
-  return { ...row, backer, stumped: stumpedIn(standings, cohort) };
+  return { ...row, backer, stumped: findStumpedOwners(standings, cohort) };
 }
 
 export function pack(row: HubRow): Figures {

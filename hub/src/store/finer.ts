@@ -20,7 +20,7 @@ interface Sibling {
   vouched: number;
 }
 
-export interface Comparison {
+export interface FinerRows {
   row: string;
   founder: string;
   /** Rows' keys, those with the best claim first. */
@@ -30,7 +30,7 @@ export interface Comparison {
 const COLUMNS = sql.raw("row, siblings, bits, founder, first, vouched");
 
 /** Steps through the index from one founder to the next, so that nobody's thousand rows are walked. */
-function familiesOf(cohort: string, isShown: SQL, keys: string[]): SQL {
+function selectFamilies(cohort: string, isShown: SQL, keys: string[]): SQL {
   const founderAfter = (family: SQL, earlier: SQL): SQL => sql`(
     select min(founder) from ranked indexed by ranked_by_siblings
     where cohort = ${cohort} and siblings = ${family} and founder > ${earlier})`;
@@ -59,7 +59,7 @@ function finerThan({ bits, founder }: Sibling, family: Sibling[]): string[] {
 }
 
 /** For the rows with these keys, among those that `isShown` picks. */
-export async function comparisonsOf(db: Db, cohort: string, isShown: SQL, keys: string[]): Promise<Comparison[]> {
+export async function pickFinerRows(db: Db, cohort: string, isShown: SQL, keys: string[]): Promise<FinerRows[]> {
   // Most rows are the only one of their model, which the family's first few index entries show.
   const hasSibling = sql`exists (
     select 1 from ranked other indexed by ranked_by_siblings
@@ -68,7 +68,9 @@ export async function comparisonsOf(db: Db, cohort: string, isShown: SQL, keys: 
     select ${COLUMNS} from json_each(${JSON.stringify(keys)}) cross join ranked indexed by ranked_by_row
     where ${isShown} and row = value and ${hasSibling}`);
   if (rows.length === 0) return [];
-  const all = await db.all<Sibling>(familiesOf(cohort, isShown, [...new Set(rows.map(({ siblings }) => siblings))]));
+  const all = await db.all<Sibling>(
+    selectFamilies(cohort, isShown, [...new Set(rows.map(({ siblings }) => siblings))]),
+  );
   const byAge = all.toSorted((a, b) => a.first - b.first);
   const families = new Map(groupBy(byAge, ({ siblings }) => siblings).map((family) => [family[0].siblings, family]));
   return rows.map((sibling) => ({
@@ -79,7 +81,7 @@ export async function comparisonsOf(db: Db, cohort: string, isShown: SQL, keys: 
 }
 
 /** The rows to load beside those at hand. If they are too many, the founders of the compared rows take turns. */
-export function rowsToLoad(comparisons: Comparison[], atHand: Set<string>, limit: number): string[] {
+export function rowsToLoad(comparisons: FinerRows[], atHand: Set<string>, limit: number): string[] {
   const turns = groupBy(comparisons, ({ founder }) => founder).flatMap((own) => {
     const claims = own.flatMap(({ finer }) => finer.map((key, place) => ({ key, place })));
     const inOrder = claims.sort((a, b) => a.place - b.place).map(({ key }) => key);

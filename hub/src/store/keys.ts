@@ -18,6 +18,6 @@ export const TRUST_FILTERS: Trust[][] = Array.from({ length: 2 ** TRUST_LEVELS.l
 );
 
 /** The bit that stands for one of those choices. */
-export function viewOf(trust: readonly Trust[] = TRUST_LEVELS): number {
+export function trustFilterBit(trust: readonly Trust[] = TRUST_LEVELS): number {
   return 1 << trust.reduce((choice, level) => choice | (1 << TRUST_LEVELS.indexOf(level)), 0);
 }

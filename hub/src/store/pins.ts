@@ -5,12 +5,12 @@ import { type Row, rowOf } from "../../../core/ranking/rows.ts";
 import type { Trust } from "../../../core/ranking/tally.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import { withTrueTier } from "../../../core/record/model-info.ts";
-import { cohortFrom } from "./cohorts.ts";
+import { toCohort } from "./cohorts.ts";
 import type { Db } from "./db.ts";
 import type { Owner } from "./figures.ts";
 import { nameKey } from "./keys.ts";
 import { cohorts, owners, submissions } from "./schema.ts";
-import { selectStandings, standingFrom } from "./standings.ts";
+import { selectStandings, toStanding } from "./standings.ts";
 import { pins, standings } from "./sums-schema.ts";
 
 /** A row as one owner alone measured and named it. */
@@ -81,7 +81,7 @@ export async function findPinned(db: Db, wanted: Wanted): Promise<Pinned | undef
     .limit(1)
     .get();
   if (!pin || (quantization && !isSame(quantizationOf(pin.model), quantization))) return undefined;
-  const about = cohortFrom(pin.about);
-  const [first, ...rest] = (await selectStandings(db, about.key, pin.row, isOwn)).map(standingFrom);
+  const about = toCohort(pin.about);
+  const [first, ...rest] = (await selectStandings(db, about.key, pin.row, isOwn)).map(toStanding);
   return first && { owner, cohort: about, row: { ...rowOf([first, ...rest], about), model: withTrueTier(pin.model) } };
 }

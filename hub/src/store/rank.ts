@@ -2,12 +2,12 @@ import { and, eq, type SQL, sql } from "drizzle-orm";
 import { finenessOf, quantizationOf, siblingKey, weightsName } from "../../../core/ranking/quantization.ts";
 import { groupBy } from "../../../core/ranking/stats.ts";
 import { keyOf } from "../../../core/record/json.ts";
-import { cohortFrom } from "./cohorts.ts";
+import { toCohort } from "./cohorts.ts";
 import { atomically, type Db, type Statement } from "./db.ts";
-import { type HubRow, type HubStanding, hubRowOf, pack } from "./figures.ts";
-import { nameKey, TRUST_FILTERS, textKey, viewOf } from "./keys.ts";
+import { buildHubRow, type HubRow, type HubStanding, pack } from "./figures.ts";
+import { nameKey, TRUST_FILTERS, textKey, trustFilterBit } from "./keys.ts";
 import { cohorts } from "./schema.ts";
-import { selectStandings, standingFrom } from "./standings.ts";
+import { selectStandings, toStanding } from "./standings.ts";
 import { pending } from "./sums-schema.ts";
 
 /** How many of one backer's rows a picture shows. */
@@ -22,12 +22,12 @@ export function kinKey({ model }: HubRow): Promise<string> {
 }
 
 /** The standings that each trust filter leaves. Filters that leave the same ones share a variant. */
-function variantsOf(all: HubStanding[]): { views: number; standings: [HubStanding, ...HubStanding[]] }[] {
+function groupByTrustFilter(all: HubStanding[]): { views: number; standings: [HubStanding, ...HubStanding[]] }[] {
   const present = new Set(all.map(({ trust }) => trust));
   const alike = groupBy(TRUST_FILTERS, (levels) => levels.filter((level) => present.has(level)).join());
   return alike.flatMap((filters) => {
     const [first, ...rest] = all.filter(({ trust }) => filters[0].some((level) => level === trust));
-    const views = filters.reduce((union, levels) => union | viewOf(levels), 0);
+    const views = filters.reduce((union, levels) => union | trustFilterBit(levels), 0);
     return first ? [{ views, standings: [first, ...rest] }] : [];
   });
 }
@@ -35,7 +35,7 @@ function variantsOf(all: HubStanding[]): { views: number; standings: [HubStandin
 async function rankedEntry(row: HubRow, founding: HubStanding, views: number): Promise<Entry> {
   const fineness = finenessOf(row);
   const { model, score, nudges, rounds, seconds } = row;
-  const isUnfiltered = (views & viewOf()) !== 0;
+  const isUnfiltered = (views & trustFilterBit()) !== 0;
   return {
     views,
     loss: -score,
@@ -71,7 +71,7 @@ function nameEntries({ model }: HubRow, standings: HubStanding[], views: number)
 }
 
 /** Replaces a table's entries for the rows whose tickets still hold. A row that has changed since has a new ticket. */
-function replacing(db: Db, table: string, tickets: number[], entries: Entry[]): Statement[] {
+function replaceEntries(db: Db, table: string, tickets: number[], entries: Entry[]): Statement[] {
   const deleting = db.run(sql`
     delete from ${sql.raw(table)} where (cohort, row) in (select key, row from pending where ticket in ${tickets})`);
   const columns = Object.keys(entries[0] ?? {}).filter((column) => column !== "ticket");
@@ -84,7 +84,7 @@ function replacing(db: Db, table: string, tickets: number[], entries: Entry[]): 
 }
 
 /** One batch moves a row down by no more than its size, so whatever was featured is still among those looked at. */
-function featuring(db: Db, cohort: string, backer: string): Statement {
+function featureBestRows(db: Db, cohort: string, backer: string): Statement {
   const best = (count: number): SQL =>
     sql`(select id from ranked where cohort = ${cohort} and backer = ${backer} order by ${IN_ORDER} limit ${count})`;
   return db.run(sql`
@@ -111,19 +111,19 @@ export async function rankRows(db: Db, only?: { cohort: string; row: string }): 
   for (const [index, { ticket, cohort, row: key, about }] of waiting.entries()) {
     if (!about) continue;
     const place = { ticket, cohort, row: key };
-    for (const variant of variantsOf((standings[index] ?? []).map(standingFrom))) {
-      const row = hubRowOf(variant.standings, cohortFrom(about));
+    for (const variant of groupByTrustFilter((standings[index] ?? []).map(toStanding))) {
+      const row = buildHubRow(variant.standings, toCohort(about));
       ranked.push({ ...place, ...(await rankedEntry(row, variant.standings[0], variant.views)) });
       names.push(...nameEntries(row, variant.standings, variant.views).map((entry) => ({ ...place, ...entry })));
-      if (variant.views & viewOf()) backers.push({ cohort, backer: row.backer });
+      if (variant.views & trustFilterBit()) backers.push({ cohort, backer: row.backer });
     }
   }
   const tickets = waiting.map(({ ticket }) => ticket);
   await atomically(db, [
-    ...replacing(db, "ranked", tickets, ranked),
-    ...replacing(db, "names", tickets, names),
+    ...replaceEntries(db, "ranked", tickets, ranked),
+    ...replaceEntries(db, "names", tickets, names),
     ...groupBy(backers, ({ cohort, backer }) => cohort + backer).flatMap(([{ cohort, backer }]) =>
-      backer ? featuring(db, cohort, backer) : [],
+      backer ? featureBestRows(db, cohort, backer) : [],
     ),
     db.run(sql`delete from pending where ticket in ${tickets}`),
   ]);

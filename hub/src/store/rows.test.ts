@@ -10,7 +10,7 @@ import { quantizationOf } from "../../../core/ranking/quantization.ts";
 import { ROOT, scratch } from "../../../test/support/arena.ts";
 import { failsFor, openHub, openStore, rebuild, trialBy } from "../../../test/support/hub.ts";
 import { rowsToLoad } from "./finer.ts";
-import { findRow, finerOf, placeOf } from "./rows.ts";
+import { findPlace, findRow, readFinerRows } from "./rows.ts";
 import { catchUp } from "./upkeep.ts";
 
 const KINDS = [2, 3, 4, 5, 6].flatMap((bits) => ["0", "k_s", "k_m", "k_l"].map((kind) => `q${bits}_${kind}`));
@@ -24,7 +24,7 @@ async function storeOf(...uploads) {
   const rowOf = (model) => findRow(db, COHORT, { model });
   const finerRows = async (model, selection = {}) => {
     const row = await rowOf(model);
-    return (await finerOf(db, COHORT, selection, [row])).get(row.key) ?? [];
+    return (await readFinerRows(db, COHORT, selection, [row])).get(row.key) ?? [];
   };
   const finerThan = async (...given) => (await finerRows(...given)).map(({ model }) => quantizationOf(model));
   return { ...hub, db, add, rowOf, finerRows, finerThan };
@@ -33,7 +33,7 @@ async function storeOf(...uploads) {
 test("tied rows have one place, and the next row counts them all", async () => {
   const hub = await storeOf(["a", 1], ["b", 1, { seconds: 9 }], ["c", 1, { fails: failsFor(10) }]);
   const places = [];
-  for (const name of "abc") places.push(await placeOf(hub.db, COHORT, {}, await hub.rowOf(name)));
+  for (const name of "abc") places.push(await findPlace(hub.db, COHORT, {}, await hub.rowOf(name)));
   expect(places).toEqual([
     { rank: 1, tied: true },
     { rank: 1, tied: true },
@@ -161,7 +161,7 @@ describe.each(["v1/hub-owners.sqlite", "v5/hub.sqlite"])("the stored database %s
     const hub = await migrated(`'$.name', ${name}, '$.quantization', null, '$.parameterSize', null`);
     const { cohort } = await hub.json("/v1/leaderboard");
     const coarse = await findRow(hub.db, cohort, { model: "m-4b@q4_0", quantization: "q4_0" });
-    const finer = (await finerOf(hub.db, cohort, {}, [coarse])).get(coarse.key);
+    const finer = (await readFinerRows(hub.db, cohort, {}, [coarse])).get(coarse.key);
     expect(finer.map(({ model }) => model.name)).toContain("m-4b@q8_0");
   });
 

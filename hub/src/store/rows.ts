@@ -5,8 +5,8 @@ import type { Trust } from "../../../core/ranking/tally.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { Db } from "./db.ts";
 import { type HubRow, unpack } from "./figures.ts";
-import { comparisonsOf, rowsToLoad } from "./finer.ts";
-import { nameKey, textKey, viewOf } from "./keys.ts";
+import { pickFinerRows, rowsToLoad } from "./finer.ts";
+import { nameKey, textKey, trustFilterBit } from "./keys.ts";
 import { IN_ORDER, kinKey } from "./rank.ts";
 
 // Reading ranked rows. No query gives more than a page of them, and those that it passes over are only index entries.
@@ -27,15 +27,15 @@ export interface Page {
   hasMore: boolean;
 }
 
-function matching({ key }: Cohort, { trust, tier, vram }: Selection): SQL {
+function matchRows({ key }: Cohort, { trust, tier, vram }: Selection): SQL {
   return sql`${and(
-    sql`cohort = ${key} and views & ${viewOf(trust)}`,
+    sql`cohort = ${key} and views & ${trustFilterBit(trust)}`,
     tier ? sql`tier = ${textKey(tier)}` : undefined,
     vram ? sql`size <= ${roomOn(vram)}` : undefined,
   )}`;
 }
 
-async function rowsWith(db: Db, cohort: Cohort, ids: SQL): Promise<HubRow[]> {
+async function readRows(db: Db, cohort: Cohort, ids: SQL): Promise<HubRow[]> {
   const found = await db.all<{ figures: string }>(
     sql`select figures from ranked where id in (${ids}) order by ${IN_ORDER}`,
   );
@@ -43,13 +43,13 @@ async function rowsWith(db: Db, cohort: Cohort, ids: SQL): Promise<HubRow[]> {
 }
 
 /** A row's place among those that are selected. Rows with the same score share one. */
-export async function placeOf(
+export async function findPlace(
   db: Db,
   cohort: Cohort,
   selection: Selection,
   { key }: HubRow,
 ): Promise<Pick<HubRow, "rank" | "tied">> {
-  const isSelected = matching(cohort, selection);
+  const isSelected = matchRows(cohort, selection);
   const own = sql`(select loss from ranked indexed by ranked_by_row where ${isSelected} and row = ${key})`;
   const { better, tied } = await db.get<{ better: number; tied: number }>(sql`
     select (select count(*) from ranked where ${isSelected} and loss < ${own}) as better,
@@ -61,30 +61,30 @@ function pageSize({ scenarios }: Cohort): number {
   return Math.min(MAX_PAGE_ROWS, Math.floor(MAX_PAGE_CELLS / scenarios.length));
 }
 
-export async function pageOf(db: Db, cohort: Cohort, selection: Selection, page = 1): Promise<Page> {
+export async function readRowPage(db: Db, cohort: Cohort, selection: Selection, page = 1): Promise<Page> {
   const size = pageSize(cohort);
   // The rows on either side of the page tell whether those at its ends are tied.
   const before = page > 1 ? 1 : 0;
   const skipped = (page - 1) * size - before;
   const end = before + size;
-  const found = await rowsWith(
+  const found = await readRows(
     db,
     cohort,
-    sql`select id from ranked where ${matching(cohort, selection)} order by ${IN_ORDER} limit ${end + 1} offset ${skipped}`,
+    sql`select id from ranked where ${matchRows(cohort, selection)} order by ${IN_ORDER} limit ${end + 1} offset ${skipped}`,
   );
   const [first, second] = found;
   const sharesRank = before > 0 && first && first.score === second?.score;
-  const firstRank = sharesRank ? (await placeOf(db, cohort, selection, first)).rank : skipped + 1;
+  const firstRank = sharesRank ? (await findPlace(db, cohort, selection, first)).rank : skipped + 1;
   const sorted = [...found.slice(0, before), ...found.slice(before, end).sort(byOrder), ...found.slice(end)];
   return { rows: withRanks(sorted, { skipped, firstRank }).slice(before, end), hasMore: found.length > end };
 }
 
 /** The best of the rows that are reproduced, or among the first few of their backer's. */
 export function featuredRows(db: Db, cohort: Cohort, selection: Selection, limit: number): Promise<HubRow[]> {
-  return rowsWith(
+  return readRows(
     db,
     cohort,
-    sql`select id from ranked indexed by ranked_featured where ${matching(cohort, selection)} and featured order by ${IN_ORDER} limit ${limit}`,
+    sql`select id from ranked indexed by ranked_featured where ${matchRows(cohort, selection)} and featured order by ${IN_ORDER} limit ${limit}`,
   );
 }
 
@@ -92,15 +92,20 @@ export function featuredRows(db: Db, cohort: Cohort, selection: Selection, limit
  * By a row's key, the finer quantizations that it is compared with, nearest first, wherever they rank. A row that has
  * none is left out. At most one more page of rows is read for them.
  */
-export async function finerOf(db: Db, cohort: Cohort, { trust }: Selection, rows: Row[]): Promise<Map<string, Row[]>> {
+export async function readFinerRows(
+  db: Db,
+  cohort: Cohort,
+  { trust }: Selection,
+  rows: Row[],
+): Promise<Map<string, Row[]>> {
   const comparable = rows.filter((row) => finenessOf(row) !== null).map(({ key }) => key);
   if (comparable.length === 0) return new Map();
-  const isShown = matching(cohort, { trust });
-  const comparisons = await comparisonsOf(db, cohort.key, isShown, comparable);
+  const isShown = matchRows(cohort, { trust });
+  const comparisons = await pickFinerRows(db, cohort.key, isShown, comparable);
 
   const missing = rowsToLoad(comparisons, new Set(comparable), pageSize(cohort));
   const ids = sql`select id from ranked indexed by ranked_by_row where ${isShown} and row in ${missing}`;
-  const loaded = missing.length > 0 ? await rowsWith(db, cohort, ids) : [];
+  const loaded = missing.length > 0 ? await readRows(db, cohort, ids) : [];
   const known = coarsestFirst([...rows, ...loaded]);
 
   const entries = comparisons.map(({ row, finer }) => [row, known.filter(({ key }) => finer.includes(key))] as const);
@@ -108,9 +113,9 @@ export async function finerOf(db: Db, cohort: Cohort, { trust }: Selection, rows
 }
 
 /** The best rows of the same model, in any quantization and with any settings. */
-export async function kinOf(db: Db, cohort: Cohort, { trust }: Selection, row: HubRow): Promise<HubRow[]> {
-  const isKin = sql`${matching(cohort, { trust })} and kin = ${await kinKey(row)}`;
-  return rowsWith(db, cohort, sql`select id from ranked where ${isKin} order by ${IN_ORDER} limit ${MAX_KIN}`);
+export async function readRowsOfModel(db: Db, cohort: Cohort, { trust }: Selection, row: HubRow): Promise<HubRow[]> {
+  const isKin = sql`${matchRows(cohort, { trust })} and kin = ${await kinKey(row)}`;
+  return readRows(db, cohort, sql`select id from ranked where ${isKin} order by ${IN_ORDER} limit ${MAX_KIN}`);
 }
 
 /**
@@ -122,13 +127,13 @@ export async function findRow(
   cohort: Cohort,
   { trust, model = "", quantization }: Selection & { model?: string; quantization?: string },
 ): Promise<HubRow | undefined> {
-  const isShown = matching(cohort, { trust });
+  const isShown = matchRows(cohort, { trust });
   const isWanted = quantization ? sql`${isShown} and quantization = ${textKey(quantization)}` : isShown;
   const key = sql`coalesce(
     (select row from names where ${isWanted} and row = ${model}),
     (select row from names where ${isWanted} and name = ${nameKey(model)} order by votes desc, first limit 1)
   )`;
   return (
-    await rowsWith(db, cohort, sql`select id from ranked indexed by ranked_by_row where ${isShown} and row = ${key}`)
+    await readRows(db, cohort, sql`select id from ranked indexed by ranked_by_row where ${isShown} and row = ${key}`)
   )[0];
 }

@@ -28,7 +28,7 @@ export function selectStandings(db: Db, cohort: string, row: string, also?: SQL)
     .limit(MAX_STANDINGS);
 }
 
-export function standingFrom(found: Awaited<ReturnType<typeof selectStandings>>[number]): HubStanding {
+export function toStanding(found: Awaited<ReturnType<typeof selectStandings>>[number]): HubStanding {
   const { tally, freshTrials, freshTotal, ...standing } = found;
   return { ...standing, tally: unflatten(tally), fresh: { trials: freshTrials, total: freshTotal } };
 }

@@ -74,7 +74,7 @@ export const ranked = sqliteTable(
     id: integer().primaryKey(),
     cohort: text().notNull(),
     row: text().notNull(),
-    /** The trust filters that show it so, as `viewOf`'s bits. */
+    /** The trust filters that show it so, as `trustFilterBit`'s bits. */
     views: integer().notNull(),
     /** The score negated, so that a board's order is ascending in every column. */
     loss: real().notNull(),

@@ -2,10 +2,10 @@ import { type SQL, sql } from "drizzle-orm";
 import type { Db, Statement } from "./db.ts";
 import { REACH_KEYS } from "./flat-tally.ts";
 import { FOLDER_PRECEDENCE } from "./sums-schema.ts";
-import { addingToTotals, addToolUses, totalling } from "./tool-use.ts";
+import { addToolUses, addToTotals, sumToolUses } from "./tool-use.ts";
 
-// The statements that keep the sums true. An upload adds to them, at a cost that does not grow with the hub. Hiding and
-// rebuilding work them out anew. In all of them, `s` is a submission.
+// These build the statements that keep the sums true, and run none. An upload adds to the sums, at a cost that does not
+// grow with the hub. Hiding and rebuilding work them out anew. In all of them, `s` is a submission.
 
 const IS_SHOWN = sql`not s.hidden and not exists (select 1 from owners where key = s.owner and hidden)`;
 const SAME_SEED = sql`(other.cohort, other.row, other.draw, other.counted) = (s.cohort, s.row, s.draw, 1)`;
@@ -14,18 +14,18 @@ const TOTAL = sql`s.brief ->> 'total'`;
 const PRECEDENCE = sql`iif(json_type(about, '$.folder') is not null, ${FOLDER_PRECEDENCE},
   case about ->> 'kind' when 'real' then 0 when 'sandbox' then 1 else 2 end)`;
 
-function addingPins(db: Db, which: SQL): Statement {
+function addPins(db: Db, which: SQL): Statement {
   return db.run(sql`
     insert or ignore into pins (owner, name, cohort, row, first)
     select owner, name, cohort, row, seq from submissions s where ${which} and counted order by seq`);
 }
 
-function queueingRows(db: Db, rows: SQL): Statement {
+function queueRows(db: Db, rows: SQL): Statement {
   return db.run(sql`insert or replace into pending (kind, key, row) select distinct 'row', cohort, row from (${rows})`);
 }
 
 /** Adds a submission that has just been stored. */
-export function adding(db: Db, id: string): Statement[] {
+export function addToSums(db: Db, id: string): Statement[] {
   const which = sql`s.id = ${id}`;
   return [
     db.run(sql`
@@ -49,15 +49,15 @@ export function adding(db: Db, id: string): Statement[] {
         tally = json_patch(standings.tally, (
           select json_group_object(key, value + coalesce(standings.tally ->> fullkey, 0)) from json_each(excluded.tally)
         ))`),
-    addingPins(db, which),
-    addingToTotals(db, which),
+    addPins(db, which),
+    addToTotals(db, which),
     addToolUses(db, which),
-    queueingRows(db, sql`select cohort, row from submissions s where ${which} and counted`),
+    queueRows(db, sql`select cohort, row from submissions s where ${which} and counted`),
   ];
 }
 
 /** Whose a seed is may have changed, for this owner and for the first other owner who played it. */
-function freshening(db: Db, owner: string): Statement {
+function recountFreshSeeds(db: Db, owner: string): Statement {
   const nextOwner = sql`(select owner from submissions other where ${SAME_SEED} and other.owner <> s.owner order by seq limit 1)`;
   return db.run(sql`
     update standings set (freshTrials, freshTotal) = (
@@ -76,14 +76,14 @@ function freshening(db: Db, owner: string): Statement {
  * Decides again which of an owner's submissions count, and sums them up. Its cohorts are left to be summed and its rows
  * to be ranked: all of them, or those of the one submission that has `changed`.
  */
-export function recounting(db: Db, owner: string, changed?: string): Statement[] {
+export function recountOwner(db: Db, owner: string, changed?: string): Statement[] {
   const which = sql`s.owner = ${owner}`;
   const affected = changed
     ? sql`select cohort, row from submissions where id = ${changed}`
     : sql`select cohort, row from submissions s where ${which} union select cohort, row from standings s where ${which}`;
   return [
     db.run(sql`insert or replace into pending (kind, key) select distinct 'cohort', cohort from (${affected})`),
-    queueingRows(db, affected),
+    queueRows(db, affected),
     db.run(sql`
       update submissions set counted = seq in (
         select min(seq) from submissions s indexed by submissions_by_draw
@@ -99,19 +99,19 @@ export function recounting(db: Db, owner: string, changed?: string): Statement[]
         where ${which} and counted and key not glob ${REACH_KEYS}
         group by cohort, row, trust, key
       ) group by cohort, row, trust`),
-    freshening(db, owner),
-    addingPins(db, which),
+    recountFreshSeeds(db, owner),
+    addPins(db, which),
     addToolUses(db, which),
     ...(changed ? [] : [db.run(sql`delete from pending where kind = 'owner' and key = ${owner}`)]),
   ];
 }
 
 /** Sums the cohorts that wait for it, over their owners: at most `limit`, or all. */
-export function summing(db: Db, limit = -1): Statement[] {
+export function sumCohorts(db: Db, limit = -1): Statement[] {
   const waiting = sql`(select key from pending where kind = 'cohort' order by key limit ${limit})`;
   const ofCohort = (figure: SQL): SQL => sql`(select ${figure} from standings where cohort = cohorts.key)`;
   return [
-    ...totalling(db, sql`cohort in ${waiting}`),
+    ...sumToolUses(db, sql`cohort in ${waiting}`),
     db.run(sql`delete from boards where cohort in ${waiting}`),
     db.run(sql`
       insert into boards (cohort, precedence, owners, rows, first)
@@ -123,7 +123,7 @@ export function summing(db: Db, limit = -1): Statement[] {
 }
 
 /** Takes down at once the waiting rows that have no trial left: a hidden owner may have invented thousands. */
-export function droppingEmptyRows(db: Db): Statement[] {
+export function dropEmptyRows(db: Db): Statement[] {
   const isEmpty = sql`kind = 'row' and not exists (select 1 from standings where (cohort, row) = (pending.key, pending.row))`;
   return [
     ...["ranked", "names"].map((table) =>

@@ -27,7 +27,7 @@ const MAX_CANDIDATES = 50;
 const MAX_COUNTED = 1_000;
 
 /** One line for each attempt of the counted submissions that `which` picks, and one for each wrong tool in it. */
-function reachesOf(which: SQL): SQL {
+function selectCalls(which: SQL): SQL {
   return sql`
     select *, substr(path, instr(path, ':') + 1) as tool, substr(path, 1, instr(path, ':') - 1) as scenario, not passed as failed
     from (
@@ -46,7 +46,7 @@ export function addToolUses(db: Db, which: SQL): Statement {
   return db.run(sql`
     insert into lures (cohort, tool, scenario, owner, trust, failed, passed, examples)
     select cohort, tool, scenario, owner, trust, failed, passed, iif(failed and tool not glob '/*', ${example}, '{}')
-    from (${reachesOf(which)}) where true order by seq
+    from (${selectCalls(which)}) where true order by seq
     on conflict do update set failed = failed + excluded.failed, passed = passed + excluded.passed, examples = iif(
       excluded.examples <> '{}' and (select count(*) from json_each(lures.examples)) < ${EXAMPLES_AN_OWNER},
       json_patch(excluded.examples, examples),
@@ -55,20 +55,20 @@ export function addToolUses(db: Db, which: SQL): Statement {
 }
 
 /** Adds one submission to the totals. It must come before `addToolUses`. */
-export function addingToTotals(db: Db, which: SQL): Statement {
+export function addToTotals(db: Db, which: SQL): Statement {
   return db.run(sql`
     insert into lure_totals (cohort, trust, tool, scenario, failed, passed, owners)
     select cohort, iif(isAny, ${ANY_TRUST}, trust), tool, scenario, failed, passed, failed and not exists (
       select 1 from lures l indexed by lures_by_owner
       where (l.owner, l.cohort, l.tool, l.scenario) = (r.owner, r.cohort, r.tool, r.scenario) and l.failed > 0
         and (isAny or l.trust = r.trust)
-    ) from (${reachesOf(which)}) r cross join ${BOTH_WAYS} where true
+    ) from (${selectCalls(which)}) r cross join ${BOTH_WAYS} where true
     on conflict do update set
       failed = failed + excluded.failed, passed = passed + excluded.passed, owners = owners + excluded.owners`);
 }
 
 /** Works out anew the totals of the cohorts that `which` picks. */
-export function totalling(db: Db, which: SQL): Statement[] {
+export function sumToolUses(db: Db, which: SQL): Statement[] {
   return [
     db.run(sql`delete from lure_totals where ${which}`),
     db.run(sql`
@@ -79,7 +79,7 @@ export function totalling(db: Db, which: SQL): Statement[] {
   ];
 }
 
-export interface Witness {
+export interface OwnerReport {
   owner: Owner;
   failed: number;
   examples: { id: string; name: string; parameterSize: string | null }[];
@@ -99,7 +99,7 @@ export interface ToolUse extends Counts {
   failedAnywhere: number;
   passedAnywhere: number;
   /** The owners with the most such failures, most first. One that uploads in two ways is here twice. */
-  witnesses: Witness[];
+  reports: OwnerReport[];
 }
 
 export interface ToolUses {
@@ -112,7 +112,7 @@ export interface ToolUses {
   shared: number;
 }
 
-function witnessesIn(json: string): Witness[] {
+function parseReports(json: string): OwnerReport[] {
   const found: [string, string, number, Record<string, [string, string, string | null]>][] = JSON.parse(json);
   return found.map(([key, name, failed, examples]) => ({
     owner: { key, name },
@@ -127,7 +127,7 @@ const BY_SEVERAL = sql`owners > 1`;
 const BY_ONE = sql`owners = 1 and failed > 1`;
 
 /** The tools of a kind that most owners have seen, among those that `owners` picks. */
-function seenBy(cohort: string, kind: Kind, owners: SQL, limit: number): SQL {
+function selectMostSeen(cohort: string, kind: Kind, owners: SQL, limit: number): SQL {
   const { isOfKind, index } = KINDS[kind];
   return sql`
     select * from (
@@ -144,9 +144,9 @@ export async function readToolUses(db: Db, cohort: string, kind: Kind, trust?: T
     where cohort = ${cohort} and ${trust ? isTrusted : sql`trust = ${ANY_TRUST}`} and tool in (${tools})
     group by tool, scenario`;
   const [candidates, attempts, { shared }] = await db.batch([
-    db.all<Omit<ToolUse, "witnesses"> & { witnesses: string }>(sql`
+    db.all<Omit<ToolUse, "reports"> & { reports: string }>(sql`
       with candidates as materialized (
-        ${seenBy(cohort, kind, BY_SEVERAL, MAX_CANDIDATES)} union all ${seenBy(cohort, kind, BY_ONE, MAX_CANDIDATES)}
+        ${selectMostSeen(cohort, kind, BY_SEVERAL, MAX_CANDIDATES)} union all ${selectMostSeen(cohort, kind, BY_ONE, MAX_CANDIDATES)}
       ), totals as materialized (
         select *, sum(failed) over (partition by tool) as failedAnywhere, sum(passed) over (partition by tool) as passedAnywhere
         from (${totals(sql`select tool from candidates`)})
@@ -157,10 +157,12 @@ export async function readToolUses(db: Db, cohort: string, kind: Kind, trust?: T
           where (l.cohort, l.tool, l.scenario) = (t.cohort, t.tool, t.scenario) and l.failed > 0 and ${isTrusted}
           order by l.failed desc, l.owner limit ${OWNERS_A_TOOL}
         )
-      ) as witnesses
+      ) as reports
       from totals t where (tool, scenario) in candidates`),
     db.all<Counts>(sql`select scenario, failed, passed from (${totals(KINDS[kind].all)})`),
-    db.get<{ shared: number }>(sql`select count(*) as shared from (${seenBy(cohort, kind, BY_SEVERAL, MAX_COUNTED)})`),
+    db.get<{ shared: number }>(
+      sql`select count(*) as shared from (${selectMostSeen(cohort, kind, BY_SEVERAL, MAX_COUNTED)})`,
+    ),
   ]);
   const decoded = <T extends Counts>(counts: T): T => ({ ...counts, scenario: decodeURIComponent(counts.scenario) });
   const areHelpers = kind === "helper";
@@ -170,7 +172,7 @@ export async function readToolUses(db: Db, cohort: string, kind: Kind, trust?: T
     candidates: candidates.map((use) => ({
       ...decoded(use),
       tool: decodeURIComponent(areHelpers ? use.tool.slice(HELPER.length) : use.tool),
-      witnesses: witnessesIn(use.witnesses),
+      reports: parseReports(use.reports),
     })),
     attempts: attempts.map(decoded),
   };

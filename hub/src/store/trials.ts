@@ -2,7 +2,7 @@ import { and, desc, eq, inArray, lt, not, type SQL, sql } from "drizzle-orm";
 import type { Failure } from "../../../core/ranking/failures.ts";
 import type { Trust } from "../../../core/ranking/tally.ts";
 import { type Cohort, scenariosOfCohort } from "../../../core/ranking/trial.ts";
-import { cohortFrom } from "./cohorts.ts";
+import { toCohort } from "./cohorts.ts";
 import type { Db } from "./db.ts";
 import type { FlatTally } from "./flat-tally.ts";
 import { LISTED_COLUMNS } from "./read.ts";
@@ -34,14 +34,14 @@ function selectListed(db: Db, where: SQL | undefined, limit: number) {
     .orderBy(desc(submissions.seq))
     .limit(limit);
 }
-export type Listed = Awaited<ReturnType<typeof selectListed>>[number];
+export type ListedTrial = Awaited<ReturnType<typeof selectListed>>[number];
 
 function ofRow({ key }: Cohort, row: string, trust: Trust[] | undefined): SQL | undefined {
   return and(eq(submissions.cohort, key), eq(submissions.row, row), trust && inArray(submissions.trust, trust));
 }
 
 export interface TrialPage {
-  trials: Listed[];
+  trials: ListedTrial[];
   /** The `before` of the next page, if there is one. */
   older: number | undefined;
 }
@@ -52,29 +52,35 @@ async function selectPage(db: Db, which: SQL | undefined, before: number | undef
   return { trials, older: found.length > trials.length ? trials.at(-1)?.seq : undefined };
 }
 
-export function trialsOfRow(db: Db, cohort: Cohort, row: string, trust?: Trust[], before?: number): Promise<TrialPage> {
+export function listRowTrials(
+  db: Db,
+  cohort: Cohort,
+  row: string,
+  trust?: Trust[],
+  before?: number,
+): Promise<TrialPage> {
   return selectPage(db, ofRow(cohort, row, trust), before);
 }
 
-export function trialsOfOwner(db: Db, owner: string, before?: number): Promise<TrialPage> {
+export function listOwnerTrials(db: Db, owner: string, before?: number): Promise<TrialPage> {
   return selectPage(db, eq(submissions.owner, owner), before);
 }
 
-export function countedTrials(db: Db, cohort: Cohort, row: string, trust?: Trust[]): Promise<Listed[]> {
+export function listCountedTrials(db: Db, cohort: Cohort, row: string, trust?: Trust[]): Promise<ListedTrial[]> {
   // With a plus, the planner keeps to the index that has the row's trials in order.
   const isCounted = and(ofRow(cohort, row, trust), sql`+${submissions.counted}`);
   return selectListed(db, isCounted, Math.min(MAX_COMPARED_TRIALS, trialsWithin(LISTED_ATTEMPTS, cohort)));
 }
 
 /** By key, without the titles of a suite folder's tasks. */
-export async function cohortsWith(db: Db, keys: string[]): Promise<Map<string, Cohort>> {
+export async function readCohorts(db: Db, keys: string[]): Promise<Map<string, Cohort>> {
   const brief = sql`json_replace(${cohorts.about}, '$.folder', json_array())`.mapWith(cohorts.about);
   const found = await db.select({ about: brief }).from(cohorts).where(inArray(cohorts.key, keys));
-  return new Map(found.map(({ about }) => [about.key, cohortFrom(about)]));
+  return new Map(found.map(({ about }) => [about.key, toCohort(about)]));
 }
 
 /** Where a row's newest counted attempts stopped. Verdicts that an earlier release stored do not say. */
-export async function failuresOfRow(db: Db, cohort: Cohort, row: string, trust?: Trust[]): Promise<Failure[]> {
+export async function countFailures(db: Db, cohort: Cohort, row: string, trust?: Trust[]): Promise<Failure[]> {
   const newest = sql`
     select seq, id from submissions indexed by submissions_by_row where ${ofRow(cohort, row, trust)} and counted
     order by seq desc limit ${trialsWithin(COUNTED_ATTEMPTS, cohort)}`;

@@ -2,7 +2,7 @@ import { eq, sql } from "drizzle-orm";
 import { CHECKS_VERSION } from "../../../core/tasks/score.ts";
 import { atomically, type Db } from "./db.ts";
 import { ROWS_A_BATCH, rankRows } from "./rank.ts";
-import { recounting, summing } from "./sums.ts";
+import { recountOwner, sumCohorts } from "./sums.ts";
 import { pending } from "./sums-schema.ts";
 
 // The work that waits in `pending`, in steps that are small enough for one request of a Worker.
@@ -17,7 +17,7 @@ export interface Upkeep {
   rowsWait: boolean;
 }
 
-export async function upkeepOf(db: Db): Promise<Upkeep> {
+export async function checkUpkeep(db: Db): Promise<Upkeep> {
   const checked = (bound: "min" | "max") =>
     sql`coalesce((select ${sql.raw(bound)}(checksVersion) from submissions where hidden = 0), ${CHECKS_VERSION})`;
   const found = await db.get<Record<keyof Upkeep, number>>(sql`
@@ -39,10 +39,10 @@ export async function catchUpStep(db: Db): Promise<{ recounted: number; isDone: 
   const waiting = (kind: "owner" | "cohort", limit: number) =>
     db.select({ key: pending.key }).from(pending).where(eq(pending.kind, kind)).limit(limit);
   const owners = await waiting("owner", OWNERS_A_STEP);
-  for (const { key } of owners) await atomically(db, recounting(db, key));
+  for (const { key } of owners) await atomically(db, recountOwner(db, key));
   const recounted = owners.length;
   if (recounted === OWNERS_A_STEP) return { recounted, isDone: false };
-  await atomically(db, summing(db, COHORTS_A_STEP));
+  await atomically(db, sumCohorts(db, COHORTS_A_STEP));
   const isSummed = (await waiting("cohort", 1)).length === 0;
   return { recounted, isDone: isSummed && (await rankWaitingRows(db)) };
 }

@@ -8,7 +8,7 @@ import { flatten } from "./flat-tally.ts";
 import { nameKey } from "./keys.ts";
 import { rankRows } from "./rank.ts";
 import { cohorts, documents, marks, owners, type StoredVerdict, submissions, verdicts } from "./schema.ts";
-import { adding, droppingEmptyRows, recounting, summing } from "./sums.ts";
+import { addToSums, dropEmptyRows, recountOwner, sumCohorts } from "./sums.ts";
 import { pending } from "./sums-schema.ts";
 import { rankWaitingRows } from "./upkeep.ts";
 
@@ -69,7 +69,7 @@ function derivedColumns({ id, trial, keptChecksVersion }: Scored) {
   };
 }
 
-function verdictOf(result: Result): StoredVerdict {
+function toStoredVerdict(result: Result): StoredVerdict {
   const { scenario, verdict, score, reason, milestones } = result;
   return { scenario, verdict, score, reason, milestones, stop: stopOf(result) };
 }
@@ -78,7 +78,7 @@ function verdictOf(result: Result): StoredVerdict {
  * An incomplete trial takes no marks: it never counts, and its resumed self must be able to follow it. But its ids are
  * public from then on, so it holds them, and no other owner can take them. `conflicts` says what a taken mark does.
  */
-function marking(db: Db, { id, trial, marks: ids }: Scored, conflicts: "abort" | "ignore"): Statement {
+function insertMarks(db: Db, { id, trial, marks: ids }: Scored, conflicts: "abort" | "ignore"): Statement {
   const given = sql`json_each(${JSON.stringify(ids)})`;
   // Marks are in lower case, so none can pass for one that is held.
   const held = sql`'HELD ' || value`;
@@ -95,16 +95,16 @@ function marking(db: Db, { id, trial, marks: ids }: Scored, conflicts: "abort" |
 function derivedRows(db: Db, scored: Scored, conflicts: "abort" | "ignore"): Statement[] {
   const { id, trial } = scored;
   const { cohort, descriptions } = trial;
-  const results = trial.results.map(verdictOf);
+  const results = trial.results.map(toStoredVerdict);
   return [
     db.insert(cohorts).values({ key: cohort.key, about: cohort, descriptions }).onConflictDoNothing(),
     db.insert(verdicts).values({ id, results }).onConflictDoUpdate({ target: verdicts.id, set: { results } }),
-    marking(db, scored, conflicts),
+    insertMarks(db, scored, conflicts),
   ];
 }
 
 /** The statements that store one submission. They fail, as one batch, if its id or any of its marks is taken. */
-export function insertion(
+export function insertSubmission(
   db: Db,
   scored: Scored,
   sender: Sender,
@@ -129,12 +129,12 @@ export function insertion(
       counted,
     }),
     ...derivedRows(db, scored, "abort"),
-    ...adding(db, id),
+    ...addToSums(db, id),
   ];
 }
 
 /** Writes again all that is derived from one document, and leaves its owner to be recounted. */
-export function rewriting(db: Db, scored: Scored, owner: string): Statement[] {
+export function rewriteSubmission(db: Db, scored: Scored, owner: string): Statement[] {
   const { id, trial } = scored;
   return [
     db.update(submissions).set(derivedColumns(scored)).where(eq(submissions.id, id)),
@@ -153,7 +153,7 @@ export async function hideSubmission(db: Db, id: string, hidden: boolean): Promi
   const found = await db.select({ owner, cohort, row }).from(submissions).where(eq(submissions.id, id)).get();
   if (!found) return false;
   const noting = db.update(submissions).set({ hidden }).where(eq(submissions.id, id));
-  await atomically(db, [noting, ...recounting(db, found.owner, id), ...summing(db)]);
+  await atomically(db, [noting, ...recountOwner(db, found.owner, id), ...sumCohorts(db)]);
   await rankRows(db, found);
   return true;
 }
@@ -164,6 +164,6 @@ export async function hideOwner(db: Db, key: string, hidden: boolean): Promise<v
     .insert(owners)
     .values({ key, name: key, hidden })
     .onConflictDoUpdate({ target: owners.key, set: { hidden } });
-  await atomically(db, [noting, ...recounting(db, key), ...summing(db), ...droppingEmptyRows(db)]);
+  await atomically(db, [noting, ...recountOwner(db, key), ...sumCohorts(db), ...dropEmptyRows(db)]);
   await rankWaitingRows(db);
 }

@@ -1,8 +1,8 @@
 import type { Hub } from "../hub.ts";
 import { logFailure, notFound } from "../problem.ts";
-import { defaultCohort, findCohort, findNamedCohort, listCohorts, type Shown } from "../store/cohorts.ts";
+import { type CohortSummary, defaultCohort, findCohort, findNamedCohort, listCohorts } from "../store/cohorts.ts";
 import { rankRows } from "../store/rank.ts";
-import { upkeepOf } from "../store/upkeep.ts";
+import { checkUpkeep } from "../store/upkeep.ts";
 import { type CohortName, type Filters, isNamed } from "./filters.ts";
 
 const RANKING_WAIT_MS = 500;
@@ -11,16 +11,16 @@ const RANKING_WAIT_MS = 500;
 export interface Front {
   rebuildDue: boolean;
   /** The first page of them. */
-  cohorts: Shown[];
+  cohorts: CohortSummary[];
   /** Undefined on a hub that has ranked nothing. */
-  usual: Shown | undefined;
+  usual: CohortSummary | undefined;
 }
 
 export function frontOf(hub: Hub): Front | Promise<Front> {
   return hub.memory.recall("front", async () => {
     const db = hub.db();
     const [{ rebuildDue, rowsWait }, cohorts, usual] = await Promise.all([
-      upkeepOf(db),
+      checkUpkeep(db),
       listCohorts(db),
       defaultCohort(db, hub.config.cohort),
     ]);
@@ -34,12 +34,15 @@ export function frontOf(hub: Hub): Front | Promise<Front> {
   });
 }
 
-export function cohortsFor(hub: Hub, page: number): Shown[] | Promise<Shown[]> {
+export function loadCohorts(hub: Hub, page: number): CohortSummary[] | Promise<CohortSummary[]> {
   return hub.memory.recall(`cohorts ${page}`, () => listCohorts(hub.db(), page), "pages");
 }
 
 /** The cohort that is asked for, by its key or by its names, else the default. */
-export async function shownFor(hub: Hub, wanted: Pick<Filters, "cohort"> & CohortName): Promise<Shown | undefined> {
+export async function shownFor(
+  hub: Hub,
+  wanted: Pick<Filters, "cohort"> & CohortName,
+): Promise<CohortSummary | undefined> {
   const { cohorts, usual } = await frontOf(hub);
   const isUsual = usual ? isNamed(usual.cohort, wanted) : !wanted.suite && !wanted.tools;
   if (!wanted.cohort && isUsual) return usual;

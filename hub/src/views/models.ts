@@ -4,17 +4,17 @@ import { byOrder, type Row, rowOf } from "../../../core/ranking/rows.ts";
 import { groupBy, sum } from "../../../core/ranking/stats.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { Hub } from "../hub.ts";
-import { comparisonsOf } from "../pages/comparisons.ts";
+import { compareRows } from "../pages/comparisons.ts";
 import type { ModelView, OwnFigures } from "../pages/site.ts";
 import { notFound } from "../problem.ts";
 import type { HubRow } from "../store/figures.ts";
 import { findPinned, type Pinned } from "../store/pins.ts";
-import { findRow, finerOf, kinOf, placeOf } from "../store/rows.ts";
-import { selectStandings, standingFrom } from "../store/standings.ts";
-import { failuresOfRow, trialsOfRow } from "../store/trials.ts";
+import { findPlace, findRow, readFinerRows, readRowsOfModel } from "../store/rows.ts";
+import { selectStandings, toStanding } from "../store/standings.ts";
+import { countFailures, listRowTrials } from "../store/trials.ts";
 import type { Filters } from "./filters.ts";
 import { shownFor } from "./front.ts";
-import { lineOf } from "./trials.ts";
+import { toTrialLine } from "./trials.ts";
 
 interface Shared {
   cohort: Cohort;
@@ -32,8 +32,8 @@ export async function figuresFor(hub: Hub, filters: Filters): Promise<Pinned | S
   return row && { cohort, row };
 }
 
-async function ownFiguresOf(hub: Hub, cohort: Cohort, { key }: Row, { trust }: Filters): Promise<OwnFigures[]> {
-  const all = (await selectStandings(hub.db(), cohort.key, key)).map(standingFrom);
+async function loadOwnersFigures(hub: Hub, cohort: Cohort, { key }: Row, { trust }: Filters): Promise<OwnFigures[]> {
+  const all = (await selectStandings(hub.db(), cohort.key, key)).map(toStanding);
   const shown = all.filter((standing) => !trust || trust.some((level) => level === standing.trust));
   return groupBy(shown, ({ owner }) => owner).map((own) => {
     const { score, max, trials, loadedBytes, model } = rowOf(own, cohort);
@@ -43,19 +43,19 @@ async function ownFiguresOf(hub: Hub, cohort: Cohort, { key }: Row, { trust }: F
   });
 }
 
-export async function modelFor(hub: Hub, filters: Filters): Promise<ModelView> {
+export async function loadModel(hub: Hub, filters: Filters): Promise<ModelView> {
   const db = hub.db();
   const found = await figuresFor(hub, filters);
   if (!found) throw notFound("model in this cohort");
   const { cohort } = found;
   const { trust, before } = filters;
-  const row = found.owner ? await rowFor(hub, cohort, { trust, model: found.row.key }) : found.row;
+  const row = found.owner ? await loadRow(hub, cohort, { trust, model: found.row.key }) : found.row;
   const [place, best, owners, { trials, older }, failures] = await Promise.all([
-    placeOf(db, cohort, { trust }, row),
-    kinOf(db, cohort, { trust }, row),
-    ownFiguresOf(hub, cohort, row, filters),
-    trialsOfRow(db, cohort, row.key, trust, before),
-    failuresOfRow(db, cohort, row.key, trust),
+    findPlace(db, cohort, { trust }, row),
+    readRowsOfModel(db, cohort, { trust }, row),
+    loadOwnersFigures(hub, cohort, row, filters),
+    listRowTrials(db, cohort, row.key, trust, before),
+    countFailures(db, cohort, row.key, trust),
   ]);
   const kin = [row, ...best.filter(({ key }) => key !== row.key)].sort(byOrder);
   return {
@@ -64,14 +64,14 @@ export async function modelFor(hub: Hub, filters: Filters): Promise<ModelView> {
     owners,
     older,
     row: { ...row, ...place },
-    comparisons: comparisonsOf(kin, await finerOf(db, cohort, { trust }, kin), unpairedDifference),
+    comparisons: compareRows(kin, await readFinerRows(db, cohort, { trust }, kin), unpairedDifference),
     failures: inOrder(failures, cohort.scenarios),
-    trials: trials.map((trial) => lineOf(trial, cohort)),
+    trials: trials.map((trial) => toTrialLine(trial, cohort)),
     pinned: found.owner && found,
   };
 }
 
-export async function rowFor(hub: Hub, cohort: Cohort, { trust, model }: Partial<Filters>): Promise<HubRow> {
+export async function loadRow(hub: Hub, cohort: Cohort, { trust, model }: Partial<Filters>): Promise<HubRow> {
   const row = await findRow(hub.db(), cohort, { trust, model });
   if (!row) throw notFound("model in this cohort");
   return row;

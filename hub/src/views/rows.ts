@@ -3,11 +3,11 @@ import { byOrder, withRanks } from "../../../core/ranking/rows.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import { POSTER_ROWS } from "../../../core/report/poster.ts";
 import type { Hub } from "../hub.ts";
-import { comparisonsOf } from "../pages/comparisons.ts";
+import { compareRows } from "../pages/comparisons.ts";
 import type { Comparisons } from "../pages/site.ts";
 import type { HubRow } from "../store/figures.ts";
 import { FEATURED_A_BACKER } from "../store/rank.ts";
-import { featuredRows, finerOf, type Page, pageOf, type Selection } from "../store/rows.ts";
+import { featuredRows, type Page, readFinerRows, readRowPage, type Selection } from "../store/rows.ts";
 
 type Paged = Selection & { page?: number };
 
@@ -20,14 +20,14 @@ export function isFiltered({ trust, tier, vram }: Selection): boolean {
 }
 
 export function rowsFor(hub: Hub, cohort: Cohort, paged: Paged): Page | Promise<Page> {
-  return hub.memory.recall(keyFor("rows", cohort, paged), () => pageOf(hub.db(), cohort, paged, paged.page));
+  return hub.memory.recall(keyFor("rows", cohort, paged), () => readRowPage(hub.db(), cohort, paged, paged.page));
 }
 
 /** The rows of a page against their finer quantizations, wherever those rank. */
-export function comparisonsFor(hub: Hub, cohort: Cohort, paged: Paged): Comparisons | Promise<Comparisons> {
+export function loadComparisons(hub: Hub, cohort: Cohort, paged: Paged): Comparisons | Promise<Comparisons> {
   return hub.memory.recall(keyFor("comparisons", cohort, paged), async () => {
     const { rows } = await rowsFor(hub, cohort, paged);
-    return comparisonsOf(rows, await finerOf(hub.db(), cohort, paged, rows), unpairedDifference);
+    return compareRows(rows, await readFinerRows(hub.db(), cohort, paged, rows), unpairedDifference);
   });
 }
 

@@ -6,7 +6,7 @@ import type { Hub } from "../hub.ts";
 import type { AttemptView, TrialView } from "../pages/site.ts";
 import { notFound } from "../problem.ts";
 import { findDocument, findSubmission, type Submission } from "../store/read.ts";
-import { standingOf } from "./trials.ts";
+import { getTrialState } from "./trials.ts";
 
 export interface SubmissionView {
   stored: Submission;
@@ -14,7 +14,7 @@ export interface SubmissionView {
   trial: Trial;
 }
 
-export async function loadSubmission(hub: Hub, id: string): Promise<{ stored: Submission; body: Bytes }> {
+export async function loadDocument(hub: Hub, id: string): Promise<{ stored: Submission; body: Bytes }> {
   const db = hub.db();
   const stored = await findSubmission(db, id);
   const body = stored && !stored.hidden && !stored.ownerHidden ? await findDocument(db, id) : undefined;
@@ -23,32 +23,32 @@ export async function loadSubmission(hub: Hub, id: string): Promise<{ stored: Su
 }
 
 async function openSubmission(hub: Hub, id: string): Promise<SubmissionView> {
-  const { stored, body } = await loadSubmission(hub, id);
+  const { stored, body } = await loadDocument(hub, id);
   if (stored.trust === "imported") return { stored, trial: (await openImport(id, body)).trial };
   return { stored, trial: await trialOf(await openRecord(hub.db(), id, body)) };
 }
 
 /** A submission with the verdicts that the hub stored for it. Reading one never scores it. */
-export function submissionFor(hub: Hub, id: string): SubmissionView | Promise<SubmissionView> {
+export function loadSubmission(hub: Hub, id: string): SubmissionView | Promise<SubmissionView> {
   return hub.memory.recall(`submission ${id}`, () => openSubmission(hub, id), "pages");
 }
 
-export async function trialFor(hub: Hub, id: string): Promise<TrialView> {
-  const { stored, trial } = await submissionFor(hub, id);
+export async function loadTrial(hub: Hub, id: string): Promise<TrialView> {
+  const { stored, trial } = await loadSubmission(hub, id);
   const { owner: key, ownerName: name, trust, source } = stored;
   return {
     id,
     trial,
-    standing: standingOf(stored),
+    state: getTrialState(stored),
     when: stored.receivedAt,
     isRanked: stored.complete,
     upload: { sender: { key, name, trust }, source, checksVersion: getChecksVersion(stored) },
   };
 }
 
-export async function attemptFor(hub: Hub, trial: TrialView, scenario: ScenarioId): Promise<AttemptView | undefined> {
+export async function loadAttempt(hub: Hub, trial: TrialView, scenario: ScenarioId): Promise<AttemptView | undefined> {
   if (trial.upload?.sender.trust === "imported") return undefined;
-  const { attempts } = await openRecord(hub.db(), trial.id, (await loadSubmission(hub, trial.id)).body);
+  const { attempts } = await openRecord(hub.db(), trial.id, (await loadDocument(hub, trial.id)).body);
   const attempt = attempts.find((item) => item.scenario === scenario);
   return attempt && { attempt };
 }

@@ -13,10 +13,10 @@ import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
 import { cut, fileNameOf } from "../../../core/record/text.ts";
 import type { Hub } from "../hub.ts";
-import { descriptionsOf } from "../store/cohorts.ts";
+import { readToolDescriptions } from "../store/cohorts.ts";
 import type { HubRow, Owner } from "../store/figures.ts";
 import type { Selection } from "../store/rows.ts";
-import { readToolUses, type ToolUse, type ToolUses, type Witness } from "../store/tool-use.ts";
+import { type OwnerReport, readToolUses, type ToolUse, type ToolUses } from "../store/tool-use.ts";
 import { leadersFor } from "./rows.ts";
 
 /** By rate, from the owners other than the chief one. An owner can invent the attempts that a rate is set against. */
@@ -26,54 +26,54 @@ const MAX_OF_ONE_OWNER = 3;
 const MAX_TRANSCRIPTS = 5;
 const MAX_DESCRIPTION = 20_000;
 
-interface Witnessed extends Suspect {
+interface SuspectWithExamples extends Suspect {
   /** `id` is the submission's. */
   transcripts: { id: string; model: string; url: string }[];
 }
 
-export interface Evidenced extends Witnessed {
+export interface DescribedSuspect extends SuspectWithExamples {
   /** Null for a tool that does not exist. */
   description: string | null;
 }
 
-export interface Theirs {
+export interface OwnerLabel {
   owner: string;
   ownerName: string;
 }
 
 /** A suspect takes two owners. What one alone has seen marks nothing, and is listed as theirs. */
-export interface Findings<S = Evidenced> {
+export interface Findings<S = DescribedSuspect> {
   suspects: S[];
   tooHard: TooHard[];
-  oneOwner: { suspects: (S & Theirs)[]; tooHard: (TooHard & Theirs)[] };
+  oneOwner: { suspects: (S & OwnerLabel)[]; tooHard: (TooHard & OwnerLabel)[] };
 }
 
-function theirs({ key, name }: Owner): Theirs {
+function nameOwner({ key, name }: Owner): OwnerLabel {
   return { owner: key, ownerName: name };
 }
 
 /** Each owner's first, then each one's second. */
-function transcriptsOf({ scenario, witnesses }: ToolUse): Witnessed["transcripts"] {
-  const examples = witnesses.flatMap((witness) => witness.examples.map((example, turn) => ({ ...example, turn })));
+function pickTranscripts({ scenario, reports }: ToolUse): SuspectWithExamples["transcripts"] {
+  const examples = reports.flatMap((report) => report.examples.map((example, turn) => ({ ...example, turn })));
   return examples
     .sort((a, b) => a.turn - b.turn)
     .slice(0, MAX_TRANSCRIPTS)
     .map(({ id, name }) => ({ id, model: name, url: `/submissions/${id}#${fileNameOf(scenario)}` }));
 }
 
-function sightingOf(use: ToolUse, { attempts, areHelpers }: ToolUses): Sighting {
-  const { scenario, tool, failed, passed, owners, witnesses } = use;
+function toSighting(use: ToolUse, { attempts, areHelpers }: ToolUses): Sighting {
+  const { scenario, tool, failed, passed, owners, reports } = use;
   const { failed: allFailed = 0, passed: allPassed = 0 } = attempts.find((at) => at.scenario === scenario) ?? {};
   const elsewhere = {
     failed: { hits: use.failedAnywhere - failed, of: sum(attempts.map((at) => at.failed)) - allFailed },
     passed: { hits: use.passedAnywhere - passed, of: sum(attempts.map((at) => at.passed)) - allPassed },
   };
-  const models = witnesses.flatMap(({ examples }) => examples);
+  const models = reports.flatMap(({ examples }) => examples);
   return { scenario, tool, helper: areHelpers, failed, passed, allFailed, allPassed, owners, elsewhere, models };
 }
 
-function chiefWitness(witnesses: Witness[]): Pick<Witness, "owner" | "failed"> | undefined {
-  const owners = groupBy(witnesses, ({ owner }) => owner.key);
+function findChiefOwner(reports: OwnerReport[]): Pick<OwnerReport, "owner" | "failed"> | undefined {
+  const owners = groupBy(reports, ({ owner }) => owner.key);
   const totals = owners.map((own) => ({ owner: own[0].owner, failed: sum(own.map(({ failed }) => failed)) }));
   return totals.sort((a, b) => b.failed - a.failed)[0];
 }
@@ -82,45 +82,49 @@ function chiefWitness(witnesses: Witness[]): Pick<Witness, "owner" | "failed"> |
  * The sighting with one owner's failures counted as no more than all the others'. Otherwise anybody could take another
  * owner's one stray failure, and add to it until the rate is beyond chance.
  */
-function tempered(sighting: Sighting, chiefsFailures: number): Sighting {
+function capChiefFailures(sighting: Sighting, chiefsFailures: number): Sighting {
   const excess = Math.max(0, 2 * chiefsFailures - sighting.failed);
   return { ...sighting, failed: sighting.failed - excess, allFailed: sighting.allFailed - excess };
 }
 
-function judgeToolUses(uses: ToolUses): { suspects: Witnessed[]; lone: (Witnessed & Theirs)[] } {
+function judgeToolUses(uses: ToolUses): {
+  suspects: SuspectWithExamples[];
+  lone: (SuspectWithExamples & OwnerLabel)[];
+} {
   const { candidates, shared } = uses;
   const tested = Math.max(shared, candidates.length);
-  const suspects: Witnessed[] = [];
-  const lone: (Witnessed & Theirs)[] = [];
+  const suspects: SuspectWithExamples[] = [];
+  const lone: (SuspectWithExamples & OwnerLabel)[] = [];
   for (const use of candidates) {
-    const sighting = sightingOf(use, uses);
-    const [suspect, chief] = [suspectOf(sighting, tested), chiefWitness(use.witnesses)];
+    const sighting = toSighting(use, uses);
+    const [suspect, chief] = [suspectOf(sighting, tested), findChiefOwner(use.reports)];
     if (!suspect || !chief) continue;
-    const witnessed = { ...suspect, transcripts: transcriptsOf(use) };
+    const withExamples = { ...suspect, transcripts: pickTranscripts(use) };
     const others = use.failed - chief.failed;
-    const holdsRate = others >= MIN_OTHERS_FAILURES && suspectOf(tempered(sighting, chief.failed), tested)?.byRate;
+    const holdsRate =
+      others >= MIN_OTHERS_FAILURES && suspectOf(capChiefFailures(sighting, chief.failed), tested)?.byRate;
     const byRate = suspect.byRate && Boolean(holdsRate);
     if (others > 0 && (suspect.byRule || byRate))
-      suspects.push({ ...witnessed, byRate, marked: isMarked({ ...suspect, byRate }) });
-    else if (suspect.marked) lone.push({ ...witnessed, marked: false, ...theirs(chief.owner) });
+      suspects.push({ ...withExamples, byRate, marked: isMarked({ ...suspect, byRate }) });
+    else if (suspect.marked) lone.push({ ...withExamples, marked: false, ...nameOwner(chief.owner) });
   }
   return { suspects, lone };
 }
 
-function judgeTooHard(leaders: HubRow[], cohort: Cohort): { tooHard: TooHard[]; lone: (TooHard & Theirs)[] } {
+function judgeTooHard(leaders: HubRow[], cohort: Cohort): { tooHard: TooHard[]; lone: (TooHard & OwnerLabel)[] } {
   const strongest = strongestOf(leaders);
   const tooHard: TooHard[] = [];
-  const lone: (TooHard & Theirs)[] = [];
+  const lone: (TooHard & OwnerLabel)[] = [];
   for (const hard of findTooHard(leaders, cohort)) {
     const place = cohort.scenarios.indexOf(hard.scenario);
     const [first, ...others] = strongest.flatMap(({ stumped }) => stumped[place] ?? []);
     if (others.some(({ key }) => key !== first?.key)) tooHard.push(hard);
-    else if (first) lone.push({ ...hard, ...theirs(first) });
+    else if (first) lone.push({ ...hard, ...nameOwner(first) });
   }
   return { tooHard, lone };
 }
 
-async function findingsFor(hub: Hub, cohort: Cohort, { trust }: Selection): Promise<Findings<Witnessed>> {
+async function loadFindings(hub: Hub, cohort: Cohort, { trust }: Selection): Promise<Findings<SuspectWithExamples>> {
   return hub.memory.recall(`findings ${cohort.key} ${trust}`, async () => {
     const [wrong, helpers, hard] = await Promise.all([
       readToolUses(hub.db(), cohort.key, "wrong", trust).then(judgeToolUses),
@@ -137,16 +141,16 @@ async function findingsFor(hub: Hub, cohort: Cohort, { trust }: Selection): Prom
 }
 
 export async function markedFor(hub: Hub, cohort: Cohort, selection: Selection): Promise<ScenarioId[]> {
-  return markedScenarios(await findingsFor(hub, cohort, selection));
+  return markedScenarios(await loadFindings(hub, cohort, selection));
 }
 
 /** A cohort's first suspects, each with its tool's description. */
-export async function evidenceFor(hub: Hub, cohort: Cohort | undefined, selection: Selection): Promise<Findings> {
+export async function loadSuspects(hub: Hub, cohort: Cohort | undefined, selection: Selection): Promise<Findings> {
   if (!cohort) return { suspects: [], tooHard: [], oneOwner: { suspects: [], tooHard: [] } };
   return hub.memory.recall(`evidence ${cohort.key} ${selection.trust}`, async () => {
-    const { suspects, tooHard, oneOwner } = await findingsFor(hub, cohort, selection);
-    const descriptions = await descriptionsOf(hub.db(), cohort.key);
-    const described = <S extends Suspect>(some: S[]): (S & Pick<Evidenced, "description">)[] =>
+    const { suspects, tooHard, oneOwner } = await loadFindings(hub, cohort, selection);
+    const descriptions = await readToolDescriptions(hub.db(), cohort.key);
+    const described = <S extends Suspect>(some: S[]): (S & Pick<DescribedSuspect, "description">)[] =>
       some.slice(0, MAX_SUSPECTS).map((suspect) => {
         const description = describeTool(suspect.tool, descriptions, cohort);
         return { ...suspect, description: description === null ? null : cut(description, MAX_DESCRIPTION) };

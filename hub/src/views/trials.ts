@@ -5,15 +5,15 @@ import type { OwnerView, TrialLine } from "../pages/site.ts";
 import { notFound } from "../problem.ts";
 import { unflatten } from "../store/flat-tally.ts";
 import { findOwner } from "../store/pins.ts";
-import { cohortsWith, countedTrials, type Listed, trialsOfOwner } from "../store/trials.ts";
+import { type ListedTrial, listCountedTrials, listOwnerTrials, readCohorts } from "../store/trials.ts";
 import type { Filters } from "./filters.ts";
 
-export function standingOf({ counted, complete }: Pick<Listed, "counted" | "complete">): TrialLine["standing"] {
+export function getTrialState({ counted, complete }: Pick<ListedTrial, "counted" | "complete">): TrialLine["state"] {
   if (counted) return "counted";
   return complete ? "repeat" : "incomplete";
 }
 
-export function lineOf(listed: Listed, cohort: Cohort): TrialLine {
+export function toTrialLine(listed: ListedTrial, cohort: Cohort): TrialLine {
   const { id, row, model, brief, owner, ownerName, trust } = listed;
   const tally = unflatten(listed.verdicts);
   const scores = cohort.scenarios.map((scenario) => {
@@ -28,7 +28,7 @@ export function lineOf(listed: Listed, cohort: Cohort): TrialLine {
     seed: brief.seed,
     total: brief.total,
     max: brief.max,
-    standing: standingOf(listed),
+    state: getTrialState(listed),
     when: listed.receivedAt,
     device: brief.conditions.gpu,
     cost: brief.usage.cost,
@@ -36,20 +36,25 @@ export function lineOf(listed: Listed, cohort: Cohort): TrialLine {
   };
 }
 
-export async function countedFor(hub: Hub, cohort: Cohort, row: string, { trust }: Filters): Promise<TrialLine[]> {
-  return (await countedTrials(hub.db(), cohort, row, trust)).map((listed) => lineOf(listed, cohort));
+export async function loadCountedTrials(
+  hub: Hub,
+  cohort: Cohort,
+  row: string,
+  { trust }: Filters,
+): Promise<TrialLine[]> {
+  return (await listCountedTrials(hub.db(), cohort, row, trust)).map((listed) => toTrialLine(listed, cohort));
 }
 
-export async function ownerFor(hub: Hub, { owner: given = "", before }: Filters): Promise<OwnerView> {
+export async function loadOwner(hub: Hub, { owner: given = "", before }: Filters): Promise<OwnerView> {
   const db = hub.db();
   const owner = await findOwner(db, given);
-  const page = owner && (await trialsOfOwner(db, owner.key, before));
+  const page = owner && (await listOwnerTrials(db, owner.key, before));
   // Nothing of a hidden owner is shown, not even its name.
   if (!owner || !page?.trials.length) throw notFound("owner");
-  const cohorts = await cohortsWith(db, [...new Set(page.trials.map(({ cohort }) => cohort))]);
+  const cohorts = await readCohorts(db, [...new Set(page.trials.map(({ cohort }) => cohort))]);
   const trials = page.trials.flatMap((item) => {
     const cohort = cohorts.get(item.cohort);
-    return cohort ? [{ ...lineOf(item, cohort), cohort }] : [];
+    return cohort ? [{ ...toTrialLine(item, cohort), cohort }] : [];
   });
   return { owner, trials, older: page.older };
 }

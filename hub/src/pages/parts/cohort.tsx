@@ -12,7 +12,7 @@ export function BoardLink({ cohort }: { cohort: Cohort }): Element {
 }
 
 /** Says so where a cohort's results were not verified on a real server. */
-export function Caveat({ cohort }: { cohort: Cohort }): Element | null {
+export function UnverifiedNotice({ cohort }: { cohort: Cohort }): Element | null {
   if (cohort.kind === "real") return null;
   if (cohort.kind === "sandbox") {
     return (

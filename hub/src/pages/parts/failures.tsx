@@ -5,7 +5,7 @@ import { figure, plural } from "../../../../core/record/text.ts";
 import { percent, shadeOf } from "../../../../core/report/words.ts";
 import type { ModelView } from "../site.ts";
 import { MILESTONE_MEANINGS } from "../terms.ts";
-import { anchorOf, useVisit } from "../visit.ts";
+import { scenarioAnchor, useVisit } from "../visit.ts";
 import { type Element, Name, ScenarioLink } from "./basics.tsx";
 import { Term } from "./term.tsx";
 
@@ -50,12 +50,12 @@ function ScenarioLine({ cell, view }: { cell: Cell; view: ModelView }): Element 
   const place = view.cohort.scenarios.indexOf(cell.scenario);
   const failures = view.failures.filter(({ scenario }) => scenario === cell.scenario);
   const newestWith = (isWanted: (score: number) => boolean): string | undefined =>
-    view.trials.find(({ scores, standing }) => standing === "counted" && isWanted(scores[place] ?? Number.NaN))?.id;
+    view.trials.find(({ scores, state }) => state === "counted" && isWanted(scores[place] ?? Number.NaN))?.id;
   const passed = newestWith((score) => score === 2);
   // Where a hub has stored no reasons, the attempt's own page has one.
   const lost = failures.length === 0 && newestWith((score) => score < 2);
   return (
-    <li id={anchorOf(cell.scenario)}>
+    <li id={scenarioAnchor(cell.scenario)}>
       <i class={shadeOf(cell)}>{figure(cell.score ?? 0)}</i>
       <div>
         <ScenarioLink id={cell.scenario} />

@@ -6,7 +6,7 @@ import type { AttemptView } from "../site.ts";
 import type { Element } from "./basics.tsx";
 import { sizeText } from "./evidence.tsx";
 
-type Kept = AttemptView["pictures"];
+type PictureUrls = AttemptView["pictures"];
 
 /** `absence` stands in for a picture that is not there. */
 function Frame({ url, label, note, absence }: { url?: string; label: string; note: string; absence: string }): Element {
@@ -26,10 +26,18 @@ function Frame({ url, label, note, absence }: { url?: string; label: string; not
   );
 }
 
-function Shown({ picture, label, kept }: { picture: Picture | undefined; label: string; kept: Kept }): Element {
+function SavedPicture({
+  picture,
+  label,
+  urls,
+}: {
+  picture: Picture | undefined;
+  label: string;
+  urls: PictureUrls;
+}): Element {
   const absence = picture ? "This picture is not in the folder." : "None";
   const note = picture ? sizeText(picture) : "none";
-  return <Frame url={picture && kept?.urlOf(picture)} label={label} note={note} absence={kept ? absence : ""} />;
+  return <Frame url={picture && urls?.urlOf(picture)} label={label} note={note} absence={urls ? absence : ""} />;
 }
 
 function differenceNote({ made, asked, distance }: Pair): string {
@@ -40,18 +48,18 @@ function differenceNote({ made, asked, distance }: Pair): string {
   return `${isWithinTolerance(distance) ? "within the tolerance" : "too far"}: ${distanceText(distance)}, of 255`;
 }
 
-function Triptych({ pair, kept }: { pair: Pair; kept: Kept }): Element {
+function PictureComparison({ pair, urls }: { pair: Pair; urls: PictureUrls }): Element {
   const { made, asked } = pair;
-  const url = made && asked && sizeText(made) === sizeText(asked) ? kept?.differenceUrl(made, asked) : undefined;
+  const url = made && asked && sizeText(made) === sizeText(asked) ? urls?.differenceUrl(made, asked) : undefined;
   return (
     <div class="pictures">
-      <Shown picture={made} label="The model's picture" kept={kept} />
-      <Shown picture={asked} label="The reference" kept={kept} />
+      <SavedPicture picture={made} label="The model's picture" urls={urls} />
+      <SavedPicture picture={asked} label="The reference" urls={urls} />
       <Frame
         url={url}
         label="Their difference"
         note={differenceNote(pair)}
-        absence={kept ? "Nothing to compare" : ""}
+        absence={urls ? "Nothing to compare" : ""}
       />
     </div>
   );
@@ -65,7 +73,7 @@ function sourceText({ job, isNamed, pairs }: TurnPictures): string {
     : `The answer names no job of this attempt. These are from its last, ${job.id}.`;
 }
 
-export function Pictures({ attempt, pictures: kept }: AttemptView): Element | null {
+export function Pictures({ attempt, pictures: urls }: AttemptView): Element | null {
   const turns = picturesByTurn(attempt);
   if (turns.length === 0) return null;
   const given = attempt.evidence.pictures?.given ?? [];
@@ -73,7 +81,7 @@ export function Pictures({ attempt, pictures: kept }: AttemptView): Element | nu
     <>
       <h2>Pictures</h2>
       <p class="muted">
-        {kept
+        {urls
           ? "A difference is black where the pixels are equal, and scaled so that its largest value is the brightest."
           : "Pictures are never uploaded, so these are the measurements alone. comfy-arena view shows the pictures to whoever ran the trial."}
       </p>
@@ -82,16 +90,16 @@ export function Pictures({ attempt, pictures: kept }: AttemptView): Element | nu
           {turns.length > 1 && <h3>Turn {index + 1}</h3>}
           <small>{oneLine(sourceText(turn))}</small>
           {turn.pairs.map((pair) => (
-            <Triptych pair={pair} kept={kept} />
+            <PictureComparison pair={pair} urls={urls} />
           ))}
         </>
       ))}
-      {kept && given.some((picture) => kept.urlOf(picture)) && (
+      {urls && given.some((picture) => urls.urlOf(picture)) && (
         <details>
           <summary>The pictures that the task gave</summary>
           <div class="pictures">
             {given.map((picture) => (
-              <Shown picture={picture} label={oneLine(picture.name)} kept={kept} />
+              <SavedPicture picture={picture} label={oneLine(picture.name)} urls={urls} />
             ))}
           </div>
         </details>

@@ -6,7 +6,7 @@ import { type Element, Joined, Name, timeText } from "./basics.tsx";
 import { Term } from "./term.tsx";
 import { ScoreStrip } from "./verdicts.tsx";
 
-export const STANDINGS: Record<TrialLine["standing"], string> = {
+export const STATE_TEXTS: Record<TrialLine["state"], string> = {
   counted: "counted",
   repeat: "not counted: this seed had been played already",
   incomplete: "not counted: incomplete",
@@ -21,7 +21,7 @@ export function OwnerLink({ owner }: { owner: Pick<Sender, "key" | "name"> }): E
 /** Each trial with its attempts' scores. `named` is for a list of several models. */
 export function Trials({ cohort, trials, named }: { cohort: Cohort; trials: TrialLine[]; named?: boolean }): Element {
   const visit = useVisit();
-  const item = ({ id, model, seed, total, max, standing, when, sender, device, cost, scores }: TrialLine): Element => (
+  const item = ({ id, model, seed, total, max, state, when, sender, device, cost, scores }: TrialLine): Element => (
     <li>
       <div>
         <a href={visit.toTrial(id)}>
@@ -30,7 +30,7 @@ export function Trials({ cohort, trials, named }: { cohort: Cohort; trials: Tria
         <small>
           <Joined
             parts={[
-              standing !== "counted" && <b>{STANDINGS[standing]}</b>,
+              state !== "counted" && <b>{STATE_TEXTS[state]}</b>,
               timeText(when),
               sender && <OwnerLink owner={sender} />,
               sender && <Term name={sender.trust} />,
