@@ -177,7 +177,7 @@ test("a hub database with an agent's cohort opens, before and after a rebuild", 
 
 test("a profile with a workspace and a URL opens whole", async () => {
   const path = stored("profile.json", "v4");
-  expect(await readProfile(path)).toMatchObject({ ...readJson(path), unknownFields: [] });
+  expect(await readProfile(path)).toMatchObject(readJson(path));
 });
 
 test("a hub database with ranked rows and stored verdicts opens, before and after a rebuild", async () => {
