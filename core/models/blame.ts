@@ -19,7 +19,8 @@ export type FailureKind = "outage" | "rejected" | "no_tools" | "no_credit" | "ba
  */
 export type Mendable = "no_room" | "other_mode" | "bad_stream";
 
-export type Meaning = Extract<ModelCause, "context_overflow" | "unparsable_call" | "looping"> | FailureKind | Mendable;
+type ModelsDoing = Extract<ModelCause, "context_overflow" | "output_limit" | "unparsable_call" | "looping">;
+export type Meaning = ModelsDoing | FailureKind | Mendable;
 
 /** It applies where all of its conditions hold. An error inside a 200 that gives no status counts as a 500. */
 interface Rule {
@@ -28,6 +29,8 @@ interface Rule {
   /** Any one will do. For `no_room`, groups give the `window`, and the `prompt` or the `total` where those are exact. */
   words?: RegExp[];
   unless?: RegExp;
+  /** The `type` of an error object. */
+  type?: string;
   api?: Api;
   advice?: string;
 }
@@ -49,13 +52,37 @@ const RULES: Rule[] = [
       /^llama-server returned invalid tool call arguments/,
     ],
   },
+  // What gpt-oss wrote, as vLLM refuses it: openai/harmony, src/encoding.rs, and vLLM's own reader of its messages
+  {
+    means: "unparsable_call",
+    statuses: [400, 500],
+    words: [
+      /unexpected tokens remaining in message header|Unexpected token \d+ while expecting start token/,
+      /Unexpected EOS while waiting for message header|no channel value found in header/,
+      /message header did not contain a role|^could not decode header|^Unknown channel: /,
+      // A role that the arena sent is the request's fault, and no recipient is a sound preamble (vllm#29972).
+      /^Unknown role: (?!\W*(system|developer|user|tool)\b)|^Unknown recipient: (?!None\b)/,
+    ],
+  },
 
   // OpenRouter's documentation, Errors
   { means: "no_credit", statuses: [402] },
   // OpenAI's insufficient_quota, which is a 429; Anthropic's low credit balance, which is a 400
   { means: "no_credit", words: [/insufficient[ _](quota|credit|balance)|credit balance|billing[ _]hard/i] },
+  { means: "no_credit", type: "insufficient_quota" },
+  // OpenAI and Gemini, of a prepaid account
+  { means: "no_credit", words: [/credit_balance_exhausted|credits are depleted/i] },
   // A limit on tokens a minute is worded like a full window.
   { means: "outage", statuses: [429] },
+  // llama.cpp, tools/server/server-context.cpp, to every request under way when together they fill the cache that its
+  // slots share. A conversation that is too long by itself gets exceed_context_size_error, or is cut at a length.
+  {
+    means: "outage",
+    words: [/context size has been exceeded/i],
+    advice: "The server's requests share one cache. Lower --concurrency, or give the server a larger context.",
+  },
+  // OpenAI, where the limit falls inside a reply that it will not send in part
+  { means: "output_limit", words: [/max_tokens or model output limit was reached/i] },
 
   {
     means: "no_room",
@@ -91,6 +118,8 @@ const RULES: Rule[] = [
       /exceeds? (the )?(\w+ ){0,2}context|exceed_context_size/i,
       // OpenAI's context_length_exceeded; vLLM, vllm/renderers/params.py
       /context[ _](length|window|size)[ _](has been |was |is )?exceeded|maximum (context|prompt) length/i,
+      // Ollama, llm/llama_server.go
+      /prompt is longer than the context length/i,
       // Anthropic, Gemini and SGLang
       /(prompt|input) is too long|input token count.*exceeds|longer than the (max|model's context)/i,
       // lmstudio-ai/lmstudio-bug-tracker#546, #1024 and #2256
@@ -205,12 +234,18 @@ export interface Blame {
 /** No provider puts its reason further in, and the rules' cost is bounded by it. */
 const READ_LENGTH = 4_000;
 
+/** Ollama and LM Studio run llama.cpp's server, and pass its errors on inside their own. */
+const WRAPPED = /^(?:llama-server chat error: map\[|Engine protocol [^{]*\{)"?code"?:(\d{3})[ ,]"?message"?:"?(.*)/s;
+
 /** What no rule knows is never the model's doing. */
-export function assignBlame(api: Api, status: number, text: string): Blame {
+export function assignBlame(api: Api, status: number, text: string, type?: unknown): Blame {
   // A parser quotes the model's own text, which may hold any word.
   const own = (text.slice(0, READ_LENGTH).split("raw=")[0] ?? "").trim();
+  const [, innerStatus, inner] = WRAPPED.exec(own) ?? [];
+  if (inner) return assignBlame("openai", Number(innerStatus), inner);
   for (const rule of RULES) {
-    if ((rule.api ?? api) !== api || rule.statuses?.includes(status) === false || rule.unless?.test(own)) continue;
+    if ((rule.api ?? api) !== api || (rule.type ?? type) !== type) continue;
+    if (rule.statuses?.includes(status) === false || rule.unless?.test(own)) continue;
     const match = rule.words?.map((pattern) => pattern.exec(own)).find(Boolean);
     if (rule.words && !match) continue;
     const groups = Object.entries(match?.groups ?? {}).filter(([, digits]) => digits);

@@ -60,7 +60,10 @@ export function readCall(
     args = tryJson(json);
     repairs.push("arguments were encoded twice");
   }
-  const call = { id, name: toolbox.ownName(wire.function.name ?? ""), raw, repairs };
+  // vLLM leaves the rest of gpt-oss's header, such as "<|channel|>commentary", on the name (openai/harmony#114).
+  const [name = "", leaked] = (wire.function.name ?? "").split("<|");
+  if (leaked !== undefined) repairs.push("control tokens taken off the name");
+  const call = { id, name: toolbox.ownName(name), raw, repairs };
   if (isObject(args)) return { ...call, args };
   const flaw = nestsTooDeep(json) ? `nest deeper than ${MAX_NESTING} levels` : "are no JSON object";
   return { ...call, args: undefined, flaw };

@@ -26,6 +26,8 @@ const Completion = z.object({
 
 function readFinishReason(reason: string): Fault | undefined {
   if (reason.includes("malformed_function_call")) return { cause: "unparsable_call", detail: reason };
+  // vLLM, with its detection of repetition on
+  if (reason === "repetition") return { cause: "looping", detail: "the server broke off the reply" };
   if (/content_filter|error|abort|insufficient|cancel|timeout/.test(reason)) throw brokenOff(reason);
   return undefined;
 }

@@ -1,6 +1,7 @@
 import { isObject } from "../record/json.ts";
 import { withoutReasoning } from "../tasks/reasoning.ts";
 import { parseWireJson } from "./calls.ts";
+import { endsInLoop } from "./cuts.ts";
 import { StreamStopped } from "./failures.ts";
 
 type Fields = Record<string, unknown>;
@@ -105,10 +106,13 @@ export async function assembleChat(events: AsyncIterable<unknown>): Promise<unkn
     grow(message, rest);
     for (const delta of Array.isArray(deltas) ? deltas.filter(isObject) : []) addToCalls(calls, delta);
   }
+  const isOllama = head.system_fingerprint === "fp_ollama";
+  if (!finish && isOllama && endsInLoop(`${message.reasoning ?? ""}${message.content ?? ""}`)) finish = "repetition";
+  // The server's parser saw a call, and lost it on the way into the stream.
+  if (finish === "tool_calls" && calls.length === 0) throw new StreamStopped({ hidesError: true });
   // Not every server gives a reason, but a gateway also closes properly a stream that broke behind it.
   const looksWhole = calls.length > 0 ? calls.every(hasWholeArguments) : saysSomething(message);
-  if (!finish && !(isDone && looksWhole))
-    throw new StreamStopped({ hidesError: head.system_fingerprint === "fp_ollama" });
+  if (!finish && !(isDone && looksWhole)) throw new StreamStopped({ hidesError: isOllama });
   const tool_calls = calls.map(({ fields, name, arguments: args }) => ({
     ...fields,
     function: { name, arguments: args },

@@ -2,8 +2,8 @@ import { messageOf } from "../record/errors.ts";
 import { isObject, tryJson } from "../record/json.ts";
 import { retryAfterMs } from "../system/retry-after.ts";
 import { assignBlame, type Blame, type FailureKind } from "./blame.ts";
-import { NO_USAGE, type Reply } from "./model.ts";
-import type { Api } from "./provider.ts";
+import { NO_USAGE, type Reply, UNKNOWN_USAGE } from "./model.ts";
+import type { Provider } from "./provider.ts";
 
 /** Its message is the provider's whole text: that is redacted, and only then cut, where it is stored or logged. */
 export class ProviderError extends Error {
@@ -84,12 +84,12 @@ function inferStatus(error: unknown): number {
 }
 
 /** `sent` is the status that the error came with. */
-export function readFailure(api: Api, sent: number, error: unknown, headers: Headers): Failure {
+export function readFailure({ api, server }: Provider, sent: number, error: unknown, headers: Headers): Failure {
   const isInside = sent < 300;
   const status = isInside ? inferStatus(error) : sent;
   const text = errorText(error);
   return {
-    ...assignBlame(api, status, text),
+    ...assignBlame(server === "ollama" ? server : api, status, text, isObject(error) ? error.type : undefined),
     status,
     text,
     message: `${isInside ? "an error inside " : ""}HTTP ${sent}: ${text}`,
@@ -106,6 +106,10 @@ export function replyToFailure(failure: Failure): Reply {
     case "unparsable_call":
     case "looping":
       return { text: "", calls: [], usage: NO_USAGE, fault: { cause: means, detail: text } };
+    case "output_limit": {
+      const detail = `${text} (raise --max-output-tokens to give it more)`;
+      return { text: "", calls: [], usage: UNKNOWN_USAGE, fault: { cause: means, detail } };
+    }
     case "no_room":
     case "other_mode":
       throw new ProviderError("rejected", message, failure);

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { isObject } from "../record/json.ts";
-import type { Sampling } from "../record/schema.ts";
 import { WireCall } from "./calls.ts";
 import type { Message, ReplyRequest } from "./conversation.ts";
+import { explainCut, explainUnfinished } from "./cuts.ts";
 import { ProviderError } from "./failures.ts";
-import type { Fault, Reply } from "./model.ts";
+import type { Reply } from "./model.ts";
 import { Figure } from "./usage.ts";
 
 const Chat = z.object({
@@ -19,7 +19,6 @@ const Chat = z.object({
   eval_count: Figure,
   load_duration: z.number().optional(),
 });
-type Chat = z.infer<typeof Chat>;
 
 /** Ollama's stream, as the body that a plain request would have got: the last line, with all of the message in it. */
 export async function assembleOllama(lines: AsyncIterable<unknown>): Promise<unknown> {
@@ -39,28 +38,18 @@ export async function assembleOllama(lines: AsyncIterable<unknown>): Promise<unk
   return { done: false, ...last, message };
 }
 
-function findFault(chat: Chat, sampling: Sampling): Fault | undefined {
-  if (!chat.done) {
-    const end = `${chat.message.thinking ?? ""}${chat.message.content ?? ""}`.slice(-1_000).trimEnd();
-    if (!/(.{1,24}?)\1{15}\s*$/s.test(end)) throw new ProviderError("outage", "Ollama broke off the reply");
-    return { cause: "looping", detail: "Ollama broke off the reply" };
-  }
-  if (chat.done_reason !== "length") return undefined;
-  // With shifting off, a full window ends the reply too.
-  return (chat.eval_count ?? Number.POSITIVE_INFINITY) < (sampling.maxOutputTokens ?? 0)
-    ? { cause: "context_overflow", detail: `a window of ${sampling.contextTokens} tokens` }
-    : { cause: "output_limit", detail: `${chat.eval_count ?? "unknown"} of ${sampling.maxOutputTokens} tokens` };
-}
-
 export function readChat(
   body: unknown,
   { readCall, toolbox }: ReplyRequest,
-  sampling: Sampling,
+  limit: number | null,
 ): { reply: Reply; message: Message } {
   const chat = Chat.safeParse(body).data;
   if (!chat) throw new ProviderError("outage", "Ollama's answer is no chat reply");
-  const fault = findFault(chat, sampling);
   const text = chat.message.content ?? "";
+  const reasoning = chat.message.thinking ?? undefined;
+  const usage = { inputTokens: chat.prompt_eval_count ?? null, outputTokens: chat.eval_count ?? null, cost: null };
+  let fault = chat.done ? undefined : explainUnfinished({ reasoning, text });
+  if (chat.done_reason === "length") fault = explainCut(usage, limit);
   const wire = chat.message.tool_calls ?? [];
   const calls = wire.map((call) => readCall(call, "object"));
   const tool_calls = calls.map(({ id, name, args }, index) => ({
@@ -75,13 +64,6 @@ export function readChat(
       content: text,
       tool_calls: calls.length > 0 ? tool_calls : undefined,
     },
-    reply: {
-      text,
-      reasoning: chat.message.thinking ?? undefined,
-      calls,
-      usage: { inputTokens: chat.prompt_eval_count ?? null, outputTokens: chat.eval_count ?? null, cost: null },
-      loadMs: (chat.load_duration ?? 0) / 1e6,
-      fault,
-    },
+    reply: { text, reasoning, calls, usage, loadMs: (chat.load_duration ?? 0) / 1e6, fault },
   };
 }

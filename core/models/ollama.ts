@@ -115,14 +115,13 @@ export async function connectOllama(provider: Provider, installed: Installed[num
   const ask: AskProvider = async (asked) => {
     const fields = { stream: provider.streams, messages: asked.messages, tools: asked.toolbox.wire };
     const { body, failure } = await chat(fields, asked.signal);
-    if (failure) {
-      const failed = replyToFailure(failure);
-      if (failed.fault?.cause === "context_overflow")
-        failed.fault.detail = `a window of ${info.sampling.contextTokens} tokens`;
-      return { reply: { ...failed, usage: { ...failed.usage, cost: null } } };
-    }
-    const { reply, message } = readChat(body, asked, info.sampling);
-    return { message, reply: { ...reply, usage: dropImpossibleFigures(reply.usage, model, provider.warn) } };
+    const { reply, message } = failure
+      ? { reply: replyToFailure(failure), message: undefined }
+      : readChat(body, asked, Number(request.options.num_predict));
+    if (reply.fault?.cause === "context_overflow")
+      reply.fault.detail = `a window of ${info.sampling.contextTokens} tokens`;
+    const usage = dropImpossibleFigures({ ...reply.usage, cost: null }, model, provider.warn);
+    return { message, reply: { ...reply, usage } };
   };
 
   let measured = false;

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { withoutHome } from "../record/paths.ts";
 import { SetupError } from "../system/errors.ts";
 import { quoted } from "../system/log.ts";
+import { OptionalText } from "./dialect.ts";
 import type { Failure } from "./failures.ts";
-import { pickDialect, type ServedModel } from "./openai.ts";
+import { pickDialect, recognizeOllama, type ServedModel } from "./openai.ts";
 import type { Provider } from "./provider.ts";
 import { toolboxOf } from "./toolbox.ts";
 import { send } from "./transport.ts";
@@ -12,7 +13,9 @@ const MAX_NAMES_SHOWN = 20;
 /** The least that the Responses API takes. */
 const PROBE_TOKENS = 16;
 
-const Entries = z.array(z.object({ id: z.string(), max_model_len: z.int().positive().optional().catch(undefined) }));
+const Entries = z.array(
+  z.object({ id: z.string(), owned_by: OptionalText, max_model_len: z.int().positive().optional().catch(undefined) }),
+);
 const Listing = z.union([z.object({ data: Entries }).transform(({ data }) => data), Entries]);
 type Listing = z.infer<typeof Listing>;
 
@@ -88,8 +91,13 @@ export async function findModels(
   names: string[],
   asksAll: boolean,
 ): Promise<{ provider: Provider; served: ServedModel[] }> {
-  const { provider, listed } = await locate(given);
+  const { provider: located, listed } = await locate(given);
+  const provider = { ...located };
   const models = listed.models ?? [];
+  // Ollama gives a model's namespace as its owner, which for those of its own library is "library".
+  const owners = models.map(({ owned_by }) => owned_by);
+  if (owners.includes("vllm")) provider.server = "vllm";
+  else if (owners.includes("library") || new URL(provider.endpoint.url).port === "11434") recognizeOllama(provider);
   // A name that is not listed may still be an alias. With no list at all, the run's first request tells as much.
   const isInDoubt = listed.models ? models.length > 0 : [undefined, 200, 401, 403].includes(listed.status);
   const served: ServedModel[] = [];

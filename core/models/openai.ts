@@ -4,18 +4,27 @@ import type { Sampling } from "../record/schema.ts";
 import { isPrivateHost } from "../system/endpoint.ts";
 import { chatCompletions } from "./chat-completions.ts";
 import { type AskProvider, openConversation, type ReplyRequest } from "./conversation.ts";
+import { explainCut, explainUnfinished, hidesCut, type PromptSize, requireWholePrompt } from "./cuts.ts";
 import type { Dialect } from "./dialect.ts";
 import { replyToFailure, StreamStopped } from "./failures.ts";
-import type { Model } from "./model.ts";
+import { type Model, UNKNOWN_USAGE } from "./model.ts";
 import type { Api, Provider } from "./provider.ts";
 import { adaptStyle, omit, type RequestStyle, replayHistory, type SentRequest } from "./request-style.ts";
 import { responses } from "./responses.ts";
-import { explainCut, findLimits, findRoom, type Room } from "./room.ts";
+import { findLimits, findRoom, type Room } from "./room.ts";
 import { type Answer, send } from "./transport.ts";
 import { dropImpossibleFigures, readUsage } from "./usage.ts";
 
 export function pickDialect(api: Api): Dialect {
   return api === "responses" ? responses : chatCompletions;
+}
+
+export function recognizeOllama(provider: Provider): void {
+  if (provider.server === "ollama") return;
+  provider.server = "ollama";
+  provider.warn?.(
+    `${provider.endpoint.url} is Ollama, which on this API ignores --context, may have a window of only 4096 tokens, and drops messages that do not fit. Use --api ollama.`,
+  );
 }
 
 /** A model as its server knows it. */
@@ -65,6 +74,26 @@ export function connectOpenAi(provider: Provider, served: ServedModel): Model {
     return [await send(provider, (client) => dialect.create(client, body), options), sent];
   }
 
+  function readReply(
+    { body, wasStreamed }: Answer,
+    request: ReplyRequest,
+    limit: number | null,
+    room?: Room,
+  ): Awaited<ReturnType<AskProvider>> {
+    if (isObject(body) && body.system_fingerprint === "fp_ollama") recognizeOllama(provider);
+    const { reply, message, isCut } = dialect.read(body, request);
+    reply.usage = dropImpossibleFigures(reply.usage, served.name, provider.warn);
+    if (isCut || hidesCut(reply, room?.limit ?? limit)) reply.fault = explainCut(reply.usage, limit, room);
+    // These routes pass an unfinished reply off as a whole one, which has counted nothing.
+    else if (provider.server === "ollama" && !wasStreamed && reply.usage.inputTokens === 0)
+      reply.fault = explainUnfinished(reply);
+    // vLLM's streaming parsers garble arguments that its plain ones read (vllm#21046, #38946, #45256, #51697).
+    const mayBeGarbled = provider.server === "vllm" && wasStreamed && !style.isModeFixed;
+    if (mayBeGarbled && !reply.fault && reply.calls.some(({ args }) => !args))
+      throw new StreamStopped({ hidesError: true, message: "the stream may have garbled a call's arguments" });
+    return { reply, message };
+  }
+
   /** Asks until the request is one that the provider takes. */
   async function askUntilTaken(request: ReplyRequest, mayStream: boolean): ReturnType<AskProvider> {
     let room: Room | undefined;
@@ -80,6 +109,8 @@ export function connectOpenAi(provider: Provider, served: ServedModel): Model {
         if (room) continue;
         return { reply: replyToFailure({ ...failure, means: "context_overflow" }) };
       }
+      if (failure?.means === "output_limit" && room)
+        return { reply: { ...replyToFailure(failure), fault: explainCut(UNKNOWN_USAGE, limit, room) } };
       if (failure?.means === "bad_stream") throw new StreamStopped({ hidesError: true, message: failure.message });
       if (failure && adaptStyle(style, sent, failure)) continue;
       if (failure) return { reply: replyToFailure(failure) };
@@ -91,9 +122,7 @@ export function connectOpenAi(provider: Provider, served: ServedModel): Model {
         continue;
       }
       hasReplied = true;
-      const { reply, message, isCut } = dialect.read(answer.body, request);
-      const usage = dropImpossibleFigures(reply.usage, served.name, provider.warn);
-      return { message, reply: { ...reply, usage, fault: isCut ? explainCut(usage, limit, room) : reply.fault } };
+      return readReply(answer, request, limit, room);
     }
   }
 
@@ -111,15 +140,27 @@ export function connectOpenAi(provider: Provider, served: ServedModel): Model {
     converse(briefing) {
       /** After a stream that hid its error, the retry is a plain request, which gets it. */
       let hidError = false;
-      return openConversation(briefing, (request) => {
+      const prompts: PromptSize[] = [];
+      return openConversation(briefing, async (request) => {
         const mayStream = !hidError;
         hidError = false;
-        return askUntilTaken(request, mayStream).catch((error) => {
+        const { reply, message } = await askUntilTaken(request, mayStream).catch((error) => {
           hidError = error instanceof StreamStopped && error.hidesError;
           // Where replies vary, that retry is a second try, which a model must not get after each of its mistakes.
           if (hidError && sampling.temperature && !style.isModeFixed) style.streams = false;
           throw error;
         });
+        if (reply.usage.inputTokens) {
+          const endsWithUser = request.messages.at(-1)?.role === "user";
+          const prompt = {
+            tokens: reply.usage.inputTokens,
+            endsWithUser,
+            basis: `${reply.servedBy} ${style.refused.size}`,
+          };
+          requireWholePrompt(prompts, prompt, provider.server === "ollama");
+          prompts.push(prompt);
+        }
+        return { reply, message };
       });
     },
   };

@@ -10,6 +10,8 @@ export interface Provider {
   endpoint: Endpoint;
   /** Goes with each request, as Azure's `api-version` must. */
   query?: Record<string, string>;
+  /** The program behind an OpenAI-compatible address, where it is recognised as one whose habits matter. */
+  server?: "ollama" | "vllm";
   apiKey: string | undefined;
   tier: string;
   sampling: Sampling;

@@ -46,7 +46,11 @@ describe("the model's own doing ends the attempt, unretried, and is scored", () 
       "call_as_text",
       openAiReply({ content: `<tool_call>${JSON.stringify(QUEUE_CALL)}</tool_call> running: 0, pending: 0` }),
     ],
-    ["openai", "output_limit", openAiReply({ reasoning_content: QUEUE_ANSWER }, { finish: "length" })],
+    [
+      "openai",
+      "output_limit",
+      openAiReply({ reasoning_content: QUEUE_ANSWER }, { finish: "length", usage: { completion_tokens: 4096 } }),
+    ],
     ["ollama", "output_limit", ollamaReply({ content: QUEUE_ANSWER }, { done_reason: "length", eval_count: 4096 })],
   ])("%s: %s (%#)", async (dialect, cause, reply) => {
     const { ending, result, chats, finalAnswer } = await play(dialect, [

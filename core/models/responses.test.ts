@@ -61,7 +61,8 @@ describe.each(["true", "false"])("with --stream %s", (stream) => {
   });
 
   test.each([
-    ["output_limit", incomplete("max_output_tokens", [THOUGHT]), 2],
+    ["context_overflow", incomplete("max_output_tokens", [THOUGHT]), 2],
+    ["output_limit", response([THOUGHT], { usage: { input_tokens: 100, output_tokens: 4096 } }), 2],
     ["context_overflow", failed("context_length_exceeded", "Your input exceeds the context window."), 2],
     ["context_overflow", { type: "error", code: "context_length_exceeded", message: "Too long" }, 2],
     ["empty_reply", response([THOUGHT]), 2],

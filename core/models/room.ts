@@ -1,13 +1,8 @@
-import type { Sampling, Usage } from "../record/schema.ts";
+import type { Sampling } from "../record/schema.ts";
 import type { Blame } from "./blame.ts";
-import { ProviderError } from "./failures.ts";
-import type { Fault } from "./model.ts";
 
 // Some servers refuse a request whose conversation and output limit together pass their window. The limit is the
 // arena's, so the model gets whatever room is left, and only a conversation that fills the window by itself overflows.
-
-/** A server's count of a full window may leave out a few tokens of its template. */
-const SLACK_TOKENS = 16;
 
 /** What one reply is asked for in place of the run's limit. With no `limit`, the server works out what is left. */
 export interface Room {
@@ -39,18 +34,4 @@ export function findRoom(figures: Blame["figures"], runLimit: number, tried: Roo
   // This server puts a limit of its own in place of none.
   const limit = Math.floor((sent ?? runLimit) / 2);
   return limit < 1 ? undefined : { window, limit, isGuess: true };
-}
-
-/** The fault of a reply that was cut at a length. Throws where the length was the arena's guess. */
-export function explainCut(usage: Usage, runLimit: number | null, room: Room | undefined): Fault {
-  const { inputTokens, outputTokens } = usage;
-  const atLimit: Fault = { cause: "output_limit", detail: `${outputTokens ?? "unknown"} of ${runLimit} tokens` };
-  if (!room || (outputTokens ?? 0) >= (runLimit ?? 0)) return atLimit;
-  const used = inputTokens === null || outputTokens === null ? undefined : inputTokens + outputTokens;
-  const { window, limit, isGuess } = room;
-  const isFull = window !== undefined && (used === undefined ? limit === undefined : used + SLACK_TOKENS >= window);
-  if (isFull || !isGuess) return { cause: "context_overflow", detail: `a window of ${window} tokens` };
-  throw new ProviderError("rejected", "the reply was cut, and the window may have had room for it", {
-    advice: "Lower --max-output-tokens, or give the server a larger window.",
-  });
 }

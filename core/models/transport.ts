@@ -96,7 +96,7 @@ export async function send(
         status,
         body,
         wasStreamed,
-        failure: error ? readFailure(provider.api, status, error, headers) : undefined,
+        failure: error ? readFailure(provider, status, error, headers) : undefined,
       };
     };
     if (!assemble || !/event-stream|ndjson/i.test(headers.get("content-type") ?? "")) {
@@ -115,6 +115,6 @@ export async function send(
     const status = error.status ?? 200;
     // A body that is no JSON is kept only in the message, after the status.
     const said = error.error ?? error.message.replace(/^\d+ /, "");
-    return { status, failure: readFailure(provider.api, status, errorIn(said) ?? said, error.headers) };
+    return { status, failure: readFailure(provider, status, errorIn(said) ?? said, error.headers) };
   }
 }

@@ -68,10 +68,11 @@ export async function fakeProvider(
   replies,
   { models = ["pebble:4b"], show = () => ({}), ps = {}, key, pieces, route } = {},
 ) {
-  const provider = { chats: [], headers: [], events: [], loaded: new Set(), down: false };
+  const provider = { chats: [], urls: [], headers: [], events: [], loaded: new Set(), down: false };
   const digest = (name) => Buffer.from(name).toString("hex");
   const { url, close } = await served(async (request) => {
     const path = new URL(request.url).pathname;
+    provider.urls.push(request.url);
     const body = request.method === "POST" ? await request.json() : {};
     if (provider.down) return new Response("gone", { status: 502 });
     const routed = await route?.(path, body);
