@@ -1,11 +1,11 @@
 import { randomInt, randomUUID } from "node:crypto";
-import { type Player, playAttempt } from "../../core/episode/attempt.ts";
-import type { RunContext } from "../../core/episode/context.ts";
 import { kitAdvice } from "../../core/episode/references/kit-advice.ts";
 import type { Model } from "../../core/models/model.ts";
 import { type Agent, connectAgents, forAgents } from "../../core/players/agent/agent.ts";
 import { baselineModel } from "../../core/players/baselines.ts";
 import { connectModels } from "../../core/players/connect.ts";
+import type { RunContext } from "../../core/players/context.ts";
+import { type Player, playAttempt } from "../../core/players/play.ts";
 import { totalsOf } from "../../core/ranking/trial.ts";
 import { isOffered } from "../../core/record/profile.ts";
 import type { Attempt } from "../../core/record/schema.ts";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Witness } from "../../core/comfy/witness/witness.ts";
-import type { RunContext } from "../../core/episode/context.ts";
 import { execute } from "../../core/episode/tool-calls.ts";
+import type { RunContext } from "../../core/players/context.ts";
 import { isOffered } from "../../core/record/profile.ts";
 import { cut } from "../../core/record/text.ts";
 import type { Progress } from "../../core/run/schedule.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { Player } from "../episode/attempt.ts";
-import type { RunContext } from "../episode/context.ts";
+import type { RunContext } from "../players/context.ts";
+import type { Player } from "../players/play.ts";
 import { keyOf, mapStrings } from "../record/json.ts";
 import { MAX_SEED, type ModelInfo, type RecordHead, type ServerInfo } from "../record/schema.ts";
 import { exclusively, type Warn } from "../store/results/files.ts";

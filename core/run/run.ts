@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 import { cancelLeftovers } from "../comfy/cancel.ts";
-import type { Player } from "../episode/attempt.ts";
-import type { RunContext } from "../episode/context.ts";
 import { References } from "../episode/references/references.ts";
 import { connectAgents, forAgents } from "../players/agent/agent.ts";
 import { createBudget, requireCostFigures, Stop } from "../players/budget.ts";
 import { connectModels, type Skipped } from "../players/connect.ts";
+import type { RunContext } from "../players/context.ts";
+import type { Player } from "../players/play.ts";
 import { seedsToReuse } from "../ranking/compare.ts";
 import { isCrash } from "../ranking/crashes.ts";
 import type { Gate } from "../ranking/gate.ts";

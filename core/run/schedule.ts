@@ -1,12 +1,12 @@
 import pLimit from "p-limit";
 import { SystemStats } from "../comfy/client.ts";
 import { stopAtLogin } from "../comfy/login.ts";
-import { type Player, playAttempt } from "../episode/attempt.ts";
-import type { RunContext } from "../episode/context.ts";
 import { ProviderError } from "../models/failures.ts";
 import { CannotPlay } from "../players/ask.ts";
 import { Stop } from "../players/budget.ts";
 import { cannotTakeTools, type Skipped } from "../players/connect.ts";
+import type { RunContext } from "../players/context.ts";
+import { type Player, playAttempt } from "../players/play.ts";
 import { messageOf } from "../record/errors.ts";
 import { mapStrings } from "../record/json.ts";
 import type { Attempt, ScenarioId } from "../record/schema.ts";

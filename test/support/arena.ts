@@ -8,7 +8,7 @@ import { Readable, Writable } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { main } from "../../cli/program.ts";
-import { playAttempt } from "../../core/episode/attempt.ts";
+import { playAttempt } from "../../core/players/play.ts";
 import { scriptedModel } from "../../core/players/scripted.ts";
 import { resolveSettings } from "../../core/run/resume.ts";
 import { createRunContext, runArena } from "../../core/run/run.ts";
