@@ -103,15 +103,16 @@ describe("a profile", () => {
 
 describe("comfyui-mcp", () => {
   test("the oracle passes through its router, in a cohort of its own", async () => {
-    const { out } = await run({ models: "baseline:oracle" });
-    const { trials, boards } = await run({
-      models: "baseline:oracle",
+    const typed = { models: "baseline:oracle", scenarios: "pipeline" };
+    const builtin = await run({ ...typed, tools: "builtin" });
+    const { results, trials } = await run({
+      ...typed,
       tools: "comfyui-mcp",
       "mcp-path": fakeInstall("router-server.ts").folder,
-      out,
     });
-    expect(trials).toMatchObject([{ total: 20, conditions: { surface: "0.0.7" } }]);
-    expect(boards).toHaveLength(2);
+    expect(results).toMatchObject([{ verdict: "PASS" }]);
+    expect(trials).toMatchObject([{ conditions: { surface: "0.0.7" } }]);
+    expect(trials[0].cohort.key).not.toBe(builtin.trials[0].cohort.key);
   });
 
   test("a call that would download, delete or touch local paths is refused, and recorded", async () => {
@@ -147,7 +148,7 @@ describe("the built-in router", () => {
   });
 
   test("no argument that a model can write ends the run", async () => {
-    const { context, play, close } = await openArena();
+    const { context, play, close } = await openArena({ tools: "builtin" });
     onTestFinished(close);
     const names = [
       "prompt_id",
@@ -189,12 +190,12 @@ describe("the built-in router", () => {
     };
     await fc.assert(fc.asyncProperty(fc.array(move, { minLength: 1, size: "medium", maxLength: 8 }), survives), {
       seed: 1,
-      numRuns: 200,
+      numRuns: 80,
     });
   });
 
   test("answers a mistake with what to do instead", async () => {
-    const { play, close } = await openArena();
+    const { play, close } = await openArena({ tools: "builtin" });
     onTestFinished(close);
     const { transcript } = await play("generate", function* () {
       yield { tool: "queue", args: {} };

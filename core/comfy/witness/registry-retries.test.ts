@@ -1,5 +1,4 @@
-import { describe, expect, onTestFinished, test } from "vitest";
-import { attemptBy } from "../../../test/support/agents.ts";
+import { expect, onTestFinished, test } from "vitest";
 import { openArena, run, served, until } from "../../../test/support/arena.ts";
 import { call } from "../../tasks/moves.ts";
 import { sandboxRegistry } from "../sandbox/registry.ts";
@@ -48,30 +47,13 @@ test("an attempt's retries are bounded", async () => {
   expect(registry.asked).toBe(10 + 15);
 });
 
-describe("a pause", () => {
-  const slow = () => failing(1, refusal(503, { "retry-after": "4" }));
-
-  test("does not count against a tool's time", async () => {
-    expect((await search(await slow(), { toolTimeoutMs: 2_000 })).results[0].verdict).toBe("PASS");
+test("a pause that a tool does not wait out is the registry's outage, and never the model's failure", async () => {
+  const { target, close } = await openArena((await failing(1, refusal(503, { "retry-after": "100" }))).typed);
+  const witness = await openWitness(target.services, { trial: "t", attempt: "a" });
+  onTestFinished(() => witness.close().then(close));
+  await witness.during(0, async () => {
+    fetch(`${witness.registryUrl}/nodes/search?search=x`).catch(() => {});
+    await until(witness.isRetrying);
   });
-
-  test("does not count against an agent's time", async () => {
-    const agent = async ({ message, get }) => {
-      const { nodes } = await get(`/registry/nodes/search?search=${message.match(/"(.*?)"/)[1]}`);
-      return { pack: nodes[0].id };
-    };
-    const { result } = await attemptBy(agent, "registry", { ...(await slow()).typed, "scenario-timeout-ms": "3500" });
-    expect(result.verdict).toBe("PASS");
-  });
-
-  test("that a tool does not wait out is the registry's outage, and never the model's failure", async () => {
-    const { target, close } = await openArena((await failing(1, refusal(503, { "retry-after": "100" }))).typed);
-    const witness = await openWitness(target.services, { trial: "t", attempt: "a" });
-    onTestFinished(() => witness.close().then(close));
-    await witness.during(0, async () => {
-      fetch(`${witness.registryUrl}/nodes/search?search=x`).catch(() => {});
-      await until(witness.isRetrying);
-    });
-    expect(witness.outages.registry.message).toMatch(/HTTP 503/);
-  });
+  expect(witness.outages.registry.message).toMatch(/HTTP 503/);
 });

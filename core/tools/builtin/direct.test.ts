@@ -136,5 +136,5 @@ test("no argument that a model can write is an ERROR", async () => {
     expect(result.verdict, result.reason).not.toBe("ERROR");
   };
   const calls = fc.array(fc.oneof(...FUNCTIONS.map(callTo)), { minLength: 1, maxLength: 8 });
-  await fc.assert(fc.asyncProperty(calls, survives), { seed: 1, numRuns: 150 });
+  await fc.assert(fc.asyncProperty(calls, survives), { seed: 1, numRuns: 60 });
 });

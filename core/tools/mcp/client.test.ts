@@ -4,9 +4,9 @@ import { callsThrough, JOBS, jobsReader, profileOf, SCRIPTED_SERVER } from "../.
 
 const words = (text) => ({ type: "text", text });
 
-describe("a result reaches the model", () => {
+test("every form of result reaches the model", async () => {
   const link = { type: "resource_link", uri: "job://1", name: "job" };
-  test.each([
+  const CASES = [
     ["as structured content alone", { structuredContent: { id: 7 } }, '{"id":7}'],
     ["with what its text leaves out", { content: [words("Done.")], structuredContent: { id: 7 } }, 'Done.\n{"id":7}'],
     [
@@ -38,22 +38,30 @@ describe("a result reaches the model", () => {
       "[hologram not shown]\nDone.",
     ],
     ["as empty, in words", { content: [] }, "(no output)"],
-  ])("%s", async (_how, result, text) => {
-    const tools = profileOf([{ name: "tool", result }], { spec: { resources: { "job://1": "finished" } } });
-    expect(await callsThrough(tools, [["tool"]])).toMatchObject([{ ok: true, text }]);
-  });
+  ];
+  const tools = CASES.map(([, result], index) => ({ name: `tool${index}`, result }));
+  const profile = profileOf(tools, { spec: { resources: { "job://1": "finished" } } });
+  const calls = await callsThrough(
+    profile,
+    tools.map(({ name }) => [name]),
+  );
+  expect(calls.map(({ ok, text }, index) => [CASES[index][0], ok, text])).toEqual(
+    CASES.map(([how, , text]) => [how, true, text]),
+  );
 });
 
-test.each([-32603, -32000, -32001])(
-  "an error reply with the code %i is a failed call, and the model goes on",
-  async (code) => {
-    const thrower = { name: "load", error: { code, message: "Path not found: example.json", data: { tried: 1 } } };
-    expect(await callsThrough(profileOf([JOBS, thrower]), [["load"], ["jobs"]])).toMatchObject([
-      { ok: false, text: expect.stringMatching(/Path not found: example.json\n{"tried":1}/) },
-      { ok: true },
-    ]);
-  },
-);
+test("an error reply is a failed call whatever its code, and the model goes on", async () => {
+  const throwers = [-32603, -32000, -32001].map((code, index) => ({
+    name: `load${index}`,
+    error: { code, message: "Path not found: example.json", data: { tried: 1 } },
+  }));
+  const calls = await callsThrough(
+    profileOf([JOBS, ...throwers]),
+    [...throwers, JOBS].map(({ name }) => [name]),
+  );
+  const failed = { ok: false, text: expect.stringMatching(/Path not found: example.json\n{"tried":1}/) };
+  expect(calls).toMatchObject([failed, failed, failed, { ok: true }]);
+});
 
 test("a list is read page by page, and one odd tool loses no other", async () => {
   const odd = [
