@@ -12,7 +12,10 @@ const SLACK_TOKENS = 16;
 export function explainCut({ inputTokens, outputTokens }: Usage, runLimit: number | null, room?: Room): Fault {
   const used = inputTokens && outputTokens ? inputTokens + outputTokens : undefined;
   const isBelowLimit = outputTokens ? outputTokens + SLACK_TOKENS < (runLimit ?? 0) : room !== undefined;
-  if (!isBelowLimit) return { cause: "output_limit", detail: `${outputTokens ?? "unknown"} of ${runLimit} tokens` };
+  // A window leaves an odd number of tokens. A round one is a lower limit of the server's own.
+  const isRound = !room && outputTokens && (outputTokens % 256 === 0 || outputTokens % 1_000 === 0);
+  if (!isBelowLimit || isRound)
+    return { cause: "output_limit", detail: `${outputTokens ?? "unknown"} of ${runLimit} tokens` };
   const window = room ? room.window : used;
   const isFull =
     window !== undefined && (used === undefined ? room?.limit === undefined : used + SLACK_TOKENS >= window);

@@ -97,7 +97,8 @@ export async function findModels(
   // Ollama gives a model's namespace as its owner, which for those of its own library is "library".
   const owners = models.map(({ owned_by }) => owned_by);
   if (owners.includes("vllm")) provider.server = "vllm";
-  else if (owners.includes("library") || new URL(provider.endpoint.url).port === "11434") recognizeOllama(provider);
+  else if (owners.includes("library") || (listed.models && new URL(provider.endpoint.url).port === "11434"))
+    recognizeOllama(provider);
   // A name that is not listed may still be an alias. With no list at all, the run's first request tells as much.
   const isInDoubt = listed.models ? models.length > 0 : [undefined, 200, 401, 403].includes(listed.status);
   const served: ServedModel[] = [];

@@ -5,8 +5,6 @@ import { parseWireJson } from "./calls.ts";
 import { errorIn, type Failure, ProviderError, readFailure, StreamStopped, unreachable } from "./failures.ts";
 import type { Provider } from "./provider.ts";
 
-export { unreachable };
-
 const PROBE_TIMEOUT_MS = 15_000;
 
 export interface Answer {

@@ -50,6 +50,12 @@ describe("a model's mistake is scored, with no second try, on every server", () 
       "openai",
       () => streamed(sse({ ...delta({ content: LINE_BREAKS }), system_fingerprint: "fp_ollama" })),
     ],
+    [
+      "output_limit",
+      "the host has a lower limit",
+      "openai",
+      openAiReply({ content: "So" }, { finish: "length", ...counted(610, 1024) }),
+    ],
     ["looping", "vLLM finds a repetition", "openai", openAiReply({ content: "la la" }, { finish: "repetition" })],
     [
       "output_limit",
