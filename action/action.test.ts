@@ -94,7 +94,7 @@ describe("the gate", () => {
   test("compare reuses the folder's seeds and names what dropped; an outage, a spent budget or no key is inconclusive", async () => {
     let reply = queueReader();
     const provider = await fakeProvider((...request) => reply(...request), { key: "the-key" });
-    const typed = { ...provider.ollama, comfyui: "sandbox", scenarios: "queue" };
+    const typed = { ...provider.ollama, comfyui: "sandbox", tools: "builtin", scenarios: "queue" };
     const { out: compare } = await run({ ...typed, trials: "5", seed: "40" }, { env: { ARENA_API_KEY: "the-key" } });
     const gate = (change) => step({ ...typed, compare, "api-key": "the-key", ...change });
 

@@ -7,7 +7,7 @@ const reader = queueReader();
 
 async function stepWith(replies, models, inputs = {}) {
   const [hub, provider] = [await openHub(), await fakeProvider(replies, { models })];
-  const typed = { ...provider.openai, comfyui: "sandbox", seed: QUEUE_SEED, hub: hub.url };
+  const typed = { ...provider.openai, comfyui: "sandbox", tools: "builtin", seed: QUEUE_SEED, hub: hub.url };
   const done = await step({ ...typed, ...inputs }, { env: hub.issuer.env });
   const urls = JSON.parse(done.outputs["submission-urls"]);
   return { ...done, urls, pages: await Promise.all(urls.map(async (url) => (await fetch(url)).text())) };

@@ -38,7 +38,7 @@ describe("--resume", () => {
       const first = background([
         "cli/main.ts",
         "run",
-        ...flags({ ...provider.openai, comfyui: "sandbox", trials: "2", out }),
+        ...flags({ ...provider.openai, comfyui: "sandbox", tools: "builtin", trials: "2", out }),
       ]);
       await until(() => provider.chats.length === 7);
       first.child.kill(signal);
@@ -62,7 +62,11 @@ describe("--resume", () => {
       return reader(...request);
     });
     const out = scratch();
-    const first = background(["cli/main.ts", "run", ...flags({ ...provider.openai, comfyui: "sandbox", out })]);
+    const first = background([
+      "cli/main.ts",
+      "run",
+      ...flags({ ...provider.openai, comfyui: "sandbox", tools: "builtin", out }),
+    ]);
     await until(() => provider.chats.length === 3);
     first.child.kill("SIGSTOP");
     await run({ out, resume: "true" });
