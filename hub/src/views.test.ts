@@ -85,7 +85,7 @@ test("a suspect comes with its evidence, and is marked on the board and the pict
       tool: "generate_image",
       models: ["a", "b"],
       owners: 2,
-      description: expect.stringContaining("Render an image"),
+      description: oracle[0].surface.descriptions.generate_image,
     },
   ]);
   expect(suspects[0].transcripts).toContainEqual({ id, model: "a", url: `/submissions/${id}#queue` });
