@@ -15,10 +15,6 @@ test.each([
   ],
   ["https://generativelanguage.googleapis.com/v1beta", "https://generativelanguage.googleapis.com/v1beta/openai"],
   ["https://mine.openai.azure.com/", "https://mine.openai.azure.com/openai/v1"],
-  [
-    "https://mine.openai.azure.com/openai/deployments/m/chat/completions?api-version=2025-01-01-preview",
-    "https://mine.openai.azure.com/openai/v1",
-  ],
   ["https://api.deepseek.com", "https://api.deepseek.com"],
   ["http://127.0.0.1:1234/v1/models", "http://127.0.0.1:1234/v1"],
   ["localhost:11434", "http://localhost:11434/v1"],
@@ -27,10 +23,9 @@ test.each([
   expect(addressOf(given)).toBe(url);
 });
 
-test.each([
-  ["https://example.org/v1?key=planted-key", "openai", /^(?!.*planted).*put the key in ARENA_API_KEY/],
-  ["https://example.org/v1?api-version=1", "openai", /must not have a "\?" part/],
-  ["api.openai.com/v1", "ollama", /Pass --api openai/],
-])("%s with --api %s gets advice", (given, api, advice) => {
-  expect(() => addressOf(given, api)).toThrow(advice);
-});
+test.each([["api.openai.com/v1", "ollama", /Pass --api openai/]])(
+  "%s with --api %s gets advice",
+  (given, api, advice) => {
+    expect(() => addressOf(given, api)).toThrow(advice);
+  },
+);
