@@ -16,9 +16,14 @@ const MAX_ISSUES = 50;
 const { helpers, moves, allow, refuseArguments } = Profile.shape;
 const Texts = z.record(z.string(), z.string());
 
-/** Strict, unlike a partial record, whose complaint would not say which keys are unknown. */
 const Capabilities: z.ZodType<Roles["capabilities"]> = z.strictObject(
   Object.fromEntries(CAPABILITIES.map((capability) => [capability, ToolPatterns.optional()])),
+  {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? `takes only ${CAPABILITIES.join(", ")}, and not "${issue.keys.join('", "')}"`
+        : undefined,
+  },
 );
 
 const ProfileFile = z.strictObject({
@@ -46,8 +51,6 @@ const ProfileFile = z.strictObject({
 export interface ServerProfile extends Roles, Launchable {
   name: string;
   router: boolean;
-  /** What its file had that the format lacks. No run starts with any. */
-  unknownFields?: string[];
 }
 
 /** Why the server could not be started and pointed at an attempt's witness, if it could not. */
@@ -67,17 +70,6 @@ export function launchProblem(profile: Launchable & Pick<Roles, "workspace">): s
   return `must pass {comfyui}, or {host} and {port}, in its ${places}: the server may know no other ComfyUI`;
 }
 
-/** A field that the format lacks is taken out, and named, so that all else that is wrong can be named with it. */
-function withoutUnknownFields(document: unknown): string[] {
-  const issues = ProfileFile.safeParse(document).error?.issues ?? [];
-  return issues.flatMap((issue) => {
-    const holder = issue.path.reduce((value, key) => Object(value)[key], document);
-    const keys = issue.code === "unrecognized_keys" ? issue.keys : [];
-    for (const key of keys) delete Object(holder)[key];
-    return keys.map((key) => [...issue.path, key].join("."));
-  });
-}
-
 export async function readProfile(path: string): Promise<ServerProfile> {
   const { document, ladderFamilies } = await readUserText(path, MAX_BYTES)
     .then((text) => upgradeProfile(parseHandWrittenJson(text)))
@@ -86,24 +78,17 @@ export async function readProfile(path: string): Promise<ServerProfile> {
         `Cannot use the profile ${path}: ${messageOf(error)}. --tools takes builtin, direct, comfyui-mcp or a profile's path.`,
       );
     });
-  const unknownFields = withoutUnknownFields(document);
-  const refusal = (problem: string): SetupError =>
-    new SetupError([`The profile ${path} ${problem}.`, ...unknownFields.map(unknownFieldText)].join(" "));
+  const refusal = (problem: string): SetupError => new SetupError(`The profile ${path} ${problem}.`);
   const parsed = ProfileFile.safeParse(document);
   if (!parsed.success) throw refusal(`is not valid: ${describeIssues(parsed.error, MAX_ISSUES)}`);
   const profile = { ...parsed.data, ladderFamilies };
   const problem = launchProblem(profile);
   if (problem) throw refusal(problem);
-  return { ...startedFrom(path, profile), unknownFields };
+  return startedFrom(path, profile);
 }
 
 /** The server runs in a folder of its own, so a relative path is taken from the profile at `path`. */
 export function startedFrom<Started extends Launchable>(path: string, profile: Started): Started {
   const command = profile.command?.map((part) => (/^\.\.?[\\/]/.test(part) ? resolve(dirname(path), part) : part));
   return { ...profile, command };
-}
-
-export function unknownFieldText(field: string): string {
-  const known = field.startsWith("capabilities.") ? `; capabilities takes ${CAPABILITIES.join(", ")}` : "";
-  return `The profile has the unknown field "${field}"${known}.`;
 }

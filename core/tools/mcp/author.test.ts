@@ -84,29 +84,29 @@ describe("doctor", () => {
     { name: "plain" },
   ];
 
-  test("names every unknown field, tool and action at once", async () => {
+  test("names every unknown field at once", async () => {
     const profile = profileOf(tools, {
       comand: [],
       moves: { regen: "plain" },
-      capabilities: { queue: ["jobs:lsit"], stats: ["statz"], rendr: [], models: ["plain"] },
-      allow: ["jobs:list", "plain:go", "gone"],
-      helpers: ["helpr"],
-      workspace: { pathArguments: ["pth"], paths: [] },
+      capabilities: { queue: ["jobs"], rendr: [] },
+      workspace: { paths: [] },
     });
     const { code, output } = await doctor(profile);
     expect(code).toBe(2);
-    for (const name of [
-      "comand",
-      "moves.regen",
-      "capabilities.rendr",
-      "workspace.paths",
-      "jobs:lsit",
-      "statz",
-      "plain:go",
-      "gone",
-      "helpr",
-      "pth",
-    ])
+    for (const name of ["comand", "regen", "rendr", "paths"]) expect(output).toContain(`"${name}"`);
+    expect(output).toMatch(/capabilities: takes only .*render/);
+  });
+
+  test("names every tool, action and argument that the server lacks at once", async () => {
+    const profile = profileOf(tools, {
+      capabilities: { queue: ["jobs:lsit"], stats: ["statz"], models: ["plain"] },
+      allow: ["jobs:list", "plain:go", "gone"],
+      helpers: ["helpr"],
+      workspace: { pathArguments: ["pth"] },
+    });
+    const { code, output } = await doctor(profile);
+    expect(code).toBe(2);
+    for (const name of ["jobs:lsit", "statz", "plain:go", "gone", "helpr", "pth"])
       expect(output).toContain(`"${name}"`);
   });
 

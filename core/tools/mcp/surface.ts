@@ -3,7 +3,7 @@ import { mapStrings } from "../../record/json.ts";
 import { SetupError } from "../../system/errors.ts";
 import type { Suite } from "../../tasks/suite.ts";
 import { launchOf } from "../launch.ts";
-import { type ServerProfile, unknownFieldText } from "../profile.ts";
+import type { ServerProfile } from "../profile.ts";
 import { profileFor } from "../roles.ts";
 import { createSurface, plainToolText, type Surface, type ToolEnvironment, type ToolText } from "../surface.ts";
 import { type WorkspaceFunction, workspaceFunctions } from "../workspace/functions.ts";
@@ -53,19 +53,15 @@ function withFunctions(text: ToolText, functions: WorkspaceFunction[]): ToolText
 /** Starts the server once, in `probe`, to read its tool text and version. Every attempt then starts its own. */
 export async function mcpSurface(server: ServerProfile, suite: Suite, probe: ToolEnvironment): Promise<Surface> {
   const { name, workspace, router } = server;
-  const unknown = server.unknownFields?.map(unknownFieldText) ?? [];
-  const { text: own, version } = await inspect(server, probe).catch((error) => {
-    // A misspelt field may be why it did not start.
-    throw unknown.length > 0 ? new SetupError(unknown.join(" ")) : error;
-  });
+  const { text: own, version } = await inspect(server, probe);
   const functions = workspace ? workspaceFunctions(Object.keys(own.descriptions)) : [];
   const names = functions.map((fn) => fn.name);
   const text = withFunctions(own, functions);
   const roles = { ...server, allow: [...server.allow, ...names], helpers: [...server.helpers, ...names] };
 
   const mismatches = findMismatches(roles, text);
-  const problems = [...unknown, ...mismatches.map((mismatch) => mismatch.text)];
-  if (unknown.length > 0 || mismatches.some(({ isFatal }) => isFatal))
+  const problems = mismatches.map((mismatch) => mismatch.text);
+  if (mismatches.some(({ isFatal }) => isFatal))
     throw new SetupError(`${problems.join(" ")} ${name} has only: ${Object.keys(text.descriptions).join(", ")}.`);
   if (jsonBytes(text.descriptions) > MAX_TOOL_TEXT_BYTES) {
     throw new SetupError(
