@@ -104,7 +104,7 @@ describe("the gate", () => {
     expect(recordsIn(same.outputs["results-folder"]).map(({ seed }) => seed)).toEqual([40, 41, 42, 43, 44]);
     for (const change of [{ "api-key": "" }, { "max-tokens": "300" }, { comfyui: await deadUrl() }])
       expect(await gate(change)).toMatchObject({ code: 0, outputs: { gate: "inconclusive" } });
-    reply = failure(500, "down", { "retry-after": "0" });
+    reply = failure(400, "the model runner has stopped");
     expect(await gate()).toMatchObject({ code: 0, outputs: { gate: "inconclusive" } });
     reply = () => ollamaReply({ content: "No." });
     expect(await gate()).toMatchObject({
