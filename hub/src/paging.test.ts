@@ -133,7 +133,13 @@ describe("what is read", () => {
   test("no page scans a table", async () => {
     const hub = await openStore();
     await hub.put(await trialBy({ name: "a", quantization: "Q4_0" }, { fails: { queue: "batch" } }), 1);
-    const filtered = ["/?vram=8&tier=local&trust=attested&page=2", "/suspects?trust=attested", "/healthz"];
+    await hub.put(await trialBy({ name: "a" }, { cohort: { key: "other", surface: "other" } }), 2);
+    const filtered = [
+      "/?suite=ladder&tools=other",
+      "/?vram=8&tier=local&trust=attested&page=2",
+      "/suspects?trust=attested",
+      "/healthz",
+    ];
     const tables = (await hub.client.execute("select name from sqlite_schema where type = 'table'")).rows.map(
       ({ name }) => name,
     );

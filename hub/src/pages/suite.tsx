@@ -19,7 +19,7 @@ export interface SuiteView extends Description {
 }
 
 /** The mean of the rows' pass rates. A script shows nothing of how hard a scenario is. */
-export function meanPassRate({ rows }: BoardView, id: ScenarioId): { rate: number; models: number } | undefined {
+function meanPassRate({ rows }: BoardView, id: ScenarioId): { rate: number; models: number } | undefined {
   const cells = rows
     .filter(({ model }) => model.api !== "baseline")
     .flatMap((row) => row.cells.filter(({ scenario, attempts }) => scenario === id && attempts > 0));
