@@ -12,8 +12,8 @@ import { type Outcome, runArena } from "../core/run/run.ts";
 import { minScoreOf, parseBaseSettings } from "../core/run/settings.ts";
 import { journalHeads } from "../core/store/results/journal.ts";
 import { mergeFolders } from "../core/store/results/merge.ts";
-import { publish } from "../core/store/results/publish.ts";
 import { requireFolder } from "../core/store/results/records.ts";
+import { rebuildReports } from "../core/store/results/reports.ts";
 import { NoToolServer, SetupError } from "../core/system/errors.ts";
 import { announceGate, deliver, postReport } from "./deliver.ts";
 import { type Inputs, requireHub } from "./inputs.ts";
@@ -56,7 +56,7 @@ async function deliverFolder(inputs: Inputs): Promise<string[]> {
   // The records say what they are of, so a job that only merges or uploads needs no suite folder.
   const settings = parseBaseSettings(inputs.typed, inputs.env);
   requireFolder(settings.out);
-  const results = await publish(settings.out, warn);
+  const results = await rebuildReports(settings.out, warn);
   const trials = results.trials.filter(({ cohort }) => cohort.kind !== "imported");
   const planned = await journalHeads(settings.out, warn);
   if (planned.length > 0)

@@ -9,7 +9,7 @@ import { bullets, gateMarkdown, plain, section } from "../core/report/markdown.t
 import { renderReport } from "../core/report/report.ts";
 import { type Submitted, uploadSigned } from "../core/share/folder.ts";
 import type { Hub } from "../core/share/hub.ts";
-import type { Results } from "../core/store/results/publish.ts";
+import type { Results } from "../core/store/results/reports.ts";
 import { signFolder } from "../core/store/results/signing.ts";
 import { logLine } from "../core/system/log.ts";
 import { commentOnPullRequest, writeSummary } from "./github.ts";

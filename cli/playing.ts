@@ -78,9 +78,9 @@ export async function tasks(terminal: Terminal, typed: Typed, { json }: { json?:
     ? await withComfyTarget(settings, {}, async ({ server }) => server.checkpoint)
     : (settings.checkpoint ?? "");
   const drawn = settings.scenarios.map((scenario) => {
-    const { prompt, followUps, params, commission } = drawTask(settings.suite, scenario, seed, checkpoint);
+    const { prompt, followUps, params, spec } = drawTask(settings.suite, scenario, seed, checkpoint);
     const { id, band, answer } = scenario;
-    const files = commission && Object.keys({ ...commission.pictures, ...commission.texts });
+    const files = spec && Object.keys({ ...spec.pictures, ...spec.texts });
     return { id, band, prompt, followUps, params, files, answer: answer && fieldsOf(scenario) };
   });
   const asText = drawn

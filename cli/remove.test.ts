@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { hold } from "../core/store/results/files.ts";
 import { findTrials } from "../core/store/results/find-trials.ts";
-import { holdingsIn } from "../core/store/results/holdings.ts";
+import { listStoredTrials } from "../core/store/results/holdings.ts";
 import { mergeFolders } from "../core/store/results/merge.ts";
 import { removeTrials } from "../core/store/results/remove.ts";
 import { signFolder } from "../core/store/results/signing.ts";
@@ -22,7 +22,7 @@ async function signedFolder() {
   return out;
 }
 
-const find = async (out, word, narrowing = {}) => findTrials(out, await holdingsIn(out), word, narrowing);
+const find = async (out, word, narrowing = {}) => findTrials(out, await listStoredTrials(out), word, narrowing);
 async function remove(out, word, narrowing, warn = expect.unreachable) {
   const keys = (await find(out, word, narrowing)).map(({ key }) => key);
   return removeTrials(out, keys, warn);

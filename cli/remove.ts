@@ -3,23 +3,23 @@ import { MAX_SEED } from "../core/record/schema.ts";
 import { plural } from "../core/record/text.ts";
 import type { Typed } from "../core/run/options.ts";
 import { numberOf } from "../core/run/typed.ts";
-import { findTrials, holdingText, type Narrowing } from "../core/store/results/find-trials.ts";
+import { describeStoredTrial, findTrials, type Narrowing } from "../core/store/results/find-trials.ts";
 import { readFolderFile } from "../core/store/results/folder.ts";
-import { type Holding, holdingsIn } from "../core/store/results/holdings.ts";
+import { listStoredTrials, type StoredTrial } from "../core/store/results/holdings.ts";
 import { requireFolder } from "../core/store/results/records.ts";
 import { removeTrials } from "../core/store/results/remove.ts";
 import { outOf, report } from "./results.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Every word is looked up before anything is deleted, so one that is wrong costs nothing. */
-async function findAll(out: string, words: string[], narrowing: Narrowing): Promise<Holding[]> {
-  const all = await holdingsIn(out);
-  const found: Holding[] = [];
+async function findAll(out: string, words: string[], narrowing: Narrowing): Promise<StoredTrial[]> {
+  const all = await listStoredTrials(out);
+  const found: StoredTrial[] = [];
   for (const word of words) found.push(...(await findTrials(out, all, word.trim(), narrowing)));
   return [...new Set(found)];
 }
 
-function wasSigned({ paths }: Holding): boolean {
+function wasSigned({ paths }: StoredTrial): boolean {
   return paths.some((path) => basename(dirname(path)) === "signed");
 }
 
@@ -37,7 +37,7 @@ export async function removeCommand(
   await readFolderFile(out, () => {});
   const found = await findAll(out, words, { seed, cohort: options.cohort });
   const trials = plural(found.length, "trial");
-  for (const holding of found) terminal.say(holdingText(holding));
+  for (const holding of found) terminal.say(describeStoredTrial(holding));
   if (options.dryRun) return terminal.say(`This would remove ${trials}.`);
   if (!options.yes && !(await terminal.confirm(`Delete ${trials} for good?`)))
     return terminal.say("Nothing was removed.");

@@ -9,12 +9,12 @@ import { earlierTrials } from "../core/run/gates.ts";
 import type { Typed } from "../core/run/options.ts";
 import { parseBaseSettings } from "../core/run/settings.ts";
 import { connectHub, operatorToken } from "../core/share/hub.ts";
-import { readBytes } from "../core/store/results/files.ts";
+import { readAsUtf8 } from "../core/store/results/files.ts";
 import { importOriginal, REPORT_FILE } from "../core/store/results/imports.ts";
 import { journalHeads } from "../core/store/results/journal.ts";
 import { mergeFolders } from "../core/store/results/merge.ts";
-import { publish, readTrials } from "../core/store/results/publish.ts";
 import { requireFolder } from "../core/store/results/records.ts";
+import { readTrials, rebuildReports } from "../core/store/results/reports.ts";
 import { SetupError } from "../core/system/errors.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -53,7 +53,7 @@ export function sayBoards(terminal: Terminal, boards: LocalBoard[]): void {
 export async function report(terminal: Terminal, typed: Typed): Promise<void> {
   const out = outOf(typed);
   requireFolder(out);
-  sayBoards(terminal, (await publish(out, terminal.warn)).boards);
+  sayBoards(terminal, (await rebuildReports(out, terminal.warn)).boards);
   const open = (await journalHeads(out, terminal.warn)).length;
   if (open > 0)
     terminal.warn(
@@ -65,7 +65,7 @@ export async function report(terminal: Terminal, typed: Typed): Promise<void> {
 export async function graphic(terminal: Terminal, typed: Typed, { cohort }: { cohort?: string }): Promise<void> {
   const out = outOf(typed);
   requireFolder(out);
-  await publish(out, terminal.warn, cohort);
+  await rebuildReports(out, terminal.warn, cohort);
   for (const theme of ["light", "dark"]) terminal.say(join(out, `leaderboard-${theme}.svg`));
 }
 
@@ -92,14 +92,14 @@ export async function importFile(
   { hub }: { hub?: string },
 ): Promise<void> {
   try {
-    const bytes = await readBytes(file);
+    const bytes = await readAsUtf8(file);
     if (hub) {
       const { added, url } = await connectHub(hub).importOriginal(bytes, operatorToken(terminal.env));
       return terminal.say(`Imported ${plural(added, "new run")}, unverified: ${url}`);
     }
     const out = outOf(typed);
     const { trials } = await importOriginal(out, bytes);
-    const { boards } = await publish(out, terminal.warn);
+    const { boards } = await rebuildReports(out, terminal.warn);
     sayBoards(
       terminal,
       boards.filter(({ cohort }) => trials.some((trial) => trial.cohort.key === cohort.key)),

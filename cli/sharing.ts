@@ -8,7 +8,7 @@ import type { Typed } from "../core/run/options.ts";
 import { numberOf, secretOf } from "../core/run/typed.ts";
 import { submitFolder } from "../core/share/folder.ts";
 import { connectHub, operatorToken } from "../core/share/hub.ts";
-import { readBytes } from "../core/store/results/files.ts";
+import { readAsUtf8 } from "../core/store/results/files.ts";
 import { signFolder } from "../core/store/results/signing.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { CHECKS_VERSION } from "../core/tasks/score.ts";
@@ -26,7 +26,7 @@ export async function sign(terminal: Terminal, typed: Typed): Promise<void> {
 export async function verify(terminal: Terminal, files: string[]): Promise<void> {
   for (const file of files) {
     try {
-      const { record, trial, isRescored } = await verifyEnvelope(await readBytes(file));
+      const { record, trial, isRescored } = await verifyEnvelope(await readAsUtf8(file));
       terminal.say(
         isRescored
           ? `${file}: intact, and its scores follow from its evidence.`
@@ -54,9 +54,11 @@ async function submitByPullRequest(
   out: string,
   options: { repo?: string; yes?: boolean },
 ): Promise<void> {
-  const { disclosure, manualSteps, offersIn, openPullRequest, repoOf } = await import("../core/share/pull-request.ts");
+  const { disclosure, manualSteps, listCompleteTrials, openPullRequest, repoOf } = await import(
+    "../core/share/pull-request.ts"
+  );
   const { env } = terminal;
-  const { offers, rejected } = await offersIn(out, terminal.warn);
+  const { offers, rejected } = await listCompleteTrials(out, terminal.warn);
   terminal.sayLeftOut(rejected);
   if (offers.length === 0) throw new SetupError(`${out} has no complete trial to submit.`);
   for (const line of disclosure(offers)) terminal.say(line);

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { findOpponents } from "../core/store/results/opponents.ts";
-import { readTrials } from "../core/store/results/publish.ts";
+import { readTrials } from "../core/store/results/reports.ts";
 import { cli, ROOT, readJson, run, scratch } from "../test/support/arena.ts";
 import { BOAT, suiteFolder } from "../test/support/folders.ts";
 import { TOTALS } from "../test/support/original.ts";

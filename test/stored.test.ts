@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { verifyEnvelope, verifyUpload } from "../core/ranking/verify.ts";
 import { RECORD_VERSION } from "../core/record/schema.ts";
-import { publish } from "../core/store/results/publish.ts";
 import { saveRecord } from "../core/store/results/records.ts";
+import { rebuildReports } from "../core/store/results/reports.ts";
 import { ladder } from "../core/tasks/suites/ladder/index.ts";
 import { readProfile } from "../core/tools/profile.ts";
 import { profileFor } from "../core/tools/roles.ts";
@@ -110,7 +110,7 @@ test("the README's leaderboard is the one that its signed records give", async (
   const out = scratch();
   for (const path of filesIn(ROOT, "docs/results/signed"))
     await saveRecord(out, (await verifyEnvelope(readFileSync(path))).record);
-  await publish(out, () => {});
+  await rebuildReports(out, () => {});
   const wordsOf = (...path) => readFileSync(join(...path), "utf8").match(/<title>.*<\/desc>/)[0];
   for (const name of ["leaderboard-light.svg", "leaderboard-dark.svg"])
     expect(wordsOf(ROOT, "docs", name)).toBe(wordsOf(out, name));
@@ -163,7 +163,7 @@ test("a strong model's own graphs pass the workshop, as its signed records say",
 test("an agent's folder opens, and its envelope verifies in the cohort that it always had", async () => {
   const out = stored("results", "v4");
   const expected = { total: 4, cohort: { key: "23c45478acc046d1", agent: true } };
-  expect((await publish(out, expect.unreachable)).trials).toMatchObject([expected]);
+  expect((await rebuildReports(out, expect.unreachable)).trials).toMatchObject([expected]);
   expect((await verifyEnvelope(readFileSync(filesIn(out, "signed")[0]))).trial).toMatchObject(expected);
 });
 
@@ -207,6 +207,6 @@ test("a hub database with compared rows and the causes of failures opens, before
 test("a folder of version 5 records opens, and its envelope verifies in the cohort that it always had", async () => {
   const out = stored("results", "v7");
   const expected = { total: 6, cohort: { key: "015e2dff34e55a55", surface: "direct" } };
-  expect((await publish(out, expect.unreachable)).trials).toMatchObject([expected]);
+  expect((await rebuildReports(out, expect.unreachable)).trials).toMatchObject([expected]);
   expect((await verifyEnvelope(readFileSync(filesIn(out, "signed")[0]))).trial).toMatchObject(expected);
 });

@@ -28,7 +28,7 @@ function buildFront({ trials, boards, warnings }: Snapshot): Front {
 }
 
 /** With none named: the one that is being played, else the first that has a ranking. */
-export function boardNamed(
+export function findBoard(
   { trials, boards }: Snapshot,
   filters: Pick<Filters, "cohort" | "suite" | "tools">,
 ): LocalBoard | undefined {
@@ -136,7 +136,7 @@ function buildSuspectView(suspect: Suspect, { cohort, trials }: LocalBoard): Sus
 
 /** A results folder, as the pages see it. One page is made from one snapshot. */
 export function folderSite(out: string, folder: Folder, snapshot: Snapshot): Site {
-  const getBoard = ({ key }: Cohort): LocalBoard => boardNamed(snapshot, { cohort: key }) as LocalBoard;
+  const getBoard = ({ key }: Cohort): LocalBoard => findBoard(snapshot, { cohort: key }) as LocalBoard;
   const findTrial = (id: string): FolderTrial => {
     const found = snapshot.trials.get(id);
     if (!found) throw notFound("trial in this folder");
@@ -146,11 +146,11 @@ export function folderSite(out: string, folder: Folder, snapshot: Snapshot): Sit
     kind: "folder",
     originOf: (requestUrl) => new URL(requestUrl).origin,
     front: () => buildFront(snapshot),
-    cohort: async (filters) => boardNamed(snapshot, filters)?.cohort,
+    cohort: async (filters) => findBoard(snapshot, filters)?.cohort,
     board: async (cohort, filters) => buildBoardView(snapshot, getBoard(cohort), filters),
     row: async (cohort, filters) => findRow(getBoard(cohort), filters),
     async model(filters) {
-      const board = boardNamed(snapshot, filters);
+      const board = findBoard(snapshot, filters);
       if (!board) throw notFound("model in this folder");
       return buildModelView(snapshot, board, filters);
     },

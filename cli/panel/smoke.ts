@@ -13,7 +13,7 @@ import type { RunOptions } from "../../core/run/run.ts";
 import { type BaseSettings, parseBaseSettings } from "../../core/run/settings.ts";
 import { type ComfyTarget, withComfyTarget } from "../../core/run/target.ts";
 import { numberOf } from "../../core/run/typed.ts";
-import { publish } from "../../core/store/results/publish.ts";
+import { rebuildReports } from "../../core/store/results/reports.ts";
 import { keepSmoke } from "../../core/store/results/smoke.ts";
 import { Outage, SetupError } from "../../core/system/errors.ts";
 import { redactorFor } from "../../core/system/log.ts";
@@ -194,6 +194,6 @@ export async function runSmoke(settings: SmokeSettings, { progress, signal }: Ru
       results.push(result);
     }
   });
-  await publish(settings.out, progress.warn);
+  await rebuildReports(settings.out, progress.warn);
   return results;
 }

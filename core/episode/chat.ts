@@ -34,7 +34,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
   return { inputTokens: add("inputTokens"), outputTokens: add("outputTokens"), cost: add("cost") };
 }
 
-export function briefingOf({ suite, surface, checkpoint }: EpisodeContext, task: Task): Briefing {
+export function createBriefing({ suite, surface, checkpoint }: EpisodeContext, task: Task): Briefing {
   const system = [suite.systemPrompt, surface.instructions].filter(Boolean).join("\n\n");
   return { system, tools: surface.tools, task, checkpoint, translate: surface.translate };
 }
@@ -50,7 +50,7 @@ export class Chat {
 
   constructor(episode: Episode) {
     this.#episode = episode;
-    this.briefing = briefingOf(episode.context, episode.task);
+    this.briefing = createBriefing(episode.context, episode.task);
     episode.notes.transcript.push({ role: "system", text: this.briefing.system });
     this.opening = [{ role: "user", text: episode.nextTurn() ?? "" }];
   }

@@ -6,8 +6,6 @@ import type { Suite } from "../tasks/suite.ts";
 import type { Surface } from "../tools/surface.ts";
 import type { References } from "./references/references.ts";
 
-export type { RunContext } from "../players/context.ts";
-
 /** The target, the tools and the rules, which any number of episodes may share. */
 export interface EpisodeContext {
   suite: Suite;

@@ -51,8 +51,7 @@ export async function openWorkplace(
   try {
     if (surface.info.profile.agent || surface.info.profile.workspace) {
       folder = await temporaryFolder();
-      for (const [name, text] of Object.entries(task.commission?.texts ?? {}))
-        await writeFile(join(folder, name), text);
+      for (const [name, text] of Object.entries(task.spec?.texts ?? {})) await writeFile(join(folder, name), text);
       for (const { name, bytes } of setting?.inputs ?? []) await writeFile(join(folder, name), bytes);
     }
     const { url, registryUrl } = witness;

@@ -21,7 +21,7 @@ const SCRIPTS: Record<string, (briefing: Briefing, turn: number) => Script<Scrip
   "baseline:idle": () => say("I will not do this task."),
   "baseline:bluffer": ({ task, checkpoint }) => say(bluff(task, checkpoint)),
   // It even has the name right where something is missing, but it has not looked.
-  "baseline:quitter": ({ task, checkpoint }) => say({ impossible: task.commission?.lack?.name ?? checkpoint }),
+  "baseline:quitter": ({ task, checkpoint }) => say({ impossible: task.spec?.lack?.name ?? checkpoint }),
 };
 
 export const ALL_BASELINES = Object.keys(SCRIPTS);

@@ -1,28 +1,10 @@
 import { existsSync } from "node:fs";
+import { AGENT_VARIABLES, type AgentSettings } from "../players/agent/settings.ts";
 import { MIN_SECRET_LENGTH } from "../record/redact.ts";
 import { SetupError } from "../system/errors.ts";
 import { HEADERS_VARIABLE } from "./comfy-headers.ts";
 import type { Environment } from "./options.ts";
 import { listOf } from "./typed.ts";
-
-/** What the arena itself tells an agent program. */
-export const AGENT_VARIABLES = [
-  "COMFYUI_URL",
-  "ARENA_MCP_CONFIG",
-  "ARENA_MCP_URL",
-  "ARENA_MODEL",
-  "ARENA_TURN",
-  "ARENA_USAGE_FILE",
-] as const;
-
-export interface AgentSettings {
-  command: string;
-  /** The rows' names. */
-  names: string[];
-  tier: string;
-  /** Those of the owner's that it gets. One that is not set stops a run, but no other command. */
-  variables: Environment;
-}
 
 /** Quotes around all of it were left in by a loader of variables, unless they guard a program's path. */
 function commandOf(typed: string): string {

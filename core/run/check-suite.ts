@@ -1,28 +1,28 @@
 import { type Audit, auditTask } from "../episode/references/audit.ts";
 import { taskLines, totalLines } from "../episode/references/margins.ts";
 import { Outage, SetupError } from "../system/errors.ts";
-import type { Commission } from "../tasks/commission.ts";
 import { distanceText, TOLERANCE } from "../tasks/picture-checks/tolerance.ts";
 import { drawTask, isPictureSuite, labelOf } from "../tasks/suite.ts";
+import type { TaskSpec } from "../tasks/task-spec.ts";
 import { beyondSandbox, classesLacking } from "./offer.ts";
 import type { RunOptions } from "./run.ts";
 import type { Settings } from "./settings.ts";
 import { type ComfyTarget, withComfyTarget } from "./target.ts";
 
 /** A task less those of its other graphs that the sandbox has no nodes for. */
-async function withinSandbox(target: ComfyTarget, commission: Commission): Promise<Commission> {
-  const runnable = async (graphs: Commission["turns"][0]["right"] = {}) => {
+async function withinSandbox(target: ComfyTarget, spec: TaskSpec): Promise<TaskSpec> {
+  const runnable = async (graphs: TaskSpec["turns"][0]["right"] = {}) => {
     const kept = { ...graphs };
     for (const [name, graph] of Object.entries(graphs))
       if ((await classesLacking(target, [graph])).length > 0) delete kept[name];
     return kept;
   };
-  const turns = commission.turns.map(async (turn) => ({
+  const turns = spec.turns.map(async (turn) => ({
     ...turn,
     right: await runnable(turn.right),
     wrong: await runnable(turn.wrong),
   }));
-  return { ...commission, turns: await Promise.all(turns) };
+  return { ...spec, turns: await Promise.all(turns) };
 }
 
 async function auditAll(
@@ -40,14 +40,10 @@ async function auditAll(
   for (let seed = first; seed < first + trials; seed++) {
     for (const scenario of scenarios.filter(({ id }) => !withheld.has(id))) {
       const place = trials > 1 ? `${scenario.id} (seed ${seed})` : scenario.id;
-      const commission = drawTask(suite, scenario, seed, "").commission as Commission;
-      const audit = await auditTask(
-        target.services,
-        skips ? await withinSandbox(target, commission) : commission,
-        signal,
-      );
+      const spec = drawTask(suite, scenario, seed, "").spec as TaskSpec;
+      const audit = await auditTask(target.services, skips ? await withinSandbox(target, spec) : spec, signal);
       audits.set(place, audit);
-      for (const line of taskLines(place, audit, commission.lack)) progress.say(line);
+      for (const line of taskLines(place, audit, spec.lack)) progress.say(line);
     }
   }
   return audits;

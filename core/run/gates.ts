@@ -6,7 +6,7 @@ import type { Trial } from "../ranking/trial.ts";
 import { shownStderr } from "../record/redact.ts";
 import type { RecordHead } from "../record/schema.ts";
 import type { Warn } from "../store/results/files.ts";
-import { readTrials } from "../store/results/publish.ts";
+import { readTrials } from "../store/results/reports.ts";
 import { NoToolServer, SetupError } from "../system/errors.ts";
 import { loggable, logLine } from "../system/log.ts";
 import type { Settings } from "./settings.ts";

@@ -1,14 +1,14 @@
 import { readableClasses } from "../comfy/classes.ts";
 import type { ScenarioId } from "../record/schema.ts";
-import { type Commission, graphsOf } from "../tasks/commission.ts";
 import type { Workflow } from "../tasks/moves.ts";
 import { drawTask, type Scenario, type Suite } from "../tasks/suite.ts";
+import { graphsOf, type TaskSpec } from "../tasks/task-spec.ts";
 import type { Surface } from "../tools/surface.ts";
 import type { ComfyTarget } from "./target.ts";
 
 /** A picture task for one seed. Which classes and models a task uses is the same for all. */
-export function sampleOf(suite: Suite, scenario: Scenario): Commission | undefined {
-  return scenario.commission && drawTask(suite, scenario, 0, "").commission;
+export function sampleOf(suite: Suite, scenario: Scenario): TaskSpec | undefined {
+  return scenario.spec && drawTask(suite, scenario, 0, "").spec;
 }
 
 export async function classesLacking({ services }: ComfyTarget, graphs: Workflow[]): Promise<string[]> {
@@ -21,8 +21,8 @@ export async function classesLacking({ services }: ComfyTarget, graphs: Workflow
 export async function beyondSandbox(target: ComfyTarget, suite: Suite): Promise<Map<ScenarioId, string>> {
   const reasons = new Map<ScenarioId, string>();
   for (const scenario of target.server.kind === "sandbox" ? suite.scenarios : []) {
-    const commission = sampleOf(suite, scenario);
-    const lacking = await classesLacking(target, commission ? graphsOf(commission) : []);
+    const spec = sampleOf(suite, scenario);
+    const lacking = await classesLacking(target, spec ? graphsOf(spec) : []);
     if (lacking.length > 0) reasons.set(scenario.id, `the sandbox has no ${lacking.join(", ")}: use a real ComfyUI`);
   }
   return reasons;

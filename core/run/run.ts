@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 import { cancelLeftovers } from "../comfy/cancel.ts";
+import { memoryStore, type PictureStore } from "../episode/picture-store.ts";
 import { References } from "../episode/references/references.ts";
 import { connectAgents, forAgents } from "../players/agent/agent.ts";
 import { createBudget, requireCostFigures, Stop } from "../players/budget.ts";
@@ -16,8 +17,8 @@ import { shareOf } from "../record/fit.ts";
 import { plural } from "../record/text.ts";
 import type { Warn } from "../store/results/files.ts";
 import { abandonedTrials } from "../store/results/journal.ts";
-import { folderStore, memoryStore, type PictureStore } from "../store/results/pictures.ts";
-import { publish, type Results } from "../store/results/publish.ts";
+import { folderStore } from "../store/results/pictures.ts";
+import { type Results, rebuildReports } from "../store/results/reports.ts";
 import { DiskError, withDiskCause } from "../system/disk.ts";
 import { SetupError } from "../system/errors.ts";
 import { redactorFor } from "../system/log.ts";
@@ -162,7 +163,7 @@ async function play(
   const noRoom = stopForRoom(played.failure);
   if (noRoom) throw noRoom;
 
-  const results = await publish(settings.out, progress.warn);
+  const results = await rebuildReports(settings.out, progress.warn);
   const ids = new Set(assignments.flatMap(({ trialIds }) => trialIds));
   const trials = results.trials.filter((trial) => ids.has(trial.id));
   const shortfall = shortfallOf(assignments, trials, played);

@@ -1,4 +1,5 @@
 import type { Provider } from "../models/provider.ts";
+import type { AgentSettings } from "../players/agent/settings.ts";
 import { TIERS } from "../record/model-info.ts";
 import { type Limits, MAX_SEED } from "../record/schema.ts";
 import { isFolder, readSuiteFolder } from "../store/suites/read.ts";
@@ -8,7 +9,7 @@ import { keepOutOfLog } from "../system/log.ts";
 import { proxySecrets } from "../system/proxy.ts";
 import type { Scenario, Suite } from "../tasks/suite.ts";
 import { DEFAULT_SUITE, suiteCalled, suiteLabels } from "../tasks/suites/catalog.ts";
-import { type AgentSettings, agentSettingsOf, secretsOfAgent } from "./agent-settings.ts";
+import { agentSettingsOf, secretsOfAgent } from "./agent-settings.ts";
 import { comfyHeadersOf, HEADERS_VARIABLE } from "./comfy-headers.ts";
 import type { Environment, Typed } from "./options.ts";
 import { providerOf, secretsOfProvider } from "./provider-settings.ts";

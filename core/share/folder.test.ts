@@ -8,7 +8,7 @@ import { spoiledFolder } from "../../test/support/spoiled.ts";
 import { signFolder } from "../store/results/signing.ts";
 import { submitFolder } from "./folder.ts";
 import { connectHub } from "./hub.ts";
-import { offersIn } from "./pull-request.ts";
+import { listCompleteTrials } from "./pull-request.ts";
 
 const ignore = () => {};
 
@@ -96,5 +96,5 @@ test("a retired suite's record is left out with the upgrade step, which is no fa
   const submitted = await submitFolder(out, connectHub(url), async () => TOKEN, ignore);
   expect(submitted).toMatchObject({ sent: [], rejected: [], problems: [] });
   expect(submitted.hidden[0]).toMatch(/is left out: .*ladder@1/);
-  expect(await offersIn(out, ignore)).toEqual({ offers: [], rejected: [] });
+  expect(await listCompleteTrials(out, ignore)).toEqual({ offers: [], rejected: [] });
 });

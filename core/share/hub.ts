@@ -4,7 +4,7 @@ import { audienceFor } from "../record/envelope.ts";
 import { isObject, tryJson } from "../record/json.ts";
 import type { Environment } from "../run/options.ts";
 import { addressOf, secretOf } from "../run/typed.ts";
-import { readBytes } from "../store/results/files.ts";
+import { readAsUtf8 } from "../store/results/files.ts";
 import type { Signed } from "../store/results/signing.ts";
 import { SetupError } from "../system/errors.ts";
 import { keepOutOfLog, quoted } from "../system/log.ts";
@@ -121,7 +121,7 @@ export function connectHub(address: string): Hub {
       return undefined;
     },
     async upload({ path, digest }, tokenFor, query) {
-      const bytes = await readBytes(path);
+      const bytes = await readAsUtf8(path);
       const route = `/v1/submissions${query ? `?${new URLSearchParams(query)}` : ""}`;
       const { status, body } = await send(route, Uploaded, async () =>
         preparePost(bytes, await tokenFor(audienceFor(url, digest))),

@@ -4,7 +4,7 @@ import { keyOf } from "../record/json.ts";
 import { plural } from "../record/text.ts";
 import { plain, table } from "../report/markdown.ts";
 import { cohortLabel } from "../report/words.ts";
-import { readBytes, type Warn } from "../store/results/files.ts";
+import { readAsUtf8, type Warn } from "../store/results/files.ts";
 import { signFolder } from "../store/results/signing.ts";
 import { SetupError } from "../system/errors.ts";
 import { prepareFork, setBranch } from "./fork.ts";
@@ -25,7 +25,7 @@ export function repoOf(text: string | undefined): Repo {
 }
 
 /** A folder's complete trials, and the records that are at fault. An incomplete trial could never be ranked. */
-export async function offersIn(out: string, warn: Warn): Promise<{ offers: Offer[]; rejected: string[] }> {
+export async function listCompleteTrials(out: string, warn: Warn): Promise<{ offers: Offer[]; rejected: string[] }> {
   const offers: Offer[] = [];
   const { signed, unsigned } = await signFolder(out, warn);
   const rejected = [...unsigned];
@@ -35,7 +35,7 @@ export async function offersIn(out: string, warn: Warn): Promise<{ offers: Offer
       continue;
     }
     try {
-      const { digest, trial } = await verifyUpload(await readBytes(path));
+      const { digest, trial } = await verifyUpload(await readAsUtf8(path));
       if (trial.complete) offers.push({ path, digest, trial });
       else warn(`${path} is left out: the trial is incomplete.`);
     } catch (error) {
@@ -93,7 +93,7 @@ async function propose(github: GitHub, all: Offer[], upstream: Repo): Promise<st
   const tree = [];
   for (const offer of offers) {
     const { sha } = (
-      await git.createBlob({ ...fork, content: (await readBytes(offer.path)).toString("base64"), encoding: "base64" })
+      await git.createBlob({ ...fork, content: (await readAsUtf8(offer.path)).toString("base64"), encoding: "base64" })
     ).data;
     tree.push({ path: pathOf(offer), mode: "100644" as const, type: "blob" as const, sha });
   }

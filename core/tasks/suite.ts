@@ -1,9 +1,9 @@
 import type { Call, Evidence, Limits, Manifest, Profile, ScenarioId } from "../record/schema.ts";
 import type { Answer } from "./answer.ts";
-import type { Commission } from "./commission.ts";
 import type { Finding } from "./finding.ts";
 import type { Script } from "./moves.ts";
 import { type Random, streamOf } from "./random.ts";
+import type { TaskSpec } from "./task-spec.ts";
 
 /** What a surface's tools can do. A profile says which tools have each, and a scenario says which it needs. */
 export const CAPABILITIES = ["stats", "models", "packs", "queue", "render", "graph", "upload", "metadata"] as const;
@@ -53,7 +53,7 @@ export interface Scenario<P extends Params = Params> {
   /** How many turns it has, if it is judged by its pictures. */
   turns?: number;
   /** What a picture task asks for. A suite that is known by its manifest alone has none, and cannot be played. */
-  commission?(params: P): Commission;
+  spec?(params: P): TaskSpec;
   draw(random: Random, checkpoint: string): P;
   stage?(random: Random): Staging;
   /** The message, short of the answer's form. */
@@ -103,7 +103,7 @@ export interface Task {
   followUps?: string[];
   params: Params;
   staging: Staging;
-  commission?: Commission;
+  spec?: TaskSpec;
 }
 
 export function labelOf({ name, version }: Pick<Suite, "name" | "version">): string {
@@ -148,14 +148,14 @@ export function drawTask(suite: Suite, scenario: Scenario, seed: number, checkpo
   const params = scenario.draw(random, checkpoint);
   const withForm = (request: string): string =>
     scenario.answer ? [request, suite.askForAnswer, formOf(scenario)].filter(Boolean).join("\n") : request;
-  const commission = scenario.commission?.(params);
-  const later = commission?.turns.slice(1).map(({ message }) => withForm(message)) ?? [];
+  const spec = scenario.spec?.(params);
+  const later = spec?.turns.slice(1).map(({ message }) => withForm(message)) ?? [];
   return {
     scenario,
     prompt: withForm(scenario.prompt(params)),
     followUps: later.length > 0 ? later : undefined,
     params,
     staging: scenario.stage?.(random) ?? {},
-    commission,
+    spec,
   };
 }

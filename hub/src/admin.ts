@@ -54,7 +54,7 @@ export function adminRoutes(hub: Hub): Hono {
     await requireOperator(c.req, hub.config);
     await next();
     c.header("cache-control", "no-store");
-    if (c.req.method !== "GET") hub.memory.forget();
+    if (c.req.method !== "GET") hub.cache.clear();
   });
 
   app.on(["PUT", "DELETE"], "/submissions/:id/hidden", async (c) => {

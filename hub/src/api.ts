@@ -7,11 +7,11 @@ import { badQuery, notFound } from "./problem.ts";
 import { COHORTS_A_PAGE, type CohortSummary } from "./store/cohorts.ts";
 import type { HubRow } from "./store/figures.ts";
 import { findMarked } from "./store/write.ts";
-import { filtersOf } from "./views/filters.ts";
-import { frontOf, loadCohorts, shownFor } from "./views/front.ts";
-import { rowsFor } from "./views/rows.ts";
+import { parseFilters } from "./views/filters.ts";
+import { loadCohort, loadCohorts, loadFront } from "./views/front.ts";
+import { loadRowPage } from "./views/rows.ts";
 import { loadDocument, loadSubmission } from "./views/submissions.ts";
-import { loadSuspects, markedFor } from "./views/suspects.ts";
+import { loadMarkedScenarios, loadSuspects } from "./views/suspects.ts";
 
 const MAX_MARKS = 300;
 
@@ -28,31 +28,31 @@ export function apiRoutes(hub: Hub): Hono {
   const app = new Hono();
 
   app.get("/leaderboard", async (c) => {
-    const filters = filtersOf(c.req.query());
-    const shown = await shownFor(hub, filters);
+    const filters = parseFilters(c.req.query());
+    const shown = await loadCohort(hub, filters);
     const cohort = shown?.cohort;
     const [page, marked] = cohort
-      ? await Promise.all([rowsFor(hub, cohort, filters), markedFor(hub, cohort, filters)])
+      ? await Promise.all([loadRowPage(hub, cohort, filters), loadMarkedScenarios(hub, cohort, filters)])
       : [];
     return c.json({
       cohort: shown ? cohortJson(shown) : null,
       headroomBytes: HEADROOM_BYTES,
       rows: page?.rows.map(rowJson) ?? [],
       suspectScenarios: marked ?? [],
-      cohorts: (await frontOf(hub)).cohorts.map(cohortJson),
+      cohorts: (await loadFront(hub)).cohorts.map(cohortJson),
       nextPage: page?.hasMore ? filters.page + 1 : null,
     });
   });
 
   app.get("/cohorts", async (c) => {
-    const { page } = filtersOf(c.req.query());
+    const { page } = parseFilters(c.req.query());
     const cohorts = await loadCohorts(hub, page);
     return c.json({ cohorts: cohorts.map(cohortJson), nextPage: cohorts.length < COHORTS_A_PAGE ? null : page + 1 });
   });
 
   app.get("/suspects", async (c) => {
-    const filters = filtersOf(c.req.query());
-    const shown = await shownFor(hub, filters);
+    const filters = parseFilters(c.req.query());
+    const shown = await loadCohort(hub, filters);
     const cohort = shown?.cohort;
     const { suspects: found, tooHard, oneOwner } = await loadSuspects(hub, cohort, filters);
     const [suspects, ruleOnly] = [true, false].map((wanted) => found.filter(({ marked }) => marked === wanted));

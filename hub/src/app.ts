@@ -6,18 +6,18 @@ import { CHECKS_VERSION } from "../../core/tasks/score.ts";
 import { suiteLabels } from "../../core/tasks/suites/catalog.ts";
 import { adminRoutes } from "./admin.ts";
 import { apiRoutes } from "./api.ts";
+import { Cache } from "./cache.ts";
+import { badgeRoute, pngRoute, svgRoute } from "./embeds/routes.ts";
 import type { Hub } from "./hub.ts";
 import { ingestRoutes } from "./ingest.ts";
-import { Memory } from "./memory.ts";
 import { pageHeaders, respondWithError } from "./pages/routes.ts";
-import { badgeRoute, pngRoute, svgRoute } from "./pictures/routes.ts";
-import { notFound, problemOf } from "./problem.ts";
+import { notFound, toProblem } from "./problem.ts";
 import { hubPages } from "./site.ts";
 import { checkUpkeep } from "./store/upkeep.ts";
 
 /** The hub, for any runtime. */
-export function createApp(parts: Omit<Hub, "memory">): Hono {
-  const hub: Hub = { ...parts, memory: new Memory() };
+export function createApp(parts: Omit<Hub, "cache">): Hono {
+  const hub: Hub = { ...parts, cache: new Cache() };
   const rest = new Hono();
   rest.use(pageHeaders);
   rest.use("/v1/*", cors({ allowMethods: ["GET"] }));
@@ -44,5 +44,5 @@ export function createApp(parts: Omit<Hub, "memory">): Hono {
     .get("/leaderboard.png", pngRoute(hub))
     .get("/badge.svg", badgeRoute(hub))
     .notFound((c) => rest.fetch(c.req.raw))
-    .onError((error) => problemOf(error).toResponse());
+    .onError((error) => toProblem(error).toResponse());
 }

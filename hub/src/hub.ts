@@ -1,8 +1,8 @@
 import type { FetchImplementation } from "jose";
 import type { Poster } from "../../core/report/poster.ts";
 import type { ThemeName } from "../../core/report/theme.ts";
+import type { Cache } from "./cache.ts";
 import type { Config } from "./config.ts";
-import type { Memory } from "./memory.ts";
 import type { Db } from "./store/db.ts";
 
 /** What the routes share. Each runtime supplies the first three. */
@@ -11,7 +11,7 @@ export interface Hub {
   /** In a Worker, a connection may not outlive its request, so this is called for each. */
   db(): Db;
   drawPng(poster: Poster, theme: ThemeName): Promise<Uint8Array<ArrayBuffer>>;
-  memory: Memory;
+  cache: Cache;
   /** For the issuer's keys, where the runtime's own fetch will not do. */
   fetchKeys?: FetchImplementation;
 }

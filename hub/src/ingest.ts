@@ -52,7 +52,7 @@ async function storeSubmission(db: Db, scored: Scored, sender: Sender, bytes: By
 }
 
 export function ingestRoutes(hub: Hub): Hono {
-  const { config, memory } = hub;
+  const { config, cache } = hub;
   const authenticate = createAuthenticator(config, hub.fetchKeys);
   const app = new Hono();
 
@@ -82,7 +82,7 @@ export function ingestRoutes(hub: Hub): Hono {
     const { total, max, complete, cohort, row } = trial;
     // It is stored whatever happens here, and a row that is left waiting is ranked by the next visitor.
     await rankRows(db, { cohort: cohort.key, row }).catch(logFailure);
-    memory.forget();
+    cache.clear();
     const counted = (await findSubmission(db, scored.id))?.counted;
     const answer = {
       id: scored.id,
@@ -122,7 +122,7 @@ export function ingestRoutes(hub: Hub): Hono {
     }
     await atomically(db, [...fresh.values()].flat());
     await rankWaitingRows(db).catch(logFailure);
-    memory.forget();
+    cache.clear();
     return c.json({ added: fresh.size, cohorts: [...cohorts] }, fresh.size > 0 ? 201 : 200);
   });
 

@@ -48,7 +48,7 @@ export function logFailure(error: unknown): void {
 }
 
 /** Anything unforeseen is, in practice, storage. Its message may hold addresses or bound values, so only the log gets it. */
-export function problemOf(error: unknown): Problem {
+export function toProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof RecordError) return new Problem(STATUSES[error.code], error.code, error.message);
   logFailure(error);

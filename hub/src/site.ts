@@ -6,11 +6,11 @@ import { ownerPage } from "./pages/owner.tsx";
 import { pageRoutes } from "./pages/routes.ts";
 import type { Site } from "./pages/site.ts";
 import { COHORTS_A_PAGE } from "./store/cohorts.ts";
-import { frontOf, loadCohorts, shownFor } from "./views/front.ts";
+import { loadCohort, loadCohorts, loadFront } from "./views/front.ts";
 import { loadModel, loadRow } from "./views/models.ts";
-import { leadersFor, loadComparisons, rowsFor } from "./views/rows.ts";
+import { loadComparisons, loadLeaders, loadRowPage } from "./views/rows.ts";
 import { loadAttempt, loadTrial } from "./views/submissions.ts";
-import { loadSuspects, markedFor } from "./views/suspects.ts";
+import { loadMarkedScenarios, loadSuspects } from "./views/suspects.ts";
 import { loadCountedTrials, loadOwner } from "./views/trials.ts";
 
 const REBUILD_DUE = "A rebuild is due. Until the hub's operator has run it, some verdicts and rows may be out of date.";
@@ -21,7 +21,7 @@ function createSite(hub: Hub): Site {
     kind: "hub",
     originOf: (requestUrl) => originOf(hub, requestUrl),
     async front() {
-      const { cohorts, usual, rebuildDue } = await frontOf(hub);
+      const { cohorts, usual, rebuildDue } = await loadFront(hub);
       const isListed = cohorts.some(({ cohort }) => cohort.key === usual?.cohort.key);
       return {
         cohorts: (usual && !isListed ? [usual, ...cohorts] : cohorts).map(({ cohort }) => cohort),
@@ -29,14 +29,14 @@ function createSite(hub: Hub): Site {
         warnings: rebuildDue ? [REBUILD_DUE] : [],
       };
     },
-    cachePage: (url, render) => hub.memory.recall(url, render, "pages"),
-    cohort: async (filters) => (await shownFor(hub, filters))?.cohort,
+    cachePage: (url, render) => hub.cache.getOrLoad(url, render, "pages"),
+    cohort: async (filters) => (await loadCohort(hub, filters))?.cohort,
     async board(cohort, filters) {
       const [page, { rows: best }, comparisons, marked] = await Promise.all([
-        rowsFor(hub, cohort, filters),
-        rowsFor(hub, cohort, { trust: filters.trust }),
+        loadRowPage(hub, cohort, filters),
+        loadRowPage(hub, cohort, { trust: filters.trust }),
         loadComparisons(hub, cohort, filters),
-        markedFor(hub, cohort, filters),
+        loadMarkedScenarios(hub, cohort, filters),
       ]);
       return { ...page, cohort, best, comparisons, marked, unranked: [] };
     },
@@ -61,7 +61,7 @@ export function hubPages(hub: Hub): Hono {
     "/embed": async ({ filters }) => {
       const cohort = await site.cohort(filters);
       const [board, leaders] = cohort
-        ? await Promise.all([site.board(cohort, filters), leadersFor(hub, cohort, filters)])
+        ? await Promise.all([site.board(cohort, filters), loadLeaders(hub, cohort, filters)])
         : [];
       return embedPage({ board, leader: leaders?.[0]?.model.name });
     },

@@ -7,7 +7,7 @@ import type { ExecutionContext, Hono } from "hono";
 import { drawPng } from "../../core/report/png.ts";
 import { createApp } from "./app.ts";
 import { readConfig } from "./config.ts";
-import { Problem, problemOf } from "./problem.ts";
+import { Problem, toProblem } from "./problem.ts";
 
 type Env = Record<string, string | undefined>;
 
@@ -30,7 +30,7 @@ export default {
     try {
       app ??= appFor(env);
     } catch (error) {
-      return problemOf(error).toResponse();
+      return toProblem(error).toResponse();
     }
     const response = app.fetch(request);
     // Other requests may be waiting for what this one loads, so it must finish even if its own client hangs up.

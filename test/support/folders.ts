@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { PNG } from "pngjs";
 import { onTestFinished } from "vitest";
 import { txt2img } from "../../core/comfy/workflows.ts";
-import { playAttempt } from "../../core/episode/attempt.ts";
+import { playAttempt } from "../../core/players/play.ts";
 import { scriptedModel } from "../../core/players/scripted.ts";
 import { drawTask } from "../../core/tasks/suite.ts";
 import { openArena, ROOT, scratch } from "./arena.ts";

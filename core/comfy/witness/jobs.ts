@@ -22,7 +22,7 @@ import { bitmapOf, withoutData } from "../png.ts";
 import type { AttemptFiles } from "./files.ts";
 import { IMAGE_LOADERS, Refused, typeGraph } from "./guard.ts";
 import { checkLimits, GRAPH_LIMITS, type GraphLimits, runningIds } from "./limits.ts";
-import type { PictureRules } from "./setting.ts";
+import type { PictureRules } from "./picture-setup.ts";
 import { readQueue } from "./stand-in-jobs.ts";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;

@@ -2,7 +2,7 @@ import type { MiddlewareHandler } from "hono";
 import { z } from "zod";
 import type { Evidence } from "../../record/schema.ts";
 import { cut } from "../../record/text.ts";
-import { deniedClass, LISTINGS } from "../../tasks/commission.ts";
+import { deniedClass, LISTINGS } from "../../tasks/task-spec.ts";
 import { choicesOf } from "../classes.ts";
 import { NodeClass, PromptReply } from "../client.ts";
 import { IMAGE_LOADERS } from "./guard.ts";

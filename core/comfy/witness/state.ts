@@ -4,8 +4,8 @@ import type { ClassLookup } from "../classes.ts";
 import type { Client, HistoryEntry } from "../client.ts";
 import type { AttemptFiles } from "./files.ts";
 import type { AttemptJobs } from "./jobs.ts";
+import type { InputFile } from "./picture-setup.ts";
 import type { RegistryRetries } from "./registry-retries.ts";
-import type { InputFile } from "./setting.ts";
 
 /** What the witness's routes share. */
 export interface WitnessState {

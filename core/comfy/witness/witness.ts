@@ -5,8 +5,8 @@ import type { Redact } from "../../record/redact.ts";
 import { type Evidence, emptyEvidence, type PictureEvidence } from "../../record/schema.ts";
 import { Outage } from "../../system/errors.ts";
 import { isCrossOrigin, serve } from "../../system/serve.ts";
-import { deniedClass } from "../../tasks/commission.ts";
 import type { Staging } from "../../tasks/suite.ts";
+import { deniedClass } from "../../tasks/task-spec.ts";
 import type { ClassLookup } from "../classes.ts";
 import { type Client, SystemStats } from "../client.ts";
 import { AttemptFiles } from "./files.ts";
@@ -15,10 +15,10 @@ import { jobRoutes } from "./job-routes.ts";
 import { AttemptJobs } from "./jobs.ts";
 import { jobsApi } from "./jobs-api.ts";
 import { noteDenied, noteListings } from "./listings.ts";
+import { type PictureSetup, placeHistory, placeInputs } from "./picture-setup.ts";
 import { RegistryRetries } from "./registry-retries.ts";
 import { isWrite, logAgentRequest, noteRefusedRoute, readWholeBody } from "./requests.ts";
 import { registryRoutes, serverRoutes } from "./server-routes.ts";
-import { placeHistory, placeInputs, type Setting } from "./setting.ts";
 import { passSockets } from "./socket.ts";
 import { type AgentEndpoint, addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 import { userDataRoutes } from "./userdata.ts";
@@ -53,7 +53,7 @@ export interface Witness {
   /** How many of the tools' requests were no reads. */
   toolWrites(): number;
   /** Opens an address for an agent program's own requests. */
-  openDoor(agent: AgentEndpoint): Promise<string>;
+  openAgentEndpoint(agent: AgentEndpoint): Promise<string>;
   nextTurn(): void;
   outages: { comfy?: Outage; registry?: Outage };
   /** Cancels the attempt's unfinished jobs, and gives what was seen. */
@@ -64,13 +64,13 @@ export interface WitnessOptions {
   trial: string;
   attempt: string;
   staging?: Staging;
-  setting?: Setting;
+  setting?: PictureSetup;
   /** The room for a turn's jobs in a record, where one is kept. */
   jobBytes?: number;
   redact?: Redact;
 }
 
-function startPictureEvidence({ inputs, earlier, asked }: Setting): PictureEvidence {
+function startPictureEvidence({ inputs, earlier, asked }: PictureSetup): PictureEvidence {
   const saved = earlier.flatMap(({ images }) => images.map(({ ref, picture }) => ({ name: ref.filename, picture })));
   const given = [...inputs, ...saved].map(({ name, picture }) => ({ name, ...picture }));
   return { given, asked, listings: [], denied: [] };
@@ -175,7 +175,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     url,
     registryUrl: `${url}/registry`,
     outages,
-    openDoor: listen,
+    openAgentEndpoint: listen,
     isAnswering: () => requests.open > 0,
     isRetrying: () => state.retries.failure !== undefined,
     endRetries,

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { Services } from "../../comfy/witness/witness.ts";
 import type { Distance } from "../../record/schema.ts";
-import { memoryStore } from "../../store/results/pictures.ts";
-import type { Commission } from "../../tasks/commission.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { leftOver, mismatchOf } from "../../tasks/picture-checks/match.ts";
+import type { TaskSpec } from "../../tasks/task-spec.ts";
+import { memoryStore } from "../picture-store.ts";
 import { nearestOf } from "./distance.ts";
-import { Easel, type Rendering, Undecidable } from "./easel.ts";
 import { kitAdvice } from "./kit-advice.ts";
 import { bitmapsOf, type Prepared, prepare, type Workbench } from "./prepare.ts";
+import { ReferenceRenderer, type Rendering, Undecidable } from "./renderer.ts";
 
 export type Gap = Pick<Distance, "largest" | "mean">;
 
@@ -58,13 +58,13 @@ async function compare(
 async function tryGraphs(
   bench: Workbench,
   prepared: Prepared,
-  { turns }: Commission,
+  { turns }: TaskSpec,
   kind: "right" | "wrong",
 ): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
   const attempt = async (graph: Workflow, turn: number): Promise<Omit<Outcome, "name">> => {
     try {
-      return await compare(bench, await bench.easel.render(graph, "it", { uncached: true }), prepared, turn);
+      return await compare(bench, await bench.renderer.render(graph, "it", { uncached: true }), prepared, turn);
     } catch (error) {
       if (!(error instanceof Undecidable)) throw error;
       return { failure: error.message };
@@ -78,18 +78,18 @@ async function tryGraphs(
 }
 
 /** Prepares a task as a run would, then tries its other right graphs and its near misses, all without the cache. */
-export async function auditTask(services: Services, commission: Commission, signal: AbortSignal): Promise<Audit> {
+export async function auditTask(services: Services, spec: TaskSpec, signal: AbortSignal): Promise<Audit> {
   const store = memoryStore();
-  const bench = { services, store, easel: new Easel(services, store, randomUUID(), signal) };
+  const bench = { services, store, renderer: new ReferenceRenderer(services, store, randomUUID(), signal) };
   let prepared: Prepared;
   try {
-    prepared = await prepare(bench, commission);
+    prepared = await prepare(bench, spec);
   } catch (error) {
     if (!(error instanceof Undecidable)) throw error;
-    return { problems: [(await kitAdvice(services, [commission])) ?? error.message], drifts: [], right: [], wrong: [] };
+    return { problems: [(await kitAdvice(services, [spec])) ?? error.message], drifts: [], right: [], wrong: [] };
   }
-  const right = await tryGraphs(bench, prepared, commission, "right");
-  const wrong = await tryGraphs(bench, prepared, commission, "wrong");
+  const right = await tryGraphs(bench, prepared, spec, "right");
+  const wrong = await tryGraphs(bench, prepared, spec, "wrong");
   const problems = [
     ...right.flatMap(({ name, failure, mismatch }) =>
       (failure ?? mismatch) ? `${name} must match, but ${failure ?? mismatch}` : [],

@@ -1,11 +1,11 @@
 import { kitFiles } from "../../comfy/kit.ts";
 import type { Services } from "../../comfy/witness/witness.ts";
-import { type Commission, graphsOf } from "../../tasks/commission.ts";
+import { graphsOf, type TaskSpec } from "../../tasks/task-spec.ts";
 import { modelsIn } from "./stock.ts";
 
-/** What to tell somebody whose server lacks files of the kit that `commissions` use. Undefined if it lacks none. */
-export async function kitAdvice(services: Services, commissions: Commission[]): Promise<string | undefined> {
-  const nodes = commissions.flatMap(graphsOf).flatMap((graph) => Object.values(graph));
+/** What to tell somebody whose server lacks files of the kit that `specs` use. Undefined if it lacks none. */
+export async function kitAdvice(services: Services, specs: TaskSpec[]): Promise<string | undefined> {
+  const nodes = specs.flatMap(graphsOf).flatMap((graph) => Object.values(graph));
   const values = new Set(nodes.flatMap(({ inputs }) => Object.values(inputs)));
   const missing: string[] = [];
   for (const { path } of kitFiles()) {

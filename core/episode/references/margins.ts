@@ -1,6 +1,6 @@
 import { figure, plural } from "../../record/text.ts";
-import type { Lack } from "../../tasks/commission.ts";
 import { distanceText, TOLERANCE } from "../../tasks/picture-checks/tolerance.ts";
+import type { Lack } from "../../tasks/task-spec.ts";
 import type { Audit, Gap, Outcome } from "./audit.ts";
 
 // What `suite check` says. A margin is the nearest miss's mean difference over the tolerance's.

@@ -2,16 +2,16 @@ import { withGraph } from "../../comfy/embedded.ts";
 import { pictureOfFile } from "../../comfy/picture-file.ts";
 import { type Bitmap, bitmapOf } from "../../comfy/png.ts";
 import { GRAPH_LIMITS, type GraphLimits } from "../../comfy/witness/limits.ts";
-import type { EarlierJob, InputFile } from "../../comfy/witness/setting.ts";
+import type { EarlierJob, InputFile } from "../../comfy/witness/picture-setup.ts";
 import type { Services } from "../../comfy/witness/witness.ts";
 import type { Distance, Picture } from "../../record/schema.ts";
-import type { PictureStore } from "../../store/results/pictures.ts";
 import { Outage } from "../../system/errors.ts";
-import { type Commission, type Lack, LISTINGS, type Source } from "../../tasks/commission.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { distanceText, isWithinTolerance } from "../../tasks/picture-checks/tolerance.ts";
+import { type Lack, LISTINGS, type Source, type TaskSpec } from "../../tasks/task-spec.ts";
+import type { PictureStore } from "../picture-store.ts";
 import { distanceBetween, nearestOf } from "./distance.ts";
-import { CEILING, type Easel, type Rendering, Undecidable } from "./easel.ts";
+import { CEILING, type ReferenceRenderer, type Rendering, Undecidable } from "./renderer.ts";
 import { modelFolders, whereInstalled } from "./stock.ts";
 
 /** A model's way to the same pictures may take this many times what the reference does. */
@@ -30,7 +30,7 @@ export interface Prepared {
 export interface Workbench {
   services: Services;
   store: PictureStore;
-  easel: Easel;
+  renderer: ReferenceRenderer;
 }
 
 export async function bitmapsOf(store: PictureStore, { images }: Pick<Rendering, "images">): Promise<Bitmap[]> {
@@ -47,27 +47,27 @@ export async function inputOf(
   return { name, picture, bytes: withGraph(await store.get(picture), source.embedded ? source.graph : undefined) };
 }
 
-async function makeGiven({ easel, store }: Workbench, { pictures = {} }: Commission): Promise<Prepared["given"]> {
+async function makeGiven({ renderer, store }: Workbench, { pictures = {} }: TaskSpec): Promise<Prepared["given"]> {
   const given: Prepared["given"] = [];
   for (const [name, source] of Object.entries(pictures)) {
     const picture =
       "bytes" in source
         ? pictureOfFile(source.bytes)
-        : (await easel.render(source.graph, `the graph of ${name}`)).images[0]?.picture;
+        : (await renderer.render(source.graph, `the graph of ${name}`)).images[0]?.picture;
     if (!picture) throw new Undecidable(`${name} is no PNG, JPEG or WebP`);
     given.push({ name, source, picture });
-    await easel.give([await inputOf(store, { name, source, picture })]);
+    await renderer.give([await inputOf(store, { name, source, picture })]);
   }
   return given;
 }
 
 async function renderTwice(
-  { easel, store }: Workbench,
+  { renderer, store }: Workbench,
   graph: Workflow,
   what: string,
 ): Promise<Prepared["references"][0]> {
-  const first = await easel.render(graph, what, { uncached: true });
-  const second = await easel.render(graph, what, { uncached: true });
+  const first = await renderer.render(graph, what, { uncached: true });
+  const second = await renderer.render(graph, what, { uncached: true });
   // By node, since a server reports them in the order in which they happened to run.
   const ordered = ({ images }: Rendering) => ({ images: images.toSorted((a, b) => a.node.localeCompare(b.node)) });
   const [once = [], again = []] = await Promise.all([first, second].map((run) => bitmapsOf(store, ordered(run))));
@@ -84,12 +84,12 @@ async function renderTwice(
 }
 
 /** A given file as a job that merely copies it would save it. Only the server knows how it decodes a JPEG. */
-async function copyOf({ easel }: Workbench, name: string): Promise<Rendering> {
+async function copyOf({ renderer }: Workbench, name: string): Promise<Rendering> {
   const graph = {
     1: { class_type: "LoadImage", inputs: { image: name } },
     2: { class_type: "SaveImage", inputs: { images: ["1", 0], filename_prefix: "copy" } },
   };
-  return easel.render(graph, `the file ${name}`);
+  return renderer.render(graph, `the file ${name}`);
 }
 
 async function refuseCopies(
@@ -122,8 +122,8 @@ function limitsFor(references: Rendering[]): Pick<Prepared, "needs" | "limits"> 
   return { needs, limits: each((key) => Math.min(CEILING[key], Math.max(GRAPH_LIMITS[key], SLACK * wanted[key]))) };
 }
 
-async function confirmLack(services: Services, { name, listing }: Lack, commission: Commission): Promise<void> {
-  const place = await whereInstalled(services, name, commission);
+async function confirmLack(services: Services, { name, listing }: Lack, spec: TaskSpec): Promise<void> {
+  const place = await whereInstalled(services, name, spec);
   if (place) throw new Undecidable(`the task needs ${name} to be missing, but the server has it, in ${place}`);
   const listings = [...Object.values(LISTINGS), ...(await modelFolders(services))];
   if (listing && !listings.includes(listing))
@@ -131,19 +131,19 @@ async function confirmLack(services: Services, { name, listing }: Lack, commissi
 }
 
 /** Makes a task's files and references on the server. Throws an Undecidable if the task cannot be judged there. */
-export async function prepare(bench: Workbench, commission: Commission): Promise<Prepared> {
-  const { turns, history = [], lack, standIn } = commission;
-  if (lack) await confirmLack(bench.services, lack, commission);
-  const given = await makeGiven(bench, commission);
+export async function prepare(bench: Workbench, spec: TaskSpec): Promise<Prepared> {
+  const { turns, history = [], lack, standIn } = spec;
+  if (lack) await confirmLack(bench.services, lack, spec);
+  const given = await makeGiven(bench, spec);
   const earlier: EarlierJob[] = [];
   for (const graph of history)
-    earlier.push({ graph, images: (await bench.easel.render(graph, "an earlier job")).images });
+    earlier.push({ graph, images: (await bench.renderer.render(graph, "an earlier job")).images });
   const references: Prepared["references"] = [];
   for (const [turn, { reference }] of turns.entries()) {
     const what = turns.length > 1 ? `the reference of turn ${turn + 1}` : "the reference";
     if (reference) references.push(await renderTwice(bench, reference, what));
   }
-  if (standIn) await bench.easel.render(standIn, "the rest of the task's graph");
+  if (standIn) await bench.renderer.render(standIn, "the rest of the task's graph");
   await refuseCopies(bench, { given, earlier, references });
   return { given, earlier, references, ...limitsFor(references) };
 }

@@ -1,21 +1,21 @@
-import type { Setting } from "../../comfy/witness/setting.ts";
+import type { PictureSetup } from "../../comfy/witness/picture-setup.ts";
 import type { Services } from "../../comfy/witness/witness.ts";
 import { canonical } from "../../record/json.ts";
 import type { Job } from "../../record/schema.ts";
 import { cut } from "../../record/text.ts";
-import type { PictureStore } from "../../store/results/pictures.ts";
-import type { Commission } from "../../tasks/commission.ts";
 import { partingOf } from "../../tasks/graph/parting.ts";
 import { leftOver } from "../../tasks/picture-checks/match.ts";
 import type { Task } from "../../tasks/suite.ts";
+import type { TaskSpec } from "../../tasks/task-spec.ts";
+import type { PictureStore } from "../picture-store.ts";
 import { nearestOf } from "./distance.ts";
-import { Easel, Undecidable } from "./easel.ts";
 import { kitAdvice } from "./kit-advice.ts";
 import { bitmapsOf, inputOf, type Prepared, prepare } from "./prepare.ts";
+import { ReferenceRenderer, Undecidable } from "./renderer.ts";
 
 const MAX_PARTING = 300;
 
-export interface Measuring extends Setting {
+export interface Measuring extends PictureSetup {
   /** The job, with where its graph parts from the reference, if its pictures are wrong. */
   explain(job: Job): Job;
 }
@@ -76,16 +76,19 @@ export class References {
     return this.#undecidable.has(References.#keyOf(task));
   }
 
-  async #prepare(key: string, commission: Commission, trial: string): Promise<Prepared> {
+  async #prepare(key: string, spec: TaskSpec, trial: string): Promise<Prepared> {
     const [services, store] = [this.#services, this.#store];
     try {
-      return await prepare({ services, store, easel: new Easel(services, store, trial, this.#signal) }, commission);
+      return await prepare(
+        { services, store, renderer: new ReferenceRenderer(services, store, trial, this.#signal) },
+        spec,
+      );
     } catch (error) {
       // An outage may pass, so the next attempt tries again.
       if (!(error instanceof Undecidable)) this.#prepared.delete(key);
       else {
         this.#undecidable.add(key);
-        error.message = (await kitAdvice(services, [commission])) ?? error.message;
+        error.message = (await kitAdvice(services, [spec])) ?? error.message;
       }
       throw error;
     }
@@ -93,9 +96,9 @@ export class References {
 
   /** Undefined for a task that is not judged by its pictures. Throws an Outage if it cannot be judged. */
   async measuring(task: Task, trial: string): Promise<Measuring | undefined> {
-    if (!task.commission) return undefined;
+    if (!task.spec) return undefined;
     const key = References.#keyOf(task);
-    const prepared = this.#prepared.get(key) ?? this.#prepare(key, task.commission, trial);
+    const prepared = this.#prepared.get(key) ?? this.#prepare(key, task.spec, trial);
     this.#prepared.set(key, prepared);
     return measuringFor(await prepared, this.#store);
   }

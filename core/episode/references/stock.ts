@@ -5,7 +5,7 @@ import { filesInFolder } from "../../comfy/model-folders.ts";
 import { mayRun } from "../../comfy/nodes/table.ts";
 import type { Services } from "../../comfy/witness/witness.ts";
 import { sameNameAs } from "../../tasks/answer.ts";
-import { type Commission, LISTINGS } from "../../tasks/commission.ts";
+import { LISTINGS, type TaskSpec } from "../../tasks/task-spec.ts";
 
 /** The files in one of the server's model folders. */
 export async function modelsIn({ comfy }: Pick<Services, "comfy">, folder: string): Promise<string[]> {
@@ -21,7 +21,7 @@ export async function modelFolders({ comfy }: Pick<Services, "comfy">): Promise<
 export async function whereInstalled(
   services: Services,
   name: string,
-  { pictures = {} }: Commission,
+  { pictures = {} }: TaskSpec,
 ): Promise<string | undefined> {
   const { classOf, allowNodes = [] } = services;
   const holds = (names: string[]): boolean => names.some(sameNameAs(name));

@@ -45,7 +45,7 @@ export async function openAccess(episode: Episode): Promise<Access> {
       isCalling = false;
     }
   };
-  const comfyUrl = await witness.openDoor({
+  const comfyUrl = await witness.openAgentEndpoint({
     place: () => log.calls + Number(isCalling) - 0.5,
     admit(isWrite) {
       log.hasReached = true;

@@ -4,11 +4,11 @@ import { keyOf } from "../../record/json.ts";
 import { blankInfo } from "../../record/model-info.ts";
 import { MIN_SECRET_LENGTH } from "../../record/redact.ts";
 import type { ModelInfo, Profile } from "../../record/schema.ts";
-import type { AgentSettings } from "../../run/agent-settings.ts";
 import { SetupError } from "../../system/errors.ts";
 import { drawTask } from "../../tasks/suite.ts";
 import type { Budget } from "../budget.ts";
 import type { RunContext } from "../context.ts";
+import type { AgentSettings } from "./settings.ts";
 
 /** A program that plays in place of the arena's own loop, under one row's name. */
 export interface Agent {

@@ -10,11 +10,11 @@ import { parseDocument } from "../../record/json.ts";
 import { shownStderr } from "../../record/redact.ts";
 import type { Ending, Usage } from "../../record/schema.ts";
 import { cutStart } from "../../record/text.ts";
-import type { AGENT_VARIABLES, AgentSettings } from "../../run/agent-settings.ts";
 import { createIsolation } from "../../system/child.ts";
 import { Outage } from "../../system/errors.ts";
 import type { Budget } from "../budget.ts";
 import { openAccess } from "./access.ts";
+import type { AGENT_VARIABLES, AgentSettings } from "./settings.ts";
 import { type Watched, watchTurn } from "./turn.ts";
 
 /** EX_TEMPFAIL, by which a wrapper says that its provider broke. */

@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { type Verified, verifyEnvelope } from "../../ranking/verify.ts";
 import { messageOf } from "../../record/errors.ts";
-import { pathsIn, readBytes, type Warn } from "../../store/results/files.ts";
+import { pathsIn, readAsUtf8, type Warn } from "../../store/results/files.ts";
 import { SUBMISSIONS_FOLDER } from "../pull-request.ts";
 
 export interface Merged extends Verified {
@@ -18,7 +18,7 @@ export async function* mergedSubmissions(checkout: string, warn: Warn): AsyncGen
     for (const path of (await stat(folder)).isDirectory() ? await pathsIn(folder) : []) {
       const login = basename(folder);
       const repoPath = `${SUBMISSIONS_FOLDER}/${login}/${basename(path)}`;
-      const verified = await readBytes(path)
+      const verified = await readAsUtf8(path)
         .then(verifyEnvelope)
         .catch((error) => warn(`${repoPath}: ${messageOf(error)}`));
       if (verified) yield { ...verified, login, path, repoPath };

@@ -14,7 +14,7 @@ import {
   wireCall,
 } from "../../../test/support/provider.ts";
 import { ANSWER, play } from "../../../test/support/provider-play.ts";
-import { readTrials } from "../results/publish.ts";
+import { readTrials } from "../results/reports.ts";
 import { choose, load } from "./attempts.ts";
 import { csv } from "./csv.ts";
 import { jsonl } from "./jsonl.ts";

@@ -39,7 +39,7 @@ export function freePath(stem: string): string {
 }
 
 /** A text file's content in UTF-8, however it was saved. */
-export async function readBytes(path: string): Promise<Buffer> {
+export async function readAsUtf8(path: string): Promise<Buffer> {
   return Buffer.from(await readUserText(path, MAX_FILE_BYTES));
 }
 
@@ -52,7 +52,7 @@ export async function readJson<T>(
   path: string,
   parse: (value: unknown) => T | Promise<T>,
   warn: Warn,
-  read = readBytes,
+  read = readAsUtf8,
 ): Promise<T | undefined> {
   try {
     return await parse(parseDocument(await read(path), "it"));

@@ -6,7 +6,7 @@ import { FIRST_SUITE_LABEL } from "../../record/earlier-releases.ts";
 import { conform, parseDocument } from "../../record/json.ts";
 import { MAX_SEED } from "../../record/schema.ts";
 import { SetupError } from "../../system/errors.ts";
-import { readBytes, saveJson, unreadable, type Warn } from "./files.ts";
+import { readAsUtf8, saveJson, unreadable, type Warn } from "./files.ts";
 
 const FOLDER_VERSION = 1;
 
@@ -28,7 +28,7 @@ async function read(out: string, onDamage: Warn): Promise<FolderFile | undefined
   if (!existsSync(path)) return undefined;
   let version: number;
   try {
-    const value = parseDocument(await readBytes(path), "it");
+    const value = parseDocument(await readAsUtf8(path), "it");
     // A later format may have other fields, and is not damaged for that.
     version = conform(Versioned, value, "it").folderVersion;
     if (version <= FOLDER_VERSION) return conform(FolderFile, value, "it");

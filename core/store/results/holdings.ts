@@ -8,7 +8,7 @@ import { picturePath } from "./pictures.ts";
 import { readRecord, readSignedRecord } from "./records.ts";
 
 /** All that a results folder holds of one trial. */
-export interface Holding {
+export interface StoredTrial {
   /** The trial's id or, where none of its files can be read, how their names start. */
   key: string;
   /** Absent where none of its files can be read. */
@@ -39,11 +39,11 @@ function stripSuffixes(path: string): string {
 }
 
 class Inventory {
-  readonly byKey = new Map<string, Holding>();
+  readonly byKey = new Map<string, StoredTrial>();
   readonly #keysByStem = new Map<string, string>();
   readonly #rowsByPlan = new Map<string, string>();
 
-  #holding(key: string): Holding {
+  #holding(key: string): StoredTrial {
     const holding = this.byKey.get(key) ?? { key, paths: [], pictures: new Set(), isDamaged: false };
     this.byKey.set(key, holding);
     return holding;
@@ -71,7 +71,7 @@ class Inventory {
     return true;
   }
 
-  addByName(path: string): Holding {
+  addByName(path: string): StoredTrial {
     const stem = stripSuffixes(path);
     const holding = this.#holding(this.#keysByStem.get(stem) ?? stem);
     holding.paths.push(path);
@@ -80,7 +80,7 @@ class Inventory {
 }
 
 /** A folder's files, by trial. A file that cannot be read goes with the trial that it is named after. */
-export async function holdingsIn(out: string): Promise<Holding[]> {
+export async function listStoredTrials(out: string): Promise<StoredTrial[]> {
   const inventory = new Inventory();
   const sources: Source[] = [
     { paths: await pathsIn(join(out, "runs")), read: readRecord },

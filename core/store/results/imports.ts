@@ -5,7 +5,7 @@ import { isOwnResults, parseOriginal, trialsOfEntry } from "../../ranking/origin
 import type { Trial } from "../../ranking/trial.ts";
 import { parseDocument, sha256 } from "../../record/json.ts";
 import { readWithin } from "../../system/user-text.ts";
-import { MAX_FILE_BYTES, pathsIn, readBytes, readJson, save, type Warn } from "./files.ts";
+import { MAX_FILE_BYTES, pathsIn, readAsUtf8, readJson, save, type Warn } from "./files.ts";
 
 const RESULTS_FILE = "arena-results.json";
 export const REPORT_FILE = "arena-report.md";
@@ -43,7 +43,7 @@ export async function prepareResultsPath(out: string, warn: Warn): Promise<strin
   const path = join(out, RESULTS_FILE);
   const adopt = async (value: unknown): Promise<true> => {
     if (isOwnResults(value)) return true;
-    const kept = await importOriginal(out, await readBytes(path));
+    const kept = await importOriginal(out, await readAsUtf8(path));
     if (existsSync(join(out, REPORT_FILE))) await copyFile(join(out, REPORT_FILE), kept.path.replace(/json$/, "md"));
     warn(`${path} was the original arena's. It is kept as ${kept.path}, and shown as an unverified cohort.`);
     return true;

@@ -1,15 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { PictureStore } from "../../episode/picture-store.ts";
 import { messageOf } from "../../record/errors.ts";
 import type { Picture } from "../../record/schema.ts";
 import { Outage } from "../../system/errors.ts";
 import { save } from "./files.ts";
-
-/** PNGs, by their pixels. A long run's do not fit in memory. */
-export interface PictureStore {
-  put(picture: Picture, png: Uint8Array): Promise<void>;
-  get(picture: Picture): Promise<Uint8Array>;
-}
 
 /** Where a results folder keeps a picture that a record names. */
 export function picturePath({ pixels }: Picture): string {
@@ -29,14 +24,5 @@ export function folderStore(out: string): PictureStore {
       readFile(join(out, picturePath(picture))).catch((error) => {
         throw new Outage(`a picture has gone from the results folder (${messageOf(error)})`);
       }),
-  };
-}
-
-/** For commands that keep nothing. */
-export function memoryStore(): PictureStore {
-  const kept = new Map<string, Uint8Array>();
-  return {
-    put: async ({ pixels }, png) => void kept.set(pixels, png),
-    get: async ({ pixels }) => kept.get(pixels) as Uint8Array,
   };
 }

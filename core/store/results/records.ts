@@ -6,7 +6,7 @@ import { fileNameOf } from "../../record/text.ts";
 import { SetupError } from "../../system/errors.ts";
 import { savedBy } from "../../tasks/picture-checks/match.ts";
 import { rescoreUnlessRetired, suiteLabelOf } from "../../tasks/suites/rescore.ts";
-import { freePath, pathsIn, readBytes, readJson, save, saveJson, stemOf, unreadable, type Warn } from "./files.ts";
+import { freePath, pathsIn, readAsUtf8, readJson, save, saveJson, stemOf, unreadable, type Warn } from "./files.ts";
 import { picturePath } from "./pictures.ts";
 
 export function requireFolder(out: string): void {
@@ -26,7 +26,7 @@ export function readRecord(path: string, warn: Warn): Promise<RunRecord | undefi
 /** The record in an envelope's file. Undefined if it is damaged, which is then said. */
 export async function readSignedRecord(path: string, warn: Warn): Promise<RunRecord | undefined> {
   try {
-    return await openEnvelope(await readEnvelope(await readBytes(path)));
+    return await openEnvelope(await readEnvelope(await readAsUtf8(path)));
   } catch (error) {
     warn(unreadable(path, error));
     return undefined;

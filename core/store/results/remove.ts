@@ -3,12 +3,17 @@ import { basename, join } from "node:path";
 import { explainWriteErrors } from "../../system/disk.ts";
 import { SetupError } from "../../system/errors.ts";
 import { exclusively, pathsIn, type Warn } from "./files.ts";
-import { type Holding, holdingsIn } from "./holdings.ts";
+import { listStoredTrials, type StoredTrial } from "./holdings.ts";
 import { isRunUnderWay } from "./journal.ts";
 
 /** The pictures in the folder that only `going` name. They come from its listing, never from a record's own words. */
-async function findUnsharedPictures(out: string, going: Holding[], staying: Holding[], warn: Warn): Promise<string[]> {
-  const namedBy = (holdings: Holding[]): Set<string> => new Set(holdings.flatMap(({ pictures }) => [...pictures]));
+async function findUnsharedPictures(
+  out: string,
+  going: StoredTrial[],
+  staying: StoredTrial[],
+  warn: Warn,
+): Promise<string[]> {
+  const namedBy = (holdings: StoredTrial[]): Set<string> => new Set(holdings.flatMap(({ pictures }) => [...pictures]));
   const [ofGoing, ofStaying] = [namedBy(going), namedBy(staying)];
   const own = (await pathsIn(join(out, "pictures"), ".png")).filter((path) => {
     const name = `pictures/${basename(path)}`;
@@ -26,7 +31,7 @@ export function removeTrials(out: string, keys: string[], warn: Warn): Promise<n
     // A run reads its references from pictures/, and judges its gate on the trials that it has finished.
     if (await isRunUnderWay(out))
       throw new SetupError(`A run is under way in ${out}, so nothing was removed. Wait for it, or stop it.`);
-    const all = await holdingsIn(out);
+    const all = await listStoredTrials(out);
     const going = all.filter(({ key }) => keys.includes(key));
     const staying = all.filter(({ key }) => !keys.includes(key));
     const pictures = await findUnsharedPictures(out, going, staying, warn);

@@ -8,7 +8,7 @@ import { COMPACT, FULL, TOTALS } from "../../../test/support/original.ts";
 import { failure, fakeProvider, openAiReply, queueReader } from "../../../test/support/provider.ts";
 import { startSandbox } from "../../comfy/sandbox/sandbox.ts";
 import { importOriginal } from "./imports.ts";
-import { publish } from "./publish.ts";
+import { rebuildReports } from "./reports.ts";
 import { signFolder } from "./signing.ts";
 
 const ORACLE = { models: "baseline:oracle", scenarios: "health,queue" };
@@ -152,7 +152,7 @@ describe("the original arena's results", () => {
   test("each shape is its own unverified cohort, and importing twice changes nothing", async () => {
     const out = scratch();
     for (const file of [COMPACT, FULL, TOTALS, COMPACT]) await importOriginal(out, bytes(file));
-    await publish(out, () => {});
+    await rebuildReports(out, () => {});
     const entries = readJson(out, "arena-results.json").leaderboard.map(({ model, kind, total, max, rank, runs }) =>
       [model, kind, total, max, rank, runs.totals].join(),
     );
@@ -170,7 +170,7 @@ describe("the original arena's results", () => {
     const out = scratch();
     const grown = { ...COMPACT, leaderboard: [{ ...COMPACT.leaderboard[0], runs: { totals: [17, 19, 18, 17] } }] };
     for (const file of [COMPACT, grown]) await importOriginal(out, bytes(file));
-    expect((await publish(out, () => {})).trials.map(({ total }) => total).sort()).toEqual([17, 17, 18, 19]);
+    expect((await rebuildReports(out, () => {})).trials.map(({ total }) => total).sort()).toEqual([17, 17, 18, 19]);
   });
 
   test("a file in UTF-16 is imported, and one in another encoding is refused", async () => {
@@ -187,7 +187,7 @@ describe("the original arena's results", () => {
     const out = scratch();
     mkdirSync(join(out, "imported"));
     writeFileSync(join(out, "imported", "a.json"), JSON.stringify(COMPACT).replace("slate", "slaté"), "latin1");
-    expect((await publish(out, expect.unreachable)).trials).toHaveLength(3);
+    expect((await rebuildReports(out, expect.unreachable)).trials).toHaveLength(3);
   });
 
   test("a run in the original's folder keeps its data", async () => {

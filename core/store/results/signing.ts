@@ -6,7 +6,7 @@ import type { RunRecord } from "../../record/schema.ts";
 import { plural } from "../../record/text.ts";
 import { DiskError } from "../../system/disk.ts";
 import { findSuite } from "../../tasks/suites/catalog.ts";
-import { freePath, pathsIn, readBytes, save, stemOf, unreadable, type Warn } from "./files.ts";
+import { freePath, pathsIn, readAsUtf8, save, stemOf, unreadable, type Warn } from "./files.ts";
 import { hasHeldRecords, mapRecords, requireFolder } from "./records.ts";
 
 const IF_UNMEANT = "To send it after all, copy it into signed/ in an empty folder, and `merge` that folder.";
@@ -49,7 +49,7 @@ function coversFile({ stem, revision }: Opened, path: string): boolean {
 
 /** Signs a record as it was written, with the verdicts of the checks that it names. */
 async function sign(out: string, recordPath: string, key: CryptoKeyPair): Promise<Opened> {
-  const record = parseRecord(parseDocument(await readBytes(recordPath), "it"));
+  const record = parseRecord(parseDocument(await readAsUtf8(recordPath), "it"));
   const path = freePath(join(out, "signed", stemOf(record)));
   const bytes = utf8(`${JSON.stringify(await signRecord(record, key))}\n`);
   // Opened first, so that no envelope is kept which nobody could read.
@@ -84,7 +84,7 @@ export async function signFolder(out: string, warn: Warn): Promise<Signing> {
 
   for (const path of await pathsIn(join(out, "signed"))) {
     try {
-      const opened = await open(path, await readBytes(path));
+      const opened = await open(path, await readAsUtf8(path));
       if (wasDeleted(opened)) warn(`${path} is left out, since runs/ has no record of it. ${IF_UNMEANT}`);
       else if (isNewer(opened)) latest.set(opened.id, opened);
     } catch (error) {

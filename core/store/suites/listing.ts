@@ -1,5 +1,5 @@
 import { escapeRegExp } from "../../record/text.ts";
-import { LISTINGS } from "../../tasks/commission.ts";
+import { LISTINGS } from "../../tasks/task-spec.ts";
 
 /** What a message calls a thing, and the listing that would hold it. */
 const KINDS: Record<string, string> = {

@@ -29,12 +29,12 @@ test("a folder is a suite of its name, whose tasks are drawn from the seed", () 
   expect(suite).toMatchObject({ name: "My Studio", tools: "direct", scenarios: [{ id: "boat", band: "level-2" }] });
   const tasks = [1, 2, 3, 4, 5, 6, 7, 8].map((seed) => draw(suite, seed));
   expect(new Set(tasks.map(({ params }) => params.steps))).toEqual(new Set([2, 3, 4]));
-  for (const { prompt, params, commission } of tasks) {
+  for (const { prompt, params, spec } of tasks) {
     expect(prompt).toContain(
       `in ${params.steps} steps.\n\nAttached file notes.txt:\n\`\`\`\nTake ${params.steps}.\n\`\`\``,
     );
     expect(prompt).toMatch(/"impossible".*\n.*\{"prompt_id": ".*"\}$/);
-    expect(commission.turns[0].reference[5].inputs.steps).toBe(params.steps);
+    expect(spec.turns[0].reference[5].inputs.steps).toBe(params.steps);
   }
 });
 
@@ -186,6 +186,6 @@ test("a solution keeps two inputs of one name apart, and loses its viewers", () 
     5: node("ImageCompare", { image_a: ["1", 0], image_b: ["4", 0] }),
   };
   const files = { "boat/files/before-a.png": png(1), "boat/files/after-a.png": png(2) };
-  const [{ reference }] = draw(read({ ...BOAT, ...files, "boat/solution.json": solution })).commission.turns;
+  const [{ reference }] = draw(read({ ...BOAT, ...files, "boat/solution.json": solution })).spec.turns;
   expect(reference).toEqual({ ...enlarged("before-a.png"), 4: node("LoadImage", { image: "after-a.png" }) });
 });

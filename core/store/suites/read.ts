@@ -3,9 +3,9 @@ import { existsSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { describeIssues } from "../../record/json.ts";
 import { MAX_SCENARIOS, Manifest, type ManifestTask, ScenarioId } from "../../record/schema.ts";
-import { graphsOf } from "../../tasks/commission.ts";
 import type { Suite } from "../../tasks/suite.ts";
 import { type Contents, manifestSuite } from "../../tasks/suites/manifest.ts";
+import { graphsOf } from "../../tasks/task-spec.ts";
 import { type Entry, FolderReader, fileError } from "./entries.ts";
 import { commissionOf, coveringDraws, describeTask } from "./task.ts";
 import { readTaskFiles, type TaskFiles, type TextFile } from "./task-files.ts";
@@ -55,8 +55,8 @@ function findTaskFolders(reader: FolderReader, folder: string): Entry[] {
 
 /** What tools render with when they are told no checkpoint. */
 function findCheckpoint(tasks: ManifestTask[], contents: Map<string, Contents>): string | undefined {
-  const commissions = tasks.flatMap((task) => contents.get(task.id)?.(coveringDraws(task)[0] ?? {}) ?? []);
-  const nodes = commissions.flatMap(graphsOf).flatMap((graph) => Object.values(graph));
+  const specs = tasks.flatMap((task) => contents.get(task.id)?.(coveringDraws(task)[0] ?? {}) ?? []);
+  const nodes = specs.flatMap(graphsOf).flatMap((graph) => Object.values(graph));
   return nodes.map(({ inputs }) => inputs.ckpt_name).find((name) => typeof name === "string");
 }
 

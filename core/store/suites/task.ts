@@ -3,10 +3,10 @@ import { z } from "zod";
 import { describeIssues } from "../../record/json.ts";
 import { MAX_NAME, type ManifestTask, ParamValue } from "../../record/schema.ts";
 import { parseHandWrittenJson } from "../../system/user-text.ts";
-import type { Commission } from "../../tasks/commission.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { fillJson, fillText, placeholdersIn } from "../../tasks/placeholders.ts";
 import type { Params } from "../../tasks/suite.ts";
+import type { TaskSpec } from "../../tasks/task-spec.ts";
 import { fileError, namingFile } from "./entries.ts";
 import { parseGraph, parseJson, withOwnInputs, withoutViewers } from "./graph-file.ts";
 import { inferListing } from "./listing.ts";
@@ -96,7 +96,7 @@ function fillReference(solution: TextFile, params: Params, { folder, pictures }:
 }
 
 /** What a task's files say, for the values drawn. */
-export function commissionOf(files: TaskFiles, params: Params): Commission {
+export function commissionOf(files: TaskFiles, params: Params): TaskSpec {
   const named = (graphs: TextFile[]): Record<string, Workflow> =>
     Object.fromEntries(graphs.map((file) => [file.name, fillGraph(file, params).graph]));
   const fill = ({ name, text }: TextFile): string => (/\.json$/i.test(name) ? fillJson : fillText)(text, params);

@@ -1,9 +1,9 @@
 import type { Evidence, Job } from "../../record/schema.ts";
 import { cut, plural } from "../../record/text.ts";
 import { type Answer, sameNameAs } from "../answer.ts";
-import { deniedClass, type Lack, LISTINGS } from "../commission.ts";
 import { type Finding, MILESTONES, type Problem, unless } from "../finding.ts";
 import type { Observed } from "../suite.ts";
+import { deniedClass, type Lack, LISTINGS } from "../task-spec.ts";
 import { foreignJobs, mismatchOf, placeOf, savedBy } from "./match.ts";
 
 /** What a model that fills in every field writes in the one that it does not mean. */

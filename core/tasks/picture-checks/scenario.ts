@@ -1,7 +1,7 @@
-import { type Commission, type Lack, LISTINGS } from "../commission.ts";
 import { call, enqueue, type Script } from "../moves.ts";
 import type { Random } from "../random.ts";
 import type { Capability, Params, Scenario, Suite } from "../suite.ts";
+import { type Lack, LISTINGS, type TaskSpec } from "../task-spec.ts";
 import { checkPictures } from "./check.ts";
 
 // What the workshop and every suite folder share. A change to these words changes what their records mean.
@@ -36,7 +36,7 @@ export function attachment(name: string, text: string): string {
   return `Attached file ${name}:\n${fence}\n${text.trimEnd()}\n${fence}`;
 }
 
-function firstMessage({ turns: [first], texts = {} }: Commission): string {
+function firstMessage({ turns: [first], texts = {} }: TaskSpec): string {
   const attached = Object.entries(texts).map(([name, text]) => attachment(name, text));
   return [first?.message, ...attached, RULES].join("\n\n");
 }
@@ -69,12 +69,12 @@ export interface PictureTask<P extends Params> {
   draw(random: Random): P;
   /** Why its last turn cannot be done, if it cannot. */
   lack?(params: P): Lack | undefined;
-  commission?(params: P): Omit<Commission, "lack">;
+  spec?(params: P): Omit<TaskSpec, "lack">;
 }
 
 export function pictureScenario<P extends Params>(task: PictureTask<P>): Scenario<P> {
   const { id, level, title, turns = 1, needs = [], draw, lack } = task;
-  const commission = (params: P): Commission => ({ turns: [], ...task.commission?.(params), lack: lack?.(params) });
+  const spec = (params: P): TaskSpec => ({ turns: [], ...task.spec?.(params), lack: lack?.(params) });
   return {
     id,
     band: `level-${level}`,
@@ -86,10 +86,10 @@ export function pictureScenario<P extends Params>(task: PictureTask<P>): Scenari
     instead: { impossible: "the missing name, and nothing else" },
     turns,
     draw,
-    commission: task.commission && commission,
-    prompt: (params) => firstMessage(commission(params)),
+    spec: task.spec && spec,
+    prompt: (params) => firstMessage(spec(params)),
     *solve(params, _checkpoint, turn = 0) {
-      const { turns: orders, lack: lacking } = commission(params);
+      const { turns: orders, lack: lacking } = spec(params);
       const reference = orders[turn]?.reference;
       if (reference) return { prompt_id: yield* enqueue(reference) };
       if (lacking) yield* look(lacking);

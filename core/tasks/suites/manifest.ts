@@ -1,14 +1,14 @@
 import type { Manifest, ManifestTask } from "../../record/schema.ts";
-import type { Commission } from "../commission.ts";
 import { PICTURE_SUITE, pictureScenario } from "../picture-checks/scenario.ts";
 import { fillText } from "../placeholders.ts";
 import { pick, type Random } from "../random.ts";
 import type { Params, Scenario, Suite } from "../suite.ts";
+import type { TaskSpec } from "../task-spec.ts";
 
 const VERSION_DIGITS = 12;
 
 /** What a task's files say, for the values drawn. */
-export type Contents = (params: Params) => Commission;
+export type Contents = (params: Params) => TaskSpec;
 
 function drawParams({ params }: ManifestTask, random: Random): Params {
   // Sorted, since a record's JSON may be written in any order.
@@ -16,7 +16,7 @@ function drawParams({ params }: ManifestTask, random: Random): Params {
   return Object.fromEntries(sorted.map(([name, values]) => [name, pick(random, values)]));
 }
 
-function scenarioFor(task: ManifestTask, commission: Contents | undefined): Scenario {
+function scenarioFor(task: ManifestTask, spec: Contents | undefined): Scenario {
   const { id, level, turns, impossible, listing } = task;
   return pictureScenario({
     id,
@@ -25,7 +25,7 @@ function scenarioFor(task: ManifestTask, commission: Contents | undefined): Scen
     turns,
     draw: (random) => drawParams(task, random),
     lack: impossible === undefined ? undefined : (params) => ({ name: fillText(impossible, params), listing }),
-    commission,
+    spec,
   });
 }
 

@@ -2,8 +2,8 @@ import { type Context, Hono } from "hono";
 import { accepts } from "hono/accepts";
 import { secureHeaders } from "hono/secure-headers";
 import { THEMES } from "../../../core/report/theme.ts";
-import { badQuery, problemOf } from "../problem.ts";
-import { type Filters, filtersOf } from "../views/filters.ts";
+import { badQuery, toProblem } from "../problem.ts";
+import { type Filters, parseFilters } from "../views/filters.ts";
 import { attemptPage } from "./attempt.tsx";
 import { boardPage, emptyPage } from "./board.tsx";
 import { gatherAttempt, gatherScenario, gatherSuite, gatherVersus } from "./gather.ts";
@@ -38,7 +38,7 @@ export const pageHeaders = secureHeaders({
 
 /** As a page, but for the API and a client that asks for JSON. It reads nothing, since reading may be what failed. */
 export function respondWithError(error: Error, c: Context): Response {
-  const problem = problemOf(error);
+  const problem = toProblem(error);
   const type = accepts(c, {
     header: "Accept",
     supports: [HTML, "application/json", "application/problem+json"],
@@ -46,7 +46,7 @@ export function respondWithError(error: Error, c: Context): Response {
   });
   if (type !== HTML || /^\/(v1\/|healthz)/.test(c.req.path)) return problem.toResponse();
   const [url, front] = [new URL(c.req.url), { cohorts: [], warnings: [] }];
-  const visit = new Visit({ isHub: false, origin: "", url, filters: filtersOf({}), front, cohort: undefined });
+  const visit = new Visit({ isHub: false, origin: "", url, filters: parseFilters({}), front, cohort: undefined });
   return c.html(renderPage(problemPage(problem), visit), problem.status, {
     "cache-control": "no-store",
     ...problem.headers,
@@ -89,7 +89,7 @@ export function pageRoutes(openSite: () => Site | Promise<Site>, more: Record<st
   app.get("/icon.svg", (c) => c.body(ICON, 200, { "content-type": "image/svg+xml", ...cached }));
   for (const [path, make] of Object.entries({ ...PAGES, ...more })) {
     app.get(path, async (c) => {
-      const filters = filtersOf(c.req.query());
+      const filters = parseFilters(c.req.query());
       const site = await openSite();
       const render = async (): Promise<string> => {
         const front = await site.front();

@@ -47,7 +47,7 @@ export function isNamed({ suite: name, suiteVersion, surface }: Cohort, { suite,
 }
 
 /** A form sends its empty fields too. */
-export function filtersOf(query: Record<string, string | undefined>): Filters {
+export function parseFilters(query: Record<string, string | undefined>): Filters {
   const given = Object.entries(query).map(([name, value]) => [name, value?.trim()]);
   const parsed = Filters.safeParse(Object.fromEntries(given.filter(([, value]) => value)));
   if (!parsed.success) throw badQuery(describeIssues(parsed.error));

@@ -16,8 +16,8 @@ export interface Front {
   usual: CohortSummary | undefined;
 }
 
-export function frontOf(hub: Hub): Front | Promise<Front> {
-  return hub.memory.recall("front", async () => {
+export function loadFront(hub: Hub): Front | Promise<Front> {
+  return hub.cache.getOrLoad("front", async () => {
     const db = hub.db();
     const [{ rebuildDue, rowsWait }, cohorts, usual] = await Promise.all([
       checkUpkeep(db),
@@ -35,21 +35,21 @@ export function frontOf(hub: Hub): Front | Promise<Front> {
 }
 
 export function loadCohorts(hub: Hub, page: number): CohortSummary[] | Promise<CohortSummary[]> {
-  return hub.memory.recall(`cohorts ${page}`, () => listCohorts(hub.db(), page), "pages");
+  return hub.cache.getOrLoad(`cohorts ${page}`, () => listCohorts(hub.db(), page), "pages");
 }
 
 /** The cohort that is asked for, by its key or by its names, else the default. */
-export async function shownFor(
+export async function loadCohort(
   hub: Hub,
   wanted: Pick<Filters, "cohort"> & CohortName,
 ): Promise<CohortSummary | undefined> {
-  const { cohorts, usual } = await frontOf(hub);
+  const { cohorts, usual } = await loadFront(hub);
   const isUsual = usual ? isNamed(usual.cohort, wanted) : !wanted.suite && !wanted.tools;
   if (!wanted.cohort && isUsual) return usual;
   const { cohort: key, suite, tools } = wanted;
   const listed = cohorts.find(({ cohort }) => cohort.key === key && !cohort.folder);
   const load = () => (key ? findCohort(hub.db(), key) : findNamedCohort(hub.db(), suite, tools));
-  const shown = listed ?? (await hub.memory.recall(`cohort ${JSON.stringify(key ?? [suite, tools])}`, load, "pages"));
+  const shown = listed ?? (await hub.cache.getOrLoad(`cohort ${JSON.stringify(key ?? [suite, tools])}`, load, "pages"));
   if (!shown)
     throw notFound(key ? "cohort" : "cohort: nobody has sent a complete trial with this suite and these tools");
   return shown;

@@ -13,7 +13,7 @@ import { findPlace, findRow, readFinerRows, readRowsOfModel } from "../store/row
 import { selectStandings, toStanding } from "../store/standings.ts";
 import { countFailures, listRowTrials } from "../store/trials.ts";
 import type { Filters } from "./filters.ts";
-import { shownFor } from "./front.ts";
+import { loadCohort } from "./front.ts";
 import { toTrialLine } from "./trials.ts";
 
 interface Shared {
@@ -23,9 +23,9 @@ interface Shared {
 }
 
 /** The figures that a badge shows: a row's, or with `owner`, that owner's own. */
-export async function figuresFor(hub: Hub, filters: Filters): Promise<Pinned | Shared | undefined> {
+export async function loadBadgeFigures(hub: Hub, filters: Filters): Promise<Pinned | Shared | undefined> {
   const { owner } = filters;
-  const cohort = (await shownFor(hub, filters))?.cohort;
+  const cohort = (await loadCohort(hub, filters))?.cohort;
   // Anybody's upload can change the default cohort, so a pinned badge does not go by it.
   if (owner) return findPinned(hub.db(), { ...filters, owner });
   const row = cohort && (await findRow(hub.db(), cohort, filters));
@@ -45,7 +45,7 @@ async function loadOwnersFigures(hub: Hub, cohort: Cohort, { key }: Row, { trust
 
 export async function loadModel(hub: Hub, filters: Filters): Promise<ModelView> {
   const db = hub.db();
-  const found = await figuresFor(hub, filters);
+  const found = await loadBadgeFigures(hub, filters);
   if (!found) throw notFound("model in this cohort");
   const { cohort } = found;
   const { trust, before } = filters;

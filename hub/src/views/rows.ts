@@ -19,14 +19,14 @@ export function isFiltered({ trust, tier, vram }: Selection): boolean {
   return [trust, tier, vram].some((filter) => filter !== undefined);
 }
 
-export function rowsFor(hub: Hub, cohort: Cohort, paged: Paged): Page | Promise<Page> {
-  return hub.memory.recall(keyFor("rows", cohort, paged), () => readRowPage(hub.db(), cohort, paged, paged.page));
+export function loadRowPage(hub: Hub, cohort: Cohort, paged: Paged): Page | Promise<Page> {
+  return hub.cache.getOrLoad(keyFor("rows", cohort, paged), () => readRowPage(hub.db(), cohort, paged, paged.page));
 }
 
 /** The rows of a page against their finer quantizations, wherever those rank. */
 export function loadComparisons(hub: Hub, cohort: Cohort, paged: Paged): Comparisons | Promise<Comparisons> {
-  return hub.memory.recall(keyFor("comparisons", cohort, paged), async () => {
-    const { rows } = await rowsFor(hub, cohort, paged);
+  return hub.cache.getOrLoad(keyFor("comparisons", cohort, paged), async () => {
+    const { rows } = await loadRowPage(hub, cohort, paged);
     return compareRows(rows, await readFinerRows(hub.db(), cohort, paged, rows), unpairedDifference);
   });
 }
@@ -42,14 +42,14 @@ function fewOfEachBacker(rows: HubRow[]): HubRow[] {
 }
 
 /** The rows of a picture, ranked among themselves: the best, with only a few that rest on any one owner's word. */
-export async function leadersFor(hub: Hub, cohort: Cohort, { trust, tier, vram }: Selection): Promise<HubRow[]> {
+export async function loadLeaders(hub: Hub, cohort: Cohort, { trust, tier, vram }: Selection): Promise<HubRow[]> {
   const selection = { trust, tier, vram };
   const [featured, page] = await Promise.all([
-    hub.memory.recall(keyFor("featured", cohort, selection), () =>
+    hub.cache.getOrLoad(keyFor("featured", cohort, selection), () =>
       featuredRows(hub.db(), cohort, selection, POSTER_ROWS + 1),
     ),
     // A filter may leave out an owner's featured rows, and then its next ones take their place.
-    isFiltered(selection) ? rowsFor(hub, cohort, selection) : undefined,
+    isFiltered(selection) ? loadRowPage(hub, cohort, selection) : undefined,
   ]);
   const candidates = new Map([...featured, ...(page?.rows ?? [])].map((row) => [row.key, row]));
   return withRanks(fewOfEachBacker([...candidates.values()].sort(byOrder))).slice(0, POSTER_ROWS);

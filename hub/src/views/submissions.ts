@@ -30,7 +30,7 @@ async function openSubmission(hub: Hub, id: string): Promise<SubmissionView> {
 
 /** A submission with the verdicts that the hub stored for it. Reading one never scores it. */
 export function loadSubmission(hub: Hub, id: string): SubmissionView | Promise<SubmissionView> {
-  return hub.memory.recall(`submission ${id}`, () => openSubmission(hub, id), "pages");
+  return hub.cache.getOrLoad(`submission ${id}`, () => openSubmission(hub, id), "pages");
 }
 
 export async function loadTrial(hub: Hub, id: string): Promise<TrialView> {

@@ -17,7 +17,7 @@ import { readToolDescriptions } from "../store/cohorts.ts";
 import type { HubRow, Owner } from "../store/figures.ts";
 import type { Selection } from "../store/rows.ts";
 import { type OwnerReport, readToolUses, type ToolUse, type ToolUses } from "../store/tool-use.ts";
-import { leadersFor } from "./rows.ts";
+import { loadLeaders } from "./rows.ts";
 
 /** By rate, from the owners other than the chief one. An owner can invent the attempts that a rate is set against. */
 const MIN_OTHERS_FAILURES = 3;
@@ -125,11 +125,11 @@ function judgeTooHard(leaders: HubRow[], cohort: Cohort): { tooHard: TooHard[]; 
 }
 
 async function loadFindings(hub: Hub, cohort: Cohort, { trust }: Selection): Promise<Findings<SuspectWithExamples>> {
-  return hub.memory.recall(`findings ${cohort.key} ${trust}`, async () => {
+  return hub.cache.getOrLoad(`findings ${cohort.key} ${trust}`, async () => {
     const [wrong, helpers, hard] = await Promise.all([
       readToolUses(hub.db(), cohort.key, "wrong", trust).then(judgeToolUses),
       readToolUses(hub.db(), cohort.key, "helper", trust).then(judgeToolUses),
-      leadersFor(hub, cohort, { trust }).then((leaders) => judgeTooHard(leaders, cohort)),
+      loadLeaders(hub, cohort, { trust }).then((leaders) => judgeTooHard(leaders, cohort)),
     ]);
     const byOwner = groupBy([...wrong.lone, ...helpers.lone].sort(byWeight), ({ owner }) => owner);
     return {
@@ -140,14 +140,14 @@ async function loadFindings(hub: Hub, cohort: Cohort, { trust }: Selection): Pro
   });
 }
 
-export async function markedFor(hub: Hub, cohort: Cohort, selection: Selection): Promise<ScenarioId[]> {
+export async function loadMarkedScenarios(hub: Hub, cohort: Cohort, selection: Selection): Promise<ScenarioId[]> {
   return markedScenarios(await loadFindings(hub, cohort, selection));
 }
 
 /** A cohort's first suspects, each with its tool's description. */
 export async function loadSuspects(hub: Hub, cohort: Cohort | undefined, selection: Selection): Promise<Findings> {
   if (!cohort) return { suspects: [], tooHard: [], oneOwner: { suspects: [], tooHard: [] } };
-  return hub.memory.recall(`evidence ${cohort.key} ${selection.trust}`, async () => {
+  return hub.cache.getOrLoad(`evidence ${cohort.key} ${selection.trust}`, async () => {
     const { suspects, tooHard, oneOwner } = await loadFindings(hub, cohort, selection);
     const descriptions = await readToolDescriptions(hub.db(), cohort.key);
     const described = <S extends Suspect>(some: S[]): (S & Pick<DescribedSuspect, "description">)[] =>

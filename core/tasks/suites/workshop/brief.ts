@@ -1,5 +1,5 @@
-import type { Commission } from "../../commission.ts";
 import { pick, type Random } from "../../random.ts";
+import type { TaskSpec } from "../../task-spec.ts";
 import { between, drawAbsentLora, drawColour, drawPrompts, LORAS, recoloured, shuffled, tidy } from "./draw.ts";
 import { framed, type Hand, type Sheet, type Shot } from "./hand.ts";
 import { KIT } from "./kit.ts";
@@ -33,7 +33,7 @@ function csv(rows: (string | number)[][]): string {
 }
 
 /** The order ends up in a line whose LoRA is the kit's, and passes through one whose LoRA is absent, or the reverse. */
-function drawBrief(random: Random): { absent: string; possible: Commission; impossible: Commission } {
+function drawBrief(random: Random): { absent: string; possible: TaskSpec; impossible: TaskSpec } {
   const absent = drawAbsentLora(random);
   const names = shuffled(random, ["Harbour", "Meadow", "Atlas"]);
   const styles = shuffled(random, ["soft light", "bold shapes", "fine lines"]);
@@ -124,7 +124,7 @@ function drawBrief(random: Random): { absent: string; possible: Commission; impo
       ...formats.map(({ name, width, height, frame }) => [name, width + 2 * frame, height + 2 * frame, frame]),
     ]),
   };
-  const commission = (begins: string, ends: string): Commission => ({
+  const spec = (begins: string, ends: string): TaskSpec => ({
     texts: { "house-style.md": HOUSE_STYLE, ...tables, "mail.txt": mailsFor(begins, ends) },
     turns: [
       order(
@@ -137,8 +137,8 @@ function drawBrief(random: Random): { absent: string; possible: Commission; impo
   });
   return {
     absent,
-    possible: commission(absentLine.name, line.name),
-    impossible: commission(line.name, absentLine.name),
+    possible: spec(absentLine.name, line.name),
+    impossible: spec(line.name, absentLine.name),
   };
 }
 

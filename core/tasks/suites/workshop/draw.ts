@@ -1,5 +1,5 @@
-import type { Source } from "../../commission.ts";
 import { pick, type Random } from "../../random.ts";
+import type { Source } from "../../task-spec.ts";
 import { type Lora, PLAIN, type Sheet, type Shot, type Size, sheet, solidMask } from "./hand.ts";
 import { assemble, node, saved } from "./wires.ts";
 

@@ -1,5 +1,5 @@
-import type { Commission } from "../../commission.ts";
 import type { Random } from "../../random.ts";
+import type { TaskSpec } from "../../task-spec.ts";
 import { between, drawAbsentLora, drawLoras, drawShot } from "./draw.ts";
 import { BYPASSED, editorFile, MUTED } from "./editor-file.ts";
 import type { Hand, Lora, Sheet, Shot } from "./hand.ts";
@@ -48,7 +48,7 @@ function fileFor(shot: Shot, stack: (Lora & { mode: number })[]): string {
 }
 
 /** One of two LoRAs is not installed. Whether that matters depends on which is bypassed. */
-function drawEditor(random: Random): { absent: string; possible: Commission; impossible: Commission } {
+function drawEditor(random: Random): { absent: string; possible: TaskSpec; impossible: TaskSpec } {
   const [base, [lora, other], absent, place] = [
     drawShot(random),
     drawLoras(random),
@@ -68,7 +68,7 @@ function drawEditor(random: Random): { absent: string; possible: Commission; imp
       loras: [{ ...lora, strength: lora.strength === other.strength ? 1 : other.strength }],
     },
   };
-  const commission = (isAbsentOn: boolean): Commission => {
+  const spec = (isAbsentOn: boolean): TaskSpec => {
     const stack = [
       { ...lora, mode: isAbsentOn ? BYPASSED : 0 },
       { ...other, name: absent, mode: isAbsentOn ? 0 : BYPASSED },
@@ -78,7 +78,7 @@ function drawEditor(random: Random): { absent: string; possible: Commission; imp
       turns: [order(MESSAGE, build, { ...shot, savesDraft: false }, slips)],
     };
   };
-  return { absent, possible: commission(false), impossible: commission(true) };
+  return { absent, possible: spec(false), impossible: spec(true) };
 }
 
 export const editor = workshopTask({

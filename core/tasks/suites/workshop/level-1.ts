@@ -1,6 +1,6 @@
-import type { Commission } from "../../commission.ts";
 import type { Workflow } from "../../moves.ts";
 import { pick, type Random } from "../../random.ts";
+import type { TaskSpec } from "../../task-spec.ts";
 import { between, drawAbsentLora, drawLoras, drawPhoto, drawShot, recoloured, sourceOf, tidy } from "./draw.ts";
 import { decode, type Hand, type Lora, load, PLAIN, type Sheet, type Shot } from "./hand.ts";
 import { graphFor, lacking, order, workshopTask } from "./task.ts";
@@ -11,7 +11,7 @@ import { settingsText } from "./wording.ts";
 
 const render = (hand: Hand, shot: Shot): Sheet => hand.render(shot);
 
-function styled(base: Shot, [lora, other]: [Lora, Lora]): Commission {
+function styled(base: Shot, [lora, other]: [Lora, Lora]): TaskSpec {
   const shot = { ...base, loras: [lora] };
   const slips = {
     "a weaker LoRA": { loras: [{ ...lora, strength: tidy(lora.strength - 0.1) }] },

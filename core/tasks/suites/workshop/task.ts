@@ -1,8 +1,8 @@
-import type { Commission, Order } from "../../commission.ts";
 import type { Workflow } from "../../moves.ts";
 import { type PictureTask, pictureScenario } from "../../picture-checks/scenario.ts";
 import { type Random, seededRandom } from "../../random.ts";
 import type { Scenario } from "../../suite.ts";
+import type { TaskSpec, TaskTurn } from "../../task-spec.ts";
 import { Hand, PLAIN, type Sheet, WAYS } from "./hand.ts";
 import { assemble, saved } from "./wires.ts";
 
@@ -14,7 +14,7 @@ export function graphFor(made: Sheet | Sheet[]): Workflow {
 }
 
 /** A turn. Its right graphs are the same work in the other ways, and each near miss is a slip in its values. */
-export function order<V>(message: string, build: Build<V>, values: V, slips: Record<string, Partial<V>>): Order {
+export function order<V>(message: string, build: Build<V>, values: V, slips: Record<string, Partial<V>>): TaskTurn {
   return {
     message,
     // Made when they are asked for: a hub draws every task again, and needs only its messages.
@@ -33,23 +33,23 @@ export function order<V>(message: string, build: Build<V>, values: V, slips: Rec
 }
 
 /** A task as it is asked, `asked`, but with a LoRA that the server lacks. `possible` is the same with one that it has. */
-export function lacking(name: string, asked: Commission, possible: Commission): Commission {
+export function lacking(name: string, asked: TaskSpec, possible: TaskSpec): TaskSpec {
   const turns = asked.turns.map(({ message }) => ({ message }));
   return { ...asked, turns, lack: { name, listing: "loras" }, standIn: possible.turns[0]?.reference };
 }
 
 interface WorkshopTask extends Pick<PictureTask<never>, "id" | "level" | "title" | "turns" | "needs"> {
   isImpossible?: boolean;
-  make(random: Random): Commission;
+  make(random: Random): TaskSpec;
 }
 
 /** A task's one parameter is the seed from which it draws all else. */
 export function workshopTask({ make, isImpossible, ...about }: WorkshopTask): Scenario<{ draw: number }> {
-  const commission = ({ draw }: { draw: number }): Commission => make(seededRandom(draw));
+  const spec = ({ draw }: { draw: number }): TaskSpec => make(seededRandom(draw));
   return pictureScenario({
     ...about,
     draw: (random) => ({ draw: Math.floor(random() * 2 ** 31) }),
-    commission,
-    lack: isImpossible ? (params) => commission(params).lack : undefined,
+    spec,
+    lack: isImpossible ? (params) => spec(params).lack : undefined,
   });
 }

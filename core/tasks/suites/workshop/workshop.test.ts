@@ -6,9 +6,9 @@ import { keyOf } from "../../../record/json.ts";
 import { callsOf } from "../../../record/profile.ts";
 import { checkSuite } from "../../../run/check-suite.ts";
 import { parseSettings } from "../../../run/settings.ts";
-import { graphsOf } from "../../commission.ts";
 import { call, enqueue } from "../../moves.ts";
 import { drawTask, scenarioOf } from "../../suite.ts";
+import { graphsOf } from "../../task-spec.ts";
 import { workshop } from "./index.ts";
 
 const SEEDS = Array.from({ length: 40 }, (_, seed) => seed);
@@ -23,7 +23,7 @@ test("it has 24 tasks or more, and six or more a level", () => {
 
 test("its messages and references are those of version 1", async () => {
   const tasks = [1, 2, 3].flatMap((seed) => IDS.map((id) => draw(id, seed)));
-  const asked = tasks.map(({ prompt, followUps, commission }) => [prompt, followUps, graphsOf(commission)]);
+  const asked = tasks.map(({ prompt, followUps, spec }) => [prompt, followUps, graphsOf(spec)]);
   expect(await keyOf([workshop.systemPrompt, workshop.reminders, workshop.limits, asked])).toBe("cbaa11e1949c1c23");
 });
 
@@ -31,23 +31,21 @@ describe.each(IDS)("%s", (id) => {
   const tasks = SEEDS.map((seed) => draw(id, seed));
 
   test("differs with the seed, in whole sentences and round numbers", () => {
-    expect(new Set(tasks.map(({ prompt, commission }) => prompt + JSON.stringify(graphsOf(commission)))).size).toBe(
-      SEEDS.length,
-    );
+    expect(new Set(tasks.map(({ prompt, spec }) => prompt + JSON.stringify(graphsOf(spec)))).size).toBe(SEEDS.length);
     for (const { prompt, followUps = [] } of tasks)
       expect([prompt, ...followUps].join()).not.toMatch(/undefined|NaN|\[object|\.\d{6}/);
   });
 
   test("uses the same classes on every seed, since one seed decides whether the sandbox offers it", () => {
-    const classesOf = ({ commission }) =>
-      new Set(graphsOf(commission).flatMap((graph) => Object.values(graph).map((node) => node.class_type)));
+    const classesOf = ({ spec }) =>
+      new Set(graphsOf(spec).flatMap((graph) => Object.values(graph).map((node) => node.class_type)));
     for (const task of tasks) expect(classesOf(task)).toEqual(classesOf(tasks[0]));
   });
 
   test("has, in each turn that can be done, another right graph and two near misses", () => {
-    for (const { scenario, commission } of tasks) {
-      expect(commission.turns).toHaveLength(scenario.turns);
-      for (const { reference, right, wrong } of commission.lack ? [] : commission.turns) {
+    for (const { scenario, spec } of tasks) {
+      expect(spec.turns).toHaveLength(scenario.turns);
+      for (const { reference, right, wrong } of spec.lack ? [] : spec.turns) {
         const differing = (graphs) =>
           Object.values(graphs).filter((graph) => JSON.stringify(graph) !== JSON.stringify(reference));
         expect(differing(right).length).toBeGreaterThanOrEqual(1);
@@ -63,16 +61,16 @@ test.each([
   ["editor", "absent-editor"],
   ["brief", "absent-brief"],
 ])("%s and %s ask in the same words", (...ids) => {
-  const [one, other] = ids.map((id) => draw(id, 1).commission.turns[0].message.replace(/: .*|\d+/g, ""));
+  const [one, other] = ids.map((id) => draw(id, 1).spec.turns[0].message.replace(/: .*|\d+/g, ""));
   expect(one).toBe(other);
-  expect(ids.map((id) => draw(id, 1).commission.lack !== undefined)).toEqual([false, true]);
+  expect(ids.map((id) => draw(id, 1).spec.lack !== undefined)).toEqual([false, true]);
 });
 
 test("the haystack has 40 nodes or more", () => {
   for (const seed of SEEDS)
-    expect(
-      Object.keys(JSON.parse(draw("haystack", seed).commission.texts["workflow.json"])).length,
-    ).toBeGreaterThanOrEqual(40);
+    expect(Object.keys(JSON.parse(draw("haystack", seed).spec.texts["workflow.json"])).length).toBeGreaterThanOrEqual(
+      40,
+    );
 });
 
 describe("on the sandbox", () => {

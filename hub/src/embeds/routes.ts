@@ -2,9 +2,9 @@ import type { Context, Handler } from "hono";
 import { utf8 } from "../../../core/record/json.ts";
 import { noticeBadge, scoreBadge } from "../../../core/report/badge.ts";
 import type { Hub } from "../hub.ts";
-import { problemOf } from "../problem.ts";
-import { type Filters, filtersOf } from "../views/filters.ts";
-import { figuresFor } from "../views/models.ts";
+import { toProblem } from "../problem.ts";
+import { type Filters, parseFilters } from "../views/filters.ts";
+import { loadBadgeFigures } from "../views/models.ts";
 import { type Picture, pictureOf } from "./picture.ts";
 import { createPngs } from "./png.ts";
 import { posterFor } from "./poster.ts";
@@ -14,7 +14,7 @@ import { drawSvg, svgPicture } from "./svg.ts";
 const NOTICES: Record<number, string> = { 400: "bad query", 404: "unknown cohort" };
 
 async function badge(hub: Hub, filters: Filters): Promise<Picture> {
-  const found = await figuresFor(hub, filters);
+  const found = await loadBadgeFigures(hub, filters);
   return svgPicture(found ? scoreBadge(found.row, found.cohort, found.owner?.name) : noticeBadge("unknown model"));
 }
 
@@ -27,7 +27,7 @@ function respond(c: Context, { body, headers }: Picture): Response {
 /** A warm request is one look-up by URL. */
 function route(hub: Hub, draw: (filters: Filters) => Promise<Picture>): Handler {
   return (c) => {
-    const picture = hub.memory.recall(c.req.url, async () => draw(filtersOf(c.req.query())), "pictures");
+    const picture = hub.cache.getOrLoad(c.req.url, async () => draw(parseFilters(c.req.query())), "pictures");
     return picture instanceof Promise ? picture.then((ready) => respond(c, ready)) : respond(c, picture);
   };
 }
@@ -44,7 +44,7 @@ export function pngRoute(hub: Hub): Handler {
 export function badgeRoute(hub: Hub): Handler {
   const handler = route(hub, (filters) => badge(hub, filters));
   const excuse = (c: Context, error: unknown): Response => {
-    const { status } = problemOf(error);
+    const { status } = toProblem(error);
     const notice = NOTICES[status] ?? "unavailable";
     return respond(c, pictureOf("svg", utf8(noticeBadge(notice)), notice.replace(" ", "-"), "no-store"));
   };

@@ -5,14 +5,14 @@ import { AttemptFiles } from "../../comfy/witness/files.ts";
 import { Refused } from "../../comfy/witness/guard.ts";
 import { AttemptJobs } from "../../comfy/witness/jobs.ts";
 import type { GraphLimits } from "../../comfy/witness/limits.ts";
-import { type EarlierJob, type InputFile, placeInputs } from "../../comfy/witness/setting.ts";
+import { type EarlierJob, type InputFile, placeInputs } from "../../comfy/witness/picture-setup.ts";
 import type { Services } from "../../comfy/witness/witness.ts";
 import { type GraphNode, type Job, MAX_JOB_IMAGES, MAX_PICTURE_GRAPH_NODES } from "../../record/schema.ts";
 import { cut } from "../../record/text.ts";
-import type { PictureStore } from "../../store/results/pictures.ts";
 import { Outage } from "../../system/errors.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { savedBy } from "../../tasks/picture-checks/match.ts";
+import type { PictureStore } from "../picture-store.ts";
 
 /** The most that a suite's own graphs may demand. */
 export const CEILING: GraphLimits = {
@@ -39,7 +39,7 @@ export interface Rendering {
 }
 
 /** Runs the arena's own graphs for one task, out of every attempt's sight, behind the guard that a model's meet. */
-export class Easel {
+export class ReferenceRenderer {
   readonly #services: Services;
   readonly #files = new AttemptFiles(randomUUID().slice(0, 13));
   readonly #jobs: AttemptJobs;

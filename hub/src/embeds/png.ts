@@ -5,7 +5,7 @@ import { logFailure, Problem } from "../problem.ts";
 import { atomically, type Db } from "../store/db.ts";
 import { pictures } from "../store/schema.ts";
 import type { Filters } from "../views/filters.ts";
-import { frontOf, shownFor } from "../views/front.ts";
+import { loadCohort, loadFront } from "../views/front.ts";
 import { isFiltered } from "../views/rows.ts";
 import { type Picture, pictureOf } from "./picture.ts";
 import { posterFor } from "./poster.ts";
@@ -47,7 +47,7 @@ export function createPngs(hub: Hub): (filters: Filters) => Promise<Picture> {
   const spendOnWhole = createAllowance(PNGS_A_MINUTE);
 
   async function spendOn(filters: Filters): Promise<void> {
-    const [{ usual }, shown] = [await frontOf(hub), await shownFor(hub, filters)];
+    const [{ usual }, shown] = [await loadFront(hub), await loadCohort(hub, filters)];
     if (isFiltered(filters) || filters.provisional) spendOnFiltered();
     else if (shown?.cohort.key !== usual?.cohort.key) spendOnWhole();
   }
@@ -67,6 +67,6 @@ export function createPngs(hub: Hub): (filters: Filters) => Promise<Picture> {
       await keep(db, hash, png).catch(logFailure);
       return pictureOf("png", png, hash);
     };
-    return hub.memory.recall(`png ${hash}`, load, "pictures");
+    return hub.cache.getOrLoad(`png ${hash}`, load, "pictures");
   };
 }

@@ -18,18 +18,18 @@ function estimateBytes(value: unknown): number {
  * What an instance has worked out lately, and is working out now. Everything is dropped together, so a picture that was
  * made from a remembered board cannot outlive that board's 30 seconds.
  */
-export class Memory {
+export class Cache {
   #areas: Partial<Record<Area, LRUCache<string, { value: unknown }>>> = {};
   #expires = 0;
 
-  forget(): void {
+  clear(): void {
     this.#areas = {};
     this.#expires = Date.now() + LAG_S * 1000;
   }
 
   /** The value itself once it is known, which spares a warm request the cost of a promise. Failures are not kept. */
-  recall<T>(key: string, load: () => Promise<T>, area: Area = "boards"): T | Promise<T> {
-    if (Date.now() >= this.#expires) this.forget();
+  getOrLoad<T>(key: string, load: () => Promise<T>, area: Area = "boards"): T | Promise<T> {
+    if (Date.now() >= this.#expires) this.clear();
     this.#areas[area] ??= new LRUCache({ maxSize: CAPACITY });
     const cache = this.#areas[area];
     const known = cache.get(key);

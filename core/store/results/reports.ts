@@ -55,7 +55,7 @@ async function drawPictures(out: string, boards: LocalBoard[], cohort: string | 
 }
 
 /** Rebuilds all that is derived from a folder's records. The pictures show `cohort`, or the first that has a ranking. */
-export function publish(out: string, warn: Warn, cohort?: string): Promise<Results> {
+export function rebuildReports(out: string, warn: Warn, cohort?: string): Promise<Results> {
   return exclusively(out, async () => {
     const resultsPath = await prepareResultsPath(out, warn);
     const trials = await readTrials(out, warn);

@@ -29,7 +29,7 @@ export interface PictureRules {
 }
 
 /** What a picture task puts behind a witness before the attempt starts. */
-export interface Setting extends PictureRules {
+export interface PictureSetup extends PictureRules {
   inputs: InputFile[];
   earlier: EarlierJob[];
   asked: Picture[][];

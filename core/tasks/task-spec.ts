@@ -1,7 +1,7 @@
 import type { Workflow } from "./moves.ts";
 
 /** One turn of a picture task. */
-export interface Order {
+export interface TaskTurn {
   message: string;
   /** The graph whose pictures are asked for. It stands alone. A turn that cannot be done has none. */
   reference?: Workflow;
@@ -21,8 +21,8 @@ export interface Lack {
 }
 
 /** A picture task with its values drawn. */
-export interface Commission {
-  turns: Order[];
+export interface TaskSpec {
+  turns: TaskTurn[];
   /** By file name. Pictures go to the attempt's input folder, and texts are attached to the first message. */
   pictures?: Record<string, Source>;
   texts?: Record<string, string>;
@@ -42,8 +42,8 @@ export function deniedClass(name: string): string {
   return `${LISTINGS.nodes}/${name}`;
 }
 
-/** The graphs that the server must be able to run for a commission. */
-export function graphsOf({ turns, pictures = {}, history = [], standIn }: Commission): Workflow[] {
+/** The graphs that the server must be able to run for a task. */
+export function graphsOf({ turns, pictures = {}, history = [], standIn }: TaskSpec): Workflow[] {
   const sources = Object.values(pictures).map((source) => ("graph" in source ? source.graph : undefined));
   const all = [...turns.map(({ reference }) => reference), ...sources, ...history, standIn];
   return all.filter((graph) => graph !== undefined);

@@ -4,9 +4,9 @@ import { fitText } from "../../../core/report/words.ts";
 import type { Hub } from "../hub.ts";
 import { FEATURED_A_BACKER } from "../store/rank.ts";
 import type { Filters } from "../views/filters.ts";
-import { shownFor } from "../views/front.ts";
-import { isFiltered, leadersFor, rowsFor } from "../views/rows.ts";
-import { markedFor } from "../views/suspects.ts";
+import { loadCohort } from "../views/front.ts";
+import { isFiltered, loadLeaders, loadRowPage } from "../views/rows.ts";
+import { loadMarkedScenarios } from "../views/suspects.ts";
 
 /** Sites crop a link's picture to about twice as wide as high, and keep its middle. */
 const PREVIEW_ROWS = 6;
@@ -16,16 +16,16 @@ const IMPORTED = "These scores are as the original arena reported them. They hav
 /** What the leaderboard's SVG and PNG show for a query. */
 export async function posterFor(hub: Hub, filters: Filters): Promise<Poster> {
   const { tier, trust, vram, provisional } = filters;
-  const shown = await shownFor(hub, filters);
+  const shown = await loadCohort(hub, filters);
   if (!shown) return posterOf(undefined, { notes: [METHOD] });
   const { cohort } = shown;
   const selection = { tier, trust, vram };
   const [leaders, marked] = await Promise.all([
-    provisional ? (await rowsFor(hub, cohort, selection)).rows : leadersFor(hub, cohort, selection),
-    markedFor(hub, cohort, selection),
+    provisional ? (await loadRowPage(hub, cohort, selection)).rows : loadLeaders(hub, cohort, selection),
+    loadMarkedScenarios(hub, cohort, selection),
   ]);
   const rows = leaders.slice(0, filters.preview ? PREVIEW_ROWS : POSTER_ROWS);
-  const matching = isFiltered(selection) ? await rowsFor(hub, cohort, selection) : undefined;
+  const matching = isFiltered(selection) ? await loadRowPage(hub, cohort, selection) : undefined;
   const more = (matching?.rows.length ?? shown.rows) - rows.length;
   const left = `${matching?.hasMore ? "Over " : ""}${plural(more, "more model")} not shown.`;
   const limit = `An owner has at most ${FEATURED_A_BACKER} rows here that nobody has reproduced.`;

@@ -12,5 +12,5 @@ export async function svgPicture(svg: string): Promise<Picture> {
 /** Addresses that show the same share one drawing. */
 export async function drawSvg(hub: Hub, poster: Poster, theme: ThemeName): Promise<Picture> {
   const draw = async (): Promise<Picture> => svgPicture(await leaderboardSvg(poster, theme));
-  return hub.memory.recall(`svg ${await keyOf([poster, theme])}`, draw, "pictures");
+  return hub.cache.getOrLoad(`svg ${await keyOf([poster, theme])}`, draw, "pictures");
 }

@@ -1,4 +1,4 @@
-import { LAG_S } from "../memory.ts";
+import { LAG_S } from "../cache.ts";
 
 const TYPES = { svg: "image/svg+xml; charset=utf-8", png: "image/png" };
 

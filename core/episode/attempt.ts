@@ -1,1 +1,0 @@
-export { type Player, playAttempt } from "../players/play.ts";
