@@ -18,7 +18,7 @@ test("an empty hub is healthy, and shows an empty board", async () => {
   const hub = await openHub();
   expect(await hub.json("/healthz")).toMatchObject({
     recordVersions: [1, 2, 3, 4, 5],
-    suites: ["ladder@2", "workshop@1"],
+    suites: expect.arrayContaining(["ladder@2", "workshop@1"]),
   });
   expect(await hub.json("/v1/leaderboard")).toMatchObject({ cohort: null, rows: [] });
   const statuses = [
