@@ -189,7 +189,7 @@ describe("a folder suite's results", () => {
     };
     const { cohort } = await verify(() => {});
     await expect(
-      verify((_, { evidence }) => Object.assign(evidence.jobs[0].images[0].nearest[0], { mean: 1 })),
+      verify((_, { evidence }) => Object.assign(evidence.jobs[0].images[0], { computation: "other", nearest: [] })),
     ).rejects.toThrow(/claims PASS/);
     await expect(verify((_, attempt) => attempt.turns.pop())).rejects.toThrow(/claims PASS/);
     await expect(verify((_, { task }) => Object.assign(task.params, { steps: 99 }))).rejects.toThrow(

@@ -201,7 +201,7 @@ test("a hub database with compared rows and the causes of failures opens, before
   const before = await told();
   expect(before).toMatch(/1 × called no tool.*Against Q8_0: -2/);
   expect((await rebuild(hub))[0]).toMatchObject({ rescored: 2, changed: [], unreadable: [] });
-  expect(await told()).toBe(before);
+  expect(await told()).toBe(before.replace(/^A rebuild is due.*?out of date\. /, ""));
 });
 
 test("a folder of version 5 records opens, and its envelope verifies in the cohort that it always had", async () => {

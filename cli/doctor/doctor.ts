@@ -18,6 +18,7 @@ import type { Settings } from "../../core/run/settings.ts";
 import { type ComfyTarget, tryCheckpoint, withComfyTarget } from "../../core/run/target.ts";
 import { SetupError } from "../../core/system/errors.ts";
 import { hasContacted } from "../../core/tasks/agents.ts";
+import { distanceText } from "../../core/tasks/picture-checks/tolerance.ts";
 import { drawTask, isPictureSuite, labelOf, type Scenario, type Task } from "../../core/tasks/suite.ts";
 import { workshop } from "../../core/tasks/suites/workshop/index.ts";
 import { ARENA_ROLES } from "../../core/tools/roles.ts";
@@ -132,6 +133,8 @@ async function checkPlay(
   const verdicts = solutions.map(({ result }) => result);
   const { total, max } = totalsOf(verdicts);
   if (knowsTools) progress.say(`The oracle scored ${total}/${max} on ${labelOf(settings.suite)}.`);
+  const noise = await context.references.noise();
+  if (noise) progress.say(`This server's noise, between two runs of a reference: ${distanceText(noise)}, of 255.`);
   // ComfyUI has rendered by now, and holds the GPU as in a run.
   if (first) for (const model of llms) await timeModel(context, model, first, solutions, progress);
   return (

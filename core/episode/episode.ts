@@ -3,12 +3,13 @@ import { stopAtLogin } from "../comfy/login.ts";
 import type { Witness } from "../comfy/witness/witness.ts";
 import { NO_USAGE, type ToolCall } from "../models/model.ts";
 import type { Unscored } from "../record/fit.ts";
-import { type Attempt, type Call, type Ending, emptyEvidence } from "../record/schema.ts";
-import { type Outage, ToolServerFailure } from "../system/errors.ts";
+import { type Attempt, type Call, type Ending, type Evidence, emptyEvidence } from "../record/schema.ts";
+import { Outage, ToolServerFailure } from "../system/errors.ts";
 import { scoreAttempt } from "../tasks/score.ts";
 import type { Task } from "../tasks/suite.ts";
 import { assetsIn } from "../tools/dispatch.ts";
 import type { EpisodeContext } from "./context.ts";
+import { reviewEvidence } from "./review.ts";
 import { storedAttempt } from "./stored.ts";
 import { execute } from "./tool-calls.ts";
 import { openWorkplace, rootOutage, type Workplace } from "./workplace.ts";
@@ -128,17 +129,24 @@ export class Episode {
 
   /** The verdict: after the last turn, or after the `outage` that a step threw. */
   async finish(outage?: Outage): Promise<Attempt> {
-    const seen = await this.#workplace.close();
-    stopAtLogin(this.witness.outages.comfy);
-    const broken = outage ? rootOutage(this.witness, outage) : this.witness.outages.comfy;
-    const ending = broken ? outageEnding(broken) : this.#endings.find(({ cause }) => cause !== "answered");
+    const { context, task } = this;
     const assets = [...this.#assets].slice(0, MAX_ASSETS).map(([id, job]) => ({ id, job }));
-    return judge(this.context, this.task, {
-      id: this.#id,
-      ...this.notes,
-      evidence: { ...seen, assets },
-      ending: ending ?? ANSWERED,
-    });
+    const seen = { ...(await this.#workplace.close()), assets };
+    const ending = this.#endings.find(({ cause }) => cause !== "answered") ?? ANSWERED;
+    const played = { id: this.#id, ...this.notes, evidence: seen, ending };
+    const score = (evidence: Evidence): number => {
+      const attempt = { ...played, scenario: task.scenario.id, task, evidence };
+      return scoreAttempt(task.scenario, attempt, context.surface.info.profile).score ?? 0;
+    };
+    try {
+      const broken = outage ? rootOutage(this.witness, outage) : this.witness.outages.comfy;
+      if (broken) throw broken;
+      return judge(context, task, { ...played, evidence: await reviewEvidence(context, this.#workplace, seen, score) });
+    } catch (error) {
+      stopAtLogin(error);
+      if (error instanceof Outage) return judge(context, task, { ...played, ending: outageEnding(error) });
+      throw error;
+    }
   }
 
   /** Cleans up, and gives no verdict. */

@@ -13,7 +13,10 @@ test("a suite of the largest size, with large graphs and attachments, fits a sig
   const files = Array.from({ length: 60 }, (_, index) => [
     ...["", "-2"].flatMap((turn) => [
       [`t${index}/task${turn}.md`, "Render a boat. ".repeat(2_000)],
-      [`t${index}/solution${turn}.json`, { ...boat({ width: 16, height: 16, steps: 1 }), ...Object.fromEntries(idle) }],
+      [
+        `t${index}/solution${turn}.json`,
+        { ...boat({ width: 16, height: 16, steps: 1, seed: turn.length }), ...Object.fromEntries(idle) },
+      ],
     ]),
     [`t${index}/files/notes.txt`, "ü".repeat(40_000)],
   ]);

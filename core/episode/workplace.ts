@@ -7,9 +7,14 @@ import { Outage, ToolServerFailure } from "../system/errors.ts";
 import type { Task } from "../tasks/suite.ts";
 import type { ToolSession } from "../tools/surface.ts";
 import type { EpisodeContext } from "./context.ts";
+import type { Prepared } from "./references/prepare.ts";
+import { setUpAttempt } from "./references/references.ts";
 
 /** What one attempt works with, and shares with no other. */
 export interface Workplace {
+  trial: string;
+  /** Of a picture task. */
+  prepared: Prepared | undefined;
   witness: Witness;
   tools: ToolSession;
   /** Holds the task's files, where an agent program or a workspace needs them. The two share it. */
@@ -30,7 +35,8 @@ export async function openWorkplace(
   ids: { trial: string; attempt: string },
 ): Promise<Workplace> {
   const { share, surface, checkpoint, services, redact, signal } = context;
-  const setting = await context.references.measuring(task, ids.trial);
+  const prepared = await context.references.prepare(task, ids.trial);
+  const setting = prepared && (await setUpAttempt(prepared));
   const witness = await openWitness(services, {
     ...ids,
     staging: task.staging,
@@ -45,7 +51,7 @@ export async function openWorkplace(
     await tools?.close().catch(() => {});
     const evidence = await witness.close();
     if (folder) await discardFolder(folder);
-    return { ...evidence, jobs: evidence.jobs.map((job) => setting?.explain(job) ?? job) };
+    return evidence;
   };
 
   try {
@@ -56,7 +62,7 @@ export async function openWorkplace(
     }
     const { url, registryUrl } = witness;
     tools = await surface.open({ url, registryUrl, checkpoint, folder, settle: () => witness.settle(signal) });
-    return { witness, tools, folder, close };
+    return { trial: ids.trial, prepared, witness, tools, folder, close };
   } catch (error) {
     await close();
     throw error instanceof Outage ? rootOutage(witness, error) : error;

@@ -66,11 +66,27 @@ export type Graph = z.infer<typeof Graph>;
 const Picture = z.object({ width: count, height: count, pixels: name });
 export type Picture = z.infer<typeof Picture>;
 
-/** How far two pictures of one size are apart, in 8-bit values. `region` bounds the difference: x, y, width, height. */
-const Distance = z.object({ largest: amount, mean: amount, region: z.tuple([count, count, count, count]) });
+/** A picture with a digest of all that went into it, which earlier releases did not record. */
+const AskedPicture = Picture.extend({ computation: name.optional() });
+export type AskedPicture = z.infer<typeof AskedPicture>;
+
+/** How far two pictures of one size are apart, in 8-bit values. */
+const Distance = z.object({
+  largest: amount,
+  mean: amount,
+  /** Of the pixels, those that differ at all. */
+  share: amount.max(1).optional(),
+  /** Bounds the difference: x, y, width, height. */
+  region: z.tuple([count, count, count, count]),
+});
 export type Distance = z.infer<typeof Distance>;
 
-const SavedImage = Picture.extend({
+/** However noisy a server is, pictures that are further apart are not the same. */
+export const MAX_TOLERANCE = { largest: 64, mean: 8 };
+const Tolerance = z.object({ largest: amount.max(MAX_TOLERANCE.largest), mean: amount.max(MAX_TOLERANCE.mean) });
+export type Tolerance = z.infer<typeof Tolerance>;
+
+const SavedImage = AskedPicture.extend({
   node: z.string(),
   filename: z.string(),
   type: name,
@@ -108,7 +124,9 @@ const PictureEvidence = z.object({
   /** The task's files, and what the jobs that it put in the history saved. */
   given: listOf(Picture.extend({ name }), { max: MAX_JOB_IMAGES }),
   /** For each turn, what its reference saved. */
-  asked: listOf(listOf(Picture, { max: MAX_JOB_IMAGES }), { max: MAX_TURNS }),
+  asked: listOf(listOf(AskedPicture, { max: MAX_JOB_IMAGES }), { max: MAX_TURNS }),
+  /** For each turn, how far a picture of another computation may be from the reference on this server. */
+  tolerances: listOf(Tolerance, { max: MAX_TURNS }).optional(),
   /** The listings that the model was served: model folders, "input", "nodes" and "samplers". */
   listings: listOf(name),
   /** The names that the model was told the server does not have. */

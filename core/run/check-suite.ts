@@ -1,7 +1,6 @@
 import { type Audit, auditTask } from "../episode/references/audit.ts";
 import { taskLines, totalLines } from "../episode/references/margins.ts";
 import { Outage, SetupError } from "../system/errors.ts";
-import { distanceText, TOLERANCE } from "../tasks/picture-checks/tolerance.ts";
 import { drawTask, isPictureSuite, labelOf } from "../tasks/suite.ts";
 import type { TaskSpec } from "../tasks/task-spec.ts";
 import { beyondSandbox, classesLacking } from "./offer.ts";
@@ -57,7 +56,7 @@ export async function checkSuite(settings: Settings, options: RunOptions): Promi
     throw new SetupError(`${labelOf(suite)} has no references to check. \`doctor\` runs the oracle on it.`);
   return withComfyTarget(settings, options, async (target) => {
     const where = target.server.kind === "sandbox" ? "the sandbox, which is no proof" : target.server.gpu;
-    progress.say(`Checking ${labelOf(suite)} on ${where}. The tolerance is ${distanceText(TOLERANCE)}.`);
+    progress.say(`Checking ${labelOf(suite)} on ${where}.`);
     const audits = await auditAll(target, settings, options);
     for (const line of totalLines(audits)) progress.say(line);
     return [...audits.values()];

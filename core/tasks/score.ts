@@ -10,7 +10,7 @@ import { withoutReasoning } from "./reasoning.ts";
 import { allFieldsOf, fieldsOf, type Observed, type Scenario } from "./suite.ts";
 
 /** Names the checks of every suite. Raise it with any change that can alter a verdict. */
-export const CHECKS_VERSION = 4;
+export const CHECKS_VERSION = 5;
 
 const MAX_REASON = 500;
 

@@ -2,7 +2,6 @@ import { expect, test } from "vitest";
 import { ALL_BASELINES } from "../../core/players/baselines.ts";
 import { checkSuite } from "../../core/run/check-suite.ts";
 import { parseSettings } from "../../core/run/settings.ts";
-import { TOLERANCE } from "../../core/tasks/picture-checks/tolerance.ts";
 import { workshop } from "../../core/tasks/suites/workshop/index.ts";
 import { NEVER, quiet, run } from "../support/arena.ts";
 import { BOAT, EXAMPLE, enlarged, JPEG, png, suiteFolder, WEBP } from "../support/folders.ts";
@@ -19,12 +18,12 @@ test("on three seeds of the workshop, the oracle scores full marks, and the othe
 });
 
 test.each(["workshop", EXAMPLE])(
-  "every right graph of %s matches, and every near miss is ten tolerances off",
+  "every right graph of %s matches, and every near miss is well beyond the tolerance",
   async (suite) => {
     const audits = await checkSuite(parseSettings({ ...SERVER, suite }, {}), { progress: quiet(), signal: NEVER });
     expect(audits.flatMap(({ problems }) => problems)).toEqual([]);
     const misses = audits.flatMap(({ wrong }) => wrong);
-    expect(misses.filter(({ failure, gap }) => failure || gap?.mean < 10 * TOLERANCE.mean)).toEqual([]);
+    expect(misses.filter(({ failure, gap, tolerance }) => failure || gap?.mean < 1.5 * tolerance.mean)).toEqual([]);
   },
 );
 

@@ -1,9 +1,17 @@
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { jsonBytes } from "../../record/fit.ts";
-import { type Graph, type GraphNode, type Job, MAX_JOB_IMAGES, MAX_JOBS } from "../../record/schema.ts";
-import { cut } from "../../record/text.ts";
+import { canonical } from "../../record/json.ts";
+import {
+  type Graph,
+  type GraphNode,
+  type Job,
+  MAX_JOB_IMAGES,
+  MAX_JOBS,
+  type SavedImage,
+} from "../../record/schema.ts";
 import { Outage } from "../../system/errors.ts";
 import { cancelJobs, TAG_KEY } from "../cancel.ts";
 import type { ClassLookup } from "../classes.ts";
@@ -19,6 +27,7 @@ import {
 } from "../client.ts";
 import { pictureOfFile } from "../picture-file.ts";
 import { bitmapOf, withoutData } from "../png.ts";
+import { digestComputations } from "./computation.ts";
 import type { AttemptFiles } from "./files.ts";
 import { IMAGE_LOADERS, Refused, typeGraph } from "./guard.ts";
 import { checkLimits, GRAPH_LIMITS, type GraphLimits, runningIds } from "./limits.ts";
@@ -31,16 +40,13 @@ const MAX_POLL_MS = 25;
 const QUEUE_POLL_MS = 1_000;
 const MAX_GRAPH_BYTES_IN_ALL = 96_000;
 /** What a record takes for one saved or loaded image, or for a job's own fields. */
-const ENTRY_BYTES = 300;
+const ENTRY_BYTES = 350;
 /** In a picture task, what it also takes for an image's distance from one turn's pictures. */
-const DISTANCE_BYTES = 80;
-/** The most that the ladder asks for. Memory that runs out beyond it is the model's doing. */
+const DISTANCE_BYTES = 95;
+/** The most that the ladder asks for. */
 const LADDER_NEEDS = { side: 1024, batch: 1, steps: GRAPH_LIMITS.steps };
-/** A render that passes its bound with this many times what the task needs is the model's doing too. */
+/** A render that passes its bound with this many times what the task needs is the model's doing. */
 const EXTRAVAGANT = 2;
-const OUT_OF_MEMORY = /out of memory|OutOfMemory|MemoryError|Allocation on device|can't allocate|not enough memory/i;
-const MACHINE_FAULT =
-  /No space left|not enough space|quota exceeded|Read-only file|PermissionError|(CUDA|HIP|cuDNN) error|CUBLAS_/i;
 
 interface Tracked {
   job: Job;
@@ -70,6 +76,16 @@ interface Submitter {
   id?: string;
   /** Inputs that the arena puts on a node. */
   added?(node: GraphNode): object | undefined;
+}
+
+/** A job that ended in an error, and that nobody cancelled. */
+export interface FailedJob {
+  job: Job;
+  /** Its longest side. */
+  side: number;
+  failure: string;
+  /** Runs it once more, outside the attempt's evidence. */
+  failsAgain(signal: AbortSignal): Promise<boolean>;
 }
 
 interface Submission {
@@ -229,33 +245,52 @@ export class AttemptJobs {
     return entry;
   }
 
-  #exceeds({ demand }: Tracked, measures: (keyof PictureRules["needs"])[], times = 1): boolean {
+  get failed(): FailedJob[] {
+    return [...this.#tracked.values()].flatMap(({ job, demand, entry, cancelled }) => {
+      const failure = entry && !cancelled && failureOf(this.#options.files.reveal(entry));
+      return failure
+        ? [{ job, side: demand.side, failure, failsAgain: (signal) => this.#failsAgain(job, signal) }]
+        : [];
+    });
+  }
+
+  async #failsAgain({ graph, loaded }: Job, signal: AbortSignal): Promise<boolean> {
+    const jobs = new AttemptJobs({ ...this.#options, jobBytes: Number.POSITIVE_INFINITY });
+    // A file that it loaded has been replaced since, so a success would prove nothing.
+    if (canonical(await jobs.#loadedBy(graph)) !== canonical(loaded)) return true;
+    await jobs.submit(graph, { clientId: randomUUID(), call: 0 });
+    await jobs.settle(signal).finally(() => jobs.cancel().catch(() => {}));
+    return jobs.all[0]?.status !== "success";
+  }
+
+  #isExtravagant({ demand }: Tracked): boolean {
     const needs = this.#options.rules?.needs ?? LADDER_NEEDS;
-    return measures.some((measure) => demand[measure] > times * needs[measure]);
+    return (["side", "batch", "steps"] as const).some((measure) => demand[measure] > EXTRAVAGANT * needs[measure]);
   }
 
   async #collect(tracked: Tracked, entry: HistoryEntry): Promise<void> {
     const { comfy, classOf, allowNodes, files, rules } = this.#options;
     const { job } = tracked;
-    const isTaskSized = !this.#exceeds(tracked, ["side", "batch"]);
     const failure = failureOf(files.reveal(entry));
     job.status = failure ? "error" : "success";
     // The server's copy has its numbers as it used them: 12.7 steps are 12, and "12" is 12.
     job.graph = await typeGraph(files.reveal(entry.prompt[2]), classOf, allowNodes);
     if (failure === "interrupted" && !tracked.cancelled)
       throw new Outage("somebody else interrupted the job in ComfyUI");
-    if (failure && (MACHINE_FAULT.test(failure) || (isTaskSized && OUT_OF_MEMORY.test(failure)))) {
-      throw new Outage(`ComfyUI's machine could not run the job: ${cut(failure, 300)}`);
-    }
+    const digest = digestComputations(job);
     for (const { node, ...ref } of imagesOf(entry).slice(0, MAX_JOB_IMAGES)) {
       const bytes = new Uint8Array(await (await comfy.request(viewPath(ref))).arrayBuffer());
       const bitmap = bitmapOf(bytes);
       // A custom node may save in another format.
       const picture = bitmap ? withoutData(bitmap) : pictureOfFile(bytes);
       if (!picture) throw new Outage(`ComfyUI reported ${ref.filename}, but does not serve it as a PNG`);
-      const nearest = bitmap && ref.type === "output" ? await rules?.inspect(bitmap, bytes) : undefined;
+      const image: SavedImage = { node, filename: ref.filename, type: ref.type, ...picture };
+      if (rules && bitmap && ref.type === "output") {
+        image.computation = digest(node, job.images.filter((other) => other.node === node).length);
+        image.nearest = await rules.inspect(bitmap, bytes);
+      }
       files.add(ref, picture);
-      job.images.push({ node, filename: ref.filename, type: ref.type, ...picture, ...(nearest && { nearest }) });
+      job.images.push(image);
     }
   }
 
@@ -290,7 +325,7 @@ export class AttemptJobs {
           if (running && !wasRunning) [wasRunning, since] = [true, Date.now()];
         }
         if (Date.now() - since > waitTimeoutMs) {
-          if (wasRunning && this.#exceeds(tracked, ["side", "batch", "steps"], EXTRAVAGANT)) {
+          if (wasRunning && this.#isExtravagant(tracked)) {
             await this.cancel([id]);
             break;
           }

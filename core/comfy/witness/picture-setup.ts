@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Picture, SavedImage } from "../../record/schema.ts";
+import type { AskedPicture, Picture, SavedImage } from "../../record/schema.ts";
 import { Outage } from "../../system/errors.ts";
 import type { ApiGraph, Client, FileRef, HistoryEntry } from "../client.ts";
 import type { Bitmap } from "../png.ts";
@@ -21,7 +21,7 @@ export interface EarlierJob {
 /** How a picture task's jobs are run and looked at. */
 export interface PictureRules {
   limits: GraphLimits;
-  /** The most that the task itself needs. Memory or time that runs out beyond it is the model's doing. */
+  /** The most that the task itself needs. Time that runs out far beyond it is the model's doing. */
   needs: Pick<GraphLimits, "side" | "batch" | "steps">;
   turns: number;
   /** Sees each PNG that a job saved, and gives its distances from the pictures that are asked for. */
@@ -32,7 +32,7 @@ export interface PictureRules {
 export interface PictureSetup extends PictureRules {
   inputs: InputFile[];
   earlier: EarlierJob[];
-  asked: Picture[][];
+  asked: AskedPicture[][];
 }
 
 /** Puts a task's pictures in the attempt's input folder, under their own names. */

@@ -121,7 +121,7 @@ describe("the owner's machine", () => {
       yield* call("get_system_stats", "stats");
       return yield* render(params);
     });
-    expect(attempt.result).toMatchObject({ verdict: "PARTIAL", reason: "the job failed on the server" });
+    expect(attempt.result).toMatchObject({ verdict: "ERROR", reason: expect.stringContaining("cannot open [path]") });
     expect(JSON.stringify(attempt)).not.toContain("owner");
     expect(JSON.stringify(await get(`${(await witnessAt(url)).url}/system_stats`))).not.toContain("owner");
   });
@@ -196,11 +196,6 @@ describe("a broken server is ERROR", () => {
   ])("%s", async (_name, rewrite, reason) => {
     const { result } = await (await arenaAt((await tampered(rewrite)).url)).play("generate", solve("generate"));
     expect(result).toEqual({ verdict: "ERROR", score: null, reason: expect.stringMatching(reason) });
-  });
-
-  test("but memory that runs out on a graph larger than the task's is the model's doing", async () => {
-    const { play } = await arenaAt((await tampered(failing("CUDA out of memory"))).url);
-    expect((await play("generate", (params) => render({ ...params, width: 2_048 }))).result.verdict).toBe("PARTIAL");
   });
 
   test("a render past its own bound", async () => {

@@ -12,7 +12,7 @@ import { type Client, SystemStats } from "../client.ts";
 import { AttemptFiles } from "./files.ts";
 import { Refused } from "./guard.ts";
 import { jobRoutes } from "./job-routes.ts";
-import { AttemptJobs } from "./jobs.ts";
+import { AttemptJobs, type FailedJob } from "./jobs.ts";
 import { jobsApi } from "./jobs-api.ts";
 import { noteDenied, noteListings } from "./listings.ts";
 import { type PictureSetup, placeHistory, placeInputs } from "./picture-setup.ts";
@@ -55,6 +55,7 @@ export interface Witness {
   /** Opens an address for an agent program's own requests. */
   openAgentEndpoint(agent: AgentEndpoint): Promise<string>;
   nextTurn(): void;
+  failedJobs(): FailedJob[];
   outages: { comfy?: Outage; registry?: Outage };
   /** Cancels the attempt's unfinished jobs, and gives what was seen. */
   close(): Promise<Evidence>;
@@ -182,6 +183,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     toolWrites: () => requests.toolWrites,
     busy: () => jobs.busy,
     nextTurn: () => jobs.nextTurn(),
+    failedJobs: () => jobs.failed,
     async during(call, action) {
       state.call = state.lastCall = call;
       try {

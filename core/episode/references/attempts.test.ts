@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { PNG } from "pngjs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { filesIn, NEVER, openArena, readJson, recordsIn, run } from "../../../test/support/arena.ts";
+import { card } from "../../../test/support/card.ts";
 import { BOAT, boat, enlarged, JPEG, playFolder, png, suiteFolder, WEBP } from "../../../test/support/folders.ts";
 import { advanced, node, save } from "../../../test/support/scripts.ts";
 import { tampered } from "../../../test/support/tampered.ts";
@@ -11,6 +11,7 @@ import { callsOf } from "../../record/profile.ts";
 import { assetOf, call, enqueue, field } from "../../tasks/moves.ts";
 import { judgeJob } from "../../tasks/picture-checks/check.ts";
 import { drawTask } from "../../tasks/suite.ts";
+import { setUpAttempt } from "./references.ts";
 
 const ORACLE = { models: "baseline:oracle" };
 const submits = (graph) =>
@@ -100,36 +101,26 @@ describe("a picture", () => {
   });
 });
 
-describe("the tolerance", () => {
-  /** A server that changes the pictures of the jobs from the `first` on. The reference's are the first two. */
-  function drifting(first, change) {
-    let views = 0;
-    return tampered(async (path, _body, response) => {
-      if (path !== "/view" || ++views < first) return undefined;
-      const image = PNG.sync.read(Buffer.from(await response.arrayBuffer()));
-      change((x, y, by) => {
-        const index = 4 * (64 * y + x);
-        image.data[index] += image.data[index] > 127 ? -by : by;
-      });
-      return new Response(PNG.sync.write(image));
-    });
-  }
-  const everywhere = (move) => {
-    for (let pixel = 0; pixel < 64 * 64; pixel++) move(pixel % 64, pixel >> 6, 1);
-  };
-
+describe("a wrong picture's reason", () => {
   test.each([
-    ["a few values that round the other way", (move) => [1, 20, 40].map((at) => move(at, at, 1)), "PASS", /reference/],
-    ["a little everywhere", everywhere, "FAIL", /all over \(mean 0.33, largest 1\)/],
-    ["much in one place", (move) => [move(10, 20, 50), move(12, 25, 50)], "FAIL", /3 x 6 region at x 10, y 20/],
-  ])("%s", async (_name, change, verdict, reason) => {
-    const { url } = await drifting(3, change);
-    expect(await resultOf(BOAT, submits(boat()), { comfyui: url })).toMatchObject(is(verdict, reason));
+    [(x, y) => x >= 10 && x < 13 && y >= 20 && y < 26, /in the 3 x 6 region at x 10, y 20/],
+    [(x, y) => x < 16 || y < 16, /in 44% of its pixels/],
+    [() => true, /all over/],
+  ])("says how much of it differs", async (isChanged, reason) => {
+    const { url, state } = await card();
+    const script = function* () {
+      state.spoil = ({ data }) => data.set(data.map((value, at) => value ^ (isChanged((at >> 2) % 64, at >> 8) << 7)));
+      const prompt_id = yield* enqueue({ ...boat(), 5: advanced(boat(), {}) });
+      state.spoil = undefined;
+      return { prompt_id };
+    };
+    expect(await resultOf(BOAT, script, { comfyui: url })).toMatchObject(is("FAIL", reason));
   });
 
-  test("a reference that does not repeat is ERROR, and no model is asked", async () => {
-    const attempt = await playFolder(BOAT, submits(boat()), { comfyui: (await drifting(2, everywhere)).url });
-    expect(attempt).toMatchObject({ result: is("ERROR", /does not repeat/), transcript: [] });
+  test("counts a right picture that is saved twice as right twice", async () => {
+    expect(await resultOf(BOAT, submits({ ...boat(), 8: save("6") }))).toMatchObject(
+      is("PARTIAL", /saved 2 pictures, 2 of them right but 1 repeat among those, and exactly 1/),
+    );
   });
 });
 
@@ -177,6 +168,11 @@ describe("references", () => {
       "a copy of a PNG",
       { "boat/solution.json": enlarged("a.png", 1), "boat/files/a.png": png(1) },
       /same picture as the file a.png/,
+    ],
+    [
+      "a turn that changes nothing",
+      { "boat/task-2.md": "Tidy it.", "boat/solution-2.json": { ...boat(), 5: advanced(boat(), {}) } },
+      /turn 2 makes the same pictures as that of turn 1/,
     ],
     [
       "a copy of a JPEG",
@@ -295,7 +291,9 @@ describe("what a job loads", () => {
     const files = { ...BOAT, "boat/files/a.png": png(1) };
     const { context, close } = await openArena({ suite: suiteFolder(files) });
     onTestFinished(close);
-    const setting = await context.references.measuring(drawTask(context.suite, context.suite.scenarios[0], 1, ""), "t");
+    const setting = await setUpAttempt(
+      await context.references.prepare(drawTask(context.suite, context.suite.scenarios[0], 1, ""), "t"),
+    );
     const open = (attempt) => openWitness(context.services, { trial: "t", attempt, setting });
     const submit = async (witness, prompt) => {
       await fetch(`${witness.url}/prompt`, { method: "POST", body: JSON.stringify({ prompt }) });

@@ -1,23 +1,25 @@
 import { randomUUID } from "node:crypto";
 import type { Services } from "../../comfy/witness/witness.ts";
-import type { Distance } from "../../record/schema.ts";
+import { type Job, MAX_TOLERANCE, type Tolerance } from "../../record/schema.ts";
 import type { Workflow } from "../../tasks/moves.ts";
-import { leftOver, mismatchOf } from "../../tasks/picture-checks/match.ts";
+import { findAsked, leftOver, mismatchOf, type Wanted } from "../../tasks/picture-checks/match.ts";
+import { capped, distanceText, isWithin, ROUNDING } from "../../tasks/picture-checks/tolerance.ts";
 import type { TaskSpec } from "../../tasks/task-spec.ts";
 import { memoryStore } from "../picture-store.ts";
-import { nearestOf } from "./distance.ts";
 import { kitAdvice } from "./kit-advice.ts";
-import { bitmapsOf, type Prepared, prepare, type Workbench } from "./prepare.ts";
-import { ReferenceRenderer, type Rendering, Undecidable } from "./renderer.ts";
-
-export type Gap = Pick<Distance, "largest" | "mean">;
+import { wantedBy } from "./noise.ts";
+import { type Prepared, prepare } from "./prepare.ts";
+import { measureJob, type Reference } from "./reference.ts";
+import { ReferenceRenderer, Undecidable } from "./renderer.ts";
 
 /** How one of a task's other graphs fared against the reference. */
 export interface Outcome {
   /** As in right/name.json or wrong-2/name.json. */
   name: string;
   /** Of the picture that decides it. Undefined where a size or a count does, or where it does not run. */
-  gap?: Gap;
+  gap?: Tolerance;
+  /** That of its turn. */
+  tolerance: Tolerance;
   /** Why it does not run, if it does not. */
   failure?: string;
   /** Why it does not match, if it runs and does not. */
@@ -28,75 +30,78 @@ export interface Audit {
   /** Why the task cannot be decided. Empty if it can. */
   problems: string[];
   /** How far each reference was from itself. */
-  drifts: Gap[];
+  noise: Tolerance[];
   right: Outcome[];
   wrong: Outcome[];
 }
 
-async function compare(
-  { store }: Workbench,
-  made: Rendering,
-  { references }: Prepared,
-  turn: number,
-): Promise<Omit<Outcome, "name">> {
-  const asked = await Promise.all(references.map((reference) => bitmapsOf(store, reference)));
-  const bitmaps = await bitmapsOf(store, made);
-  const saved = made.job.images.filter(({ type }) => type === "output");
-  const images = saved.map((image, index) => ({
-    ...image,
-    nearest: asked.map((pictures) => nearestOf(bitmaps[index] as (typeof bitmaps)[0], pictures)),
-  }));
-  const [job, wanted] = [{ ...made.job, images }, asked[turn] ?? []];
-  const gaps = images.map(({ nearest }) => nearest[turn]);
-  const isMeasured = images.length === wanted.length && gaps.every(Boolean);
-  // A graph that saves one right picture twice is wrong by its count, and no distance tells how wrong.
-  const repeats = leftOver(job, wanted, turn).extra.some(({ nearest }) => nearest?.[turn]?.mean === 0);
-  const [gap] = isMeasured && !repeats ? gaps.toSorted((a, b) => (b?.mean ?? 0) - (a?.mean ?? 0)) : [];
-  return { gap: gap ?? undefined, mismatch: mismatchOf(job, wanted, turn) };
+/** The distance of the picture that decides a job. A wrong count or size has none. */
+function decidingGap(job: Job, turn: number, wanted: Wanted): Tolerance | undefined {
+  const gaps = job.images.flatMap(({ nearest }) => nearest?.[turn] ?? []);
+  const repeats = leftOver(job, turn, wanted).extra.some((image) => findAsked(image, turn, wanted));
+  const isMeasured = [job.images.length, gaps.length].every((count) => count === wanted.asked[turn]?.length);
+  return isMeasured && !repeats ? gaps.sort((a, b) => b.mean - a.mean)[0] : undefined;
 }
 
-async function tryGraphs(
-  bench: Workbench,
-  prepared: Prepared,
-  { turns }: TaskSpec,
-  kind: "right" | "wrong",
-): Promise<Outcome[]> {
+/** `isRight` says what the suite's author expects. */
+async function tryGraph(
+  { bench, references }: Prepared,
+  graph: Workflow,
+  turn: number,
+  isRight: boolean,
+): Promise<Omit<Outcome, "name">> {
+  const reference = references[turn] as Reference;
+  try {
+    const job = await measureJob(bench.store, await bench.renderer.render(graph, "it", { uncached: true }), references);
+    if (isRight && mismatchOf(job, turn, wantedBy(references))) await reference.runAgain();
+    const wanted = wantedBy(references);
+    const mismatch = mismatchOf(job, turn, wanted);
+    return { gap: decidingGap(job, turn, wanted), tolerance: capped(reference.reach), mismatch };
+  } catch (error) {
+    if (!(error instanceof Undecidable)) throw error;
+    return { tolerance: capped(reference.reach), failure: error.message };
+  }
+}
+
+async function tryGraphs(prepared: Prepared, kind: "right" | "wrong"): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
-  const attempt = async (graph: Workflow, turn: number): Promise<Omit<Outcome, "name">> => {
-    try {
-      return await compare(bench, await bench.renderer.render(graph, "it", { uncached: true }), prepared, turn);
-    } catch (error) {
-      if (!(error instanceof Undecidable)) throw error;
-      return { failure: error.message };
+  for (const turn of prepared.references.keys()) {
+    for (const [name, graph] of Object.entries(prepared.spec.turns[turn]?.[kind] ?? {})) {
+      const outcome = await tryGraph(prepared, graph, turn, kind === "right");
+      outcomes.push({ name: `${kind}${turn > 0 ? `-${turn + 1}` : ""}/${name}`, ...outcome });
     }
-  };
-  for (const [turn, order] of turns.entries()) {
-    for (const [name, graph] of Object.entries(order[kind] ?? {}))
-      outcomes.push({ name: `${kind}${turn > 0 ? `-${turn + 1}` : ""}/${name}`, ...(await attempt(graph, turn)) });
   }
   return outcomes;
+}
+
+function describeMatchingMiss({ name, gap, tolerance }: Outcome): string {
+  if (!gap || isWithin(gap, ROUNDING)) return `${name} must not match, but it does`;
+  return `${name} must not match, but it is within this server's noise (${distanceText(gap)}, against ${distanceText(tolerance)}), so only the reference's own computation can be judged`;
 }
 
 /** Prepares a task as a run would, then tries its other right graphs and its near misses, all without the cache. */
 export async function auditTask(services: Services, spec: TaskSpec, signal: AbortSignal): Promise<Audit> {
   const store = memoryStore();
-  const bench = { services, store, renderer: new ReferenceRenderer(services, store, randomUUID(), signal) };
+  const renderer = new ReferenceRenderer(services, store, randomUUID(), signal);
   let prepared: Prepared;
   try {
-    prepared = await prepare(bench, spec);
+    prepared = await prepare(services, { store, renderer }, spec);
   } catch (error) {
     if (!(error instanceof Undecidable)) throw error;
-    return { problems: [(await kitAdvice(services, [spec])) ?? error.message], drifts: [], right: [], wrong: [] };
+    return { problems: [(await kitAdvice(services, [spec])) ?? error.message], noise: [], right: [], wrong: [] };
   }
-  const right = await tryGraphs(bench, prepared, spec, "right");
-  const wrong = await tryGraphs(bench, prepared, spec, "wrong");
+  const right = await tryGraphs(prepared, "right");
+  const wrong = await tryGraphs(prepared, "wrong");
+  const tooNoisy = prepared.references.filter(({ reach }) => !isWithin(reach, MAX_TOLERANCE));
   const problems = [
+    ...tooNoisy.map(
+      ({ noise }) =>
+        `two runs of the reference differ so much (${distanceText(noise)}) that only its own computation can be judged`,
+    ),
     ...right.flatMap(({ name, failure, mismatch }) =>
       (failure ?? mismatch) ? `${name} must match, but ${failure ?? mismatch}` : [],
     ),
-    ...wrong.flatMap(({ name, failure, mismatch }) =>
-      (failure ?? mismatch) ? [] : `${name} must not match, but it does`,
-    ),
+    ...wrong.filter(({ failure, mismatch }) => !failure && !mismatch).map(describeMatchingMiss),
   ];
-  return { problems, drifts: prepared.references.map(({ drift }) => drift), right, wrong };
+  return { problems, noise: prepared.references.map(({ noise }) => noise), right, wrong };
 }

@@ -10,28 +10,41 @@ export function distanceBetween(one: Bitmap, other: Bitmap): Distance | undefine
   const { width, height } = one;
   if (width !== other.width || height !== other.height) return undefined;
   if (one.pixels === other.pixels) return { largest: 0, mean: 0, region: [0, 0, 0, 0] };
-  let [largest, total, left, top, right, bottom] = [0, 0, width, height, -1, -1];
-  for (let index = 0; index < one.data.length; index++) {
-    const difference = Math.abs((one.data[index] as number) - (other.data[index] as number));
-    if (difference === 0) continue;
-    const pixel = Math.floor(index / CHANNELS);
-    const [x, y] = [pixel % width, Math.floor(pixel / width)];
-    largest = Math.max(largest, difference);
-    total += difference;
-    left = Math.min(left, x);
-    right = Math.max(right, x);
-    top = Math.min(top, y);
-    bottom = y;
+  let [largest, total, differing, left, top, right, bottom] = [0, 0, 0, width, height, -1, -1];
+  for (let y = 0, at = 0; y < height; y++) {
+    for (let x = 0; x < width; x++) {
+      const before = total;
+      for (const end = at + CHANNELS; at < end; at++) {
+        const difference = Math.abs((one.data[at] as number) - (other.data[at] as number));
+        total += difference;
+        if (difference > largest) largest = difference;
+      }
+      if (total === before) continue;
+      differing++;
+      left = Math.min(left, x);
+      right = Math.max(right, x);
+      top = Math.min(top, y);
+      bottom = y;
+    }
   }
-  const mean = Number((total / (width * height * COLOURS)).toPrecision(6));
-  return { largest, mean, region: [left, top, right - left + 1, bottom - top + 1] };
+  return {
+    largest,
+    mean: Number((total / (width * height * COLOURS)).toPrecision(6)),
+    share: Number((differing / (width * height)).toPrecision(2)),
+    region: [left, top, right - left + 1, bottom - top + 1],
+  };
 }
 
 /** The nearest of `asked`, with its place among them. Null if none has the picture's size. */
 export function nearestOf(picture: Bitmap, asked: Bitmap[]): NonNullable<SavedImage["nearest"]>[number] {
+  const same = asked.findIndex(({ pixels }) => pixels === picture.pixels);
   const distances = asked.flatMap((other, index) => {
-    const distance = distanceBetween(picture, other);
+    const distance = (same < 0 || index === same) && distanceBetween(picture, other);
     return distance ? [{ ...distance, asked: index }] : [];
   });
   return distances.sort((a, b) => a.mean - b.mean)[0] ?? null;
+}
+
+export function isOneColour({ data }: Bitmap): boolean {
+  return data.every((value, index) => value === data[index % CHANNELS]);
 }

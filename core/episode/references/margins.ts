@@ -1,35 +1,41 @@
+import type { Tolerance } from "../../record/schema.ts";
 import { figure, plural } from "../../record/text.ts";
-import { distanceText, TOLERANCE } from "../../tasks/picture-checks/tolerance.ts";
+import { distanceText, widest } from "../../tasks/picture-checks/tolerance.ts";
 import type { Lack } from "../../tasks/task-spec.ts";
-import type { Audit, Gap, Outcome } from "./audit.ts";
+import type { Audit, Outcome } from "./audit.ts";
 
 // What `suite check` says. A margin is the nearest miss's mean difference over the tolerance's.
 
-type Measured = Outcome & { gap: Gap };
+type Measured = Outcome & { gap: Tolerance };
+
+function marginOf({ gap, tolerance }: Measured): number {
+  return gap.mean / tolerance.mean;
+}
 
 function nearestMiss(outcomes: Outcome[]): Measured | undefined {
   const measured = outcomes.filter((outcome): outcome is Measured => outcome.gap !== undefined);
-  return measured.sort((a, b) => a.gap.mean - b.gap.mean)[0];
+  return measured.sort((a, b) => marginOf(a) - marginOf(b))[0];
 }
 
-/** The most that pictures differ where they should be equal. */
+/** The most that a reference differed from itself, and a right graph from its reference. */
 function noiseText(audits: Audit[]): string {
-  const gaps = audits.flatMap(({ drifts, right }) => [...drifts, ...right.flatMap(({ gap }) => gap ?? [])]);
-  const most = (key: keyof Gap): number => Math.max(0, ...gaps.map((gap) => gap[key]));
-  return distanceText({ largest: most("largest"), mean: most("mean") });
+  const noise = widest(...audits.flatMap((audit) => audit.noise));
+  const gaps = audits.flatMap(({ right }) => right.flatMap(({ gap }) => gap ?? []));
+  return `noise ${distanceText(noise)}${gaps.length > 0 ? `; right graphs ${distanceText(widest(...gaps))}` : ""}`;
 }
 
-function marginText({ name, gap }: Measured): string {
-  return `margin ${figure(gap.mean / TOLERANCE.mean)}x (${name}: ${distanceText(gap)})`;
+function marginText(miss: Measured): string {
+  const { name, gap, tolerance } = miss;
+  return `margin ${figure(marginOf(miss))}x (${name}: ${distanceText(gap)}; tolerance ${distanceText(tolerance)})`;
 }
 
 function picturesText(audit: Audit): string {
-  const { drifts, right, wrong } = audit;
+  const { noise, right, wrong } = audit;
   const nearest = nearestMiss(wrong);
   const unmeasured = wrong.some(({ failure }) => !failure)
     ? "margin: every near miss differs in size or number"
     : "margin unknown, with no near miss in wrong/";
-  const counts = `${plural(drifts.length, "reference")} repeated and ${plural(right.length, "right graph")} matched`;
+  const counts = `${plural(noise.length, "reference")} repeated and ${plural(right.length, "right graph")} matched`;
   return `${counts} (${noiseText([audit])}); ${nearest ? marginText(nearest) : unmeasured}`;
 }
 
@@ -39,10 +45,7 @@ export function taskLines(place: string, audit: Audit, lack: Lack | undefined): 
   );
   if (audit.problems.length > 0) return [...audit.problems.map((problem) => `FAILED ${place}: ${problem}.`), ...idle];
   const listing = lack?.listing ? `the ${lack.listing} listing shows` : "any listing counts as showing";
-  const parts = [
-    audit.drifts.length > 0 && picturesText(audit),
-    lack && `${lack.name} is missing, and ${listing} that`,
-  ];
+  const parts = [audit.noise.length > 0 && picturesText(audit), lack && `${lack.name} is missing, and ${listing} that`];
   return [`ok ${place}: ${parts.filter(Boolean).join("; ")}.`, ...idle];
 }
 
@@ -56,6 +59,7 @@ export function totalLines(byPlace: Map<string, Audit>): string[] {
   const nearest = nearestMiss(misses);
   return [
     `${decided.length} of ${plural(audits.length, "task")} can be decided, with ${right} and ${misses.length} wrong.`,
-    ...(nearest ? [`Widest noise: ${noiseText(decided)}. Smallest ${marginText(nearest)}.`] : []),
+    `Widest ${noiseText(audits)}.`,
+    ...(nearest ? [`Smallest ${marginText(nearest)}.`] : []),
   ];
 }

@@ -1,17 +1,15 @@
 import { withGraph } from "../../comfy/embedded.ts";
 import { pictureOfFile } from "../../comfy/picture-file.ts";
-import { type Bitmap, bitmapOf } from "../../comfy/png.ts";
 import { GRAPH_LIMITS, type GraphLimits } from "../../comfy/witness/limits.ts";
 import type { EarlierJob, InputFile } from "../../comfy/witness/picture-setup.ts";
 import type { Services } from "../../comfy/witness/witness.ts";
-import type { Distance, Picture } from "../../record/schema.ts";
-import { Outage } from "../../system/errors.ts";
-import type { Workflow } from "../../tasks/moves.ts";
-import { distanceText, isWithinTolerance } from "../../tasks/picture-checks/tolerance.ts";
+import type { Job, Picture } from "../../record/schema.ts";
+import { findAsked, mismatchOf, type Wanted } from "../../tasks/picture-checks/match.ts";
+import { ROUNDING } from "../../tasks/picture-checks/tolerance.ts";
 import { type Lack, LISTINGS, type Source, type TaskSpec } from "../../tasks/task-spec.ts";
 import type { PictureStore } from "../picture-store.ts";
-import { distanceBetween, nearestOf } from "./distance.ts";
-import { CEILING, type ReferenceRenderer, type Rendering, Undecidable } from "./renderer.ts";
+import { measureJob, Reference, type Workbench } from "./reference.ts";
+import { CEILING, type Rendering, Undecidable } from "./renderer.ts";
 import { modelFolders, whereInstalled } from "./stock.ts";
 
 /** A model's way to the same pictures may take this many times what the reference does. */
@@ -19,24 +17,18 @@ const SLACK = 2;
 
 /** What the server made of a task, once for all who play it. It holds no pixels: those are in the store. */
 export interface Prepared {
-  given: { name: string; source: Source; picture: Picture }[];
-  earlier: EarlierJob[];
-  /** For each turn that can be done: its reference, and how far that was from itself when it ran again. */
-  references: (Rendering & { drift: Pick<Distance, "largest" | "mean"> })[];
+  spec: TaskSpec;
+  bench: Workbench;
+  given: { name: string; source: Source; picture: Picture; made?: Rendering }[];
+  earlier: (EarlierJob & Rendering)[];
+  /** For each turn that can be done. */
+  references: Reference[];
+  /** By name, the jobs that would merely copy what the task gives. */
+  copies: [string, Rendering][];
+  /** For each turn, its known wrong answers by name, once an attempt has needed them. */
+  nearMisses: [string, Job][][];
   needs: GraphLimits;
   limits: GraphLimits;
-}
-
-export interface Workbench {
-  services: Services;
-  store: PictureStore;
-  renderer: ReferenceRenderer;
-}
-
-export async function bitmapsOf(store: PictureStore, { images }: Pick<Rendering, "images">): Promise<Bitmap[]> {
-  const bitmaps = await Promise.all(images.map(async ({ picture }) => bitmapOf(await store.get(picture))));
-  if (bitmaps.every((bitmap, index) => bitmap?.pixels === images[index]?.picture.pixels)) return bitmaps as Bitmap[];
-  throw new Outage("a picture in the results folder has been changed");
 }
 
 export async function inputOf(
@@ -50,37 +42,13 @@ export async function inputOf(
 async function makeGiven({ renderer, store }: Workbench, { pictures = {} }: TaskSpec): Promise<Prepared["given"]> {
   const given: Prepared["given"] = [];
   for (const [name, source] of Object.entries(pictures)) {
-    const picture =
-      "bytes" in source
-        ? pictureOfFile(source.bytes)
-        : (await renderer.render(source.graph, `the graph of ${name}`)).images[0]?.picture;
+    const made = "graph" in source ? await renderer.render(source.graph, `the graph of ${name}`) : undefined;
+    const picture = "bytes" in source ? pictureOfFile(source.bytes) : made?.images[0]?.picture;
     if (!picture) throw new Undecidable(`${name} is no PNG, JPEG or WebP`);
-    given.push({ name, source, picture });
+    given.push({ name, source, picture, made });
     await renderer.give([await inputOf(store, { name, source, picture })]);
   }
   return given;
-}
-
-async function renderTwice(
-  { renderer, store }: Workbench,
-  graph: Workflow,
-  what: string,
-): Promise<Prepared["references"][0]> {
-  const first = await renderer.render(graph, what, { uncached: true });
-  const second = await renderer.render(graph, what, { uncached: true });
-  // By node, since a server reports them in the order in which they happened to run.
-  const ordered = ({ images }: Rendering) => ({ images: images.toSorted((a, b) => a.node.localeCompare(b.node)) });
-  const [once = [], again = []] = await Promise.all([first, second].map((run) => bitmapsOf(store, ordered(run))));
-  const distances = once.flatMap((bitmap, index) => (again[index] && distanceBetween(bitmap, again[index])) ?? []);
-  if (distances.length !== once.length || again.length !== once.length)
-    throw new Undecidable(`${what} does not repeat: its second run saved other sizes, or another number of pictures`);
-  const drift = {
-    largest: Math.max(...distances.map(({ largest }) => largest)),
-    mean: Math.max(...distances.map(({ mean }) => mean)),
-  };
-  if (!isWithinTolerance(drift))
-    throw new Undecidable(`${what} does not repeat on this server: two runs differ (${distanceText(drift)})`);
-  return { ...first, drift };
 }
 
 /** A given file as a job that merely copies it would save it. Only the server knows how it decodes a JPEG. */
@@ -92,21 +60,32 @@ async function copyOf({ renderer }: Workbench, name: string): Promise<Rendering>
   return renderer.render(graph, `the file ${name}`);
 }
 
-async function refuseCopies(
+async function listCopies(
   bench: Workbench,
-  { given, earlier, references }: Omit<Prepared, "needs" | "limits">,
-): Promise<void> {
-  const asked = await bitmapsOf(bench.store, { images: references.flatMap(({ images }) => images) });
-  const copies = earlier.map((job): [string, Pick<Rendering, "images">] => ["a job in the history", job]);
-  for (const { name, source, picture } of given) {
-    if (!asked.some(({ width, height }) => width * height === picture.width * picture.height)) continue;
-    const made = { images: [{ node: "", ref: { filename: name, subfolder: "", type: "input" }, picture }] };
-    copies.push([`the file ${name}`, "bytes" in source ? await copyOf(bench, name) : made]);
-  }
+  { given, earlier, references }: Pick<Prepared, "given" | "earlier" | "references">,
+): Promise<Prepared["copies"]> {
+  const areas = references.flatMap(({ asked }) => asked.map(({ width, height }) => width * height));
+  const copies: Prepared["copies"] = earlier.map((job) => ["a job in the history", job]);
+  for (const { name, picture, made } of given)
+    if (areas.includes(picture.width * picture.height))
+      copies.push([`the file ${name}`, made ?? (await copyOf(bench, name))]);
+  return copies;
+}
+
+/** Refuses a task that would pass with no work: by a copy of what it gives, or by the job of the turn before. */
+async function requireChanges({ bench, references, copies }: Prepared): Promise<void> {
+  const wanted: Wanted = { asked: references.map(({ asked }) => asked), tolerances: references.map(() => ROUNDING) };
   for (const [what, copy] of copies) {
-    const nearest = (await bitmapsOf(bench.store, copy)).map((bitmap) => nearestOf(bitmap, asked));
-    if (nearest.some((distance) => distance && isWithinTolerance(distance)))
+    const { images } = await measureJob(bench.store, copy, references);
+    if (images.some((image) => references.some((_reference, turn) => findAsked(image, turn, wanted))))
       throw new Undecidable(`the reference makes the same picture as ${what}, so a copy would pass. Ask for a change`);
+  }
+  for (const [turn, { rendering }] of references.slice(0, -1).entries()) {
+    if (!mismatchOf(await measureJob(bench.store, rendering, references), turn + 1, wanted)) {
+      throw new Undecidable(
+        `the reference of turn ${turn + 2} makes the same pictures as that of turn ${turn + 1}, so the old job would pass. Ask for a change`,
+      );
+    }
   }
 }
 
@@ -131,19 +110,28 @@ async function confirmLack(services: Services, { name, listing }: Lack, spec: Ta
 }
 
 /** Makes a task's files and references on the server. Throws an Undecidable if the task cannot be judged there. */
-export async function prepare(bench: Workbench, spec: TaskSpec): Promise<Prepared> {
+export async function prepare(services: Services, bench: Workbench, spec: TaskSpec): Promise<Prepared> {
   const { turns, history = [], lack, standIn } = spec;
-  if (lack) await confirmLack(bench.services, lack, spec);
+  if (lack) await confirmLack(services, lack, spec);
   const given = await makeGiven(bench, spec);
-  const earlier: EarlierJob[] = [];
-  for (const graph of history)
-    earlier.push({ graph, images: (await bench.renderer.render(graph, "an earlier job")).images });
+  const earlier: Prepared["earlier"] = [];
+  for (const graph of history) earlier.push({ graph, ...(await bench.renderer.render(graph, "an earlier job")) });
   const references: Prepared["references"] = [];
   for (const [turn, { reference }] of turns.entries()) {
     const what = turns.length > 1 ? `the reference of turn ${turn + 1}` : "the reference";
-    if (reference) references.push(await renderTwice(bench, reference, what));
+    if (reference) references.push(await Reference.render(bench, reference, what));
   }
   if (standIn) await bench.renderer.render(standIn, "the rest of the task's graph");
-  await refuseCopies(bench, { given, earlier, references });
-  return { given, earlier, references, ...limitsFor(references) };
+  const prepared: Prepared = {
+    spec,
+    bench,
+    given,
+    earlier,
+    references,
+    copies: await listCopies(bench, { given, earlier, references }),
+    nearMisses: [],
+    ...limitsFor(references.map(({ rendering }) => rendering)),
+  };
+  await requireChanges(prepared);
+  return prepared;
 }

@@ -1,56 +1,56 @@
 import type { PictureSetup } from "../../comfy/witness/picture-setup.ts";
 import type { Services } from "../../comfy/witness/witness.ts";
 import { canonical } from "../../record/json.ts";
-import type { Job } from "../../record/schema.ts";
+import type { Job, Tolerance } from "../../record/schema.ts";
 import { cut } from "../../record/text.ts";
 import { partingOf } from "../../tasks/graph/parting.ts";
-import { leftOver } from "../../tasks/picture-checks/match.ts";
+import { leftOver, type Wanted } from "../../tasks/picture-checks/match.ts";
+import { widest } from "../../tasks/picture-checks/tolerance.ts";
 import type { Task } from "../../tasks/suite.ts";
 import type { TaskSpec } from "../../tasks/task-spec.ts";
 import type { PictureStore } from "../picture-store.ts";
 import { nearestOf } from "./distance.ts";
 import { kitAdvice } from "./kit-advice.ts";
-import { bitmapsOf, inputOf, type Prepared, prepare } from "./prepare.ts";
+import { inputOf, type Prepared, prepare } from "./prepare.ts";
 import { ReferenceRenderer, Undecidable } from "./renderer.ts";
 
 const MAX_PARTING = 300;
 
-export interface Measuring extends PictureSetup {
-  /** The job, with where its graph parts from the reference, if its pictures are wrong. */
-  explain(job: Job): Job;
-}
-
-function explain(job: Job, { references }: Prepared): Job {
+/** The job, with where its graph parts from the reference, if its pictures are wrong. */
+export function explainJob(job: Job, { references }: Prepared, wanted: Wanted): Job {
   const { turn = 0 } = job;
-  const reference = references[turn];
-  if (!reference) return job;
-  const asked = reference.images.map(({ picture }) => picture);
-  const { extra, absent } = leftOver(job, asked, turn);
+  const [reference, asked = []] = [references[turn]?.rendering, wanted.asked[turn]];
+  const { extra, absent } = leftOver(job, turn, wanted);
   const [wrong] = extra;
   const nearest = asked[wrong?.nearest?.[turn]?.asked ?? -1];
   const missed = absent.find((picture) => picture === nearest) ?? absent[0];
-  const meant = reference.images.find(({ picture }) => picture === missed);
-  if (!wrong || !meant) return job;
+  const meant = missed && reference?.images[asked.indexOf(missed)];
+  if (!wrong || !reference || !meant) return job;
   const parting = partingOf([job.graph, wrong.node], [reference.job.graph, meant.node]).join("; ");
   return parting ? { ...job, parting: cut(parting, MAX_PARTING) } : job;
 }
 
 /** What an attempt at a prepared task is given, and how its pictures are measured. */
-export async function measuringFor(prepared: Prepared, store: PictureStore): Promise<Measuring> {
-  const { given, earlier, references, limits, needs } = prepared;
-  const asked = await Promise.all(references.map((reference) => bitmapsOf(store, reference)));
+export async function setUpAttempt({
+  bench,
+  given,
+  earlier,
+  references,
+  limits,
+  needs,
+}: Prepared): Promise<PictureSetup> {
+  const bitmaps = await Promise.all(references.map((reference) => reference.bitmaps()));
   return {
     limits,
     needs,
     earlier,
     turns: references.length,
-    inputs: await Promise.all(given.map((file) => inputOf(store, file))),
-    asked: references.map(({ images }) => images.map(({ picture }) => picture)),
+    inputs: await Promise.all(given.map((file) => inputOf(bench.store, file))),
+    asked: references.map(({ asked }) => asked),
     async inspect(bitmap, png) {
-      await store.put(bitmap, png);
-      return asked.map((pictures) => nearestOf(bitmap, pictures));
+      await bench.store.put(bitmap, png);
+      return bitmaps.map((pictures) => nearestOf(bitmap, pictures));
     },
-    explain: (job) => explain(job, prepared),
   };
 }
 
@@ -76,17 +76,22 @@ export class References {
     return this.#undecidable.has(References.#keyOf(task));
   }
 
+  /** The most that two runs of a reference have differed. Undefined if none has run. */
+  async noise(): Promise<Tolerance | undefined> {
+    const references = (await Promise.all(this.#prepared.values())).flatMap((prepared) => prepared.references);
+    return references.length > 0 ? widest(...references.map(({ noise }) => noise)) : undefined;
+  }
+
   async #prepare(key: string, spec: TaskSpec, trial: string): Promise<Prepared> {
     const [services, store] = [this.#services, this.#store];
+    const renderer = new ReferenceRenderer(services, store, trial, this.#signal);
+    this.#undecidable.delete(key);
     try {
-      return await prepare(
-        { services, store, renderer: new ReferenceRenderer(services, store, trial, this.#signal) },
-        spec,
-      );
+      return await prepare(services, { store, renderer }, spec);
     } catch (error) {
-      // An outage may pass, so the next attempt tries again.
-      if (!(error instanceof Undecidable)) this.#prepared.delete(key);
-      else {
+      // The card's trouble may pass, so the next attempt tries again.
+      this.#prepared.delete(key);
+      if (error instanceof Undecidable) {
         this.#undecidable.add(key);
         error.message = (await kitAdvice(services, [spec])) ?? error.message;
       }
@@ -95,11 +100,11 @@ export class References {
   }
 
   /** Undefined for a task that is not judged by its pictures. Throws an Outage if it cannot be judged. */
-  async measuring(task: Task, trial: string): Promise<Measuring | undefined> {
+  async prepare(task: Task, trial: string): Promise<Prepared | undefined> {
     if (!task.spec) return undefined;
     const key = References.#keyOf(task);
     const prepared = this.#prepared.get(key) ?? this.#prepare(key, task.spec, trial);
     this.#prepared.set(key, prepared);
-    return measuringFor(await prepared, this.#store);
+    return prepared;
   }
 }

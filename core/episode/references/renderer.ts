@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { causesOf, failureOf, imagesOf } from "../../comfy/client.ts";
-import { MAX_SIDE } from "../../comfy/png.ts";
+import pLimit from "p-limit";
+import { causesOf, type FileRef, failureOf, imagesOf, viewPath } from "../../comfy/client.ts";
+import { bitmapOf, MAX_SIDE } from "../../comfy/png.ts";
+import { UNCACHED } from "../../comfy/witness/computation.ts";
 import { AttemptFiles } from "../../comfy/witness/files.ts";
-import { Refused } from "../../comfy/witness/guard.ts";
+import { Refused, typeGraph } from "../../comfy/witness/guard.ts";
 import { AttemptJobs } from "../../comfy/witness/jobs.ts";
 import type { GraphLimits } from "../../comfy/witness/limits.ts";
 import { type EarlierJob, type InputFile, placeInputs } from "../../comfy/witness/picture-setup.ts";
@@ -13,6 +15,8 @@ import { Outage } from "../../system/errors.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { savedBy } from "../../tasks/picture-checks/match.ts";
 import type { PictureStore } from "../picture-store.ts";
+import { isOneColour } from "./distance.ts";
+import { watchSamplers } from "./sampler-previews.ts";
 
 /** The most that a suite's own graphs may demand. */
 export const CEILING: GraphLimits = {
@@ -28,7 +32,7 @@ export const CEILING: GraphLimits = {
 const COMPUTED = ["IMAGE", "MASK", "LATENT", "CONDITIONING"];
 const MAX_CAUSE = 400;
 
-/** A task that cannot be judged on this server, whatever a model does. Its attempts are ERROR. */
+/** A task that cannot be judged on this server as it is now, whatever a model does. Its attempts are ERROR. */
 export class Undecidable extends Outage {}
 
 export interface Rendering {
@@ -42,64 +46,94 @@ export interface Rendering {
 export class ReferenceRenderer {
   readonly #services: Services;
   readonly #files = new AttemptFiles(randomUUID().slice(0, 13));
-  readonly #jobs: AttemptJobs;
+  readonly #store: PictureStore;
+  readonly #trial: string;
   readonly #signal: AbortSignal;
+  readonly #oneAtATime = pLimit(1);
 
   /** `trial` tags the jobs, for whoever cleans up after a kill. */
   constructor(services: Services, store: PictureStore, trial: string, signal: AbortSignal) {
     this.#services = services;
+    this.#store = store;
+    this.#trial = trial;
     this.#signal = signal;
-    this.#jobs = new AttemptJobs({
-      ...services,
-      files: this.#files,
-      tag: `${trial}/reference`,
-      jobBytes: Number.POSITIVE_INFINITY,
-      rules: {
-        limits: CEILING,
-        needs: CEILING,
-        turns: 0,
-        inspect: async (bitmap, png) => void (await store.put(bitmap, png)),
-      },
-    });
   }
 
   give(inputs: InputFile[]): Promise<void> {
     return placeInputs(this.#services.comfy, this.#files, inputs);
   }
 
-  /** Throws an Undecidable, which calls the graph `what`, unless all of it runs. */
-  async render(graph: Workflow, what: string, { uncached = false } = {}): Promise<Rendering> {
-    const fail = (problem: string): Undecidable =>
-      new Undecidable(`${what} ${cut(problem.replace(/\.$/, ""), MAX_CAUSE)}`);
-    // An undeclared input is ignored when a node runs, but it is a part of the node's key in the cache.
-    const mark = { uncached: randomUUID() };
+  /** Throws an Undecidable, which calls the graph `what`, unless all of it runs and its samplers make pictures. */
+  render(graph: Workflow, what: string, { uncached = false } = {}): Promise<Rendering> {
+    return this.#oneAtATime(() => this.#render(graph, uncached)).catch((error) => {
+      if (!(error instanceof Refused || error instanceof Undecidable)) throw error;
+      const problem = error instanceof Refused ? `may not run: ${error.message}` : error.message;
+      throw new Undecidable(`${what} ${cut(problem.replace(/\.$/, ""), MAX_CAUSE)}`);
+    });
+  }
+
+  async #render(graph: Workflow, uncached: boolean): Promise<Rendering> {
+    const { classOf, allowNodes } = this.#services;
+    const jobs = new AttemptJobs({
+      ...this.#services,
+      files: this.#files,
+      tag: `${this.#trial}/reference`,
+      jobBytes: Number.POSITIVE_INFINITY,
+      rules: {
+        limits: CEILING,
+        needs: CEILING,
+        turns: 0,
+        inspect: async (bitmap, png) => void (await this.#store.put(bitmap, png)),
+      },
+    });
+    const mark = { [UNCACHED]: randomUUID() };
     const added = ({ outputs }: GraphNode): object | undefined =>
       uncached && (outputs.length === 0 || outputs.some((type) => COMPUTED.includes(type))) ? mark : undefined;
-    this.#jobs.nextTurn();
+    const { previews, watchers } = watchSamplers(await typeGraph(graph, classOf, allowNodes));
     try {
-      const { reply } = await this.#jobs.submit(graph, { clientId: randomUUID(), call: 0, added });
+      const { reply } = await jobs.submit({ ...graph, ...previews }, { clientId: randomUUID(), call: 0, added });
       const causes = causesOf(reply);
-      if (!reply.prompt_id || causes.length > 0) throw fail(`is refused by the server: ${causes.join("; ")}`);
-      await this.#jobs.settle(this.#signal);
-      return await this.#collect(reply.prompt_id, fail);
-    } catch (error) {
-      await this.#jobs.cancel().catch(() => {});
-      throw error instanceof Refused ? fail(`may not run: ${error.message}`) : error;
+      if (!reply.prompt_id || causes.length > 0)
+        throw new Undecidable(`is refused by the server: ${causes.join("; ")}`);
+      await jobs.settle(this.#signal);
+      const rendering = await this.#collect(jobs, reply.prompt_id);
+      await this.#refuseFlatPictures(rendering.job, watchers);
+      return rendering;
+    } finally {
+      await jobs.cancel().catch(() => {});
     }
   }
 
-  async #collect(id: string, fail: (problem: string) => Undecidable): Promise<Rendering> {
-    const entry = await this.#jobs.history(id);
-    const job = this.#jobs.all.at(-1) as Job;
+  #fileOf({ type, filename }: Job["images"][0]): FileRef {
+    return this.#files.find(type, filename)?.ref as FileRef;
+  }
+
+  async #collect(jobs: AttemptJobs, id: string): Promise<Rendering> {
+    const entry = await jobs.history(id);
+    const job = jobs.all[0] as Job;
     const failure = entry && failureOf(entry);
-    if (!entry || failure) throw fail(`failed on the server: ${failure}`);
-    if (imagesOf(entry).length > MAX_JOB_IMAGES) throw fail(`makes more than ${MAX_JOB_IMAGES} pictures`);
-    const images = savedBy(job).map(({ node, filename, width, height, pixels }) => {
-      if (!/\.png$/i.test(filename)) throw fail(`saves ${filename}, and only PNGs can be compared. Use SaveImage`);
-      const { ref } = this.#files.find("output", filename) as NonNullable<ReturnType<AttemptFiles["find"]>>;
-      return { node, ref, picture: { width, height, pixels } };
+    if (!entry || failure) throw new Undecidable(`failed on the server: ${failure}`);
+    if (imagesOf(entry).length > MAX_JOB_IMAGES) throw new Undecidable(`makes more than ${MAX_JOB_IMAGES} pictures`);
+    const images = savedBy(job).map((image) => {
+      const { node, filename, width, height, pixels } = image;
+      if (!/\.png$/i.test(filename))
+        throw new Undecidable(`saves ${filename}, and only PNGs can be compared. Use SaveImage`);
+      return { node, ref: this.#fileOf(image), picture: { width, height, pixels } };
     });
-    if (images.length === 0) throw fail("saves no picture. End it with a SaveImage node");
-    return { job, images, demand: this.#jobs.demandOf(id) as GraphLimits };
+    if (images.length === 0) throw new Undecidable("saves no picture. End it with a SaveImage node");
+    return { job, images, demand: jobs.demandOf(id) as GraphLimits };
+  }
+
+  /** An overflow gives black whatever the seed and the prompt, so any graph would match. */
+  async #refuseFlatPictures(job: Job, watchers: string[]): Promise<void> {
+    for (const image of job.images.filter(({ node }) => watchers.includes(node))) {
+      const response = await this.#services.comfy.request(viewPath(this.#fileOf(image)));
+      const bitmap = bitmapOf(new Uint8Array(await response.arrayBuffer()));
+      if (bitmap && isOneColour(bitmap)) {
+        throw new Undecidable(
+          "came out of a sampler as one flat colour, as it does when half precision overflows. Start ComfyUI with --fp32-vae",
+        );
+      }
+    }
   }
 }

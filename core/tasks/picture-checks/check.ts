@@ -4,7 +4,7 @@ import { type Answer, sameNameAs } from "../answer.ts";
 import { type Finding, MILESTONES, type Problem, unless } from "../finding.ts";
 import type { Observed } from "../suite.ts";
 import { deniedClass, type Lack, LISTINGS } from "../task-spec.ts";
-import { foreignJobs, mismatchOf, placeOf, savedBy } from "./match.ts";
+import { findAsked, foreignJobs, mismatchOf, NOTHING_WANTED, savedBy } from "./match.ts";
 
 /** What a model that fills in every field writes in the one that it does not mean. */
 const NO_VALUE = /^(|none|null|n\/a|no|false|-)$/i;
@@ -39,7 +39,7 @@ export function judgeJob(job: Job, turn: number, evidence: Evidence, foreign = f
   if (job.status !== "success")
     return job.status === "error" ? "the job failed on the server" : "the job did not finish";
   if (foreign.has(job)) return "the job loaded pixels that are neither the task's files nor made by the attempt's jobs";
-  return mismatchOf(job, evidence.pictures?.asked[turn] ?? [], turn);
+  return mismatchOf(job, turn, evidence.pictures ?? NOTHING_WANTED);
 }
 
 function judgeTurn(observed: Observed, turn: number, lack: Lack | undefined, foreign: Set<Job>): Problem {
@@ -68,7 +68,7 @@ export function checkPictures(observed: Observed, count: number, lack: Lack | un
   const holdsAskedPicture = (job: Job | undefined): boolean =>
     job !== undefined &&
     !foreign.has(job) &&
-    savedBy(job).some((image) => possible.some((turn) => placeOf(image, turn) !== undefined));
+    savedBy(job).some((image) => possible.some((turn) => findAsked(image, turn, evidence.pictures ?? NOTHING_WANTED)));
   const wasMade = (turn: number): boolean => evidence.jobs.some((job) => !judgeJob(job, turn, evidence, foreign));
   const work = [
     { name: MILESTONES.submitted, met: evidence.jobs.length > 0 },

@@ -1,19 +1,32 @@
-import type { Evidence, Job, Picture, SavedImage } from "../../record/schema.ts";
+import type { AskedPicture, Evidence, Job, Picture, PictureEvidence, SavedImage } from "../../record/schema.ts";
 import { plural } from "../../record/text.ts";
 import type { Problem } from "../finding.ts";
-import { distanceText, isWithinTolerance } from "./tolerance.ts";
+import { distanceText, isWithin, ROUNDING } from "./tolerance.ts";
 
-// Whether a job saved a turn's pictures, from the distances that the witness measured.
+// Whether a job saved a turn's pictures, from the digests and distances that the witness recorded.
+
+/** What each turn asks for, and how near a picture of another computation must come. */
+export type Wanted = Pick<PictureEvidence, "asked" | "tolerances">;
+
+export const NOTHING_WANTED: Wanted = { asked: [] };
+/** From this share of its pixels on, a picture differs all over. */
+const NEARLY_ALL = 0.95;
 
 /** Previews are free. */
 export function savedBy(job: Job): SavedImage[] {
   return job.images.filter(({ type }) => type === "output");
 }
 
-/** The place, among a turn's pictures, of the one that `image` is. */
-export function placeOf(image: SavedImage, turn: number): number | undefined {
+export function isSameComputation(one: AskedPicture, other: AskedPicture): boolean {
+  return one.computation !== undefined && one.computation === other.computation;
+}
+
+/** The picture of a turn that `image` is: by the same computation, or else by pixels within the tolerance. */
+export function findAsked(image: SavedImage, turn: number, { asked, tolerances }: Wanted): AskedPicture | undefined {
   const nearest = image.nearest?.[turn];
-  return nearest && isWithinTolerance(nearest) ? nearest.asked : undefined;
+  const isNear = nearest && isWithin(nearest, tolerances?.[turn] ?? ROUNDING);
+  const computed = asked[turn]?.find((picture) => isSameComputation(image, picture));
+  return computed ?? (isNear ? asked[turn]?.[nearest.asked] : undefined);
 }
 
 /** The jobs that loaded pixels from elsewhere, themselves or through an earlier job. */
@@ -27,22 +40,19 @@ export function foreignJobs({ jobs, pictures }: Evidence): Set<Job> {
   return foreign;
 }
 
+/** Whether either may stand for the other, as when a reference saves one picture twice. */
+export function areAlike(one: AskedPicture, other: AskedPicture): boolean {
+  return one.pixels === other.pixels || isSameComputation(one, other);
+}
+
 /** The saved pictures that are not asked for, and the asked ones that are not saved. Each stands for one other. */
-export function leftOver(job: Job, asked: Picture[], turn: number): { extra: SavedImage[]; absent: Picture[] } {
-  const savedTimes = new Map<string, number>();
-  const askedTimes = new Map<string, number>();
-  for (const { pixels } of asked) askedTimes.set(pixels, (askedTimes.get(pixels) ?? 0) + 1);
+export function leftOver(job: Job, turn: number, wanted: Wanted): { extra: SavedImage[]; absent: AskedPicture[] } {
+  const absent = [...(wanted.asked[turn] ?? [])];
   const extra = savedBy(job).filter((image) => {
-    const pixels = asked[placeOf(image, turn) ?? -1]?.pixels;
-    if (pixels === undefined) return true;
-    const times = (savedTimes.get(pixels) ?? 0) + 1;
-    savedTimes.set(pixels, times);
-    return times > (askedTimes.get(pixels) ?? 0);
-  });
-  const absent = asked.filter(({ pixels }) => {
-    const timesLeft = savedTimes.get(pixels) ?? 0;
-    savedTimes.set(pixels, timesLeft - 1);
-    return timesLeft <= 0;
+    const found = findAsked(image, turn, wanted);
+    const place = found ? absent.findIndex((picture) => areAlike(picture, found)) : -1;
+    if (place >= 0) absent.splice(place, 1);
+    return place < 0;
   });
   return { extra, absent };
 }
@@ -51,31 +61,35 @@ function sizeText({ width, height }: Picture): string {
   return `${width} x ${height}`;
 }
 
-function differenceOf(image: SavedImage, absent: Picture[], turn: number): string {
+function describeDifference(image: SavedImage, absent: Picture[], turn: number, wanted: Wanted): string {
   const nearest = image.nearest?.[turn];
   const sizes = [...new Set(absent.map(sizeText))];
   if (!nearest || !sizes.includes(sizeText(image))) return `is ${sizeText(image)}, and ${sizes.join(" or ")} was asked`;
-  if (isWithinTolerance(nearest)) return "repeats another, in place of one that was asked";
-  const other = image.nearest?.findIndex((distance) => distance && isWithinTolerance(distance)) ?? -1;
+  if (findAsked(image, turn, wanted)) return "repeats another, in place of one that was asked";
+  const other = wanted.asked.findIndex((_pictures, index) => findAsked(image, index, wanted));
   if (other >= 0) return `is the one that turn ${other + 1} asks for`;
   const [x, y, width, height] = nearest.region;
-  const isWhole = width * height >= 0.95 * image.width * image.height;
-  const where = isWhole ? "all over" : `in the ${width} x ${height} region at x ${x}, y ${y}`;
+  const { share = 1 } = nearest;
+  let where = share >= NEARLY_ALL ? "all over" : `in ${Math.max(1, Math.round(100 * share))}% of its pixels`;
+  if (width * height < NEARLY_ALL * image.width * image.height)
+    where = `in the ${width} x ${height} region at x ${x}, y ${y}`;
   return `differs from the reference ${where} (${distanceText(nearest)})`;
 }
 
 /** How the pictures that a job saved differ from those that a turn asks for, if they do. */
-export function mismatchOf(job: Job, asked: Picture[], turn: number): Problem {
-  const saved = savedBy(job);
-  const { extra, absent } = leftOver(job, asked, turn);
+export function mismatchOf(job: Job, turn: number, wanted: Wanted): Problem {
+  const [saved, asked] = [savedBy(job), wanted.asked[turn] ?? []];
+  const { extra, absent } = leftOver(job, turn, wanted);
   const [wrong] = extra;
   if (saved.length !== asked.length) {
-    const right = saved.length - extra.length;
-    return `the job saved ${plural(saved.length, "picture")}, ${right} of them right, and exactly ${asked.length} must be saved`;
+    const repeats = extra.filter((image) => findAsked(image, turn, wanted)).length;
+    const right = saved.length - extra.length + repeats;
+    const kinds = `${right} of them right${repeats > 0 ? ` but ${plural(repeats, "repeat")} among those` : ""}`;
+    return `the job saved ${plural(saved.length, "picture")}, ${kinds}, and exactly ${asked.length} must be saved`;
   }
   if (!wrong) return asked.length > 0 ? undefined : "the record holds no reference";
   const which =
     asked.length > 1 ? `${extra.length} of ${asked.length} pictures are wrong: ${wrong.filename}` : "the picture";
   const parting = job.turn === turn && job.parting;
-  return [`${which} ${differenceOf(wrong, absent, turn)}`, parting].filter(Boolean).join("; ");
+  return [`${which} ${describeDifference(wrong, absent, turn, wanted)}`, parting].filter(Boolean).join("; ");
 }

@@ -1,12 +1,14 @@
-import type { Attempt, Job, Picture, SavedImage } from "../../record/schema.ts";
+import type { AskedPicture, Attempt, Job, SavedImage } from "../../record/schema.ts";
 import { readAnswer } from "../answer.ts";
-import { placeOf, savedBy } from "./match.ts";
+import { areAlike, findAsked, isSameComputation, NOTHING_WANTED, savedBy, type Wanted } from "./match.ts";
 
 // Which of an attempt's pictures to show beside which of the references.
 
 export interface Pair {
   made?: SavedImage;
-  asked?: Picture;
+  asked?: AskedPicture;
+  /** Why it is right, if it is. */
+  match?: "computation" | "pixels";
   /** As the witness measured it. It measures a picture against its nearest reference alone. */
   distance?: NonNullable<NonNullable<SavedImage["nearest"]>[number]>;
 }
@@ -18,16 +20,19 @@ export interface TurnPictures {
   pairs: Pair[];
 }
 
-function pairsOf(saved: SavedImage[], asked: Picture[], turn: number): Pair[] {
+function pairsOf(saved: SavedImage[], turn: number, wanted: Wanted): Pair[] {
+  const asked = wanted.asked[turn] ?? [];
   const pairs: Pair[] = asked.map((picture) => ({ asked: picture }));
-  const isRight = (image: SavedImage): number => Number(placeOf(image, turn) !== undefined);
+  const isRight = (image: SavedImage): number => Number(findAsked(image, turn, wanted) !== undefined);
   const unplaced: SavedImage[] = [];
   // A right picture takes its place before a near miss can.
   for (const made of saved.toSorted((a, b) => isRight(b) - isRight(a))) {
-    const distance = made.nearest?.[turn];
-    const nearest = distance && asked[distance.asked]?.pixels;
-    const pair = pairs.find((item) => !item.made && item.asked?.pixels === nearest);
-    if (pair && distance) Object.assign(pair, { made, distance });
+    const distance = made.nearest?.[turn] ?? undefined;
+    const right = findAsked(made, turn, wanted);
+    const meant = right ?? asked[distance?.asked ?? -1];
+    const pair = pairs.find((item) => !item.made && item.asked && meant && areAlike(item.asked, meant));
+    const match = right && (isSameComputation(made, right) ? "computation" : "pixels");
+    if (pair) Object.assign(pair, { made, distance, match });
     else unplaced.push(made);
   }
   for (const made of unplaced) {
@@ -40,10 +45,11 @@ function pairsOf(saved: SavedImage[], asked: Picture[], turn: number): Pair[] {
 
 /** None for a task that is not judged by its pictures. */
 export function picturesByTurn({ evidence, turns }: Attempt): TurnPictures[] {
-  return (evidence.pictures?.asked ?? []).map((asked, turn) => {
+  const wanted = evidence.pictures ?? NOTHING_WANTED;
+  return wanted.asked.map((_asked, turn) => {
     const id = readAnswer(turns?.[turn]?.reply ?? "", ["prompt_id"]).answer.prompt_id?.toLowerCase();
     const named = evidence.jobs.find((job) => job.id.toLowerCase() === id && (job.turn ?? 0) <= turn);
     const job = named ?? evidence.jobs.findLast((own) => (own.turn ?? 0) === turn && savedBy(own).length > 0);
-    return { job, isNamed: named !== undefined, pairs: pairsOf(job ? savedBy(job) : [], asked, turn) };
+    return { job, isNamed: named !== undefined, pairs: pairsOf(job ? savedBy(job) : [], turn, wanted) };
   });
 }

@@ -1,7 +1,7 @@
 import type { Picture } from "../../../../core/record/schema.ts";
 import { oneLine } from "../../../../core/record/text.ts";
 import { type Pair, picturesByTurn, type TurnPictures } from "../../../../core/tasks/picture-checks/pairs.ts";
-import { distanceText, isWithinTolerance } from "../../../../core/tasks/picture-checks/tolerance.ts";
+import { distanceText } from "../../../../core/tasks/picture-checks/tolerance.ts";
 import type { AttemptView } from "../site.ts";
 import type { Element } from "./basics.tsx";
 import { sizeText } from "./evidence.tsx";
@@ -40,12 +40,13 @@ function SavedPicture({
   return <Frame url={picture && urls?.urlOf(picture)} label={label} note={note} absence={urls ? absence : ""} />;
 }
 
-function differenceNote({ made, asked, distance }: Pair): string {
+function differenceNote({ made, asked, distance, match }: Pair): string {
   if (!made || !asked) return made ? "it was not asked for" : "nothing was saved for it";
   if (sizeText(made) !== sizeText(asked)) return "the sizes differ";
   if (!distance) return "it is nearer to another reference";
   if (distance.largest === 0) return "none: the pixels are the same";
-  return `${isWithinTolerance(distance) ? "within the tolerance" : "too far"}: ${distanceText(distance)}, of 255`;
+  if (match === "computation") return "only the server's noise: the computation is the same";
+  return `${match ? "within the tolerance" : "too far"}: ${distanceText(distance)}, of 255`;
 }
 
 function PictureComparison({ pair, urls }: { pair: Pair; urls: PictureUrls }): Element {
