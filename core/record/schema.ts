@@ -26,6 +26,7 @@ export const MAX_JOBS = 24;
 export const MAX_GRAPH_NODES = 64;
 export const MAX_PICTURE_GRAPH_NODES = 400;
 export const MAX_JOB_IMAGES = 64;
+export const MAX_CLIP_FRAMES = 1_024;
 /** In one task, and in a whole suite. With more, a turn's share of a record would not hold a call for each round. */
 export const MAX_TURNS = 8;
 export const MAX_SUITE_TURNS = 120;
@@ -63,11 +64,16 @@ export type GraphNode = z.infer<typeof GraphNode>;
 const Graph = dictionaryOf(z.string(), GraphNode, { max: MAX_PICTURE_GRAPH_NODES });
 export type Graph = z.infer<typeof Graph>;
 
-const Picture = z.object({ width: count, height: count, pixels: name });
+/** `frames` is there for a video or an animation, whose `pixels` then stand for all of them. */
+const Picture = z.object({ width: count, height: count, pixels: name, frames: count.optional() });
 export type Picture = z.infer<typeof Picture>;
 
-/** A picture with a digest of all that went into it, which earlier releases did not record. */
-const AskedPicture = Picture.extend({ computation: name.optional() });
+/** What a saved clip is beside its frames. `format` is its file's extension, and `sound` a digest of its computation. */
+const Clip = z.object({ fps: amount, format: name, sound: name.optional() });
+export type Clip = z.infer<typeof Clip>;
+
+/** A picture or a clip, with a digest of all that went into its pixels, which earlier releases did not record. */
+const AskedPicture = Picture.extend({ computation: name.optional(), clip: Clip.optional() });
 export type AskedPicture = z.infer<typeof AskedPicture>;
 
 /** How far two pictures of one size are apart, in 8-bit values. */
@@ -78,6 +84,8 @@ const Distance = z.object({
   share: amount.max(1).optional(),
   /** Bounds the difference: x, y, width, height. */
   region: z.tuple([count, count, count, count]),
+  /** Of two clips, the frame that differs most, from 0. `largest` is over all frames, and the rest is this one's. */
+  frame: count.optional(),
 });
 export type Distance = z.infer<typeof Distance>;
 
