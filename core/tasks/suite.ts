@@ -40,6 +40,9 @@ export interface Scenario<P extends Params = Params> {
   id: ScenarioId;
   band: string;
   title: string;
+  /** In a suite that sets one kind of job at growing sizes: that kind, and how many things this scenario asks for. */
+  track?: string;
+  size?: number;
   /** What passes, for the reader of a page. No model sees it. */
   passes?: string;
   /** A surface that lacks one of these does not offer the scenario. */
@@ -93,6 +96,12 @@ export interface Suite {
   /** The defaults of a run. */
   limits: Limits;
   tools: string;
+  /** Whether the built-in tools include `edit_workflow`. */
+  editing?: boolean;
+  /** Its training split: the same scenarios, with other seeds, subjects and wordings. */
+  training?: Suite;
+  /** Set on such a split. Its records are never uploaded. */
+  isTraining?: boolean;
 }
 
 /** A scenario with its values drawn. */
@@ -120,6 +129,19 @@ export function isPictureSuite({ scenarios }: Suite): boolean {
 
 export function turnsOf({ scenarios }: Suite): number {
   return scenarios.reduce((sum, { turns = 1 }) => sum + turns, 0);
+}
+
+/** A record has room for the calls of this many rounds in a turn. */
+const MAX_GROWN_ROUNDS = 100;
+
+/** A run's limits as they hold for one scenario. Size 128 gets three times the rounds and nine times the time. */
+export function scaleLimits(limits: Limits, { size = 0 }: Scenario): Limits {
+  const rounds = Math.min(MAX_GROWN_ROUNDS, limits.maxRounds * (1 + Math.floor(size / 16) / 4));
+  return {
+    maxRounds: Math.max(limits.maxRounds, Math.floor(rounds)),
+    timeoutMs: limits.timeoutMs * (1 + Math.floor(size / 16)),
+    maxNudges: limits.maxNudges,
+  };
 }
 
 export function fieldsOf({ answer = {} }: Scenario): string[] {
