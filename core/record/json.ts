@@ -44,10 +44,21 @@ export function conform<T>(schema: z.ZodType<T>, value: unknown, what: string): 
   throw new RecordError("malformed", `${what} is not valid: ${problems}`);
 }
 
+/**
+ * As JSON.parse, but a whole number past 2^53 becomes the string of its digits. ComfyUI's seeds go up to 2^64 - 1, and
+ * it takes such a string wherever it takes a number.
+ */
+export function parseExactJson(text: string): unknown {
+  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  return JSON.parse(text, (_key, value: unknown, { source = "" }: { source?: string } = {}) =>
+    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? source : value,
+  );
+}
+
 /** For text that may or may not be JSON, such as a model's. */
-export function tryJson(text: string): unknown {
+export function tryJson(text: string, parse: (text: string) => unknown = JSON.parse): unknown {
   try {
-    return nestsTooDeep(text) ? undefined : JSON.parse(text);
+    return nestsTooDeep(text) ? undefined : parse(text);
   } catch {
     return undefined;
   }

@@ -60,7 +60,7 @@ async function copyOf({ renderer }: Workbench, name: string): Promise<Rendering>
   return renderer.render(graph, `the file ${name}`);
 }
 
-async function listCopies(
+export async function listCopies(
   bench: Workbench,
   { given, earlier, references }: Pick<Prepared, "given" | "earlier" | "references">,
 ): Promise<Prepared["copies"]> {

@@ -44,6 +44,13 @@ export class Reference {
     return reference;
   }
 
+  /** The reference of a graph that differs from this one's in values alone, and so has its noise. */
+  async renderVariant(graph: Workflow): Promise<Reference> {
+    const variant = new Reference(this.#bench, graph, this.#what, await this.#bench.renderer.render(graph, this.#what));
+    variant.noise = this.noise;
+    return variant;
+  }
+
   get asked(): AskedPicture[] {
     return savedBy(this.rendering.job).map(({ width, height, pixels, computation }) => ({
       width,
@@ -87,4 +94,15 @@ export async function measureJob(store: PictureStore, made: Rendering, reference
     nearest: asked.map((pictures) => nearestOf(bitmaps[index] as Bitmap, pictures)),
   }));
   return { ...made.job, images };
+}
+
+/** A model's job, with its distances from other references than those that the witness measured it against. */
+export async function measureAgain(store: PictureStore, job: Job, references: Reference[]): Promise<Job> {
+  const asked = await Promise.all(references.map((reference) => reference.bitmaps()));
+  const images: Job["images"] = [];
+  for (const image of job.images) {
+    const bitmap = image.nearest && bitmapOf(await store.get(image));
+    images.push(bitmap ? { ...image, nearest: asked.map((pictures) => nearestOf(bitmap, pictures)) } : image);
+  }
+  return { ...job, images };
 }
