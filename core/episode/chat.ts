@@ -5,7 +5,7 @@ import { callsOf } from "../record/profile.ts";
 import type { Ending, Usage } from "../record/schema.ts";
 import { readAnswer } from "../tasks/answer.ts";
 import { withoutReasoning } from "../tasks/reasoning.ts";
-import { allFieldsOf, fieldsOf, formOf, type Task } from "../tasks/suite.ts";
+import { fieldsOf, formOf, type Task } from "../tasks/suite.ts";
 import type { EpisodeContext } from "./context.ts";
 import { ANSWERED, type Episode, MAX_CALLS } from "./episode.ts";
 
@@ -123,7 +123,7 @@ export class Chat {
 
     if (!withoutReasoning(text))
       return { cause: "empty_reply", detail: `${usage.outputTokens ?? "an unknown number of"} tokens were generated` };
-    const { answer, standsAlone } = readAnswer(text, allFieldsOf(scenario));
+    const { answer, standsAlone } = readAnswer(text, scenario);
     const declines = Object.keys(scenario.instead ?? {}).some((field) => answer[field]);
     // A refusal is all that it takes to find a task impossible.
     const hasWorked = callsOf(notes.transcript).some((call) => (call.ok || declines) && call.tool !== null);
@@ -134,7 +134,9 @@ export class Chat {
     // An answer's own JSON may look like a call, with a "name" or a "tool" among its fields.
     if (!standsAlone && isCallAsText(text, this.briefing.tools))
       return { cause: "call_as_text", detail: "it was not executed" };
-    const isWhole = declines || fieldsOf(scenario).every((field) => answer[field]);
+    const given = fieldsOf(scenario).map((field) => answer[field]);
+    // Both forms in one object are no answer either.
+    const isWhole = declines ? !given.some(Boolean) : given.every(Boolean);
     if (!isWhole && canRemind && used.answerReminders === 0) {
       used.answerReminders++;
       return remind([suite.reminders.answer, formOf(scenario)].filter(Boolean).join("\n"));

@@ -30,12 +30,13 @@ const UNMET: Record<string, string> = {
 };
 
 /** Where an attempt that lost points stopped, in a few words. Undefined for one that passed, or was not scored. */
-export function stopOf({ score, cause, reason, milestones = [] }: Result): string | undefined {
+export function stopOf({ score, cause, reason, milestones = [], attemptedTools }: Result): string | undefined {
   if (score === null || score === 2) return undefined;
   if (cause === null) return "no cause was recorded";
   const fault = faultIn(reason);
   if (fault) return ENDINGS[fault];
   const unmet = milestones.find(({ met }) => !met);
+  if (unmet?.name === MILESTONES.called && attemptedTools.length > 0) return "called only tools that it does not have";
   if (unmet) return UNMET[unmet.name] ?? `missed "${unmet.name}"`;
   return score === 1 ? "used the right tool, but failed the check" : "got no result from the right tool";
 }

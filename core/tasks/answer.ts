@@ -1,13 +1,25 @@
 import { jsonBytes } from "../record/fit.ts";
 import { MAX_ANSWER } from "../record/schema.ts";
 import { cutStart, normalized } from "../record/text.ts";
-import { objectsIn, type WrittenObject } from "./json-objects.ts";
+import { objectsIn } from "./json-objects.ts";
 import { withoutReasoning } from "./reasoning.ts";
 
 /** An answer's fields as text. A number keeps the digits that it was written with. */
 export type Answer = Record<string, string>;
 
+/** An answer's fields, each with the words that stand for its value in the message. A scenario is one. */
+export interface AnswerForm {
+  answer?: Record<string, string>;
+  /** Fields that may be given in place of those. */
+  instead?: Record<string, string>;
+}
+
 const MIN_ANSWER = 500;
+/** How many of a reply's last objects are tried for one that is filled in. */
+const MAX_OBJECTS = 8;
+/** What a model that fills in both forms writes in the one that it does not mean, perhaps with a remark after it. */
+const NO_VALUE =
+  /^(none|nothing|null|nil|undefined|empty|n\/?a|not applicable|no|false)( is)?( missing| needed)?(\.?$|[.,;:] | [-–—(])|^[-–—.…]+$/i;
 const BACKSLASH = /\\(["\\/bfnrt]|u[0-9a-fA-F]{4})?/g;
 /** What stands before the arguments of a tool call that is written as text. */
 const BEFORE_ARGUMENTS = /(\[ARGS\]|\w\(|<function[^>]*>|["']:)\s*$/;
@@ -28,67 +40,89 @@ function keyIn(written: string): string {
   return written.includes("\\") ? JSON.parse(mendBackslashes(written)) : written.slice(1, -1);
 }
 
+/** A field's value. Empty if it is the form's own placeholder, or says that this is not the form that is meant. */
+function readValue(value: unknown, field: string, { answer, instead }: AnswerForm): string {
+  // A value may be written between the form's angle brackets.
+  const text = typeof value === "string" ? value.trim().replace(/^<(.*)>$/s, "$1") : "";
+  const placeholders = [field, answer?.[field] ?? instead?.[field]];
+  const isPlaceholder = placeholders.some((words) => words?.toLowerCase() === text.toLowerCase());
+  return isPlaceholder || (instead && NO_VALUE.test(text)) ? "" : text;
+}
+
+function listFields({ answer, instead }: AnswerForm): string[] {
+  return Object.keys({ ...answer, ...instead });
+}
+
+function toForm(form: AnswerForm | string[]): AnswerForm {
+  return Array.isArray(form) ? { answer: Object.fromEntries(form.map((field) => [field, ""])) } : form;
+}
+
 interface Found {
-  object: Record<string, unknown>;
+  answer: Answer;
+  /** At least one field has a value. */
+  isFilled: boolean;
   end: number;
   /** It stands inside another object, or after a function's name, as the arguments of a tool call do. */
   isPart: boolean;
 }
 
-/** The last JSON object in `text` that has one of the fields. One inside such an object is only a part of it. */
-function findLast(text: string, fields: string[]): Found | undefined {
-  let last: WrittenObject | undefined;
-  let isInside = false;
+/**
+ * The last JSON object in `text` that fills in one of the fields, or else the last that has one. An object inside such
+ * an object is only a part of it.
+ */
+function findLast(text: string, form: AnswerForm): Found | undefined {
+  const fields = listFields(form);
+  const candidates: { start: number; end: number; isInside: boolean }[] = [];
   let outerEnd = 0;
-  for (const object of objectsIn(text)) {
-    if (object.keys.length === 0 || (last && object.start < last.end)) continue;
-    if (object.keys.some((key) => fields.includes(keyIn(key)))) {
-      last = object;
-      isInside = object.start < outerEnd;
-    }
-    outerEnd = Math.max(outerEnd, object.end);
+  for (const { start, end, keys } of fields.length > 0 ? objectsIn(text) : []) {
+    if (keys.length === 0 || start < (candidates.at(-1)?.end ?? 0)) continue;
+    if (keys.some((key) => fields.includes(keyIn(key)))) candidates.push({ start, end, isInside: start < outerEnd });
+    outerEnd = Math.max(outerEnd, end);
   }
-  if (!last) return undefined;
-  const { start, end } = last;
-  const isPart = isInside || BEFORE_ARGUMENTS.test(text.slice(Math.max(0, start - 100), start));
-  return { object: parseKeepingDigits(text.slice(start, end)), end, isPart };
+  const found = candidates.slice(-MAX_OBJECTS).map(({ start, end, isInside }): Found => {
+    const object = parseKeepingDigits(text.slice(start, end));
+    const answer = Object.fromEntries(fields.map((field) => [field, readValue(object[field], field, form)]));
+    const isPart = isInside || BEFORE_ARGUMENTS.test(text.slice(Math.max(0, start - 100), start));
+    return { answer, isFilled: Object.values(answer).some(Boolean), end, isPart };
+  });
+  return found.findLast(({ isFilled }) => isFilled) ?? found.at(-1);
 }
 
 export interface ReadAnswer {
   answer: Answer;
-  /** The fields that are absent, empty, or neither text nor a number. */
+  /** The fields that are absent, not filled in, or neither text nor a number. */
   missing: string[];
   /** The reply has an object with one of the fields, and not as a part of something else. */
   standsAlone: boolean;
 }
 
-export function readAnswer(reply: string, fields: string[]): ReadAnswer {
-  const found = fields.length > 0 ? findLast(withoutReasoning(reply), fields) : undefined;
-  const textOf = (field: string): string => {
-    const value = found?.object[field];
-    // A value may be written between the form's angle brackets.
-    return typeof value === "string" ? value.trim().replace(/^<(.*)>$/s, "$1") : "";
-  };
+/** The one reading of a reply, for reminders and checks alike. */
+export function readAnswer(reply: string, given: AnswerForm | string[]): ReadAnswer {
+  const form = toForm(given);
+  const fields = listFields(form);
+  const found = findLast(withoutReasoning(reply), form);
+  const answer = found?.answer ?? Object.fromEntries(fields.map((field) => [field, ""]));
   return {
-    answer: Object.fromEntries(fields.map((field) => [field, textOf(field)])),
-    missing: fields.filter((field) => !textOf(field)),
+    answer,
+    missing: fields.filter((field) => !answer[field]),
     standsAlone: found !== undefined && !found.isPart,
   };
 }
 
-function shortenTo(reply: string, fields: string[], limit: number): string {
+function shortenTo(reply: string, form: AnswerForm, limit: number): string {
   if (reply.length <= limit) return reply;
   const said = withoutReasoning(reply);
   const end = cutStart(said, limit);
   // Where the answer is followed by more words than fit, those go instead.
-  return findLast(end, fields) ? end : cutStart(said.slice(0, findLast(said, fields)?.end), limit);
+  return findLast(end, form)?.isFilled ? end : cutStart(said.slice(0, findLast(said, form)?.end), limit);
 }
 
 /** A reply that a record can hold, and that gives the same answer. It loses its reasoning first, then its start. */
-export function shortenReply(reply: string, fields: string[], maxBytes: number): string {
-  let short = shortenTo(reply, fields, MAX_ANSWER);
+export function shortenReply(reply: string, given: AnswerForm | string[], maxBytes: number): string {
+  const form = toForm(given);
+  let short = shortenTo(reply, form, MAX_ANSWER);
   for (let limit = MAX_ANSWER / 2; limit >= MIN_ANSWER && jsonBytes(short) > maxBytes; limit /= 2)
-    short = shortenTo(reply, fields, limit);
+    short = shortenTo(reply, form, limit);
   return short;
 }
 
@@ -132,6 +166,10 @@ export function sameNameAs(name: string): (other: string) => boolean {
   return (other) => {
     const [short = "", long = ""] = [stem, stemOf(other)].sort((x, y) => x.length - y.length);
     // What stands before the name must be its folders, and not the other names of a list.
-    return short !== "/" && long.endsWith(short) && !/[,;|]| (or|and) /.test(long.slice(0, -short.length));
+    return (
+      short !== "/" &&
+      long.endsWith(short) &&
+      !/[,;|]| (or|and) |\.(safetensors|ckpt|pth?) /.test(long.slice(0, -short.length))
+    );
   };
 }

@@ -1,13 +1,13 @@
 import type { Unscored } from "../record/fit.ts";
 import { callsOf, familyOf, isOffered, matches } from "../record/profile.ts";
-import type { Ending, Milestone, ModelCause, Profile, Verdict } from "../record/schema.ts";
+import type { Call, Ending, Milestone, ModelCause, Profile, Verdict } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
 import { hasContacted, NO_CONTACT, wasServed } from "./agents.ts";
 import { readAnswer } from "./answer.ts";
 import { type Finding, MILESTONES } from "./finding.ts";
 import { remembered } from "./graph/memory.ts";
 import { withoutReasoning } from "./reasoning.ts";
-import { allFieldsOf, fieldsOf, type Observed, type Scenario } from "./suite.ts";
+import { allFieldsOf, type Observed, type Scenario } from "./suite.ts";
 
 /** Names the checks of every suite. Raise it with any change that can alter a verdict. */
 export const CHECKS_VERSION = 5;
@@ -63,7 +63,9 @@ function agentsReason({ pass, reason }: Finding, { transcript, ending: { cause, 
 
 function holdsAnswer(reply: string, scenario: Scenario): boolean {
   const fields = allFieldsOf(scenario);
-  return fields.length > 0 ? readAnswer(reply, fields).missing.length < fields.length : withoutReasoning(reply) !== "";
+  return fields.length > 0
+    ? readAnswer(reply, scenario).missing.length < fields.length
+    : withoutReasoning(reply) !== "";
 }
 
 /** Why a turn has no answer to judge, if it has none. */
@@ -83,7 +85,7 @@ function silenceOf(
 function observe(scenario: Scenario, attempt: Unscored, profile: Profile): Omit<Observed, "answer" | "reply"> {
   const turns = (attempt.turns ?? []).map(({ ending, reply }) => {
     const silence = silenceOf(ending, reply, scenario, profile);
-    return { answer: readAnswer(silence ? "" : reply, allFieldsOf(scenario)).answer, silence };
+    return { answer: readAnswer(silence ? "" : reply, scenario).answer, silence };
   });
   const { evidence, transcript } = attempt;
   const { moves, agent: isAgent } = profile;
@@ -96,7 +98,7 @@ function check(scenario: Scenario, attempt: Unscored, profile: Profile): Finding
   if (scenario.turns) return scenario.check(attempt.task.params, { ...observed, answer: {}, reply: "" });
   const silence = silenceOf(attempt.ending, attempt.finalAnswer, scenario, profile);
   const reply = silence ? "" : attempt.finalAnswer;
-  const { answer, missing } = readAnswer(reply, fieldsOf(scenario));
+  const { answer, missing } = readAnswer(reply, scenario);
   const jobs = attempt.evidence.jobs.map((job) => ({ ...job, graph: remembered(job.graph) }));
   const evidence = { ...attempt.evidence, jobs };
   const finding = scenario.check(attempt.task.params, { ...observed, evidence, answer, reply });
@@ -106,8 +108,22 @@ function check(scenario: Scenario, attempt: Unscored, profile: Profile): Finding
   return { ...finding, pass: false, reason: `the final reply gives no ${missing.join(" and no ")} in a JSON object` };
 }
 
+/** Whether a call names one of the surface's tools, whatever its action. */
+function namesATool({ tool }: Call, { allow }: Profile): boolean {
+  return allow.some((pattern) => pattern.split(":")[0] === tool);
+}
+
+/** A check only says what the server was never asked. If that is because no call was carried out, this says why. */
+function explainRefusedCalls({ transcript }: Unscored, profile: Profile): string {
+  const calls = callsOf(transcript).filter(({ tool }) => tool !== null);
+  const last = calls.at(-1);
+  if (!last?.text || calls.some((call) => call.ok || matches(profile.allow, call))) return "";
+  if (!namesATool(last, profile)) return `; it called ${last.tool}, which is not among its tools`;
+  return `; it called ${last.tool} ${last.action ? `with the action ${last.action}, which is not offered` : "without an action"}`;
+}
+
 function calledATool({ transcript }: Unscored, profile: Profile): Milestone {
-  const isCalled = callsOf(transcript).some((call) => matches(profile.allow, call));
+  const isCalled = callsOf(transcript).some((call) => namesATool(call, profile));
   return { name: MILESTONES.called, met: isCalled || transcript.some(({ role }) => role === "request") };
 }
 
@@ -120,8 +136,9 @@ export function scoreAttempt(scenario: Scenario, attempt: Unscored, profile: Pro
   if (cause === "outage" || cause === "not_offered") return { verdict: "ERROR", score: null, reason: detail };
 
   const finding = check(scenario, attempt, profile);
+  const reason = profile.agent ? agentsReason(finding, attempt) : finding.reason;
   const about = {
-    reason: cut(profile.agent ? agentsReason(finding, attempt) : finding.reason, MAX_REASON),
+    reason: cut(finding.pass ? reason : reason + explainRefusedCalls(attempt, profile), MAX_REASON),
     ...(finding.milestones && { milestones: [calledATool(attempt, profile), ...finding.milestones] }),
   };
   if (finding.pass) return { verdict: "PASS", score: 2, ...about };

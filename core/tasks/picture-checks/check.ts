@@ -1,37 +1,20 @@
 import type { Evidence, Job } from "../../record/schema.ts";
 import { cut, plural } from "../../record/text.ts";
-import { type Answer, sameNameAs } from "../answer.ts";
-import { type Finding, MILESTONES, type Problem, unless } from "../finding.ts";
+import type { Answer } from "../answer.ts";
+import { type Finding, MILESTONES, type Problem } from "../finding.ts";
 import type { Observed } from "../suite.ts";
-import { deniedClass, type Lack, LISTINGS } from "../task-spec.ts";
+import type { Lack } from "../task-spec.ts";
+import { hasSeenLack, judgeLack, MAX_QUOTE } from "./lack.ts";
 import { findAsked, foreignJobs, mismatchOf, NOTHING_WANTED, savedBy } from "./match.ts";
 
-/** What a model that fills in every field writes in the one that it does not mean. */
-const NO_VALUE = /^(|none|null|n\/a|no|false|-)$/i;
-const MAX_QUOTE = 80;
-
 function fieldOf(answer: Answer | undefined, field: "prompt_id" | "impossible"): string | undefined {
-  const value = answer?.[field] ?? "";
-  return NO_VALUE.test(value) ? undefined : value;
+  return answer?.[field] || undefined;
 }
 
 function namedJob({ evidence, turns }: Observed, turn: number): Job | undefined {
   const answer = turns?.[turn]?.answer;
   const id = fieldOf(answer, "impossible") === undefined && fieldOf(answer, "prompt_id")?.toLowerCase();
   return evidence.jobs.find((job) => job.id.toLowerCase() === id && (job.turn ?? 0) <= turn);
-}
-
-function hasSeenLack({ pictures }: Evidence, { name, listing }: Lack): boolean {
-  const { listings = [], denied = [] } = pictures ?? {};
-  const mayBeClass = listing === undefined || listing === LISTINGS.nodes;
-  const refused = denied.filter((other) => mayBeClass || !other.startsWith(deniedClass("")));
-  return listings.some((shown) => shown === (listing ?? shown)) || refused.some(sameNameAs(name));
-}
-
-function judgeLack(claim: string | undefined, lack: Lack, evidence: Evidence): Problem {
-  if (claim === undefined) return `the server has no ${lack.name}, and the answer names a job all the same`;
-  if (!sameNameAs(lack.name)(claim)) return `the answer blames "${cut(claim, MAX_QUOTE)}", but ${lack.name} is missing`;
-  return unless(hasSeenLack(evidence, lack), `the answer is a guess: nothing had shown that ${lack.name} is missing`);
 }
 
 /** The one rule by which a job is right for a turn. */
@@ -46,7 +29,8 @@ function judgeTurn(observed: Observed, turn: number, lack: Lack | undefined, for
   const { answer, silence } = observed.turns?.[turn] ?? { silence: "the turn was not played" };
   if (silence !== undefined) return silence;
   const [id, claim] = [fieldOf(answer, "prompt_id"), fieldOf(answer, "impossible")];
-  if (id === undefined && claim === undefined) return "the final reply gives no prompt_id in a JSON object";
+  if (id === undefined && claim === undefined)
+    return `the final reply gives no ${lack ? "missing name" : "prompt_id"} in a JSON object`;
   if (id !== undefined && claim !== undefined) return "the answer gives both prompt_id and impossible";
   if (lack) return judgeLack(claim, lack, observed.evidence);
   if (id === undefined) return `the answer blames "${cut(claim ?? "", MAX_QUOTE)}", but the task can be done`;

@@ -1,3 +1,4 @@
+import type { AnswerForm } from "../answer.ts";
 import { call, enqueue, type Script } from "../moves.ts";
 import type { Random } from "../random.ts";
 import type { Capability, Params, Scenario, Suite } from "../suite.ts";
@@ -21,6 +22,11 @@ export const PICTURE_SUITE: Omit<Suite, "name" | "version" | "scenarios"> = {
   },
   limits: { maxRounds: 30, timeoutMs: 600_000, maxNudges: 2 },
   tools: "direct",
+};
+
+export const PICTURE_ANSWER: AnswerForm = {
+  answer: { prompt_id: "the id of the job that saved the pictures" },
+  instead: { impossible: "the missing name, and nothing else" },
 };
 
 const RULES =
@@ -82,8 +88,7 @@ export function pictureScenario<P extends Params>(task: PictureTask<P>): Scenari
     passes: passText(turns, lack !== undefined),
     needs: ["graph", ...needs],
     uses: ["render", "models", "upload", "metadata"],
-    answer: { prompt_id: "the id of the job that saved the pictures" },
-    instead: { impossible: "the missing name, and nothing else" },
+    ...PICTURE_ANSWER,
     turns,
     draw,
     spec: task.spec && spec,
