@@ -53,7 +53,7 @@ export interface Model {
   /** What is known so far: probes and refused parameters fill it in as the run goes. */
   info(): ModelInfo;
   converse(briefing: Briefing): Conversation;
-  /** Loads the model, outside its clock. */
+  /** Before each request, and outside its clock: loads the model, or makes room for its server to. */
   load?(signal: AbortSignal): Promise<void>;
   unload?(): Promise<void>;
   /** After a timeout, tells a slow model from a server that has gone. */

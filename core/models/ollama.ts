@@ -7,7 +7,7 @@ import { type AskProvider, openConversation } from "./conversation.ts";
 import { ProviderError, replyToFailure } from "./failures.ts";
 import type { Model } from "./model.ts";
 import { assembleOllama, readChat } from "./ollama-chat.ts";
-import type { Provider } from "./provider.ts";
+import { type Provider, RUNS_IN_CLOUD } from "./provider.ts";
 import { send } from "./transport.ts";
 import { dropImpossibleFigures } from "./usage.ts";
 
@@ -131,6 +131,7 @@ export async function connectOllama(provider: Provider, installed: Installed[num
     async load(signal) {
       // Loaded by somebody else, it may have another context size, and would be loaded again on our clock.
       if (measured && (await resident())) return;
+      if (!RUNS_IN_CLOUD.test(model)) await provider.makeRoom?.(signal);
       const { failure } = await chat({ messages: [] }, signal);
       if (failure) replyToFailure(failure);
       const loaded = await resident();

@@ -70,6 +70,8 @@ function throwIfMisconfigured(provider: Provider, name: string, failure: Failure
 async function tryModel(provider: Provider, { name, id }: ServedModel, listed: Listed): Promise<void> {
   const { create, request, limitField } = pickDialect(provider.api);
   const body = { ...request([{ role: "user", content: "Hi" }], toolboxOf([])), model: id, [limitField]: PROBE_TOKENS };
+  // This request may load the model. A server that has not answered may not be there at all.
+  if (listed.models) await provider.makeRoom?.();
   const answer = await send(provider, (client) => create(client, body)).catch((error: Error) => {
     // A server that has answered once may be slow to load a model.
     if (listed.status !== undefined) return undefined;

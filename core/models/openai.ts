@@ -8,7 +8,7 @@ import { explainCut, explainUnfinished, hidesCut, type PromptSize, requireWholeP
 import type { Dialect } from "./dialect.ts";
 import { replyToFailure, StreamStopped } from "./failures.ts";
 import { type Model, UNKNOWN_USAGE } from "./model.ts";
-import type { Api, Provider } from "./provider.ts";
+import { type Api, type Provider, RUNS_IN_CLOUD } from "./provider.ts";
 import { adaptStyle, omit, type RequestStyle, replayHistory, type SentRequest } from "./request-style.ts";
 import { responses } from "./responses.ts";
 import { findLimits, findRoom, type Room } from "./room.ts";
@@ -134,8 +134,15 @@ export function connectOpenAi(provider: Provider, served: ServedModel): Model {
     provider: isPrivateHost(hostname) ? SELF_HOSTED : hostname,
     sampling,
   });
+  let makingRoom: Promise<void> | undefined;
   return {
     info: () => info,
+    async load(signal) {
+      // LM Studio and Ollama load a model at its first request. vLLM has taken its memory before it listens.
+      if (provider.server !== "vllm" && !RUNS_IN_CLOUD.test(served.id))
+        makingRoom ??= provider.makeRoom?.(signal).catch(() => {});
+      await makingRoom;
+    },
     isReachable: served.isReachable,
     converse(briefing) {
       /** After a stream that hid its error, the retry is a plain request, which gets it. */

@@ -18,6 +18,11 @@ export interface Provider {
   streams: boolean;
   /** The run has a cap on what it spends. */
   needsUsage: boolean;
+  /** Called before the server may load a model, so that ComfyUI can leave the card to it. */
+  makeRoom?(signal?: AbortSignal): Promise<void>;
   /** Told what was changed to suit the provider. */
   warn?(line: string): void;
 }
+
+/** The name of a model that a local Ollama passes on to its makers' servers, and so never loads. */
+export const RUNS_IN_CLOUD = /[:-]cloud$/;
