@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
-import { readFile, rm, stat, writeFile } from "node:fs/promises";
+import { rm, stat, writeFile } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { addUsage } from "../../episode/chat.ts";
 import { ANSWERED, type Episode } from "../../episode/episode.ts";
 import { type Fault, NO_USAGE, UNKNOWN_USAGE } from "../../models/model.ts";
-import { parseDocument } from "../../record/json.ts";
 import { shownStderr } from "../../record/redact.ts";
 import type { Ending, Usage } from "../../record/schema.ts";
 import { cutStart } from "../../record/text.ts";
 import { createIsolation } from "../../system/child.ts";
 import { Outage } from "../../system/errors.ts";
+import { parseHandWrittenJson, readUserText } from "../../system/user-text.ts";
 import type { Budget } from "../budget.ts";
 import { openAccess } from "./access.ts";
 import type { AGENT_VARIABLES, AgentSettings } from "./settings.ts";
@@ -29,9 +29,9 @@ const Reported = z.object({ input_tokens: figure, output_tokens: figure, cost: f
 /** What the agent says that this turn spent. Most say nothing. */
 async function takeUsage(path: string): Promise<Usage> {
   try {
-    const about = await stat(path);
-    if (!about.isFile() || about.size > MAX_USAGE_BYTES) return UNKNOWN_USAGE;
-    const { input_tokens, output_tokens, cost } = Reported.parse(parseDocument(await readFile(path), "it"));
+    if (!(await stat(path)).isFile()) return UNKNOWN_USAGE;
+    const text = await readUserText(path, MAX_USAGE_BYTES);
+    const { input_tokens, output_tokens, cost } = Reported.parse(parseHandWrittenJson(text));
     await rm(path);
     return { inputTokens: input_tokens, outputTokens: output_tokens, cost };
   } catch {

@@ -2,8 +2,10 @@ import { mkdir, readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { embeddedJson } from "../../comfy/embedded.ts";
 import { sizeOfFile } from "../../comfy/picture-file.ts";
+import { messageOf } from "../../record/errors.ts";
 import type { ToolSpec } from "../../record/schema.ts";
 import { relativePath } from "../../system/paths.ts";
+import { decodeUserText } from "../../system/user-text.ts";
 import { ToolFailure } from "../builtin/action.ts";
 import { MAX_RESULT_CHARS } from "../surface.ts";
 import { pathInside } from "./folder.ts";
@@ -54,9 +56,17 @@ async function write(args: Args, folder: string): Promise<string> {
   return JSON.stringify({ path: args.path, bytes });
 }
 
-function showFile(bytes: Uint8Array): string {
+function showText(bytes: Buffer): string {
+  try {
+    return decodeUserText(bytes);
+  } catch (error) {
+    throw new ToolFailure(`The file cannot be read, since ${messageOf(error)}.`);
+  }
+}
+
+function showFile(bytes: Buffer): string {
   const size = sizeOfFile(bytes);
-  if (!size) return new TextDecoder().decode(bytes);
+  if (!size) return showText(bytes);
   const workflow = embeddedJson(bytes, "prompt");
   return JSON.stringify({
     ...size,

@@ -1,8 +1,9 @@
-import { readFile, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { isObject, tryJson } from "../../record/json.ts";
 import { MAX_CHECKPOINTS_IN_FILES } from "../../record/schema.ts";
 import { escapeRegExp } from "../../record/text.ts";
 import { hasCode } from "../../system/errors.ts";
+import { readUserText } from "../../system/user-text.ts";
 import { ToolFailure } from "../builtin/action.ts";
 import { ROUTER, type ToolResult, type ToolSession } from "../surface.ts";
 import { pathInside } from "./folder.ts";
@@ -35,7 +36,7 @@ async function findCheckpointNames(paths: string[]): Promise<string[]> {
   const names = new Set<string>();
   for (const path of new Set(paths)) {
     const about = await stat(path).catch(() => undefined);
-    const text = about?.isFile() && about.size <= MAX_WRITTEN_BYTES ? await readFile(path, "utf8") : "";
+    const text = about?.isFile() ? await readUserText(path, MAX_WRITTEN_BYTES).catch(() => "") : "";
     for (const [, name = ""] of text.matchAll(/"([^"\n]{1,64}\.(?:safetensors|ckpt))"/g)) names.add(name);
   }
   return [...names].slice(0, MAX_CHECKPOINTS_IN_FILES);
