@@ -67,7 +67,7 @@ export function leastBytesOf(turn: Turn): number {
   return jsonBytes(cutTurn(turn, SHORTEST_CUT));
 }
 
-/** No picture check reads a graph, so those that do not fit go. The jobs that an answer names keep theirs longest. */
+/** No picture task's verdict rests on a graph, so those that do not fit go. A job that an answer names goes last. */
 function trimGraphs({ evidence, turns = [] }: Unscored, bytes: number): Evidence {
   const said = turns.map(({ reply }) => reply).join();
   const jobs = evidence.jobs.map((job) => ({ ...job }));

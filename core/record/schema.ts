@@ -254,6 +254,8 @@ const Verdict = z.object({
   reason: note,
   /** The conditions of the check, in order, where its suite states them. */
   milestones: listOf(Milestone, { max: 32 }).optional(),
+  /** Where a task asks for several things: the part of them that is right. */
+  share: amount.max(1).optional(),
 });
 export type Verdict = z.infer<typeof Verdict>;
 
