@@ -82,6 +82,8 @@ inputs:
     description: The hub's URL. Without it, the signed records stay in the results folder.
   hub-token:
     description: The hub operator's token, in place of GitHub's OIDC token. Uploads are then not attested.
+  share-suite:
+    description: The suite folders that anybody may read, by name. Any other's records are not uploaded, and its results stay out of the comment, and out of a public repository's summary and log.
   comment:
     description: Keep one comment on the pull request up to date (true or false).
     default: "true"

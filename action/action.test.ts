@@ -10,7 +10,7 @@ import { failure, fakeProvider, ollamaReply, queueReader } from "../test/support
 
 const IDLE = { models: "baseline:idle", comfyui: "sandbox" };
 /** A whole trial that is quick to play. */
-const oneTask = (inputs) => ({ comfyui: "sandbox", suite: suiteFolder(BOAT), ...inputs });
+const oneTask = (inputs) => ({ comfyui: "sandbox", suite: suiteFolder(BOAT), "share-suite": "studio", ...inputs });
 const ORACLE = { models: "baseline:oracle" };
 
 test("secrets are masked first, and a model's text is no workflow command", async () => {
@@ -36,11 +36,11 @@ describe("uploads", () => {
     expect(first.code).toBe(0);
     expect(first.log).toMatch(/::warning::There is no OIDC token.*id-token: write.*mode: submit/);
     const options = { cwd: first.cwd, env: hub.issuer.env };
-    const down = await step({ mode: "submit", hub: await deadUrl() }, options);
+    const down = await step({ mode: "submit", hub: await deadUrl(), "share-suite": "studio" }, options);
     expect(down.code).toBe(1);
     expect(down.log).toContain("Cannot reach the hub");
     expect(filesIn(first.cwd, "arena-results", "signed")).toHaveLength(1);
-    const { code, outputs } = await step({ mode: "submit", hub: hub.url }, options);
+    const { code, outputs } = await step({ mode: "submit", hub: hub.url, "share-suite": "studio" }, options);
     expect(code).toBe(0);
     expect((await fetch(JSON.parse(outputs["submission-urls"])[0])).status).toBe(200);
   });

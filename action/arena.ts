@@ -18,6 +18,7 @@ import { NoToolServer, SetupError } from "../core/system/errors.ts";
 import { announceGate, deliver, postReport } from "./deliver.ts";
 import { type Inputs, requireHub } from "./inputs.ts";
 import { fail, progress, sayStderr, warn } from "./log.ts";
+import { isJobPublic, withoutTasks } from "./privacy.ts";
 
 export async function run(inputs: Inputs): Promise<void> {
   const settings = await resolveSettings(inputs.typed, inputs.env);
@@ -35,9 +36,11 @@ export async function run(inputs: Inputs): Promise<void> {
     await deliverRun({ ...partial, gate: gateOfFailure(error, settings) && partial.gate });
     wasDelivered = true;
   };
+  const isPrivate = settings.suite.manifest !== undefined && !inputs.isShared(settings.suite.name);
+  const shown = isPrivate && isJobPublic() ? withoutTasks(progress) : progress;
   let outcome: Outcome;
   try {
-    outcome = await interruptibly((signal) => runArena(settings, { progress, signal, onTags, onPartial }));
+    outcome = await interruptibly((signal) => runArena(settings, { progress: shown, signal, onTags, onPartial }));
   } catch (error) {
     const gate = gateOfFailure(error, settings);
     if (error instanceof NoToolServer && !gate) sayStderr(error.stderr);

@@ -44,7 +44,7 @@ test("from submit --pr, through check, comment and merge, to the board", async (
   await hub.upload(vary((await oracleRecords(1))[0]));
   const { out } = await run({ models: "baseline:idle", trials: "2" });
   const submit = (token) =>
-    cli(["submit", "--pr", "--repo", UPSTREAM, "--out", out], { env: { ...github.env, GITHUB_TOKEN: token } });
+    cli(["submit", "--pr", "--yes", "--repo", UPSTREAM, "--out", out], { env: { ...github.env, GITHUB_TOKEN: token } });
 
   expect((await submit("")).stdout).toMatch(/will become public[\s\S]*Fork arena-org[\s\S]*submissions\/YOUR/);
   expect(github.pulls).toEqual([]);

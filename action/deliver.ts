@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { setOutput } from "@actions/core";
+import type { LocalBoard } from "../core/ranking/board.ts";
 import type { Gate } from "../core/ranking/gate.ts";
 import type { Row } from "../core/ranking/rows.ts";
 import type { Cohort, Trial } from "../core/ranking/trial.ts";
@@ -9,12 +10,14 @@ import { bullets, gateMarkdown, plain, section } from "../core/report/markdown.t
 import { renderReport } from "../core/report/report.ts";
 import { type Submitted, uploadSigned } from "../core/share/folder.ts";
 import type { Hub } from "../core/share/hub.ts";
+import { withholdPrivate } from "../core/share/private-suites.ts";
 import type { Results } from "../core/store/results/reports.ts";
 import { signFolder } from "../core/store/results/signing.ts";
 import { logLine } from "../core/system/log.ts";
 import { commentOnPullRequest, writeSummary } from "./github.ts";
 import type { Inputs } from "./inputs.ts";
 import { fail, progress, sayStderr, warn } from "./log.ts";
+import { isJobPublic, isPrivateCohort, LEFT_OUT, withoutFindings } from "./privacy.ts";
 
 export interface Delivery {
   out: string;
@@ -31,8 +34,8 @@ export function announceGate(gate: Gate): void {
   sayStderr(gate.stderr);
 }
 
-export async function postReport(inputs: Inputs, topic: string, markdown: string): Promise<void> {
-  await writeSummary(markdown);
+export async function postReport(inputs: Inputs, topic: string, markdown: string, summary = markdown): Promise<void> {
+  await writeSummary(summary);
   if (inputs.comment) await commentOnPullRequest(inputs.githubToken, topic, markdown);
 }
 
@@ -46,7 +49,8 @@ function writeBadge(hub: Hub, cohort: Cohort, row: Row, trials: Trial[], sent: S
 /** Signs and uploads, then writes the outputs, the summary and the comment. Gives what was left undone. */
 export async function deliver(inputs: Inputs, { out, results, trials, gate }: Delivery): Promise<string[]> {
   const { hub } = inputs;
-  const signing = await signFolder(out, warn);
+  const signing = withholdPrivate(await signFolder(out, warn), inputs.isShared, "`share-suite`");
+  if (hub) for (const line of signing.withheld) warn(line);
   const { sent, hidden, rejected, problems }: Submitted = hub
     ? await uploadSigned(out, signing, hub, inputs.tokenFor)
     : { sent: [], hidden: [], rejected: signing.unsigned, problems: [] };
@@ -64,14 +68,25 @@ export async function deliver(inputs: Inputs, { out, results, trials, gate }: De
   setOutput("top-score", top ? figure(top.row.score, 2) : "");
   setOutput("submission-urls", JSON.stringify(urls));
   setOutput("badge-markdown", hub && top ? writeBadge(hub, top.cohort, top.row, trials, own) : "");
-  if (gate) announceGate(gate);
+  const isPrivate = ({ cohort }: { cohort: Cohort }): boolean => isPrivateCohort(cohort, inputs.isShared);
+  const publicGate = gate && trials.some(isPrivate) ? withoutFindings(gate) : gate;
+  const loggedGate = isJobPublic() ? publicGate : gate;
+  if (loggedGate) announceGate(loggedGate);
 
   const unsent = [...rejected, ...problems, ...hidden].map((line) => plain(logLine(line)));
   const uploads = section(
     "## Upload",
     bullets([...unsent, ...urls.map((url, index) => `[Submission ${index + 1}](${url})`)]),
   );
-  const report = renderReport(results.boards, { smoke: results.smoke, brief: true });
-  await postReport(inputs, "results", [gate && gateMarkdown(gate), report, uploads].filter(Boolean).join("\n\n"));
+  const render = (boards: LocalBoard[], shownGate: Gate | undefined): string => {
+    const isWhole = boards.length === results.boards.length;
+    const report = (isWhole || boards.length > 0) && renderReport(boards, { smoke: results.smoke, brief: true });
+    return [shownGate && gateMarkdown(shownGate), report, !isWhole && LEFT_OUT, uploads].filter(Boolean).join("\n\n");
+  };
+  const forAnybody = render(
+    results.boards.filter((board) => !isPrivate(board)),
+    publicGate,
+  );
+  await postReport(inputs, "results", forAnybody, isJobPublic() ? forAnybody : render(results.boards, gate));
   return [...rejected, ...problems];
 }

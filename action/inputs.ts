@@ -4,6 +4,7 @@ import { type Environment, gather, type Typed } from "../core/run/options.ts";
 import { parseBaseSettings } from "../core/run/settings.ts";
 import { choiceOf, secretOf, switchOf } from "../core/run/typed.ts";
 import { connectHub, type Hub, type TokenSource } from "../core/share/hub.ts";
+import { type IsShared, parseSharedSuites } from "../core/share/private-suites.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { keepOutOfLog } from "../core/system/log.ts";
 import { oidcToken } from "./oidc.ts";
@@ -25,6 +26,7 @@ export interface Inputs {
   env: Environment;
   hub: Hub | undefined;
   tokenFor: TokenSource;
+  isShared: IsShared;
   githubToken: string;
   comment: boolean;
   from: string[];
@@ -56,6 +58,7 @@ export function readInputs(): Inputs {
     env,
     hub: address ? connectHub(address) : undefined,
     tokenFor: hubToken ? async () => hubToken : oidcToken,
+    isShared: parseSharedSuites([getInput("share-suite")]),
     githubToken,
     comment: switchOf(getInput("comment") || "true", "comment"),
     from: getInput("from")

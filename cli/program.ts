@@ -146,7 +146,7 @@ export function createProgram(terminal: Terminal): Command {
     .option("--seed <N>", "only the trials of this seed")
     .option("--cohort <KEY>", "only the trials in this cohort")
     .option("--dry-run", "list the trials, and delete nothing")
-    .option("--yes", "delete without asking")
+    .option("--yes", "delete without asking; needed off a terminal")
     .action(async (words, options, made) =>
       (await import("./remove.ts")).removeCommand(terminal, words, typedOf(made), options),
     );
@@ -166,7 +166,13 @@ export function createProgram(terminal: Terminal): Command {
     .option("--hub <URL>", "the hub (ARENA_HUB_URL); its token goes in ARENA_HUB_TOKEN")
     .addOption(new Option("--pr", "open a pull request; the token goes in GITHUB_TOKEN").conflicts("hub"))
     .option("--repo <OWNER/NAME>", "the repository that takes pull requests (ARENA_REPO)")
-    .option("--yes", "open the pull request without asking")
+    .option(
+      "--share-suite <NAME>",
+      "send this suite folder's records too, for anybody to read; may be repeated",
+      repeated,
+    )
+    .option("--dry-run", "sign and list what would go, and send nothing")
+    .option("--yes", "open the pull request without asking; needed off a terminal")
     .action(async (options, made) => (await sharing()).submit(terminal, typedOf(made), options));
   command("hub", "serve a hub from an embedded database; the operator's token goes in ARENA_HUB_TOKEN", [])
     .option("--port <N>", "the port, or 0 for a free one", "8787")

@@ -37,7 +37,7 @@ function copyOf(version) {
 test("removing a model leaves no trace of it, whatever the environment names", async () => {
   const out = await signedFolder();
   const env = { ARENA_MODELS: "baseline:oracle", ARENA_SEED: "1" };
-  const ran = await cli(["remove", "Baseline:Idle", "--out", out], { env });
+  const ran = await cli(["remove", "Baseline:Idle", "--yes", "--out", out], { env });
   expect(ran).toMatchObject({ code: 0, stdout: expect.stringContaining("Removed 2 trials") });
   expect(listing(out).filter((name) => name.includes("idle"))).toEqual([]);
   expect(readJson(out, "arena-results.json").leaderboard.map(({ model }) => model)).toEqual(["baseline:oracle"]);
@@ -45,16 +45,25 @@ test("removing a model leaves no trace of it, whatever the environment names", a
 });
 
 test.each([
-  ["one word is wrong", ["baseline:idle", "nobody"], 2],
-  ["a word is empty", [""], 2],
-  ["a word is the folder's own", ["runs"], 2],
-  ["no trial has the seed", ["baseline:idle", "--seed", "3"], 2],
-  ["it is a dry run", ["baseline:idle", "--dry-run"], 0],
+  ["one word is wrong", ["baseline:idle", "nobody", "--yes"], 2],
+  ["a word is empty", ["", "--yes"], 2],
+  ["a word is the folder's own", ["runs", "--yes"], 2],
+  ["no trial has the seed", ["baseline:idle", "--seed", "3", "--yes"], 2],
+  ["there is no terminal and no --yes", ["baseline:idle"], 2],
+  ["it is a dry run", ["baseline:idle", "--dry-run", "--yes"], 0],
 ])("nothing changes where %s", async (_case, words, code) => {
   const out = await signedFolder();
   const before = everythingIn(out);
   expect((await cli(["remove", ...words, "--out", out])).code).toBe(code);
   expect(everythingIn(out)).toBe(before);
+});
+
+test("each trial is listed with its score, state and date", async () => {
+  const { out } = await run({ models: "baseline:oracle", suite: suiteFolder(BOAT), seed: "1" });
+  await run({ models: "baseline:oracle", suite: "ladder", scenarios: "queue", seed: "1", out });
+  const { stdout } = await cli(["remove", "baseline:oracle", "--dry-run", "--out", out]);
+  expect(stdout).toMatch(/seed 1, 2\/2, complete, started \d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC.*studio/);
+  expect(stdout).toMatch(/seed 1, 2\/2, incomplete, started .*ladder/);
 });
 
 test("one trial is named by its id, the start of that, a file, or its model and seed", async () => {

@@ -1,11 +1,10 @@
 import { join } from "node:path";
 import { incomparability, type LocalBoard } from "../core/ranking/board.ts";
-import { compareTrials } from "../core/ranking/compare.ts";
 import type { Trial } from "../core/ranking/trial.ts";
 import { RecordError } from "../core/record/errors.ts";
 import { plural } from "../core/record/text.ts";
 import { cohortLabel, modelFacts, rankText, repeatsText, scoreText } from "../core/report/words.ts";
-import { earlierTrials } from "../core/run/gates.ts";
+import { earlierTrials, gateOf } from "../core/run/gates.ts";
 import type { Typed } from "../core/run/options.ts";
 import { parseBaseSettings } from "../core/run/settings.ts";
 import { connectHub, operatorToken } from "../core/share/hub.ts";
@@ -24,9 +23,20 @@ export function outOf(typed: Typed): string {
   return parseBaseSettings(typed, {}).out;
 }
 
+/** For a command that reads only records. */
+export async function warnOfUnfinished(terminal: Terminal, out: string): Promise<void> {
+  const open = (await journalHeads(out, terminal.warn)).length;
+  if (open > 0)
+    terminal.warn(
+      `The journal has ${plural(open, "unfinished trial")}, whose attempts are left out. ` +
+        "If no run is under way, `run --resume` finishes the work.",
+    );
+}
+
 /** A folder's trials, for a command that has nothing to do without any. */
 export async function requireTrials(terminal: Terminal, out: string): Promise<Trial[]> {
   requireFolder(out);
+  await warnOfUnfinished(terminal, out);
   const trials = await readTrials(out, terminal.warn);
   if (trials.length === 0) throw new SetupError(`${out} has no records. Run \`comfy-arena run\` first, or pass --out.`);
   return trials;
@@ -54,11 +64,7 @@ export async function report(terminal: Terminal, typed: Typed): Promise<void> {
   const out = outOf(typed);
   requireFolder(out);
   sayBoards(terminal, (await rebuildReports(out, terminal.warn)).boards);
-  const open = (await journalHeads(out, terminal.warn)).length;
-  if (open > 0)
-    terminal.warn(
-      `The journal has ${plural(open, "unfinished trial")}. If no run is under way, \`run --resume\` finishes the work.`,
-    );
+  await warnOfUnfinished(terminal, out);
   terminal.say(`Report: ${join(out, REPORT_FILE)}`);
 }
 
@@ -77,12 +83,14 @@ export async function merge(terminal: Terminal, folders: string[], typed: Typed)
 export async function compare(terminal: Terminal, earlier: string, typed: Typed): Promise<void> {
   const out = outOf(typed);
   requireFolder(out);
-  terminal.sayGate(
-    compareTrials(
-      (await earlierTrials({ compare: earlier }, terminal.warn)) ?? [],
-      await readTrials(out, terminal.warn),
-    ),
-  );
+  const gate = gateOf({
+    minScore: undefined,
+    before: (await earlierTrials({ compare: earlier }, terminal.warn)) ?? [],
+    trials: await readTrials(out, terminal.warn),
+    planned: await journalHeads(out, terminal.warn),
+    doubts: [],
+  });
+  if (gate) terminal.sayGate(gate);
 }
 
 export async function importFile(

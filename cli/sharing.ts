@@ -6,13 +6,14 @@ import { cohortLabel } from "../core/report/words.ts";
 import { interruptibly } from "../core/run/interrupt.ts";
 import type { Typed } from "../core/run/options.ts";
 import { numberOf, secretOf } from "../core/run/typed.ts";
-import { submitFolder } from "../core/share/folder.ts";
+import { signForSharing, uploadSigned } from "../core/share/folder.ts";
 import { connectHub, operatorToken } from "../core/share/hub.ts";
+import { parseSharedSuites } from "../core/share/private-suites.ts";
 import { readAsUtf8 } from "../core/store/results/files.ts";
-import { signFolder } from "../core/store/results/signing.ts";
+import { type Signing, signFolder } from "../core/store/results/signing.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { CHECKS_VERSION } from "../core/tasks/score.ts";
-import { outOf } from "./results.ts";
+import { outOf, warnOfUnfinished } from "./results.ts";
 import type { Terminal } from "./terminal.ts";
 
 export async function sign(terminal: Terminal, typed: Typed): Promise<void> {
@@ -49,19 +50,32 @@ export async function verify(terminal: Terminal, files: string[]): Promise<void>
   if (!terminal.exitCode) terminal.say("This does not show who made it, or that their runner was honest.");
 }
 
-async function submitByPullRequest(
-  terminal: Terminal,
-  out: string,
-  options: { repo?: string; yes?: boolean },
-): Promise<void> {
+interface SubmitOptions {
+  hub?: string;
+  pr?: boolean;
+  repo?: string;
+  shareSuite?: string[];
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+const DRY_RUN = "This was a dry run: nothing was sent.";
+
+async function signForSubmit(terminal: Terminal, out: string, { shareSuite = [] }: SubmitOptions): Promise<Signing> {
+  await warnOfUnfinished(terminal, out);
+  return signForSharing(out, parseSharedSuites(shareSuite), terminal.warn);
+}
+
+async function submitByPullRequest(terminal: Terminal, out: string, options: SubmitOptions): Promise<void> {
   const { disclosure, manualSteps, listCompleteTrials, openPullRequest, repoOf } = await import(
     "../core/share/pull-request.ts"
   );
   const { env } = terminal;
-  const { offers, rejected } = await listCompleteTrials(out, terminal.warn);
+  const { offers, rejected } = await listCompleteTrials(await signForSubmit(terminal, out, options), terminal.warn);
   terminal.sayLeftOut(rejected);
   if (offers.length === 0) throw new SetupError(`${out} has no complete trial to submit.`);
   for (const line of disclosure(offers)) terminal.say(line);
+  if (options.dryRun) return terminal.say(DRY_RUN);
   const token = secretOf(env.GITHUB_TOKEN || env.GH_TOKEN, "GITHUB_TOKEN");
   const repo = options.repo || env.ARENA_REPO?.trim();
   if (!token) {
@@ -74,22 +88,26 @@ async function submitByPullRequest(
   terminal.say(await openPullRequest(offers, target, token, terminal.warn, env.GITHUB_API_URL));
 }
 
-export async function submit(
-  terminal: Terminal,
-  typed: Typed,
-  options: { hub?: string; pr?: boolean; repo?: string; yes?: boolean },
-): Promise<void> {
+function listUploads(terminal: Terminal, { signed, unsigned }: Signing): void {
+  const going = signed.filter(({ retired }) => !retired);
+  for (const { path, retired } of signed) if (retired) terminal.warn(`${path} is left out: ${retired}`);
+  terminal.sayLeftOut(unsigned);
+  terminal.say(`${plural(going.length, "record")} would go to the hub, where anybody can read every prompt and reply:`);
+  for (const { path, suiteFolder } of going)
+    terminal.say(`  ${path}${suiteFolder ? ` (suite folder ${suiteFolder})` : ""}`);
+  terminal.say(DRY_RUN);
+}
+
+export async function submit(terminal: Terminal, typed: Typed, options: SubmitOptions): Promise<void> {
   const out = outOf(typed);
   if (options.pr) return submitByPullRequest(terminal, out, options);
+  if (options.dryRun) return listUploads(terminal, await signForSubmit(terminal, out, options));
   const address = options.hub || terminal.env.ARENA_HUB_URL?.trim();
   if (!address) throw new SetupError("Say where to: --hub URL, or --pr.");
   const token = operatorToken(terminal.env);
-  const { sent, hidden, rejected, problems } = await submitFolder(
-    out,
-    connectHub(address),
-    async () => token,
-    terminal.warn,
-  );
+  const hub = connectHub(address);
+  const signing = await signForSubmit(terminal, out, options);
+  const { sent, hidden, rejected, problems } = await uploadSigned(out, signing, hub, async () => token);
   for (const { path, url, isNew, remark } of sent)
     terminal.say(`${path}: ${isNew ? "stored" : "already stored"} at ${url}${remark}`);
   for (const line of hidden) terminal.warn(line);

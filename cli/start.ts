@@ -4,8 +4,9 @@ import { BASELINES } from "../core/players/baselines.ts";
 import { gather } from "../core/run/options.ts";
 import { resolveSettings } from "../core/run/resume.ts";
 import { numberOf } from "../core/run/typed.ts";
-import { submitFolder } from "../core/share/folder.ts";
+import { uploadSigned } from "../core/share/folder.ts";
 import { connectHub } from "../core/share/hub.ts";
+import { signFolder } from "../core/store/results/signing.ts";
 import { hasCode, SetupError } from "../core/system/errors.ts";
 import { startHub } from "../hub/src/node.ts";
 import { play } from "./playing.ts";
@@ -47,7 +48,9 @@ async function start(terminal: Terminal, args: string[]): Promise<void> {
     });
   const hub = await hubAt(port).catch((error) => (hasCode(error, "EADDRINUSE") ? hubAt(0) : Promise.reject(error)));
   try {
-    const { sent, rejected, problems } = await submitFolder(out, connectHub(hub.url), async () => token, terminal.warn);
+    // This hub is on loopback, so suite folders' records stay on the machine.
+    const signing = await signFolder(out, terminal.warn);
+    const { sent, rejected, problems } = await uploadSigned(out, signing, connectHub(hub.url), async () => token);
     terminal.sayLeftOut([...rejected, ...problems]);
     terminal.say(`Signed records on the embedded hub, which scored them again: ${sent.length}.`);
     if (!given.models || !given.comfyui)

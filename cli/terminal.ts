@@ -53,9 +53,10 @@ export class Terminal {
     if (gate.verdict === "fail") this.exitCode = 1;
   }
 
-  /** True where there is nobody to ask, as in a script. */
+  /** Refuses where there is nobody to ask, as in a script. */
   async confirm(question: string): Promise<boolean> {
-    if (!this.io.stdin.isTTY) return true;
+    if (!this.io.stdin.isTTY)
+      throw new SetupError(`Nothing was done: there is no terminal on which to ask "${question}" Pass --yes.`);
     const prompt = createInterface({ input: this.io.stdin, output: this.io.stdout });
     return /^y/i.test(await prompt.question(`${question} [y/N] `).finally(() => prompt.close()));
   }

@@ -8,6 +8,7 @@ import { SetupError } from "../system/errors.ts";
 import { suiteCalled } from "../tasks/suites/catalog.ts";
 import { suiteLabelOf } from "../tasks/suites/rescore.ts";
 import type { Environment, Typed } from "./options.ts";
+import { digestRecipient } from "./recipient.ts";
 import { parseBaseSettings, parseSettings, type Settings } from "./settings.ts";
 import { OWN_SURFACES } from "./surface.ts";
 import { unquote } from "./typed.ts";
@@ -32,23 +33,34 @@ async function listPlayed(folder: string): Promise<{ label: string; suite: strin
 
 /**
  * What `--suite` would say for the suite that a results folder knows as `label`. A suite folder is read as it is now,
- * so an edited one is played under a new version.
+ * so an edited one is played under a new version. It may be private, so it goes to no new `recipient` unasked.
  */
-async function locate(results: string, label: string | undefined): Promise<string | undefined> {
+async function locate(
+  results: string,
+  label: string | undefined,
+  recipient: string | undefined,
+): Promise<string | undefined> {
   if (label === undefined || suiteCalled(label)) return label;
   const file = await readSoundFolderFile(results, `pass --suite with the path of ${label}`);
   const path = file?.suite === label && file.suiteFolder !== undefined ? resolve(results, file.suiteFolder) : undefined;
-  if (path && isFolder(path)) return path;
+  if (path && isFolder(path)) {
+    if (recipient === undefined || recipient === file?.recipient) return path;
+    throw new SetupError(
+      `${results} last ran the suite folder ${label}, and not with this provider or agent, as far as it knows. ` +
+        `To send them its tasks, pass --suite "${path}"; for the built-in ones, --suite ladder.`,
+    );
+  }
   if (path || /@[0-9a-f]{12}$/.test(label))
     throw new SetupError(`${results} last ran the suite folder ${label}. Pass --suite with the folder's path.`);
   throw new SetupError(`${results} last ran ${label}, which this release does not know. Upgrade, or pass --suite.`);
 }
 
-async function chooseSuite(typed: Typed, env: Environment): Promise<string | undefined> {
+async function chooseSuite(typed: Typed, env: Environment, recipient: string | undefined): Promise<string | undefined> {
   const { out, compare, resume } = parseBaseSettings(typed, env);
   // What is left to finish is of the folder's own suite, whatever a baseline's may be.
-  const baselines = async () => compare && locate(compare, (await listPlayed(compare))[0]?.label);
-  const own = async () => locate(out, (await readFolderFile(out, quietly))?.suite ?? (await listPlayed(out))[0]?.label);
+  const baselines = async () => compare && locate(compare, (await listPlayed(compare))[0]?.label, recipient);
+  const own = async () =>
+    locate(out, (await readFolderFile(out, quietly))?.suite ?? (await listPlayed(out))[0]?.label, recipient);
   if (resume) return (await own()) ?? baselines();
   const gated = await baselines();
   if (gated) return gated;
@@ -70,11 +82,15 @@ async function chooseTools({ out, compare, resume, suite }: Settings): Promise<s
   return suite.tools;
 }
 
-export async function settingsWithSuite(typed: Typed, env: Environment): Promise<Settings> {
-  return parseSettings({ ...typed, suite: unquote(typed.suite ?? "") || (await chooseSuite(typed, env)) }, env);
+/** `recipient` is whoever will get the tasks, if anybody will. */
+export async function settingsWithSuite(typed: Typed, env: Environment, recipient?: string): Promise<Settings> {
+  return parseSettings(
+    { ...typed, suite: unquote(typed.suite ?? "") || (await chooseSuite(typed, env, recipient)) },
+    env,
+  );
 }
 
 export async function settingsWithSuiteAndTools(typed: Typed, env: Environment): Promise<Settings> {
-  const settings = await settingsWithSuite(typed, env);
+  const settings = await settingsWithSuite(typed, env, await digestRecipient(parseBaseSettings(typed, env)));
   return unquote(typed.tools ?? "") ? settings : { ...settings, tools: await chooseTools(settings) };
 }

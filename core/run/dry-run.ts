@@ -11,7 +11,7 @@ import type { Warn } from "../store/results/files.ts";
 import { labelOf, scenarioOf } from "../tasks/suite.ts";
 import { formatDuration } from "./duration.ts";
 import { earlierTrials } from "./gates.ts";
-import { type Known, knownTrials, scenariosLeft } from "./known.ts";
+import { isSuperseded, type Known, knownTrials, scenariosLeft } from "./known.ts";
 import { newSeeds } from "./plan.ts";
 import type { Settings } from "./settings.ts";
 import { surfaceName } from "./surface.ts";
@@ -52,7 +52,7 @@ export async function describeRun(settings: Settings, warn: Warn): Promise<strin
     const isAlike = (trial: Known): boolean =>
       normalName(trial.model) === normalName(name) && trial.suite === labelOf(suite) && trial.tools === tools;
     const alike = known.filter(isAlike);
-    const own = alike.filter(({ plan }) => plan === alike.at(-1)?.plan);
+    const own = alike.filter((trial) => trial.plan === alike.at(-1)?.plan && !isSuperseded(trial, alike));
     // Seeds are reused by name, and by whether an agent program plays.
     const info = blankInfo({ name, api: settings.agent ? "agent" : "openai", tier: "" });
     const seeds = newSeeds(settings, before && seedsToReuse(before, info, suite), own, 0);

@@ -32,10 +32,18 @@ export interface Gated {
   doubts: string[];
 }
 
+/** The trials less the incomplete ones whose seed was played again in full. Nothing resumes those. */
+function withoutSuperseded(trials: Trial[]): Trial[] {
+  const drawOf = ({ cohort, row, seed }: Trial): string => [cohort.key, row, seed].join();
+  const completed = new Set(trials.filter(({ complete }) => complete).map(drawOf));
+  return trials.filter((trial) => trial.complete || !completed.has(drawOf(trial)));
+}
+
 /** Undefined where no gate was asked for. */
-export function gateOf({ minScore, before, trials, planned, doubts }: Gated): Gate | undefined {
+export function gateOf({ minScore, before, trials: all, planned, doubts }: Gated): Gate | undefined {
   if (minScore === undefined && !before) return undefined;
-  const unplayed = planned.filter(({ id }) => !trials.some((trial) => trial.id === id)).map(({ model }) => model.name);
+  const trials = withoutSuperseded(all);
+  const unplayed = planned.filter(({ id }) => !all.some((trial) => trial.id === id)).map(({ model }) => model.name);
   const findings = [...doubts.map(logLine), ...unplayed.map((name) => `${name} has trials that were not played.`)];
   return combineGates([
     ...(before ? [] : checkToolServer(trials)),

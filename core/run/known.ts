@@ -16,17 +16,19 @@ export interface Known {
   suite: string;
   model: string;
   tools: string;
+  scenarios: ScenarioId[];
   /** Its attempts that need not be played again, in its record or in the journal. */
   finished: Effort[];
   recordPath?: string;
+  isInJournal?: true;
   /** Only of a trial that has work left. */
   head?: RecordHead;
 }
 
 function knownOf(head: RecordHead, attempts: Attempt[]): Known {
-  const { id, plan, seed, model, surface } = head;
+  const { id, plan, seed, model, surface, scenarios } = head;
   const finished = attempts.filter(isFinished).map(({ scenario, seconds, usage }) => ({ scenario, seconds, usage }));
-  return { id, plan, seed, suite: suiteLabelOf(head), model: model.name, tools: surface.name, finished };
+  return { id, plan, seed, suite: suiteLabelOf(head), model: model.name, tools: surface.name, scenarios, finished };
 }
 
 function isMissing(scenario: ScenarioId, finished: Effort[]): boolean {
@@ -36,6 +38,15 @@ function isMissing(scenario: ScenarioId, finished: Effort[]): boolean {
 /** The scenarios that `--resume` would play of a trial. */
 export function scenariosLeft({ head, finished }: Known): ScenarioId[] {
   return head?.scenarios.filter((id) => isMissing(id, finished)) ?? [];
+}
+
+/** Whether an unfinished trial's tasks are all in another that is nearer its end. A seed counts only once. */
+export function isSuperseded(trial: Known, all: Known[]): boolean {
+  if (!trial.head) return false;
+  const covers = ({ plan, seed, scenarios }: Known): boolean =>
+    plan === trial.plan && seed === trial.seed && trial.scenarios.every((id) => scenarios.includes(id));
+  const [nearest] = all.filter(covers).sort((a, b) => scenariosLeft(a).length - scenariosLeft(b).length);
+  return nearest !== trial;
 }
 
 /** A folder's trials, oldest first, and those with no record last. It writes nothing, and takes no lock. */
@@ -61,7 +72,12 @@ export async function knownTrials(out: string, warn: Warn): Promise<Known[]> {
     );
     const trial = known.get(head.id) ?? open;
     const unsealed = open.finished.filter(({ scenario }) => isMissing(scenario, trial.finished));
-    known.set(head.id, { ...trial, head: trial.head ?? head, finished: [...trial.finished, ...unsealed] });
+    known.set(head.id, {
+      ...trial,
+      isInJournal: true,
+      head: trial.head ?? head,
+      finished: [...trial.finished, ...unsealed],
+    });
   }
   return [...known.values()];
 }

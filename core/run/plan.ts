@@ -3,6 +3,7 @@ import type { RunContext } from "../players/context.ts";
 import type { Player } from "../players/play.ts";
 import { keyOf, mapStrings } from "../record/json.ts";
 import { MAX_SEED, type ModelInfo, type RecordHead, type ServerInfo } from "../record/schema.ts";
+import { plural } from "../record/text.ts";
 import { exclusively, type Warn } from "../store/results/files.ts";
 import { noteRun } from "../store/results/folder.ts";
 import { Journal } from "../store/results/journal.ts";
@@ -13,7 +14,8 @@ import { CHECKS_VERSION } from "../tasks/score.ts";
 import { labelOf } from "../tasks/suite.ts";
 import { suiteCalled } from "../tasks/suites/catalog.ts";
 import { suiteFields, suiteKey } from "../tasks/suites/rescore.ts";
-import { type Known, knownTrials } from "./known.ts";
+import { isSuperseded, type Known, knownTrials } from "./known.ts";
+import { digestRecipient } from "./recipient.ts";
 import { rememberable } from "./resume.ts";
 import type { Settings } from "./settings.ts";
 
@@ -85,11 +87,20 @@ export function newSeeds(settings: Settings, fixed: number[] | undefined, own: K
   return from(next, Math.max(0, settings.trials - (settings.resume ? own.length : 0)));
 }
 
+/** For a run that starts new trials beside unfinished ones of its `own` settings, as a command typed again does. */
+function suggestResume(own: Known[], warn: Warn): void {
+  const unfinished = own.filter(({ head }) => head);
+  if (!unfinished[0]) return;
+  warn(
+    `${unfinished[0].model} has ${plural(unfinished.length, "unfinished trial")} with these settings, and this run starts ` +
+      "anew. Unless another run is at work on that, stop this one and add --resume, which keeps the finished attempts.",
+  );
+}
+
 /** Under --resume, names the unfinished trials that none of the run's `plans` takes up. */
 function warnOfOthers(known: Known[], plans: Set<string>, warn: Warn): void {
-  for (const { model } of known.filter(
-    ({ head, plan, suite }) => head && !plans.has(plan) && !suiteCalled(suite)?.retired,
-  )) {
+  const others = known.filter(({ head, plan, suite }) => head && !plans.has(plan) && !suiteCalled(suite)?.retired);
+  for (const { model } of others.filter((trial) => !isSuperseded(trial, known))) {
     warn(
       `${model} has unfinished trials from another run. To finish them, resume with that run's --suite, --models and settings.`,
     );
@@ -104,7 +115,12 @@ export function planTrials(models: Player[], planning: Planning): Promise<Assign
     const known = await knownTrials(out, warn);
     const { folder } = settings.suite;
     const suiteFolder = folder && relativePath(out, folder);
-    const run = { suite: labelOf(settings.suite), suiteFolder, lastRun: rememberable(settings, context.redact) };
+    const run = {
+      suite: labelOf(settings.suite),
+      suiteFolder,
+      recipient: folder && (await digestRecipient(settings)),
+      lastRun: rememberable(settings, context.redact),
+    };
     const folderSeed = await noteRun(out, run, known[0]?.seed ?? settings.seed, warn);
 
     const plans = new Set<string>();
@@ -117,10 +133,22 @@ export function planTrials(models: Player[], planning: Planning): Promise<Assign
       journal?.moveTo(planning.server);
       return journal;
     };
+    /** Keeps the attempts that were paid for, as an incomplete record, and plays no more. */
+    const close = async (trial: Known): Promise<void> => {
+      warn(`An unfinished trial of ${trial.model} is not resumed, since seed ${trial.seed} was played again.`);
+      const journal = await reopen(trial);
+      await journal
+        ?.seal()
+        .then(() => journal.discard())
+        .finally(journal.release);
+    };
     const assign = async (model: Player): Promise<Assignment> => {
       const head = await headFor(model, planning);
       plans.add(head.plan);
-      const own = known.filter((trial) => trial.plan === head.plan);
+      const planned = known.filter((trial) => trial.plan === head.plan);
+      const own = planned.filter((trial) => !isSuperseded(trial, planned));
+      if (!settings.resume) suggestResume(own, warn);
+      else await Promise.all(planned.filter((trial) => trial.isInJournal && !own.includes(trial)).map(close));
       const resumed = settings.resume ? own : [];
       const seeds = newSeeds(settings, planning.seedsFor(model), own, folderSeed);
       const begin = (seed: number) => Journal.open(out, { ...head, id: randomUUID(), seed }, undefined, warn);

@@ -51,7 +51,7 @@ describe("behind a proxy", () => {
     const proxy = await fakeProxy({ "hub.test": hub.url, "github.test": github.env.GITHUB_API_URL }, { login: LOGIN });
     withProxyVariables({ HTTP_PROXY: loggedIn(proxy) });
     const env = { ARENA_HUB_TOKEN: TOKEN, GITHUB_API_URL: "http://github.test", GITHUB_TOKEN: "visitor-token" };
-    const submit = (...args) => cli(["submit", "--out", out, ...args], { env });
+    const submit = (...args) => cli(["submit", "--yes", "--share-suite", "studio", "--out", out, ...args], { env });
     expect(await submit("--hub", "http://hub.test")).toMatchObject({
       code: 0,
       stdout: expect.stringContaining("1 record on the hub"),

@@ -6,11 +6,13 @@ import { fakeGitHub, UPSTREAM } from "../../test/support/github.ts";
 import { openHub, TOKEN } from "../../test/support/hub.ts";
 import { spoiledFolder } from "../../test/support/spoiled.ts";
 import { signFolder } from "../store/results/signing.ts";
-import { submitFolder } from "./folder.ts";
+import { uploadSigned } from "./folder.ts";
 import { connectHub } from "./hub.ts";
 import { listCompleteTrials } from "./pull-request.ts";
 
 const ignore = () => {};
+const upload = async (out, url, token = TOKEN) =>
+  uploadSigned(out, await signFolder(out, ignore), connectHub(url), async () => token);
 
 test("sign names a record that is too large, signs the rest and exits 1, every time", async () => {
   const { out, path, told } = await spoiledFolder("oversized");
@@ -33,7 +35,7 @@ describe.each(["unreadable", "forged"])("a record that is %s is named, and the r
   test("by pull request", async () => {
     const [{ out, told }, github] = [await spoiledFolder(how), await fakeGitHub()];
     const env = { ...github.env, GITHUB_TOKEN: "visitor-token" };
-    const ran = await cli(["submit", "--pr", "--repo", UPSTREAM, "--out", out], { env });
+    const ran = await cli(["submit", "--pr", "--yes", "--repo", UPSTREAM, "--out", out], { env });
     expect(ran).toMatchObject({ code: 1, stderr: expect.stringMatching(told) });
     expect(github.pulls).toMatchObject([{ changed_files: 2 }]);
   });
@@ -62,7 +64,7 @@ describe("a hub that breaks", () => {
     const { out } = await run({ models: "baseline:idle", scenarios: "queue", trials: "3", seed: "1" });
     let requests = 0;
     const { url } = await served(() => (isBroken(requests++) ? broken() : Response.json({ id: "a".repeat(64) })));
-    return { ...(await submitFolder(out, connectHub(url), async () => TOKEN, ignore)), requests };
+    return { ...(await upload(out, url)), requests };
   }
 
   test("on one record still gets the others", async () => {
@@ -85,7 +87,7 @@ test("a token that a hub repeats is redacted before its words are cut", async ()
   const { url } = await served(({ headers }) =>
     Response.json({ detail: `${"x".repeat(550)} ${headers.get("authorization")} ${"y".repeat(99)}` }, { status: 400 }),
   );
-  const { rejected } = await submitFolder(out, connectHub(url), async () => `planted-${"z".repeat(40)}`, ignore);
+  const { rejected } = await upload(out, url, `planted-${"z".repeat(40)}`);
   expect(rejected).toEqual([expect.stringContaining("Bearer [redacted]")]);
 });
 
@@ -93,8 +95,8 @@ test("a retired suite's record is left out with the upgrade step, which is no fa
   const out = scratch();
   cpSync(join(ROOT, "test/stored/v1/results"), out, { recursive: true });
   const { url } = await served(expect.unreachable);
-  const submitted = await submitFolder(out, connectHub(url), async () => TOKEN, ignore);
+  const submitted = await upload(out, url);
   expect(submitted).toMatchObject({ sent: [], rejected: [], problems: [] });
   expect(submitted.hidden[0]).toMatch(/is left out: .*ladder@1/);
-  expect(await listCompleteTrials(out, ignore)).toEqual({ offers: [], rejected: [] });
+  expect(await listCompleteTrials(await signFolder(out, ignore), ignore)).toEqual({ offers: [], rejected: [] });
 });

@@ -4,6 +4,7 @@ import type { Warn } from "../store/results/files.ts";
 import { type Signed, type Signing, signFolder } from "../store/results/signing.ts";
 import { SetupError } from "../system/errors.ts";
 import { type Hub, HubError, type Receipt, type TokenSource } from "./hub.ts";
+import { type IsShared, withholdPrivate } from "./private-suites.ts";
 
 export interface Submitted {
   sent: (Signed & Receipt)[];
@@ -60,10 +61,11 @@ export async function uploadSigned(
   return submitted;
 }
 
-/** Signs what is not signed yet, and uploads it all. */
-export async function submitFolder(out: string, hub: Hub, tokenFor: TokenSource, warn: Warn): Promise<Submitted> {
-  const signing = await signFolder(out, warn);
-  if (signing.signed.length + signing.unsigned.length === 0)
-    throw new SetupError(`${out} has no records to submit. Run \`comfy-arena run\` first.`);
-  return uploadSigned(out, signing, hub, tokenFor);
+/** Signs what is not signed yet, and gives all that may be sent. */
+export async function signForSharing(out: string, isShared: IsShared, warn: Warn): Promise<Signing> {
+  const { signed, unsigned, withheld } = withholdPrivate(await signFolder(out, warn), isShared, "--share-suite");
+  for (const line of withheld) warn(line);
+  if (signed.length + unsigned.length > 0) return { signed, unsigned };
+  if (withheld.length > 0) throw new SetupError(`${out} has only private records, so nothing was sent.`);
+  throw new SetupError(`${out} has no records to submit. Run \`comfy-arena run\` first.`);
 }

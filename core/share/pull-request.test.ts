@@ -7,7 +7,7 @@ import { connectGitHub } from "./github.ts";
 async function visitor() {
   const [github, { out }] = [await fakeGitHub(), await run({ models: "baseline:idle", suite: suiteFolder(BOAT) })];
   const submit = (env) =>
-    cli(["submit", "--pr", "--repo", UPSTREAM, "--out", out], {
+    cli(["submit", "--pr", "--yes", "--share-suite", "studio", "--repo", UPSTREAM, "--out", out], {
       env: { ...github.env, GITHUB_TOKEN: "visitor-token", ...env },
     });
   return { github, submit };

@@ -5,7 +5,7 @@ import { plural } from "../record/text.ts";
 import { plain, table } from "../report/markdown.ts";
 import { cohortLabel } from "../report/words.ts";
 import { readAsUtf8, type Warn } from "../store/results/files.ts";
-import { signFolder } from "../store/results/signing.ts";
+import type { Signing } from "../store/results/signing.ts";
 import { SetupError } from "../system/errors.ts";
 import { prepareFork, setBranch } from "./fork.ts";
 import { connectGitHub, type GitHub, isRefusal, type Repo } from "./github.ts";
@@ -25,9 +25,11 @@ export function repoOf(text: string | undefined): Repo {
 }
 
 /** A folder's complete trials, and the records that are at fault. An incomplete trial could never be ranked. */
-export async function listCompleteTrials(out: string, warn: Warn): Promise<{ offers: Offer[]; rejected: string[] }> {
+export async function listCompleteTrials(
+  { signed, unsigned }: Signing,
+  warn: Warn,
+): Promise<{ offers: Offer[]; rejected: string[] }> {
   const offers: Offer[] = [];
-  const { signed, unsigned } = await signFolder(out, warn);
   const rejected = [...unsigned];
   for (const { path, retired } of signed) {
     if (retired) {
@@ -55,6 +57,9 @@ export function disclosure(offers: Offer[]): string[] {
     ),
     `  Your device (${all("gpu")}), its memory, your ComfyUI's version (${all("comfyui")}) and checkpoint (${all("checkpoint")}).`,
     "  Every prompt, reply and tool result, which may list the names of your installed models. Read them in transcripts/.",
+    ...(offers.some(({ trial }) => trial.cohort.folder)
+      ? ["  The suite folder's messages and attached texts, and every graph that was submitted."]
+      : []),
     "  No images, keys or paths.",
   ];
 }

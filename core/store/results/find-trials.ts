@@ -12,9 +12,13 @@ export interface Narrowing {
   cohort?: string;
 }
 
-export function describeStoredTrial({ key, trial }: StoredTrial): string {
+export function describeStoredTrial({ key, trial, isInJournal }: StoredTrial): string {
   if (!trial) return `${key}: files with no record that can be read`;
-  return `${key}: ${trial.model.name}, seed ${trial.seed}. ${cohortLabel(trial.cohort)}`;
+  const { model, seed, total, max, complete, startedAt, cohort } = trial;
+  const sealed = complete ? "complete" : "incomplete";
+  const state = isInJournal ? "unfinished" : sealed;
+  const date = `${startedAt.slice(0, 19).replace("T", " ")} UTC`;
+  return `${key}: ${model.name}, seed ${seed}, ${total}/${max}, ${state}, started ${date}. ${cohortLabel(cohort)}`;
 }
 
 function hasId({ key, trial }: StoredTrial, word: string): boolean {

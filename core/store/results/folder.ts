@@ -17,6 +17,8 @@ const FolderFile = Versioned.extend({
   suite: z.string().default(FIRST_SUITE_LABEL),
   /** If that was a suite folder, the way to it from here. */
   suiteFolder: z.string().optional(),
+  /** If that was a suite folder, a digest of the provider or agent that got its tasks. */
+  recipient: z.string().optional(),
   /** The last run's settings, redacted: what a bare `run --resume` goes on with. */
   lastRun: z.record(z.string(), z.string()).default({}),
 });
@@ -58,7 +60,7 @@ export function readSoundFolderFile(out: string, instead: string): Promise<Folde
 /** Notes a run's settings, and gives the folder's seed: `firstSeed` or a random one, if it has none yet. */
 export async function noteRun(
   out: string,
-  run: Pick<FolderFile, "suite" | "suiteFolder" | "lastRun">,
+  run: Pick<FolderFile, "suite" | "suiteFolder" | "recipient" | "lastRun">,
   firstSeed: number | undefined,
   warn: Warn,
 ): Promise<number> {

@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
-import { trialOf } from "../../ranking/trial.ts";
+import { type Trial, trialOf } from "../../ranking/trial.ts";
 import type { Attempt, RunRecord } from "../../record/schema.ts";
+import { rescoreUnlessRetired } from "../../tasks/suites/rescore.ts";
 import { pathsIn, stemOf, type Warn } from "./files.ts";
 import { journalFolders, readJournal } from "./journal.ts";
 import type { Named } from "./naming.ts";
@@ -12,7 +13,9 @@ export interface StoredTrial {
   /** The trial's id or, where none of its files can be read, how their names start. */
   key: string;
   /** Absent where none of its files can be read. */
-  trial?: Named & Pick<RunRecord, "seed">;
+  trial?: Named & Pick<RunRecord, "seed" | "startedAt" | "revision"> & Pick<Trial, "total" | "max" | "complete">;
+  /** A run is playing it, or was killed. */
+  isInJournal?: true;
   /** Its files and folders. */
   paths: string[];
   /** The pictures that it names, which other trials may name too. */
@@ -38,6 +41,11 @@ function stripSuffixes(path: string): string {
   return basename(path, ".json").replace(/(-[0-9a-f]{8})(-r\d+)?(-\d{1,3})?$/, "$1");
 }
 
+/** With the verdicts that the report has. */
+async function scoreTrial(record: RunRecord): Promise<Trial> {
+  return trialOf(rescoreUnlessRetired(record));
+}
+
 class Inventory {
   readonly byKey = new Map<string, StoredTrial>();
   readonly #keysByStem = new Map<string, string>();
@@ -55,16 +63,24 @@ class Inventory {
     const record = await read(path, () => {
       isDamaged = true;
     });
-    const trial = record && (await trialOf(record).catch(() => undefined));
+    const trial =
+      record &&
+      (await scoreTrial(record)
+        .catch(() => trialOf(record))
+        .catch(() => undefined));
     if (!record || !trial) return false;
-    const { id, seed, plan, attempts } = record;
+    const { id, seed, plan, attempts, startedAt, revision } = record;
     // A journal's head has the sampling that was asked for, and a record that which was used, so their rows may differ.
     const row = (isJournal && this.#rowsByPlan.get(plan)) || trial.row;
     this.#rowsByPlan.set(plan, row);
     this.#keysByStem.set(stemOf({ ...record, revision: 1 }), id);
 
     const holding = this.#holding(id);
-    holding.trial ??= { row, model: trial.model, cohort: trial.cohort, seed };
+    const { model, cohort, total, max, complete } = trial;
+    // A resumed trial's journal has only the attempts that its record lacks.
+    if (!holding.trial || (!isJournal && revision > holding.trial.revision))
+      holding.trial = { row, model, cohort, seed, startedAt, revision, total, max, complete };
+    holding.isInJournal ??= isJournal;
     holding.paths.push(path);
     holding.isDamaged ||= isDamaged;
     for (const picture of attempts.flatMap(listPictures)) holding.pictures.add(picture);

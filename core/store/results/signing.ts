@@ -18,6 +18,8 @@ export interface Signed {
   digest: string;
   /** Why no hub takes it any more, if its suite is retired. */
   retired?: string | undefined;
+  /** Its suite's name, if that is a folder. */
+  suiteFolder?: string | undefined;
 }
 
 export interface Signing {
@@ -37,7 +39,8 @@ async function open(path: string, bytes: Uint8Array): Promise<Opened> {
   const record = await openEnvelope(sealed);
   const { id, revision } = record;
   const retired = findSuite(record.suite, record.suiteVersion)?.retired;
-  return { path, id, revision, retired, digest: sealed.digest, stem: stemOf({ ...record, revision: 1 }) };
+  const suiteFolder = record.manifest && record.suite;
+  return { path, id, revision, retired, suiteFolder, digest: sealed.digest, stem: stemOf({ ...record, revision: 1 }) };
 }
 
 /** Whether an envelope holds all that a file did, going by the file's name. */

@@ -1,0 +1,44 @@
+import { expect, test } from "vitest";
+import { step } from "../test/support/action.ts";
+import { served } from "../test/support/arena.ts";
+import { boat, suiteFolder } from "../test/support/folders.ts";
+import { fakeGitHub } from "../test/support/github.ts";
+
+const SECRET = { "launch/task.md": "Render a boat.", "launch/solution.json": boat() };
+
+/** A pull request's step whose gate fails. */
+async function gatedStep(repository, inputs) {
+  const [github, suite] = [await fakeGitHub(), suiteFolder(SECRET)];
+  const all = { models: "baseline:idle", comfyui: "sandbox", suite, "min-score": "2", ...inputs };
+  const ran = await step(all, { env: github.env, event: { pull_request: { number: 1 }, repository } });
+  return { ...ran, comment: github.comments[0].body };
+}
+
+test.each([{ private: false }, undefined])(
+  "a job of repository %j sends and quotes nothing of a suite folder",
+  async (repository) => {
+    const hub = await served(expect.unreachable);
+    const { code, outputs, log, summary, comment } = await gatedStep(repository, {
+      hub: hub.url,
+      "hub-token": "hub-token",
+    });
+    expect({ code, outputs }).toMatchObject({
+      code: 1,
+      outputs: { gate: "fail", "top-score": "0", "submission-urls": "[]" },
+    });
+    expect(log).toMatch(/::warning::Left out: 1 record of the suite folder studio.*share-suite/);
+    expect(comment).toMatch(/Gate: fail[\s\S]*results are left out/);
+    expect([log, summary, comment].join()).not.toMatch(/launch|below the minimum/);
+  },
+);
+
+test("a private repository's log and summary are whole, and its comment is not", async () => {
+  const { log, summary, comment } = await gatedStep({ private: true });
+  for (const text of [log, summary]) expect(text).toMatch(/launch/);
+  expect(comment).not.toMatch(/launch|below the minimum/);
+});
+
+test("a shared suite folder is quoted everywhere", async () => {
+  const { log, summary, comment } = await gatedStep({ private: false }, { "share-suite": "studio" });
+  for (const text of [log, summary, comment]) expect(text).toMatch(/launch/);
+});

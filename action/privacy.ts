@@ -1,0 +1,36 @@
+import { context } from "@actions/github";
+import type { Gate } from "../core/ranking/gate.ts";
+import type { Cohort } from "../core/ranking/trial.ts";
+import type { Progress } from "../core/run/schedule.ts";
+import type { IsShared } from "../core/share/private-suites.ts";
+
+// What a job may say of a suite folder that `share-suite` does not name.
+
+export const LEFT_OUT = "A suite folder's results are left out, since `share-suite` does not name it.";
+
+/** Anybody can read a public repository's logs, annotations and summaries. An event that does not say counts as one's. */
+export function isJobPublic(): boolean {
+  return context.payload.repository?.private !== true;
+}
+
+export function isPrivateCohort({ folder, suite }: Cohort, isShared: IsShared): boolean {
+  return folder !== undefined && !isShared(suite ?? "");
+}
+
+/** A gate's findings name tasks, and a tool server's output may quote them. */
+export function withoutFindings({ verdict }: Gate): Gate {
+  return { verdict, findings: ["Its findings are left out, since `share-suite` does not name the suite folder."] };
+}
+
+/** Prints each attempt's verdict, but neither its task's name nor the reason. */
+export function withoutTasks(progress: Progress): Progress {
+  return {
+    ...progress,
+    started() {},
+    ended: (place, attempt) =>
+      progress.ended(
+        { ...place, scenario: "(private)" },
+        attempt && { ...attempt, result: { ...attempt.result, reason: "" } },
+      ),
+  };
+}
