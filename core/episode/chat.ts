@@ -57,12 +57,12 @@ export class Chat {
 
   /** What is left of the model's own time in this turn. */
   get leftMs(): number {
-    return this.#episode.context.limits.timeoutMs - this.#used.ms;
+    return this.#episode.limits.timeoutMs - this.#used.ms;
   }
 
   /** Takes a reply, which took the model `ms`, and gives the messages that follow it. */
   async step(reply: Reply, ms = 0): Promise<ChatMessage[]> {
-    const { maxRounds } = this.#episode.context.limits;
+    const { maxRounds } = this.#episode.limits;
     const said: ChatMessage[] = [];
     this.#note(reply, ms);
     let ending: Ending | undefined = reply.fault;
@@ -110,8 +110,8 @@ export class Chat {
 
   /** Takes a reply with no calls as the turn's last, or else sends a reminder. */
   #conclude({ text, usage }: Reply, said: ChatMessage[]): Ending | undefined {
-    const { notes, context, task } = this.#episode;
-    const { suite, limits } = context;
+    const { notes, context, task, limits } = this.#episode;
+    const { suite } = context;
     const { scenario } = task;
     const used = this.#used;
     const canRemind = used.rounds < limits.maxRounds;

@@ -3,10 +3,10 @@ import { stopAtLogin } from "../comfy/login.ts";
 import type { Witness } from "../comfy/witness/witness.ts";
 import { NO_USAGE, type ToolCall } from "../models/model.ts";
 import type { Unscored } from "../record/fit.ts";
-import { type Attempt, type Call, type Ending, type Evidence, emptyEvidence } from "../record/schema.ts";
+import { type Attempt, type Call, type Ending, type Evidence, emptyEvidence, type Limits } from "../record/schema.ts";
 import { Outage, ToolServerFailure } from "../system/errors.ts";
 import { scoreAttempt } from "../tasks/score.ts";
-import type { Task } from "../tasks/suite.ts";
+import { scaleLimits, type Task } from "../tasks/suite.ts";
 import { assetsIn } from "../tools/dispatch.ts";
 import type { EpisodeContext } from "./context.ts";
 import { reviewEvidence } from "./review.ts";
@@ -74,6 +74,11 @@ export class Episode {
   static async start(context: EpisodeContext, task: Task, trial: string): Promise<Episode> {
     const attempt = randomUUID();
     return new Episode(context, task, attempt, await openWorkplace(context, task, { trial, attempt }));
+  }
+
+  /** What a turn of this task may use. */
+  get limits(): Limits {
+    return scaleLimits(this.context.limits, this.task.scenario);
   }
 
   get witness(): Witness {

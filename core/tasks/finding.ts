@@ -15,6 +15,8 @@ export interface Finding {
   pass: boolean;
   /** Whether an attempt that does not pass is PARTIAL, where the check decides that itself. */
   partial?: boolean;
+  /** Where a task asks for several things: the part of them that is right. */
+  share?: number;
   reason: string;
   milestones?: Milestone[];
 }

@@ -139,6 +139,7 @@ export function scoreAttempt(scenario: Scenario, attempt: Unscored, profile: Pro
   const reason = profile.agent ? agentsReason(finding, attempt) : finding.reason;
   const about = {
     reason: cut(finding.pass ? reason : reason + explainRefusedCalls(attempt, profile), MAX_REASON),
+    ...(finding.share !== undefined && { share: finding.share }),
     ...(finding.milestones && { milestones: [calledATool(attempt, profile), ...finding.milestones] }),
   };
   if (finding.pass) return { verdict: "PASS", score: 2, ...about };

@@ -22,7 +22,7 @@ export interface Watched {
  */
 export async function watchTurn(child: Child, access: Access, episode: Episode): Promise<Watched> {
   const { witness, notes } = episode;
-  const { limits } = episode.context;
+  const { limits } = episode;
   let output = "";
   let printed = 0;
   child.process.stdout.setEncoding("utf8").on("data", (chunk: string) => {
