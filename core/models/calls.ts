@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
-import { isObject, MAX_NESTING, nestsTooDeep, tryJson } from "../record/json.ts";
+import { isObject, MAX_NESTING, nestsTooDeep, parseExactJson, tryJson } from "../record/json.ts";
 import type { ToolSpec } from "../record/schema.ts";
 import { withoutReasoning } from "../tasks/reasoning.ts";
 import type { ToolCall } from "./model.ts";
@@ -54,10 +54,10 @@ export function readCall(
   else if ((typeof given === "string") !== (argumentsAs === "text"))
     repairs.push(`arguments were not sent as ${argumentsAs}`);
   let json = raw.trim() || "{}";
-  let args = tryJson(json);
+  let args = tryJson(json, parseExactJson);
   if (typeof args === "string") {
     json = args;
-    args = tryJson(json);
+    args = tryJson(json, parseExactJson);
     repairs.push("arguments were encoded twice");
   }
   // vLLM leaves the rest of gpt-oss's header, such as "<|channel|>commentary", on the name (openai/harmony#114).

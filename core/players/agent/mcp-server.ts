@@ -5,6 +5,7 @@ import { ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotoc
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { stream } from "hono/streaming";
+import { parseExactJson, tryJson } from "../../record/json.ts";
 import { arenaVersion } from "../../system/package.ts";
 import { isCrossOrigin, type Listening, serve } from "../../system/serve.ts";
 import { mendSchema } from "../../tools/mend-schema.ts";
@@ -50,10 +51,13 @@ export async function serveSurface({ tools, instructions }: Surface, call: CallT
     // The answer is always JSON, so a script need not claim to read event streams.
     const headers = new Headers(c.req.raw.headers);
     headers.set("accept", "application/json, text/event-stream");
-    const request = new Request(c.req.url, { method: "POST", headers, body: await c.req.text() });
+    const body = await c.req.text();
+    const request = new Request(c.req.url, { method: "POST", headers, body });
+    // The SDK's own parsing would round a seed of 20 digits.
+    const parsedBody = tryJson(body, parseExactJson);
     return keptAlive(
       c,
-      transport.handleRequest(request).finally(() => server.close()),
+      transport.handleRequest(request, { parsedBody }).finally(() => server.close()),
     );
   });
   app.all(PATH, (c) => c.body(null, 405, { allow: "POST" }));
