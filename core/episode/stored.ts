@@ -4,7 +4,7 @@ import { shownMessage, shownStderr } from "../record/redact.ts";
 import { type Ending, MAX_NAME, type Turn } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
 import { shortenReply } from "../tasks/answer.ts";
-import { allFieldsOf, type Task } from "../tasks/suite.ts";
+import type { Task } from "../tasks/suite.ts";
 import type { EpisodeContext } from "./context.ts";
 
 const MAX_DETAIL = 1_000;
@@ -31,7 +31,7 @@ export function storedAttempt(
   // A folder's messages are its owner's text, and nobody draws them again.
   const isOwn = suite.manifest !== undefined;
   const messages = mapStrings({ prompt, followUps }, isOwn ? redact : String);
-  const shorten = (reply: string): string => shortenReply(reply, allFieldsOf(scenario), share.answerBytes);
+  const shorten = (reply: string): string => shortenReply(reply, scenario, share.answerBytes);
   const turns = clean.turns?.map(({ reply, ending }) => ({ reply: shorten(reply), ending: shownEnding(ending) }));
   const attempt = {
     id,

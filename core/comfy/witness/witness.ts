@@ -14,7 +14,7 @@ import { Refused } from "./guard.ts";
 import { jobRoutes } from "./job-routes.ts";
 import { AttemptJobs, type FailedJob } from "./jobs.ts";
 import { jobsApi } from "./jobs-api.ts";
-import { noteDenied, noteListings } from "./listings.ts";
+import { type ListingWatch, noteDenied, watchListings } from "./listings.ts";
 import { type PictureSetup, placeHistory, placeInputs } from "./picture-setup.ts";
 import { RegistryRetries } from "./registry-retries.ts";
 import { isWrite, logAgentRequest, noteRefusedRoute, readWholeBody } from "./requests.ts";
@@ -43,6 +43,8 @@ export interface Witness {
   during<T>(call: number, action: () => Promise<T>): Promise<T>;
   /** Waits for the attempt's jobs to end. Throws an Outage if ComfyUI has broken at any time. */
   settle(signal: AbortSignal): Promise<void>;
+  /** After a tool call: notes the listings that its result showed the model. */
+  noteResult: ListingWatch["noteResult"];
   busy(): boolean;
   /** Whether a request is waiting for ComfyUI or the registry. */
   isAnswering(): boolean;
@@ -100,6 +102,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     lastCall: 0,
     redact,
   };
+  const listings = watchListings(state.evidence);
   const outages: Witness["outages"] = {};
   const submissions = new Set<Promise<unknown>>();
   const submitted = (): Promise<unknown> => Promise.allSettled(submissions);
@@ -128,7 +131,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     });
     if (c.res.ok && !agent) c.var.note(({ served }) => addNew(served, [c.var.call]));
   });
-  if (setting) app.use(noteListings);
+  if (setting) app.use(listings.middleware);
   const routes = [serverRoutes(state), jobRoutes(state), userDataRoutes(new Map())];
   for (const prefix of ["/", "/api"]) for (const group of routes) app.route(prefix, group);
   app.route("/api/jobs", jobsApi(state)).route("/registry", registryRoutes(state));
@@ -180,6 +183,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     isAnswering: () => requests.open > 0,
     isRetrying: () => state.retries.failure !== undefined,
     endRetries,
+    noteResult: listings.noteResult,
     toolWrites: () => requests.toolWrites,
     busy: () => jobs.busy,
     nextTurn: () => jobs.nextTurn(),
