@@ -26,6 +26,8 @@ export interface TaskSpec {
   /** By file name. Pictures go to the attempt's input folder, and texts are attached to the first message. */
   pictures?: Record<string, Source>;
   texts?: Record<string, string>;
+  /** Inputs of the references whose values the model may choose: of every node, as "seed", or of one, as "3.steps". */
+  free?: string[];
   /** Jobs that are in the attempt's history when it starts, oldest first. */
   history?: Workflow[];
   /** Why the last turn cannot be done, if it cannot. */

@@ -1,0 +1,38 @@
+import type { Value } from "../../tasks/graph/graph.ts";
+
+// Whether a task's words give a value.
+
+/** Not the "seed" of "linseed" or of the model SeedVR2. */
+const SEED_WORD =
+  /(?<![a-z])(noise|re)?seed(s|ed|ing)?(?![a-z])|startwert|semilla|semente|graine|种子|種子|シード|시드/i;
+const NUMBER = /\d+(?:\.\d+)?|\.\d+/g;
+
+export function speaksOfSeed(text: string): boolean {
+  return SEED_WORD.test(text);
+}
+
+/** Less case and punctuation, so that "nearest exact" gives nearest-exact. */
+function reduceToWords(text: string): string {
+  const words = text
+    .replace(/\\[nrt]/g, " ")
+    .toLowerCase()
+    .match(/\p{Script=Han}|\p{Script=Hiragana}|\p{Script=Katakana}|[\p{Script=Latin}\p{N}]+|\p{L}+/gu);
+  return ` ${words?.join(" ") ?? ""} `;
+}
+
+function mentionsNumber(text: string, value: number): boolean {
+  const spellings = [text, text.replace(/(?<=\d),(?=\d{3}\b)/g, ""), text.replace(/(?<=\d),(?=\d)/g, ".")];
+  const numbers = spellings.flatMap((spelling) => spelling.match(NUMBER) ?? []).map(Number);
+  const percentages = (text.match(/[\d.]+(?= ?%)/g) ?? []).map((digits) => Number(digits) / 100);
+  const colours = (text.match(/(?<=#|0x)[0-9a-f]{6}\b/gi) ?? []).map((digits) => Number.parseInt(digits, 16));
+  // The editor saves 0.7 as 0.7000000000000001.
+  return [...numbers, ...percentages, ...colours].some((number) => Math.abs(number - Math.abs(value)) < 1e-9);
+}
+
+/** A model's file may go by its bare name. No words are sure to give a boolean. */
+export function mentionsValue(text: string, value: Value): boolean {
+  if (typeof value === "boolean") return false;
+  if (typeof value === "number") return mentionsNumber(text, value);
+  const bare = value.replace(/^.*[\\/](?=.*\.\w+$)/, "").replace(/\.(safetensors|ckpt|pth?|bin|gguf|sft)$/, "");
+  return reduceToWords(text).includes(reduceToWords(bare).trimEnd().concat(" "));
+}
