@@ -5,6 +5,7 @@ import { hold } from "../core/store/results/files.ts";
 import { findTrials } from "../core/store/results/find-trials.ts";
 import { listStoredTrials } from "../core/store/results/holdings.ts";
 import { mergeFolders } from "../core/store/results/merge.ts";
+import { picturePath } from "../core/store/results/pictures.ts";
 import { removeTrials } from "../core/store/results/remove.ts";
 import { signFolder } from "../core/store/results/signing.ts";
 import { cli, everythingIn, filesIn, ROOT, readJson, recordsIn, run, scratch } from "../test/support/arena.ts";
@@ -152,6 +153,19 @@ describe("pictures", () => {
     const [{ pixels }] = recordsIn(out)[0].attempts[0].evidence.pictures.asked[0];
     expect(readdirSync(join(out, "pictures"))).toEqual([`${pixels.slice(0, 20)}.png`]);
     await remove(out, "baseline:idle");
+    expect(filesIn(out, "pictures")).toEqual([]);
+  });
+
+  test("of a clip go with its list", async () => {
+    const { out } = await run({ models: "baseline:oracle", suite: suiteFolder(BOAT) });
+    const [path] = filesIn(out, "runs");
+    const record = readJson(path);
+    const clip = { width: 8, height: 8, pixels: "c".repeat(64), frames: 1 };
+    record.attempts[0].evidence.pictures.given.push(clip);
+    writeFileSync(path, JSON.stringify(record));
+    writeFileSync(join(out, picturePath(clip)), JSON.stringify(["f".repeat(64)]));
+    writeFileSync(join(out, picturePath({ pixels: "f".repeat(64) })), "");
+    await remove(out, "baseline:oracle");
     expect(filesIn(out, "pictures")).toEqual([]);
   });
 

@@ -24,7 +24,8 @@ jobs:
         if: ${{ !cancelled() }}
         with:
           name: results-${{ strategy.job-index }}
-          # The records are all that the report needs.
+          # The records are all that the report needs. In a public repository anybody can download them, even a
+          # suite folder's that `share-suite` does not name.
           path: |
             ${{ runner.temp }}/results
             !${{ runner.temp }}/results/pictures

@@ -1,4 +1,6 @@
 import { randomInt, randomUUID } from "node:crypto";
+import { createClient } from "../../core/comfy/client.ts";
+import { createRoomMaker } from "../../core/comfy/free-models.ts";
 import { kitAdvice } from "../../core/episode/references/kit-advice.ts";
 import type { Model } from "../../core/models/model.ts";
 import { type Agent, connectAgents, forAgents } from "../../core/players/agent/agent.ts";
@@ -30,7 +32,10 @@ async function checkModels(
   { progress }: RunOptions,
 ): Promise<{ models: Model[]; problem?: SetupError }> {
   if (settings.agent) return { models: [] };
-  const provider = { ...settings.provider, warn: progress.warn };
+  const { comfyui, provider: given } = settings;
+  // As a run does, or a model would be timed on less of the card than it will have.
+  const makeRoom = comfyui === "sandbox" ? undefined : createRoomMaker(createClient(comfyui), given.endpoint.url);
+  const provider = { ...given, warn: progress.warn, makeRoom };
   try {
     const { models, skipped } = await connectModels(settings.models, provider, { asksAll: true });
     for (const model of models) progress.say(`ok: ${model.info().name} can be reached.`);

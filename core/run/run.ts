@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 import { cancelLeftovers } from "../comfy/cancel.ts";
+import { createRoomMaker } from "../comfy/free-models.ts";
 import { memoryStore, type PictureStore } from "../episode/picture-store.ts";
 import { References } from "../episode/references/references.ts";
 import { connectAgents, forAgents } from "../players/agent/agent.ts";
@@ -128,7 +129,11 @@ async function play(
         }),
         skipped: [],
       }
-    : await connectModels(settings.models, { ...settings.provider, warn: progress.warn });
+    : await connectModels(settings.models, {
+        ...settings.provider,
+        warn: progress.warn,
+        makeRoom: createRoomMaker(target.services.comfy, settings.provider.endpoint.url),
+      });
   requireCostFigures(
     settings,
     models.map((model) => model.info()),

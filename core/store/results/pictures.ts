@@ -6,9 +6,9 @@ import type { Picture } from "../../record/schema.ts";
 import { Outage } from "../../system/errors.ts";
 import { save } from "./files.ts";
 
-/** Where a results folder keeps a picture that a record names. */
-export function picturePath({ pixels }: Picture): string {
-  return `pictures/${pixels.slice(0, 20)}.png`;
+/** Where a results folder keeps a picture that a record names. A clip is a JSON list of its frames' `pixels`. */
+export function picturePath({ pixels, frames }: Pick<Picture, "pixels" | "frames">): string {
+  return `pictures/${pixels.slice(0, 20)}.${frames === undefined ? "png" : "json"}`;
 }
 
 export function folderStore(out: string): PictureStore {

@@ -1,10 +1,28 @@
 import { rm } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { z } from "zod";
 import { explainWriteErrors } from "../../system/disk.ts";
 import { SetupError } from "../../system/errors.ts";
-import { exclusively, pathsIn, type Warn } from "./files.ts";
+import { exclusively, pathsIn, readJson, type Warn } from "./files.ts";
 import { listStoredTrials, type StoredTrial } from "./holdings.ts";
 import { isRunUnderWay } from "./journal.ts";
+import { picturePath } from "./pictures.ts";
+
+const Frames = z.array(z.string());
+
+function pictureName(path: string): string {
+  return `pictures/${basename(path)}`;
+}
+
+/** The pictures that these trials name, with the frames of their clips in `listing`. */
+async function findNamed(listing: string[], trials: StoredTrial[]): Promise<Set<string>> {
+  const names = new Set(trials.flatMap(({ pictures }) => [...pictures]));
+  for (const path of listing.filter((item) => item.endsWith(".json") && names.has(pictureName(item)))) {
+    const frames = await readJson(path, Frames.parse, () => {});
+    for (const pixels of frames ?? []) names.add(picturePath({ pixels }));
+  }
+  return names;
+}
 
 /** The pictures in the folder that only `going` name. They come from its listing, never from a record's own words. */
 async function findUnsharedPictures(
@@ -13,12 +31,9 @@ async function findUnsharedPictures(
   staying: StoredTrial[],
   warn: Warn,
 ): Promise<string[]> {
-  const namedBy = (holdings: StoredTrial[]): Set<string> => new Set(holdings.flatMap(({ pictures }) => [...pictures]));
-  const [ofGoing, ofStaying] = [namedBy(going), namedBy(staying)];
-  const own = (await pathsIn(join(out, "pictures"), ".png")).filter((path) => {
-    const name = `pictures/${basename(path)}`;
-    return ofGoing.has(name) && !ofStaying.has(name);
-  });
+  const listing = await pathsIn(join(out, "pictures"), "");
+  const [ofGoing, ofStaying] = [await findNamed(listing, going), await findNamed(listing, staying)];
+  const own = listing.filter((path) => ofGoing.has(pictureName(path)) && !ofStaying.has(pictureName(path)));
   const damaged = staying.find(({ isDamaged }) => isDamaged);
   if (!damaged || own.length === 0) return own;
   warn(`The pictures are kept, since a file of ${damaged.key} cannot be read, and may name them too.`);
