@@ -54,20 +54,24 @@ function crop(node: NodeInputs): Extent {
   return reshaped(node.extent("samples"), (from) => cropped(from, onCells, MIN_SIDE));
 }
 
-function readAxis(node: NodeInputs): "width" | "height" {
+function readAxis(node: NodeInputs): "width" | "height" | "batch" {
   const dim = node.text("dim");
-  if (dim.endsWith("t")) node.refuse("dim must be x or y: t is for video.");
-  return dim.endsWith("x") ? "width" : "height";
+  if (!dim.endsWith("t")) return dim.endsWith("x") ? "width" : "height";
+  node.refuseUnlessUsed("dim", "dim must be x or y: t is for video.");
+  return "batch";
 }
 
 function concat(node: NodeInputs): Extent {
   const [first, second, side] = [node.extent("samples1"), node.extent("samples2"), readAxis(node)];
+  if (side === "batch") return batched([first, second]);
   const added = (second[side] / (second.cell ?? CELL)) * (first.cell ?? CELL);
   return { ...first, [side]: first[side] + added };
 }
 
 function cut(node: NodeInputs): Extent {
   const [from, side, index] = [node.extent("samples"), readAxis(node), node.signed("index")];
+  // At most: how many frames a cell stands for is in the model.
+  if (side === "batch") return from;
   const cell = from.cell ?? CELL;
   const left = index < 0 ? Math.min(from[side], -index * cell) : Math.max(cell, from[side] - index * cell);
   return { ...from, [side]: Math.min(left, node.int("amount") * cell) };

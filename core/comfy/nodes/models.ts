@@ -30,7 +30,11 @@ export const MODEL_RULES: Rules = {
   ]),
   VAELoader: {
     // Its latents have a cell for every pixel, so a sampler would do 64 times the work that the limits count.
-    makes: (node) => (node.text("vae_name") === "pixel_space" ? node.refuse("use a VAE other than pixel_space.") : {}),
+    makes(node) {
+      if (node.text("vae_name") === "pixel_space")
+        node.refuseUnlessUsed("vae_name", "use a VAE other than pixel_space.");
+      return {};
+    },
   },
   ...each([
     "ModelSamplingDiscrete",

@@ -24,12 +24,15 @@ export interface Carried {
   value?: Input;
   /** How many conditionings or models were joined to make it. */
   parts?: number;
+  /** For a number, whether it comes from a class that the task admits, and is known only once that has run. */
+  isComputed?: boolean;
 }
 
 /** A node's inputs as the server will read them, whether they are plain or linked. */
 export interface NodeInputs {
   has(name: string): boolean;
   value(name: string): Input | undefined;
+  number(name: string): number;
   /** A whole number that may be negative. */
   signed(name: string): number;
   int(name: string, absent?: number): number;
@@ -39,10 +42,14 @@ export interface NodeInputs {
   extent(name: string): Extent;
   /** The extents in the slots of an input that grows, in order. */
   extents(name: string): Extent[];
+  /** The largest extent that its links carry: those of one type, if it has any such. */
+  largestFed(type?: string): Extent | undefined;
   parts(name: string): number;
   /** The sizes of the picture and of the mask that an image loader reads. */
   file(): { image: Extent; mask: Extent };
   refuse(why: string): never;
+  /** Refuses a costly choice in an input, unless the task's own graphs make it too. */
+  refuseUnlessUsed(name: string, why: string): void;
 }
 
 /** What a class costs. One that has no need of a field here makes no pixels, and no more work than its inputs did. */

@@ -6,7 +6,9 @@ import { type ClassLookup, MAX_CLASS_NAME, readableClasses, UnreadableClass } fr
 import type { NodeClass } from "../client.ts";
 import { type InputSlot, MATCH_TYPE, matchedSlots, outputTypes, slotsOf, typesFit } from "../inputs.ts";
 import { suggestReplacement } from "../nodes/advice.ts";
+import { isConfined, isCore, isPathOrAddress, listsFiles, MATH } from "../nodes/objections.ts";
 import { allowedNames, mayRun, NODE_TABLE } from "../nodes/table.ts";
+import { NO_TASK_NODES, type TaskNodes } from "../nodes/task-nodes.ts";
 
 /** The witness's own refusal of a request. The message tells the model what to change. */
 export class Refused extends Error {
@@ -24,14 +26,22 @@ export const IMAGE_OUTPUTS = ["SaveImage", "PreviewImage", "MaskPreview"];
 
 /** Bounds the work of reading a graph. A task's own limit is lower. */
 export const MAX_NODES = 400;
-const NUMBER_TYPES = ["INT", "FLOAT"];
+export const NUMBER_TYPES = ["INT", "FLOAT"];
 const COMPOUND_TYPES = ["BOUNDING_BOX"];
+const TEXT_TYPES = ["STRING", "COMBO", "COLOR"];
+/** A widget of the editor's, whose value the server requires and never reads. */
+const UNREAD_TYPE = "IMAGECOMPARE";
 /** The server takes `{"__value__": X}` for X. */
 const WRAPPER = "__value__";
 
+const UNJUDGED: [RegExp, string][] = [
+  [/^(Save|Preview)Audio/, "sound alone"],
+  [/^(Save|Preview)(GLB|3D|GaussianSplat|PointCloud)/, "a 3D model"],
+];
+
 function describeClassKind(nodeClass: NodeClass | undefined): string {
   if (nodeClass?.api_node) return "is a paid API node";
-  if (!nodeClass || !/^(nodes$|comfy_extras\.)/.test(nodeClass.python_module)) return "is a custom node";
+  if (!nodeClass || !isCore(nodeClass)) return "is a custom node";
   if (nodeClass.output_node) return "is an output other than SaveImage or PreviewImage";
   return "is not among the core nodes that may run here";
 }
@@ -41,15 +51,21 @@ export async function runnableClass(
   name: string,
   classOf: ClassLookup,
   allowNodes: string[],
+  taskNodes = NO_TASK_NODES,
 ): Promise<NodeClass | undefined> {
-  if (!mayRun(name, allowNodes)) return undefined;
+  if (!mayRun(name, allowNodes)) return taskNodes.classes.get(name);
   return NODE_TABLE.has(name) ? classOf(name) : (await readableClasses([name], classOf)).get(name);
 }
 
 /** The refusal of a class that may not run, or that the server lacks. */
-export async function refuseClass(name: string, classOf: ClassLookup, allowNodes: string[]): Promise<Refused> {
+export async function refuseClass(
+  name: string,
+  classOf: ClassLookup,
+  allowNodes: string[],
+  taskNodes = NO_TASK_NODES,
+): Promise<Refused> {
   const onServer = async (names: string[]): Promise<string[]> => [...(await readableClasses(names, classOf)).keys()];
-  const advice = await suggestReplacement(name, allowedNames(allowNodes), onServer);
+  const advice = await suggestReplacement(name, allowedNames(allowNodes, taskNodes), onServer);
   let nodeClass: NodeClass | undefined;
   try {
     nodeClass = await classOf(name);
@@ -58,9 +74,10 @@ export async function refuseClass(name: string, classOf: ClassLookup, allowNodes
     if (!(error instanceof UnreadableClass)) throw error;
     if (mayRun(name, allowNodes)) return new Refused(`${name} is broken: the server cannot describe it. ${advice}`);
   }
-  return new Refused(
-    `${name} ${describeClassKind(nodeClass)}. ${advice} The machine's owner can name it in --allow-nodes.`,
-  );
+  const unjudged = taskNodes.objections.has(name) && UNJUDGED.find(([pattern]) => pattern.test(name));
+  if (unjudged) return new Refused(`${name} gives ${unjudged[1]}, and only pictures and clips can be judged.`);
+  const cause = taskNodes.objections.get(name) ?? describeClassKind(nodeClass);
+  return new Refused(`${name} ${cause}. ${advice} The machine's owner can name it in --allow-nodes.`);
 }
 
 /** Whether the server would follow it, which it does for more than the record's form of a link. */
@@ -82,20 +99,56 @@ function normalizeInput(given: unknown, slot: InputSlot | undefined, isTrusted: 
   return Input.safeParse(value).data;
 }
 
+/**
+ * A value as this server must get it. It compares a model's name exactly, and spells it with its own system's slash.
+ * The largest seed, 2^64 - 1, is read here as 2^64, which is past its bound; as a text it keeps its digits.
+ */
+function spellForServer(input: Input, { type, choices, options }: InputSlot): Input {
+  if (typeof input === "string" && /[\\/]/.test(input) && choices && !choices.includes(input)) {
+    const forward = (name: unknown): string => String(name).replaceAll("\\", "/");
+    return String(choices.find((choice) => forward(choice) === forward(input)) ?? input);
+  }
+  const isRoundedUp = type === "INT" && input === options.max && (input === 2 ** 63 || input === 2 ** 64);
+  return isRoundedUp ? String(BigInt(input) - 1n) : input;
+}
+
+/** What is wrong with an input of a class that the task admits. The server checks few of them. */
+function findAdmittedProblem(className: string, { name, type, choices }: InputSlot, input: Input): string | undefined {
+  if (isConfined(className, name)) return undefined;
+  if (isLink(input)) return className === MATH && type === "STRING" ? "must be a plain value" : undefined;
+  const types = type.split(",");
+  if (typeof input !== "string") {
+    const holdsText = isObject(input) && Object.values(input).some((value) => typeof value !== "number");
+    return holdsText ? "may hold only numbers" : undefined;
+  }
+  if (type === "*" || NUMBER_TYPES.includes(type) || choices?.includes(input)) return undefined;
+  if (!types.some((one) => TEXT_TYPES.includes(one))) return `must be of type ${type}, and not a text`;
+  return isPathOrAddress(input) ? "may not be a path or an address" : undefined;
+}
+
 interface Described {
+  /** What lets its class run: the table, the task's own graphs, or the owner's trust. */
+  standing: "listed" | "admitted" | "trusted";
   node: GraphNode;
   nodeClass: NodeClass;
   slots: InputSlot[];
 }
 
-function describeNode(id: string, { class_type, inputs }: SubmittedNode, nodeClass: NodeClass): Described {
-  const isTrusted = !NODE_TABLE.has(class_type);
+function describeNode(
+  id: string,
+  { class_type, inputs }: SubmittedNode,
+  nodeClass: NodeClass,
+  taskNodes: TaskNodes,
+): Described {
+  const unlisted = taskNodes.classes.has(class_type) ? "admitted" : "trusted";
+  const standing = NODE_TABLE.has(class_type) ? "listed" : unlisted;
+  const isTrusted = standing === "trusted";
   const slots = slotsOf(nodeClass, inputs);
   const node: GraphNode = { class_type, inputs: {}, outputs: outputTypes(nodeClass) };
   for (const [name, given] of Object.entries(inputs)) {
     const slot = slots.find((declared) => declared.name === name);
     if (!slot && !isTrusted) continue;
-    const input = normalizeInput(given, slot, isTrusted);
+    const input = slot?.type === UNREAD_TYPE ? null : normalizeInput(given, slot, isTrusted);
     if (input === undefined) {
       throw new Refused(
         `Node ${id}: ${name} must be a plain value or a link such as ["4", 0], with the node id in quotes.`,
@@ -104,9 +157,11 @@ function describeNode(id: string, { class_type, inputs }: SubmittedNode, nodeCla
     // Python takes "NaN" for a number, which passes every bound.
     if (typeof input === "string" && NUMBER_TYPES.includes(slot?.type ?? "") && !Number.isFinite(Number(input)))
       throw new Refused(`Node ${id}: ${name} must be a number.`);
-    node.inputs[name] = input;
+    const problem = slot && standing === "admitted" && findAdmittedProblem(class_type, slot, input);
+    if (problem) throw new Refused(`Node ${id}: ${name} ${problem}.`);
+    node.inputs[name] = slot ? spellForServer(input, slot) : input;
   }
-  return { node, nodeClass, slots };
+  return { standing, node, nodeClass, slots };
 }
 
 function typeOfValue(value: Input | undefined): string {
@@ -140,9 +195,15 @@ function resolveMatchTypes(graph: Graph, described: Map<string, Described>): voi
 }
 
 /** The server checks neither the type nor the value of what a match-type link carries, and the limits rely on both. */
-function checkMatchedLink(graph: Graph, id: string, slot: InputSlot, link: Input, carried: string): void {
+function checkMatchedLink(
+  graph: Graph,
+  id: string,
+  slot: InputSlot,
+  link: Input,
+  carried: string,
+  isComputedByTrusted: boolean,
+): void {
   if (slot.choices) {
-    const isComputedByTrusted = !NODE_TABLE.has(sourceOf(graph, link)?.class_type ?? SWITCH);
     if (isComputedByTrusted || slot.choices.includes(resolve(graph, link))) return;
     throw new Refused(`Node ${id}: ${slot.name} must be one of its choices. Give it as a plain value.`);
   }
@@ -150,16 +211,33 @@ function checkMatchedLink(graph: Graph, id: string, slot: InputSlot, link: Input
   throw new Refused(`Node ${id}: ${slot.name} needs ${slot.type}, but its link carries ${carried}.`);
 }
 
-function checkMatchedLinks(graph: Graph, described: Map<string, Described>): void {
-  for (const [id, { node, slots }] of described) {
-    if (!NODE_TABLE.has(node.class_type)) continue;
+/** A switch that an admitted class throws may pass on either branch, and its output has only one type. */
+function checkOpenSwitch(graph: Graph, id: string, { inputs }: GraphNode): void {
+  const [first, second] = [inputs.on_true, inputs.on_false].map((input) => {
+    const type = isLink(input) ? (nodeAt(graph, input[0])?.outputs[input[1]] ?? MATCH_TYPE) : typeOfValue(input);
+    return type === "INT" ? "FLOAT" : type;
+  });
+  if (!typesFit(String(first), String(second))) throw new Refused(`Node ${id}: both branches must be of one type.`);
+}
+
+function checkLinks(graph: Graph, described: Map<string, Described>, taskNodes: TaskNodes): void {
+  const hasAdmitted = [...described.values()].some(({ standing }) => standing === "admitted");
+  for (const [id, { standing, node, slots }] of described) {
+    if (standing === "trusted") continue;
+    if (hasAdmitted && node.class_type === SWITCH && resolve(graph, node.inputs.switch) === undefined)
+      checkOpenSwitch(graph, id, node);
     for (const slot of slots) {
       const link = node.inputs[slot.name];
       if (!isLink(link)) continue;
       const source = described.get(link[0]);
       const carried = source?.node.outputs[link[1]];
       const isMatched = slot.template !== undefined || source?.nodeClass.output[link[1]] === MATCH_TYPE;
-      if (carried && isMatched) checkMatchedLink(graph, id, slot, link, carried);
+      // A choice that an admitted class computes could be any text, so it may pick no file and no size.
+      const mayTakeChoice = standing === "admitted" && carried === "COMBO" && !listsFiles(slot);
+      const isChoice = slot.choices && source?.standing === "admitted" && !mayTakeChoice;
+      if (!carried || !(isMatched || isChoice)) continue;
+      const isComputedByTrusted = !mayRun(sourceOf(graph, link)?.class_type ?? SWITCH, [], taskNodes);
+      checkMatchedLink(graph, id, slot, link, carried, isComputedByTrusted);
     }
   }
 }
@@ -173,9 +251,14 @@ const Submitted = z.record(z.string().max(64), SubmittedNode);
 
 /**
  * The graph with its links' types, and without the inputs that the server would ignore. Refuses any class that is
- * neither in the table nor in `allowNodes`, even one that the server lacks: it may put another in its place.
+ * not in the table, `allowNodes` or `taskNodes`, even one that the server lacks: it may put another in its place.
  */
-export async function typeGraph(value: unknown, classOf: ClassLookup, allowNodes: string[] = []): Promise<Graph> {
+export async function typeGraph(
+  value: unknown,
+  classOf: ClassLookup,
+  allowNodes: string[] = [],
+  taskNodes = NO_TASK_NODES,
+): Promise<Graph> {
   if (isObject(value) && Object.keys(value).length > MAX_NODES) {
     throw new Refused(`A graph may have at most ${MAX_NODES} nodes.`);
   }
@@ -188,15 +271,15 @@ export async function typeGraph(value: unknown, classOf: ClassLookup, allowNodes
   const described = new Map<string, Described>();
   for (const [id, submitted] of Object.entries(parsed.data)) {
     const name = submitted.class_type;
-    const nodeClass = await runnableClass(name, classOf, allowNodes);
+    const nodeClass = await runnableClass(name, classOf, allowNodes, taskNodes);
     if (!nodeClass) {
-      const { message, missing } = await refuseClass(name, classOf, allowNodes);
+      const { message, missing } = await refuseClass(name, classOf, allowNodes, taskNodes);
       throw new Refused(`Node ${id}: ${message}`, missing);
     }
-    described.set(id, describeNode(id, submitted, nodeClass));
+    described.set(id, describeNode(id, submitted, nodeClass, taskNodes));
   }
   const graph: Graph = Object.fromEntries([...described].map(([id, { node }]) => [id, node]));
   resolveMatchTypes(graph, described);
-  checkMatchedLinks(graph, described);
+  checkLinks(graph, described, taskNodes);
   return graph;
 }

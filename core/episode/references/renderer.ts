@@ -22,6 +22,7 @@ import { watchSamplers } from "./sampler-previews.ts";
 export const CEILING: GraphLimits = {
   side: MAX_SIDE,
   batch: 32,
+  frames: 1_000,
   steps: 2_000,
   outputs: 32,
   nodes: MAX_PICTURE_GRAPH_NODES,
