@@ -106,7 +106,14 @@ export class Episode {
 
   /** Carries out the player's tool call number `index`. */
   async execute(call: ToolCall, index: number): Promise<Call> {
-    const done = await execute(this.context, this.witness, this.#workplace.tools, call, index);
+    const done = await execute(
+      this.context,
+      this.witness,
+      this.#workplace.tools,
+      call,
+      index,
+      this.task.spec?.lack?.name,
+    );
     for (const { id, job } of assetsIn(done.text)) this.#assets.set(id, job);
     this.checkServices();
     return done;

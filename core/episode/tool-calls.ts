@@ -2,11 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Witness } from "../comfy/witness/witness.ts";
 import type { ToolCall } from "../models/model.ts";
 import { messageOf } from "../record/errors.ts";
+import { isObject, tryJson } from "../record/json.ts";
 import { type Call, MAX_NAME } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
 import { Outage, ToolServerFailure } from "../system/errors.ts";
 import { dispatch } from "../tools/dispatch.ts";
-import type { ToolSession } from "../tools/surface.ts";
+import { ROUTER, type ToolSession } from "../tools/surface.ts";
 import type { EpisodeContext } from "./context.ts";
 
 const TICK_MS = 50;
@@ -34,13 +35,24 @@ async function bounded<T>(
   return Promise.race([work, watchdog()]).finally(() => finished.abort());
 }
 
-/** Carries out tool call number `index`. Throws an Outage if anything but the call itself is at fault. */
+/** The arguments that reach the tool, where a router stands before it. */
+function unwrapArguments(name: string, args: Record<string, unknown>): Record<string, unknown> {
+  const sent = name === ROUTER.call ? (args.args ?? args.arguments ?? args.parameters) : args;
+  const own = typeof sent === "string" ? tryJson(sent) : sent;
+  return isObject(own) ? own : {};
+}
+
+/**
+ * Carries out tool call number `index`. `missing` is what the task needs and the server lacks. Throws an Outage if
+ * anything but the call itself is at fault.
+ */
 export async function execute(
   context: EpisodeContext,
   witness: Witness,
   session: ToolSession,
   call: ToolCall,
   index: number,
+  missing?: string,
 ): Promise<Call> {
   try {
     const { run, repairs, ...reached } = dispatch(context.surface, call.name, call.args ?? {});
@@ -57,6 +69,7 @@ export async function execute(
     await witness.settle(context.signal);
     const result = await witness.during(index, () => bounded(run(session), context, witness, session));
     if (witness.outages.comfy) throw witness.outages.comfy;
+    witness.noteResult({ args: unwrapArguments(call.name, call.args), text: result.text, missing });
     return { ...made, ...result, text: context.redact(result.text) };
   } catch (error) {
     // A fault of our own costs one attempt, and neither the run nor the model's score.

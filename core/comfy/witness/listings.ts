@@ -128,15 +128,3 @@ export function watchListings(evidence: Evidence): ListingWatch {
     },
   };
 }
-
-export const noteListings: MiddlewareHandler<WitnessEnv> = async (c, next) => {
-  await next();
-  const { lists = [], denied = [] } = await readServed(new URL(c.req.url), c.res).catch((): Served => ({}));
-  c.var.note((evidence) => {
-    addNew(
-      evidence.pictures?.listings ?? [],
-      lists.map(({ listing }) => listing),
-    );
-    noteDenied(evidence, denied);
-  });
-};
