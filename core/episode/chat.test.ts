@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { recordsIn, run } from "../../test/support/arena.ts";
-import { boat, playFolder, suiteFolder } from "../../test/support/folders.ts";
+import { BOAT, boat, playFolder, suiteFolder } from "../../test/support/folders.ts";
 import {
   fakeProvider,
   ollamaCall,
@@ -9,6 +9,7 @@ import {
   openAiReply,
   wireCall,
 } from "../../test/support/provider.ts";
+import { stopOf } from "../ranking/failures.ts";
 import { callsOf } from "../record/profile.ts";
 import { MAX_JOBS } from "../record/schema.ts";
 import { call, enqueue } from "../tasks/moves.ts";
@@ -31,6 +32,36 @@ const says = (answer) =>
     yield* [];
     return answer();
   };
+
+test.each([
+  ["the other form, with none", (id) => [`{"prompt_id": "${id}"}\n{"impossible": "none"}`], 0],
+  ["a placeholder", (id) => ['{"prompt_id": "<the id of the job that saved the pictures>"}', { prompt_id: id }], 1],
+  ["only a blank", (id) => ['{"impossible": "N/A"}', { prompt_id: id }], 1],
+  ["both forms in earnest", (id) => [{ prompt_id: id, impossible: "x" }, { prompt_id: id }], 1],
+])("a final reply with %s is reminded only if the check could not read it", async (_name, repliesTo, nudges) => {
+  const enqueues = openAiCall({ name: "run_workflow", arguments: { workflow: boat() } });
+  const answer =
+    (index) =>
+    ({ messages }) => {
+      const reply = repliesTo(JSON.parse(messages[3].content).prompt_id)[index];
+      return openAiReply({ content: typeof reply === "string" ? reply : JSON.stringify(reply) });
+    };
+  const provider = await fakeProvider([enqueues, answer(0), answer(1)]);
+  const { out } = await run({ ...provider.openai, suite: suiteFolder(BOAT) });
+  expect(recordsIn(out)[0].attempts[0]).toMatchObject({ result: { verdict: "PASS" }, nudges });
+});
+
+test.each([
+  ["queue", {}, /; it called queue without an action$/],
+  ["queue", { action: "count" }, /; it called queue with the action count, which is not offered$/],
+  ["paint", {}, /; it called paint, which is not among its tools$/],
+])("a refused call of %s with %j is not reported as no call", async (name, args, reason) => {
+  const calls = openAiCall({ name: "call_tool", arguments: { name, args } });
+  const provider = await fakeProvider([calls, openAiReply({ content: '{"prompt_id": "1"}' })]);
+  const { results } = await run({ ...provider.openai, suite: suiteFolder(BOAT), tools: "builtin" });
+  expect(results[0].reason).toMatch(reason);
+  expect(stopOf(results[0])).toBe("made no valid tool call");
+});
 
 test("an undo may name an earlier job", async () => {
   const ids = [];

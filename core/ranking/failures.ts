@@ -36,7 +36,7 @@ export function stopOf({ score, cause, reason, milestones = [], attemptedTools }
   const fault = faultIn(reason);
   if (fault) return ENDINGS[fault];
   const unmet = milestones.find(({ met }) => !met);
-  if (unmet?.name === MILESTONES.called && attemptedTools.length > 0) return "called only tools that it does not have";
+  if (unmet?.name === MILESTONES.called && attemptedTools.length > 0) return "made no valid tool call";
   if (unmet) return UNMET[unmet.name] ?? `missed "${unmet.name}"`;
   return score === 1 ? "used the right tool, but failed the check" : "got no result from the right tool";
 }

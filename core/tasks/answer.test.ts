@@ -2,10 +2,13 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { MAX_ANSWER } from "../record/schema.ts";
 import { namesFile, numberIn, readAnswer, shortenReply } from "./answer.ts";
+import { PICTURE_ANSWER } from "./picture-checks/scenario.ts";
 import { withoutReasoning } from "./reasoning.ts";
 
+const formOf = (...fields) => ({ answer: Object.fromEntries(fields.map((field) => [field, "a number"])) });
 const SEEDED = { seed: 20_261_226, numRuns: 500 };
-const idIn = (reply) => readAnswer(reply, ["id"]).answer.id;
+const ID = { answer: { id: "the job's id" } };
+const idIn = (reply) => readAnswer(reply, ID).answer.id;
 
 describe("the answer", () => {
   test.each([
@@ -23,6 +26,7 @@ describe("the answer", () => {
     ["between the form's angle brackets", '{"id": "<A>"}'],
     ["under headings in square brackets", '[Reasoning] I looked.\n[Answer] {"id": "A"}'],
     ["after reasoning that another tag closes", '<think>{"id": "B"}</thinking>{"id": "A"}'],
+    ["before the form, repeated as it was shown", `{"id": "A"} in the form {"id": "<the job's id>"}`],
     ["before reasoning", '{"id": "A"}<think>{"id": "B"}</think>'],
   ])("is found %s", (_name, reply) => {
     expect(idIn(reply)).toBe("A");
@@ -31,9 +35,27 @@ describe("the answer", () => {
   test.each(["id: A", "{id: 'A'}", '{"id": "A"', '{"id": null}', '{"id": ""}', '{"id": ["A"]}', '{"id": true}'])(
     "lacks its field in %s",
     (reply) => {
-      expect(readAnswer(reply, ["id"]).missing).toEqual(["id"]);
+      expect(readAnswer(reply, ID).missing).toEqual(["id"]);
     },
   );
+
+  test.each(["<the job's id>", "The job's id", "<id>"])("lacks its field with the placeholder %s", (id) => {
+    expect(readAnswer(JSON.stringify({ id }), ID).missing).toEqual(["id"]);
+  });
+
+  test.each(["none", "N/A", "None.", "not applicable", "nothing is missing", "N/A (it worked)", "-", "", null, false])(
+    "is not hidden by the other form, filled in with %j",
+    (blank) => {
+      const read = (...objects) =>
+        readAnswer(objects.map((item) => JSON.stringify(item)).join("\n"), PICTURE_ANSWER).answer;
+      expect(read({ prompt_id: "A" }, { impossible: blank })).toEqual({ prompt_id: "A", impossible: "" });
+      expect(read({ impossible: "x" }, { prompt_id: blank })).toEqual({ prompt_id: "", impossible: "x" });
+    },
+  );
+
+  test.each(["none.safetensors", "no-blur", "Nothing Special"])("may name %s as missing", (impossible) => {
+    expect(readAnswer(JSON.stringify({ impossible }), PICTURE_ANSWER).answer.impossible).toBe(impossible);
+  });
 
   test("keeps the single backslash of a Windows path", () => {
     expect(idIn(String.raw`{"id": "SDXL1.0\Cinematic \"A\".ckpt"}`)).toBe(String.raw`SDXL1.0\Cinematic "A".ckpt`);
@@ -44,15 +66,15 @@ describe("the answer", () => {
     'get_job({"id": "A"})',
     '{"name": "get_job", "arguments": {"id": "A"}',
   ])("does not stand alone as the arguments in %s", (reply) => {
-    expect(readAnswer(reply, ["id"]).standsAlone).toBe(false);
+    expect(readAnswer(reply, ID).standsAlone).toBe(false);
   });
 
   test("takes no field from an earlier object", () => {
-    expect(readAnswer('{"a": 1} {"b": 2}', ["a", "b"]).missing).toEqual(["a"]);
+    expect(readAnswer('{"a": 1} {"b": 2}', formOf("a", "b")).missing).toEqual(["a"]);
   });
 
   test("keeps a number's digits", () => {
-    expect(readAnswer('{"a": 6.0, "b": "x 1.50", "c": -1e3}', ["a", "b", "c"]).answer).toEqual({
+    expect(readAnswer('{"a": 6.0, "b": "x 1.50", "c": -1e3}', formOf("a", "b", "c")).answer).toEqual({
       a: "6.0",
       b: "x 1.50",
       c: "-1e3",
@@ -71,7 +93,7 @@ describe("the answer", () => {
 
   test.each(['{"a":', '{"', '{"a":"\\', '{"a":[', "{ ", '"', "<think>"])("is found after %s without end", (piece) => {
     expect(idIn(`${piece.repeat(20_000)}</think> {"id": "A"}`)).toBe("A");
-    expect(readAnswer(piece.repeat(20_000), ["id"]).missing).toEqual(["id"]);
+    expect(readAnswer(piece.repeat(20_000), ID).missing).toEqual(["id"]);
   });
 });
 
@@ -101,15 +123,16 @@ describe("a reply that is too long", () => {
   test.each([
     ["talk before the answer", `${talk}{"id": "A"}`, "A"],
     ["talk after the answer", `{"id": "B"} {"id": "A"}${talk}`, "A"],
+    ["the empty form at the end", `{"id": "A"}${talk}{"id": "<the job's id>"}`, "A"],
     ["reasoning that never closes", `<think>${talk}{"id": "B"}`, ""],
   ])("gives the same answer when cut: %s", (_name, reply, id) => {
-    const short = shortenReply(reply, ["id"], 5_000);
+    const short = shortenReply(reply, ID, 5_000);
     expect(short.length).toBeLessThanOrEqual(5_000);
     expect(idIn(short)).toBe(id);
   });
 
   test("keeps its end, and says that it was cut", () => {
-    const short = shortenReply(`${talk}The end.`, [], Number.POSITIVE_INFINITY);
+    const short = shortenReply(`${talk}The end.`, {}, Number.POSITIVE_INFINITY);
     expect(short).toMatch(/^\[cut from \d+ characters\] .*The end\.$/);
     expect(short).toHaveLength(MAX_ANSWER);
   });

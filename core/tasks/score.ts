@@ -123,7 +123,7 @@ function explainRefusedCalls({ transcript }: Unscored, profile: Profile): string
 }
 
 function calledATool({ transcript }: Unscored, profile: Profile): Milestone {
-  const isCalled = callsOf(transcript).some((call) => namesATool(call, profile));
+  const isCalled = callsOf(transcript).some((call) => matches(profile.allow, call));
   return { name: MILESTONES.called, met: isCalled || transcript.some(({ role }) => role === "request") };
 }
 

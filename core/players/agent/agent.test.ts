@@ -340,7 +340,8 @@ describe("runs", () => {
 
   test("tokens and cost are recorded where the agent gives them, and a cap needs them", async () => {
     const spender = ({ fs, env, counts }) => {
-      fs.writeFileSync(env.ARENA_USAGE_FILE, '{"input_tokens": 90, "output_tokens": 10}');
+      // As PowerShell writes it.
+      fs.writeFileSync(env.ARENA_USAGE_FILE, '\ufeff{"input_tokens": 90, "output_tokens": 10}', "utf16le");
       return counts();
     };
     const { trials, shortfall } = await run({ agent: agentOf(spender), "max-tokens": "150" });

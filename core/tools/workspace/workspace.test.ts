@@ -10,6 +10,7 @@ import { graph } from "../../../test/support/scripts.ts";
 import { withGraph } from "../../comfy/embedded.ts";
 import { field } from "../../tasks/moves.ts";
 import { pathInside } from "./folder.ts";
+import { workspaceFunctions } from "./functions.ts";
 
 const taking = (...names) => ({
   inputSchema: { type: "object", properties: Object.fromEntries(names.map((name) => [name, {}])) },
@@ -24,6 +25,15 @@ const TOOLS = [
 const workspace = { pathArguments: ["path", "paths", "options.dir"] };
 const profile = () => profileOf(TOOLS, { workspace, capabilities: { queue: ["jobs"], graph: ["run", "plain_run"] } });
 const write = (path, content) => ({ tool: "write_file", args: { path, content } });
+
+test("read_file reads UTF-16, and says why it cannot read what is no text", async () => {
+  const folder = scratch();
+  const { run } = workspaceFunctions([]).find(({ name }) => name === "read_file");
+  writeFileSync(join(folder, "wide.txt"), "\ufeffschön", "utf16le");
+  writeFileSync(join(folder, "old.txt"), "schön", "latin1");
+  expect(await run({ path: "wide.txt" }, folder)).toBe("schön");
+  await expect(run({ path: "old.txt" }, folder)).rejects.toThrow(/not text in UTF-8/);
+});
 
 test("a model reads the task's files, writes a graph, and has the server run it by its path", async () => {
   const files = {
