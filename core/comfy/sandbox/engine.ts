@@ -1,49 +1,41 @@
 import { posix } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { PNG } from "pngjs";
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../../record/errors.ts";
+import { TAG_KEY } from "../cancel.ts";
 import type { ApiGraph, FileRef, HistoryEntry } from "../client.ts";
-import { isPng, withGraph } from "../embedded.ts";
-import { pictureOfFile } from "../picture-file.ts";
-import { hashPixels } from "../png.ts";
-import { digest, type Raster } from "./meaning.ts";
-import type { SandboxNode } from "./nodes.ts";
+import { withGraph } from "../embedded.ts";
+import { Evaluation, NodeFailure } from "./evaluation.ts";
+import { digest } from "./meaning.ts";
+import type { SandboxNode } from "./node-class.ts";
+import { encodePng, type Frame } from "./pixels.ts";
+import { Storage } from "./storage.ts";
 
 export type Item = [number: number, id: string, graph: ApiGraph, extra: Record<string, unknown>, outputs: string[]];
 
-const MAX_PIXELS = 4096 * 4096;
-
-/** Bands of colour that follow from the raster's source, as a real PNG, with the hash of its pixels. */
-function paint({ width, height, source }: Raster): { png: Uint8Array; pixels: string } {
-  if (width * height > MAX_PIXELS) throw new Error("the sandbox is out of memory");
-  const rgb = Buffer.from(digest(source), "hex").subarray(0, 30);
-  const rgba = Buffer.from(rgb.toString("hex").replace(/.{6}/g, "$&ff"), "hex");
-  const png = PNG.sync.write({ width, height, data: Buffer.alloc(width * height * 3, rgb) } as PNG, {
-    colorType: 2,
-    inputColorType: 2,
-    inputHasAlpha: false,
-    filterType: 0,
-    deflateLevel: 1,
-    deflateStrategy: 0,
-  });
-  return { png, pixels: hashPixels(width, height, Buffer.alloc(width * height * 4, rgba)) };
-}
+const tagOf = ([, , , extra]: Item): string => String(extra[TAG_KEY]);
 
 /** The sandbox's queue, history and files. Jobs run one at a time, after their submission has returned. */
 export class Engine {
   readonly pending: Item[] = [];
-  readonly history = new Map<string, HistoryEntry>();
+  /** Each entry's JSON, by its job's id. */
+  readonly history = new Storage();
   /** By "type/subfolder/name". */
-  readonly files = new Map<string, Uint8Array>();
+  readonly files = new Storage();
   running: { item: Item; interrupt: AbortController } | undefined;
   /** Called with each event that a real server would send on its socket. */
   onEvent: (type: string, data: Record<string, unknown>, client: unknown) => void = () => {};
   readonly #classes: Map<string, SandboxNode>;
   readonly #msPerStep: number;
-  /** As on a real server, only the last job's results are cached. */
-  #cache = new Map<string, FileRef[]>();
-  /** What each saved picture is, by its pixels: loaded again, under any name, it means what it meant. */
-  readonly #meanings = new Map<string, Raster>();
+  /** As on a real server, a saver that the last job ran alike saves no new files. */
+  #lastSaved = new Map<string, FileRef[]>();
+  /** PNGs by what they are computed from. A task's reference and every right attempt make the same. */
+  readonly #painted = new LRUCache<string, Buffer[]>({
+    max: 256,
+    maxSize: 16 * 2 ** 20,
+    sizeCalculation: (pngs) => pngs.reduce((sum, { length }) => sum + length, 1),
+  });
+  #previews = 0;
 
   constructor(classes: Map<string, SandboxNode>, msPerStep: number) {
     this.#classes = classes;
@@ -79,83 +71,55 @@ export class Engine {
         outputs = this.#execute(item);
         emit("execution_success");
       } catch (error) {
+        const node_id = error instanceof NodeFailure ? error.node : "";
         if (interrupt.signal.aborted) emit("execution_interrupted");
         else
           emit("execution_error", {
-            node_type: "sandbox",
+            node_id,
+            node_type: graph[node_id]?.class_type ?? "sandbox",
             exception_type: "RuntimeError",
             exception_message: messageOf(error),
             traceback: [],
           });
       }
       const completed = messages.at(-1)?.[0] === "execution_success";
-      this.history.set(prompt_id, {
-        prompt: item,
-        outputs,
-        status: { status_str: completed ? "success" : "error", completed, messages },
-      });
+      const status = { status_str: completed ? "success" : "error", completed, messages };
+      this.history.set(prompt_id, Buffer.from(JSON.stringify({ prompt: item, outputs, status })), [tagOf(item)]);
       this.running = undefined;
       this.onEvent("executing", { prompt_id, node: null }, extra.client_id);
     }
   }
 
-  #execute([, , graph, , outputIds]: Item): HistoryEntry["outputs"] {
-    const results = new Map<string, unknown[]>();
-    const classAt = (id: string): SandboxNode | undefined => this.#classes.get(graph[id]?.class_type ?? "");
-    const load = (name: string): Raster => {
-      const bytes = this.read(name);
-      const picture = bytes && pictureOfFile(bytes);
-      if (!picture) throw new Error(`cannot identify image file ${name}`);
-      const { width, height, pixels } = picture;
-      const meaning = this.#meanings.get(pixels) ?? { width, height, batch: 1, source: pixels };
-      return { ...meaning, png: isPng(bytes) ? bytes : undefined };
-    };
-    const valuesOf = (id: string): Record<string, unknown> =>
-      Object.fromEntries(
-        Object.keys(classAt(id)?.inputs ?? {}).map((name) => {
-          const given = graph[id]?.inputs[name];
-          if (!Array.isArray(given)) return [name, given];
-          if (!results.has(given[0])) results.set(given[0], classAt(given[0])?.run?.(valuesOf(given[0]), load) ?? []);
-          return [name, results.get(given[0])?.[given[1]]];
-        }),
-      );
-
-    const cache = new Map<string, FileRef[]>();
+  #execute(item: Item): HistoryEntry["outputs"] {
+    const [, , graph, , outputIds] = item;
+    const evaluation = new Evaluation(graph, this.#classes, (name) => this.read(name));
+    const saved = new Map<string, FileRef[]>();
     const outputs = outputIds.map((id) => {
-      const values = valuesOf(id);
-      const key = digest([values, (values.images as Raster).batch, graph[id]?.inputs]);
-      const images =
-        this.#cache.get(key) ??
-        this.#save(
-          values.images as Raster,
-          String(values.filename_prefix ?? "temp"),
-          classAt(id)?.saves ?? "temp",
-          graph,
-        );
-      cache.set(key, images);
+      const { class_type, inputs } = graph[id] as ApiGraph[string];
+      const type = this.#classes.get(class_type)?.saves ?? "temp";
+      const prefix = type === "temp" ? `temp${this.#previews++}` : String(evaluation.readInput(id, "filename_prefix"));
+      const source = digest([evaluation.identify(inputs.images)]);
+      const key = digest([source, inputs, type === "temp" ? tagOf(item) : prefix]);
+      const paint = (): Buffer[] => {
+        const pngs = this.#painted.get(source) ?? (evaluation.readInput(id, "images") as Frame[]).map(encodePng);
+        this.#painted.set(source, pngs);
+        return pngs;
+      };
+      const images = this.#lastSaved.get(key) ?? paint().map((png) => this.#save(png, prefix, type, item));
+      saved.set(key, images);
       return [id, { images }];
     });
-    this.#cache = cache;
+    this.#lastSaved = saved;
     return Object.fromEntries(outputs);
   }
 
-  #paint(image: Raster): Uint8Array {
-    const { png, pixels } = paint(image);
-    this.#meanings.set(pixels, image);
-    return png;
-  }
-
-  #save(image: Raster, prefix: string, type: string, graph: ApiGraph): FileRef[] {
+  #save(png: Buffer, prefix: string, type: string, item: Item): FileRef {
     const { dir: subfolder, base } = posix.parse(prefix);
-    return Array.from({ length: image.batch }, (_, index) => {
-      const nameAt = (count: number): string => `${base}_${String(count).padStart(5, "0")}_.png`;
-      let count = 1;
-      while (this.files.has(posix.join(type, subfolder, nameAt(count)))) count++;
-      const source = index === 0 || image.isFlat ? image.source : digest([image.source, index]);
-      const one = { ...image, batch: 1, source, png: undefined };
-      const png = image.png ?? this.#paint(one);
-      this.files.set(posix.join(type, subfolder, nameAt(count)), withGraph(png, graph));
-      return { filename: nameAt(count), subfolder, type };
-    });
+    const folder = posix.join(type, subfolder);
+    const nameAt = (count: number): string => `${base}_${String(count).padStart(5, "0")}_.png`;
+    let count = 1;
+    while (this.files.has(`${folder}/${nameAt(count)}`)) count++;
+    this.files.set(`${folder}/${nameAt(count)}`, withGraph(png, item[2]), [subfolder, tagOf(item)]);
+    return { filename: nameAt(count), subfolder, type };
   }
 }

@@ -1,84 +1,79 @@
-import type { NodeClass } from "../client.ts";
-import { digest, eighths, type Raster, raster, resized, sampled, withLora } from "./meaning.ts";
+import { hash } from "node:crypto";
+import { MATCH_TYPE } from "../inputs.ts";
+import { crop, roundToEven } from "./geometry.ts";
+import { IMAGE_NODES } from "./image-nodes.ts";
+import { digest, eighths, type Latent, nameLatent, type Pass, resizeLatent, sampled, withLora } from "./meaning.ts";
+import { CROP, float, int, MAX_BATCH, MAX_SIDE, METHODS, type SandboxNode, type Values } from "./node-class.ts";
+import { type Frame, inventFrame, mapBatch, toBytes } from "./pixels.ts";
 import { readPrompt } from "./prompt.ts";
 
 export const SANDBOX_CHECKPOINT = "sandbox.safetensors";
 
-// biome-ignore lint/suspicious/noExplicitAny: validation has given each input the type that its spec names
-type Values = Record<string, any>;
-
-export interface SandboxNode {
-  inputs: Record<string, unknown[]>;
-  outputs: string[];
-  /** The kind of file that an output node saves. */
-  saves?: "output" | "temp";
-  run?(values: Values, load: (name: string) => Raster): unknown[];
-}
-
-const int = (initial: number, min: number, max: number): unknown[] => ["INT", { default: initial, min, max }];
-const float = (initial: number, min: number, max: number): unknown[] => ["FLOAT", { default: initial, min, max }];
 const SEED = int(0, 0, 2 ** 64);
 const STRENGTH = float(1, -100, 100);
 const SWITCH = [["enable", "disable"]];
-const CROP = [["disabled", "center"]];
-const METHODS = ["nearest-exact", "bilinear", "area", "bicubic"];
+const LATENT_METHOD = [[...METHODS, "bislerp"]];
+const BRANCH = [MATCH_TYPE, { lazy: true, template: { template_id: "switch", allowed_types: "*" } }];
+const SAMPLERS = `euler euler_cfg_pp euler_ancestral euler_ancestral_cfg_pp heun heunpp2 exp_heun_2_x0
+  exp_heun_2_x0_sde dpm_2 dpm_2_ancestral lms dpm_fast dpm_adaptive dpmpp_2s_ancestral
+  dpmpp_2s_ancestral_cfg_pp dpmpp_sde dpmpp_sde_gpu dpmpp_2m dpmpp_2m_cfg_pp dpmpp_2m_sde
+  dpmpp_2m_sde_gpu dpmpp_2m_sde_heun dpmpp_2m_sde_heun_gpu dpmpp_3m_sde dpmpp_3m_sde_gpu ddpm lcm
+  ipndm ipndm_v deis res_multistep res_multistep_cfg_pp res_multistep_ancestral
+  res_multistep_ancestral_cfg_pp gradient_estimation gradient_estimation_cfg_pp er_sde seeds_2 seeds_3
+  sa_solver sa_solver_pece ddim uni_pc uni_pc_bh2`;
 const SAMPLING = {
   model: ["MODEL"],
   steps: int(20, 1, 10_000),
   cfg: float(8, 0, 100),
-  sampler_name: [
-    [
-      "euler",
-      "euler_ancestral",
-      "heun",
-      "lms",
-      "dpm_2",
-      "dpmpp_2m",
-      "dpmpp_2m_sde",
-      "dpmpp_sde",
-      "ddim",
-      "lcm",
-      "uni_pc",
-    ],
-  ],
-  scheduler: [["simple", "sgm_uniform", "karras", "exponential", "ddim_uniform", "beta", "normal"]],
+  sampler_name: [SAMPLERS.split(/\s+/)],
+  scheduler: ["simple sgm_uniform karras exponential ddim_uniform beta normal linear_quadratic kl_optimal".split(" ")],
   positive: ["CONDITIONING"],
   negative: ["CONDITIONING"],
   latent_image: ["LATENT"],
 };
 
-function like(name: string): SandboxNode["run"] {
-  return (values) => [raster(values, eighths(values[name].width), eighths(values[name].height), values[name].batch)];
+function sampleBatch(batch: Latent[], seed: number | undefined, pass: Omit<Pass, "noise">): Latent[] {
+  return batch.map((latent, index) =>
+    sampled(latent, { ...pass, noise: seed === undefined ? undefined : [seed, index] }),
+  );
+}
+
+/** By the 8-bit pixels of the frame's middle, so a picture means the same after it is saved and loaded. */
+function encodeFrame(frame: Frame, vae: string): Latent {
+  const [width, height] = [eighths(frame.width), eighths(frame.height)];
+  const middle = crop(frame, { x: (frame.width - width) >> 1, y: (frame.height - height) >> 1, width, height });
+  return nameLatent([hash("sha256", toBytes(middle)), vae], width, height);
 }
 
 /** A side given as 0 keeps the picture's proportions. */
-function resizeTo(name: string, round: (side: number) => number): SandboxNode["run"] {
-  return (values) => {
-    const from: Raster = values[name];
-    const width = values.width || (values.height ? (from.width * values.height) / from.height : from.width);
-    const height = values.height || (from.height * width) / from.width;
-    return [resized(from, round(width), round(height), values.upscale_method, values.crop === "center")];
-  };
+function upscaleTo(from: Latent, values: Values): Latent {
+  const width = values.width || (values.height ? (from.width * values.height) / from.height : from.width);
+  const height = values.height || (from.height * width) / from.width;
+  return resizeLatent(from, eighths(width), eighths(height), values.upscale_method, values.crop === "center");
 }
 
-function resizeBy(name: string, unit: number): SandboxNode["run"] {
-  return (values) => {
-    const from: Raster = values[name];
-    const scale = (side: number): number => Math.round((side / unit) * values.scale_by) * unit;
-    return [resized(from, scale(from.width), scale(from.height), values.upscale_method, false)];
-  };
+function upscaleBy(from: Latent, { scale_by, upscale_method }: Values): Latent {
+  const scale = (side: number): number => roundToEven((side / 8) * scale_by) * 8;
+  return resizeLatent(from, scale(from.width), scale(from.height), upscale_method, false);
 }
 
 function emptyLatent(side: number): SandboxNode {
   return {
-    inputs: { width: int(side, 16, 16_384), height: int(side, 16, 16_384), batch_size: int(1, 1, 4096) },
+    inputs: { width: int(side, 16, MAX_SIDE), height: int(side, 16, MAX_SIDE), batch_size: int(1, 1, MAX_BATCH) },
     outputs: ["LATENT"],
-    run: (values) => [raster("empty", eighths(values.width), eighths(values.height), values.batch_size)],
+    run: ({ width, height, batch_size }) => [
+      Array(batch_size).fill(nameLatent("empty", eighths(width), eighths(height))),
+    ],
   };
 }
 
 function primitive(spec: unknown[]): SandboxNode {
-  return { inputs: { value: spec }, outputs: [String(spec[0])], run: ({ value }) => [value] };
+  return {
+    module: "nodes_primitive",
+    inputs: { value: spec },
+    outputs: [String(spec[0])],
+    run: ({ value }) => [value],
+  };
 }
 
 export function sandboxNodes(checkpoints: string[], loras: string[] = []): Map<string, SandboxNode> {
@@ -119,7 +114,7 @@ export function sandboxNodes(checkpoints: string[], loras: string[] = []): Map<s
         // The last `steps` of a longer schedule.
         const length = Math.floor(steps / (denoise || 1));
         const start = denoise ? length - steps : length;
-        return [sampled(latent_image, { settings, seed, length, start, end: length, leavesNoise: false })];
+        return [sampleBatch(latent_image, seed, { settings, length, start, end: length, leavesNoise: false })];
       },
     },
     KSamplerAdvanced: {
@@ -137,87 +132,57 @@ export function sandboxNodes(checkpoints: string[], loras: string[] = []): Map<s
         const { return_with_leftover_noise, ...settings } = rest;
         const pass = {
           settings,
-          seed: add_noise === "enable" ? noise_seed : undefined,
           length: steps,
           start: start_at_step,
           end: Math.min(end_at_step, steps),
           leavesNoise: return_with_leftover_noise === "enable" && end_at_step < steps,
         };
-        return [sampled(latent_image, pass)];
+        return [sampleBatch(latent_image, add_noise === "enable" ? noise_seed : undefined, pass)];
       },
     },
-    VAEDecode: { inputs: { samples: ["LATENT"], vae: ["VAE"] }, outputs: ["IMAGE"], run: like("samples") },
-    VAEEncode: { inputs: { pixels: ["IMAGE"], vae: ["VAE"] }, outputs: ["LATENT"], run: like("pixels") },
-    LoadImage: {
-      inputs: { image: [[], { image_upload: true }] },
-      outputs: ["IMAGE", "MASK"],
-      run: ({ image }, load) => [load(image), null],
-    },
-    SaveImage: {
-      inputs: { images: ["IMAGE"], filename_prefix: ["STRING", { default: "ComfyUI" }] },
-      outputs: [],
-      saves: "output",
-    },
-    PreviewImage: { inputs: { images: ["IMAGE"] }, outputs: [], saves: "temp" },
-    ImageScale: {
-      inputs: {
-        image: ["IMAGE"],
-        upscale_method: [[...METHODS, "lanczos"]],
-        width: int(512, 0, 16_384),
-        height: int(512, 0, 16_384),
-        crop: CROP,
-      },
+    VAEDecode: {
+      inputs: { samples: ["LATENT"], vae: ["VAE"] },
       outputs: ["IMAGE"],
-      run: resizeTo("image", Math.round),
+      run: ({ samples, vae }) => [
+        mapBatch(samples, ({ width, height, source }: Latent) => inventFrame(width, height, digest([source, vae]))),
+      ],
     },
-    ImageScaleBy: {
-      inputs: { image: ["IMAGE"], upscale_method: [[...METHODS, "lanczos"]], scale_by: float(1, 0.01, 8) },
-      outputs: ["IMAGE"],
-      run: resizeBy("image", 1),
+    VAEEncode: {
+      inputs: { pixels: ["IMAGE"], vae: ["VAE"] },
+      outputs: ["LATENT"],
+      run: ({ pixels, vae }) => [pixels.map((frame: Frame) => encodeFrame(frame, vae))],
     },
     LatentUpscale: {
       inputs: {
         samples: ["LATENT"],
-        upscale_method: [[...METHODS, "bislerp"]],
-        width: int(512, 0, 16_384),
-        height: int(512, 0, 16_384),
+        upscale_method: LATENT_METHOD,
+        width: int(512, 0, MAX_SIDE),
+        height: int(512, 0, MAX_SIDE),
         crop: CROP,
       },
       outputs: ["LATENT"],
-      run: resizeTo("samples", eighths),
+      run: (values) => [values.samples.map((latent: Latent) => upscaleTo(latent, values))],
     },
     LatentUpscaleBy: {
-      inputs: { samples: ["LATENT"], upscale_method: [[...METHODS, "bislerp"]], scale_by: float(1.5, 0.01, 8) },
+      inputs: { samples: ["LATENT"], upscale_method: LATENT_METHOD, scale_by: float(1.5, 0.01, 8) },
       outputs: ["LATENT"],
-      run: resizeBy("samples", 8),
+      run: (values) => [values.samples.map((latent: Latent) => upscaleBy(latent, values))],
     },
-    EmptyImage: {
-      inputs: {
-        width: int(512, 1, 16_384),
-        height: int(512, 1, 16_384),
-        batch_size: int(1, 1, 4096),
-        color: int(0, 0, 0xffffff),
-      },
-      outputs: ["IMAGE"],
-      run: ({ width, height, batch_size, color }) => [{ ...raster(color, width, height, batch_size), isFlat: true }],
-    },
+    ...IMAGE_NODES,
     PrimitiveInt: primitive(int(0, -(2 ** 63), 2 ** 63)),
     PrimitiveFloat: primitive(float(0, -(2 ** 63), 2 ** 63)),
     PrimitiveString: primitive(["STRING", {}]),
+    PrimitiveStringMultiline: primitive(["STRING", { multiline: true }]),
+    PrimitiveBoolean: primitive(["BOOLEAN", {}]),
+    ComfySwitchNode: {
+      title: "If/Else Switch",
+      module: "nodes_logic",
+      inputs: { switch: ["BOOLEAN", {}], on_false: BRANCH, on_true: BRANCH },
+      outputs: [MATCH_TYPE],
+      outputNames: ["output"],
+      skips: (name, read) => name === (read("switch") ? "on_false" : "on_true"),
+      run: (values) => [values.switch ? values.on_true : values.on_false],
+    },
   };
   return new Map(Object.entries(nodes));
-}
-
-export function describeNode(name: string, node: SandboxNode): NodeClass {
-  return {
-    name,
-    display_name: name,
-    category: "sandbox",
-    description: "",
-    input: { required: node.inputs },
-    output: node.outputs,
-    output_name: node.outputs,
-    output_node: Boolean(node.saves),
-    python_module: name.startsWith("Primitive") ? "comfy_extras.nodes_primitive" : "nodes",
-  };
 }

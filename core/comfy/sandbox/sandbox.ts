@@ -4,9 +4,10 @@ import { Hono } from "hono";
 import { type WebSocket, WebSocketServer } from "ws";
 import { serve } from "../../system/serve.ts";
 import { KIT } from "../../tasks/suites/workshop/kit.ts";
-import type { ApiGraph } from "../client.ts";
+import type { ApiGraph, HistoryEntry } from "../client.ts";
 import { Engine } from "./engine.ts";
-import { describeNode, SANDBOX_CHECKPOINT, sandboxNodes } from "./nodes.ts";
+import { describeNode } from "./node-class.ts";
+import { SANDBOX_CHECKPOINT, sandboxNodes } from "./nodes.ts";
 import { sandboxRegistry } from "./registry.ts";
 import { validate } from "./validate.ts";
 
@@ -86,8 +87,22 @@ function comfyRoutes(engine: Engine, classes: ReturnType<typeof sandboxNodes>, f
     if (!prompt_id || prompt_id === engine.running?.item[1]) engine.running?.interrupt.abort();
     return c.body(null);
   });
-  app.get("/history", (c) => c.json(Object.fromEntries(engine.history)));
-  app.get("/history/:id", (c) => c.json({ [c.req.param("id")]: engine.history.get(c.req.param("id")) }));
+  app.get("/history/:id?", (c) => {
+    const only = c.req.param("id");
+    const entries = (only ? [only] : engine.history.keys()).flatMap((id): HistoryEntry[] => {
+      const json = engine.history.get(id);
+      return json ? [JSON.parse(new TextDecoder().decode(json))] : [];
+    });
+    entries.sort((a, b) => a.prompt[0] - b.prompt[0]);
+    return c.json(Object.fromEntries(entries.map((entry) => [entry.prompt[1], entry])));
+  });
+  for (const change of ["hold", "release"] as const) {
+    app.post(`/sandbox/${change}`, async (c) => {
+      for (const owner of await c.req.json<string[]>())
+        for (const storage of [engine.files, engine.history]) storage[change](owner);
+      return c.body(null);
+    });
+  }
 
   app.get("/view", (c) => {
     const { filename = "", subfolder = "", type = "output" } = c.req.query();
@@ -95,16 +110,16 @@ function comfyRoutes(engine: Engine, classes: ReturnType<typeof sandboxNodes>, f
     return file ? c.body(new Uint8Array(file), 200, { "content-type": "image/png" }) : c.body(null, 404);
   });
   app.post("/upload/image", async (c) => {
-    const { image, subfolder = "", overwrite } = await c.req.parseBody();
+    const { image, subfolder = "", type = "input", overwrite } = await c.req.parseBody();
     if (!image || typeof image === "string") return c.body(null, 400);
     const bytes = Buffer.from(await image.arrayBuffer());
     const { name: stem, ext } = posix.parse(image.name);
     for (let copy = 0; ; copy++) {
       const name = copy ? `${stem} (${copy})${ext}` : image.name;
-      const path = posix.join("input", String(subfolder), name);
+      const path = posix.join(String(type), String(subfolder), name);
       if (overwrite !== "true" && !bytes.equals(engine.files.get(path) ?? bytes)) continue;
-      engine.files.set(path, bytes);
-      return c.json({ name, subfolder, type: "input" });
+      engine.files.set(path, bytes, [String(subfolder)]);
+      return c.json({ name, subfolder, type });
     }
   });
   return app;
@@ -128,10 +143,9 @@ export async function startSandbox(
   const clients = new Map<unknown, WebSocket>();
   sockets.on("connection", (socket, request) => {
     const sid = new URL(request.url ?? "", listening.url).searchParams.get("clientId") ?? randomUUID();
-    clients.set(
-      sid,
-      socket.on("error", () => socket.terminate()),
-    );
+    clients.set(sid, socket);
+    socket.on("error", () => socket.terminate());
+    socket.on("close", () => clients.get(sid) === socket && clients.delete(sid));
     socket.send(JSON.stringify({ type: "status", data: { status: describeQueue(engine), sid } }));
   });
   engine.onEvent = (type, data, client) => {
