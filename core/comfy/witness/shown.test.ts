@@ -38,6 +38,15 @@ describe("a tool server's result", () => {
   ])("shows none with %s", (_name, reads, args, text) => {
     expect(findShownListings(reads, { args, text, missing: "neon-glow" })).toEqual([]);
   });
+
+  test("shows only the folder that was asked for, though the tool read an empty one too", () => {
+    const lists = [
+      { listing: "checkpoints", names: ["a.ckpt"] },
+      { listing: "upscale_models", names: [] },
+    ];
+    const asks = { args: { folder: "checkpoints" }, text: "a.ckpt", missing: "4x" };
+    expect(findShownListings({ lists, classes: 0 }, asks)).toEqual(["checkpoints"]);
+  });
 });
 
 describe("with the built-in tools, saying that something is missing", () => {

@@ -91,9 +91,12 @@ export function findShownListings({ lists, classes, areEarlier }: Reads, call: S
   const text = unescapeJson(call.text);
   const args = unescapeJson(JSON.stringify(call.args));
   const name = shortenName(call.missing ?? "");
+  // A tool that is asked for one folder may read them all.
+  const asked = lists.filter(({ listing }) => args.includes(`:"${listing}"`));
   const isShown = (list: ServedList): boolean => {
     // A tool that reads a folder or a single class is about that list. One that checks a graph reads many classes.
-    const isSubject = !areEarlier && (list.input === undefined || classes <= 1);
+    const isAskedFor = asked.length === 0 || asked.includes(list);
+    const isSubject = !areEarlier && (list.input === undefined ? isAskedFor : classes <= 1);
     const isEmptyShown = isSubject || mentionsInput(list, text);
     if (list.names.length > 0 ? holdsNames(list, text) : isEmptyShown) return true;
     if (!name) return false;
