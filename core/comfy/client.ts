@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseExactJson } from "../record/json.ts";
 import type { Endpoint } from "../system/endpoint.ts";
 import { Outage } from "../system/errors.ts";
 import { retryAfterMs } from "../system/retry-after.ts";
@@ -98,8 +99,10 @@ export interface Client {
   endpoint: Endpoint;
 }
 
-async function readPythonJson(response: Response): Promise<unknown> {
-  return JSON.parse(standardJson(await response.text()));
+/** In the answers that hold graphs, a seed keeps all its digits. Elsewhere a large number is a bound, and stays a number. */
+async function readPythonJson(response: Response, schema: z.ZodType): Promise<unknown> {
+  const parse = schema === History || schema === Queue ? parseExactJson : JSON.parse;
+  return parse(standardJson(await response.text()));
 }
 
 /** A service answered with a status that is no fault of the request's. */
@@ -145,7 +148,7 @@ export function createClient(endpoint: Endpoint, options: ClientOptions = {}): C
     return new Response(body.byteLength ? body : null, { status: response.status, headers: { "content-type": type } });
   };
   const parse: Client["parse"] = async (response, schema) => {
-    const parsed = schema.safeParse(await readPythonJson(response).catch(() => undefined));
+    const parsed = schema.safeParse(await readPythonJson(response, schema).catch(() => undefined));
     if (!parsed.success) throw new Outage(`${service} gave an answer that is not its API's (HTTP ${response.status})`);
     return parsed.data;
   };
@@ -159,13 +162,20 @@ export function createClient(endpoint: Endpoint, options: ClientOptions = {}): C
   };
 }
 
-export function viewPath(file: FileRef): string {
-  return `/view?${new URLSearchParams(file)}`;
+export function viewPath({ filename, subfolder, type }: FileRef): string {
+  return `/view?${new URLSearchParams({ filename, subfolder, type })}`;
 }
 
 export function imagesOf(entry: HistoryEntry): (FileRef & { node: string })[] {
   return Object.entries(entry.outputs).flatMap(([node, output]) =>
     (output.images ?? []).map((file) => ({ ...file, node })),
+  );
+}
+
+/** The files that a job reports under any key. */
+export function filesOf(entry: HistoryEntry): (FileRef & { node: string })[] {
+  return Object.entries(entry.outputs).flatMap(([node, output]) =>
+    Images.parse(Object.values(output).flat()).map((file) => ({ ...file, node })),
   );
 }
 

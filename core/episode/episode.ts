@@ -143,7 +143,7 @@ export class Episode {
   async finish(outage?: Outage): Promise<Attempt> {
     const { context, task } = this;
     const assets = [...this.#assets].slice(0, MAX_ASSETS).map(([id, job]) => ({ id, job }));
-    const seen = { ...(await this.#workplace.close()), assets };
+    const seen = { ...(await this.#workplace.close({ keepFiles: true })), assets };
     const ending = this.#endings.find(({ cause }) => cause !== "answered") ?? ANSWERED;
     const played = { id: this.#id, ...this.notes, evidence: seen, ending };
     const score = (evidence: Evidence): number => {
@@ -158,6 +158,8 @@ export class Episode {
       stopAtLogin(error);
       if (error instanceof Outage) return judge(context, task, { ...played, ending: outageEnding(error) });
       throw error;
+    } finally {
+      await this.witness.emptyFiles();
     }
   }
 

@@ -1,16 +1,54 @@
+import { hash } from "node:crypto";
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { type Bitmap, bitmapOf } from "../comfy/png.ts";
 import type { Picture } from "../record/schema.ts";
+import { Outage } from "../system/errors.ts";
 
-/** PNGs, by their pixels. A long run's do not fit in memory. */
+/**
+ * PNGs, by their pixels. A long run's do not fit in memory. A clip is kept as the JSON list of its frames' pixels, and
+ * each frame as a picture of its own.
+ */
 export interface PictureStore {
-  put(picture: Picture, png: Uint8Array): Promise<void>;
+  put(picture: Picture, bytes: Uint8Array): Promise<void>;
   get(picture: Picture): Promise<Uint8Array>;
 }
 
-/** For commands that keep nothing. */
+/** For a few pictures that nobody keeps. */
 export function memoryStore(): PictureStore {
   const kept = new Map<string, Uint8Array>();
   return {
-    put: async ({ pixels }, png) => void kept.set(pixels, png),
+    put: async ({ pixels }, bytes) => void kept.set(pixels, bytes),
     get: async ({ pixels }) => kept.get(pixels) as Uint8Array,
   };
+}
+
+/** In a folder that its caller deletes afterwards. */
+export function scratchStore(folder: string): PictureStore {
+  return {
+    put: ({ pixels }, bytes) => writeFile(join(folder, pixels), bytes),
+    get: ({ pixels }) => readFile(join(folder, pixels)),
+  };
+}
+
+const CHANGED = "a picture in the results folder has been changed";
+
+export async function loadBitmap(store: PictureStore, picture: Picture): Promise<Bitmap> {
+  const bitmap = bitmapOf(await store.get(picture));
+  if (bitmap?.pixels !== picture.pixels) throw new Outage(CHANGED);
+  return bitmap;
+}
+
+/** The frames in a clip's stored list. Undefined if the list is not that clip's. */
+export function parseFrames({ width, height, pixels }: Picture, list: Uint8Array): Picture[] | undefined {
+  if (hash("sha256", list) !== pixels) return undefined;
+  const frames: string[] = JSON.parse(Buffer.from(list).toString());
+  return frames.map((frame) => ({ width, height, pixels: frame }));
+}
+
+/** A still picture is its own only frame. */
+export async function listFrames(store: PictureStore, picture: Picture): Promise<Picture[]> {
+  const frames = picture.frames === undefined ? [picture] : parseFrames(picture, await store.get(picture));
+  if (!frames) throw new Outage(CHANGED);
+  return frames;
 }

@@ -1,7 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { openWitness, type Witness } from "../comfy/witness/witness.ts";
-import type { Evidence } from "../record/schema.ts";
 import { discardFolder, temporaryFolder } from "../system/child.ts";
 import { Outage, ToolServerFailure } from "../system/errors.ts";
 import type { Task } from "../tasks/suite.ts";
@@ -20,7 +19,7 @@ export interface Workplace {
   /** Holds the task's files, where an agent program or a workspace needs them. The two share it. */
   folder: string | undefined;
   /** Ends all that the attempt started, and gives what the witness saw. */
-  close(): Promise<Evidence>;
+  close: Witness["close"];
 }
 
 /** The outage to report. A tool server that falls over when the registry does has not been given a fair try. */
@@ -47,9 +46,9 @@ export async function openWorkplace(
   let folder: string | undefined;
   let tools: ToolSession | undefined;
 
-  const close = async (): Promise<Evidence> => {
+  const close: Workplace["close"] = async (options) => {
     await tools?.close().catch(() => {});
-    const evidence = await witness.close();
+    const evidence = await witness.close(options);
     if (folder) await discardFolder(folder);
     return evidence;
   };

@@ -65,7 +65,7 @@ const Graph = dictionaryOf(z.string(), GraphNode, { max: MAX_PICTURE_GRAPH_NODES
 export type Graph = z.infer<typeof Graph>;
 
 /** `frames` is there for a video or an animation, whose `pixels` then stand for all of them. */
-const Picture = z.object({ width: count, height: count, pixels: name, frames: count.optional() });
+export const Picture = z.object({ width: count, height: count, pixels: name, frames: count.optional() });
 export type Picture = z.infer<typeof Picture>;
 
 /** What a saved clip is beside its frames. `format` is its file's extension, and `sound` a digest of its computation. */
@@ -73,7 +73,7 @@ const Clip = z.object({ fps: amount, format: name, sound: name.optional() });
 export type Clip = z.infer<typeof Clip>;
 
 /** A picture or a clip, with a digest of all that went into its pixels, which earlier releases did not record. */
-const AskedPicture = Picture.extend({ computation: name.optional(), clip: Clip.optional() });
+export const AskedPicture = Picture.extend({ computation: name.optional(), clip: Clip.optional() });
 export type AskedPicture = z.infer<typeof AskedPicture>;
 
 /** How far two pictures of one size are apart, in 8-bit values. */

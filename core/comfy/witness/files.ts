@@ -1,16 +1,21 @@
-import { z } from "zod";
 import { isObject } from "../../record/json.ts";
 import { hidePaths } from "../../record/paths.ts";
 import type { Redact } from "../../record/redact.ts";
 import type { Graph, GraphNode, Picture } from "../../record/schema.ts";
 import { resolve } from "../../tasks/graph/graph.ts";
-import type { ApiGraph, Client, FileRef } from "../client.ts";
+import { type ApiGraph, type Client, type FileRef, filesOf, type HistoryEntry, viewPath } from "../client.ts";
+import { ARENA_FOLDER, ServerDisk, uploadFile } from "../disk.ts";
+import { FILE_INPUTS, PREVIEWERS, SAVERS } from "../media-nodes.ts";
 import { NODE_TABLE } from "../nodes/table.ts";
-import { IMAGE_LOADERS, Refused } from "./guard.ts";
+import { UNCACHED } from "./computation.ts";
+import { Refused } from "./guard.ts";
+import { omitHidden } from "./hidden-nodes.ts";
 
-const ARENA_FOLDER = "comfy-arena";
 /** A folder that never exists. A file that the witness does not know is looked for there, so the server refuses it. */
 const NOWHERE = "nowhere";
+
+/** They take no prefix, so only a mark keeps the cache from giving one attempt's files to another. */
+const TEMP_WRITERS = [...PREVIEWERS, "ImageCompare"];
 
 /** What a server's answer may hold of its owner's machine. */
 const PRIVATE_LISTS = ["traceback", "current_inputs", "current_outputs"];
@@ -32,11 +37,17 @@ export function safeName(name: string): string {
  */
 export class AttemptFiles {
   readonly subfolder: string;
+  readonly disk: ServerDisk;
+  readonly #comfy: Client;
+  readonly #uploads: FileRef[] = [];
+  readonly #outputs: FileRef[] = [];
   readonly #known = new Map<string, { ref: FileRef; picture?: Picture }>();
   readonly #inText: RegExp;
   readonly #redact: Redact;
 
-  constructor(attemptId: string, redact: Redact = String) {
+  constructor({ comfy, disk }: { comfy: Client; disk?: ServerDisk }, attemptId: string, redact: Redact = String) {
+    this.#comfy = comfy;
+    this.disk = disk ?? new ServerDisk(comfy);
     this.#redact = redact;
     this.subfolder = `${ARENA_FOLDER}/${attemptId}`;
     this.#inText = new RegExp(`${ARENA_FOLDER}[\\\\/]+${attemptId}[\\\\/]*(${NOWHERE}[\\\\/]+)?`, "g");
@@ -48,15 +59,41 @@ export class AttemptFiles {
   }
 
   /** Gives the name that the server stored it under, which is another if the name was taken. */
-  async upload(comfy: Client, file: Blob, wanted: string, picture: Picture, overwrite = false): Promise<string> {
-    const form = new FormData();
-    form.set("image", file, wanted);
-    form.set("subfolder", this.subfolder);
-    form.set("overwrite", String(overwrite));
-    const response = await comfy.request("/upload/image", { method: "POST", body: form });
-    const { name } = await comfy.parse(response, z.object({ name: z.string() }));
-    this.add({ filename: name, subfolder: this.subfolder, type: "input" }, picture);
-    return name;
+  async upload(file: Blob, wanted: string, picture: Picture, overwrite = false): Promise<string> {
+    const place = { subfolder: this.subfolder, type: "input" };
+    const ref = { ...place, filename: await uploadFile(this.#comfy, file, { ...place, filename: wanted }, overwrite) };
+    this.add(ref, picture);
+    this.#uploads.push(ref);
+    this.disk.add({ ref, bytes: file.size, isOwn: true });
+    return ref.filename;
+  }
+
+  /** Undefined if the server does not have it. */
+  async download(ref: FileRef): Promise<Uint8Array | undefined> {
+    const response = await this.#comfy.request(viewPath(ref));
+    if (!response.ok) return undefined;
+    const bytes = new Uint8Array(await response.arrayBuffer());
+    this.disk.noteSize(ref, bytes.length);
+    return bytes;
+  }
+
+  /** Takes note of all that one of the attempt's jobs wrote. */
+  noteOutputs(entry: HistoryEntry): void {
+    for (const { node, ...ref } of filesOf(entry).filter(({ type }) => type !== "input")) {
+      const isPreview = ref.type === "temp" && TEMP_WRITERS.includes(entry.prompt[2][node]?.class_type ?? "");
+      this.#outputs.push(ref);
+      this.disk.add({ ref, isOwn: isPreview || ref.subfolder.replaceAll("\\", "/") === this.subfolder });
+    }
+  }
+
+  /** Empties what jobs have written since the last time, but for `kept`. */
+  emptyOutputs(kept: FileRef[] = []): Promise<void> {
+    const isKept = (ref: FileRef): boolean => kept.some((other) => viewPath(other) === viewPath(ref));
+    return this.disk.empty(this.#outputs.splice(0).filter((ref) => !isKept(ref)));
+  }
+
+  emptyAll(): Promise<void> {
+    return this.disk.empty([...this.#outputs.splice(0), ...this.#uploads.splice(0)]);
   }
 
   find(type: string, name: string): { ref: FileRef; picture?: Picture } | undefined {
@@ -68,17 +105,19 @@ export class AttemptFiles {
   }
 
   /**
-   * The file that an image-loading node names, as in "photo.png" or "photo.png [output]". A custom node is taken for a
-   * loader if its `image` names one of the attempt's files.
+   * The file that a loader names, as in "photo.png" or "photo.png [output]", and the input that names it. A custom node
+   * is taken for a loader if its `image` names one of the attempt's files.
    */
-  #named({ class_type, inputs }: GraphNode): { name: string; type: string } | undefined {
-    const isLoader = IMAGE_LOADERS.includes(class_type);
-    if (typeof inputs.image !== "string") {
-      if (isLoader && "image" in inputs) throw new Refused(`${class_type}'s image must be a file name.`);
+  #named({ class_type, inputs }: GraphNode): { input: string; name: string; type: string } | undefined {
+    const isLoader = FILE_INPUTS.has(class_type);
+    const input = FILE_INPUTS.get(class_type) ?? "image";
+    const value = inputs[input];
+    if (typeof value !== "string") {
+      if (isLoader && input in inputs) throw new Refused(`${class_type}'s ${input} must be a file name.`);
       return undefined;
     }
-    const [, name = "", type = "input"] = inputs.image.match(/^(.*?)(?: \[(input|output|temp)\])?$/s) ?? [];
-    return isLoader || (!NODE_TABLE.has(class_type) && this.find(type, name)) ? { name, type } : undefined;
+    const [, name = "", type = "input"] = value.match(/^(.*?)(?: \[(input|output|temp)\])?$/s) ?? [];
+    return isLoader || (!NODE_TABLE.has(class_type) && this.find(type, name)) ? { input, name, type } : undefined;
   }
 
   /** An upload is stored under its safe name, and may be loaded by the one that it was sent with. */
@@ -94,8 +133,9 @@ export class AttemptFiles {
   /** The graph as the server must get it. `added` are inputs that the arena puts on a node. */
   confine(graph: Graph, added?: (node: GraphNode) => object | undefined): ApiGraph {
     const confined = Object.entries(graph).map(([id, node]) => {
-      const inputs = { ...node.inputs, ...added?.(node) };
-      if (node.class_type === "SaveImage" && "filename_prefix" in inputs) {
+      const mark = TEMP_WRITERS.includes(node.class_type) && { [UNCACHED]: this.subfolder };
+      const inputs: Graph[string]["inputs"] = { ...node.inputs, ...mark, ...added?.(node) };
+      if (SAVERS.includes(node.class_type) && "filename_prefix" in inputs) {
         inputs.filename_prefix = `${this.subfolder}/${safeName(String(resolve(graph, inputs.filename_prefix) ?? ""))}`;
       }
       const file = this.#named(node);
@@ -105,18 +145,21 @@ export class AttemptFiles {
           filename: safeName(file.name),
         };
         const path = [ref.subfolder, ref.filename].filter(Boolean).join("/");
-        inputs.image = file.type === "input" ? path : `${path} [${file.type}]`;
+        inputs[file.input] = file.type === "input" ? path : `${path} [${file.type}]`;
       }
       return [id, { class_type: node.class_type, inputs }];
     });
     return Object.fromEntries(confined);
   }
 
-  /** A server's answer as the attempt may see it: without the subfolder, tracebacks or paths. */
+  /** A server's answer as the attempt may see it: without the subfolder, marks, hidden nodes, tracebacks or paths. */
   reveal<T>(value: T): T {
+    const { subfolder } = this;
     const inText = this.#inText;
     const redact = this.#redact;
-    return JSON.parse(JSON.stringify(value), function (this: Record<string, unknown>, key, item: unknown) {
+    return JSON.parse(JSON.stringify(value), function (this: Record<string, unknown>, key, given: unknown) {
+      const item = omitHidden(key, given);
+      if (key === UNCACHED && item === subfolder) return undefined;
       // Only beside an exception: a node may have any id.
       if (PRIVATE_LISTS.includes(key) && typeof this.exception_type === "string") return isObject(item) ? {} : [];
       if (typeof item !== "string") return item;

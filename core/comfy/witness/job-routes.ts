@@ -1,9 +1,10 @@
 import { type Context, Hono } from "hono";
 import type { BodyData } from "hono/utils/body";
-import { isObject, tryJson } from "../../record/json.ts";
+import { isObject, parseExactJson, tryJson } from "../../record/json.ts";
 import { cut } from "../../record/text.ts";
 import { choicesOf } from "../classes.ts";
 import { type HistoryEntry, type PromptReply, viewPath } from "../client.ts";
+import { isPng, withGraph } from "../embedded.ts";
 import { pictureOf } from "../png.ts";
 import { safeName } from "./files.ts";
 import { Refused } from "./guard.ts";
@@ -14,7 +15,7 @@ import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 const MAX_UPLOADS = 24;
 
 async function readJsonBody(c: Context): Promise<Record<string, unknown>> {
-  const body = tryJson(await c.req.text());
+  const body = tryJson(await c.req.text(), parseExactJson);
   return isObject(body) ? body : {};
 }
 
@@ -96,7 +97,12 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
       job.images.some((image) => image.filename === file.ref.filename && image.type === type),
     );
     if (maker) c.var.note(() => jobs.markSeen(maker.id));
-    return comfy.request(viewPath(file.ref));
+    const response = await comfy.request(viewPath(file.ref));
+    if (!maker?.images.some(({ clip }) => clip) || file.picture?.frames !== undefined) return response;
+    // A picture holds the graph that made it, and in a job with a clip that graph has hidden nodes.
+    const bytes = new Uint8Array(await response.arrayBuffer());
+    const shown = isPng(bytes) ? withGraph(bytes, (await jobs.history(maker.id))?.prompt[2]) : bytes;
+    return new Response(new Uint8Array(shown), response);
   });
 
   app.post("/upload/image", async (c) => {
@@ -115,7 +121,7 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
       throw new Refused(`A task may upload at most ${MAX_UPLOADS} images.`);
     const wanted = `${safeName(image.name).replace(/\.png$/i, "")}.png`;
     // In a picture task no file changes, or a job could load other pixels than the evidence says.
-    const name = await files.upload(comfy, image, wanted, picture, overwrite === "true" && !evidence.pictures);
+    const name = await files.upload(image, wanted, picture, overwrite === "true" && !evidence.pictures);
     evidence.uploads.push({ call: c.var.call, name, ...picture });
     return c.json({ name, subfolder: "", type: "input" });
   });

@@ -4,34 +4,28 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { jsonBytes } from "../../record/fit.ts";
 import { canonical } from "../../record/json.ts";
-import {
-  type Graph,
-  type GraphNode,
-  type Job,
-  MAX_JOB_IMAGES,
-  MAX_JOBS,
-  type SavedImage,
-} from "../../record/schema.ts";
+import { type Graph, type GraphNode, type Job, MAX_JOB_IMAGES, MAX_JOBS } from "../../record/schema.ts";
 import { Outage } from "../../system/errors.ts";
 import { cancelJobs, TAG_KEY } from "../cancel.ts";
 import type { ClassLookup } from "../classes.ts";
 import {
+  type ApiGraph,
   type Client,
+  type FileRef,
   failureOf,
   History,
   type HistoryEntry,
-  imagesOf,
   PromptReply,
   type Queue,
-  viewPath,
 } from "../client.ts";
-import { pictureOfFile } from "../picture-file.ts";
-import { bitmapOf, withoutData } from "../png.ts";
-import { digestComputations } from "./computation.ts";
+import { FILE_INPUTS } from "../media-nodes.ts";
+import { previewClips } from "./clip-previews.ts";
 import type { AttemptFiles } from "./files.ts";
-import { IMAGE_LOADERS, Refused, typeGraph } from "./guard.ts";
+import { Refused, typeGraph } from "./guard.ts";
+import { addHiddenNodes, withoutHiddenNodes } from "./hidden-nodes.ts";
 import { checkLimits, GRAPH_LIMITS, type GraphLimits, runningIds } from "./limits.ts";
 import type { PictureRules } from "./picture-setup.ts";
+import { readSavedFiles } from "./saved-files.ts";
 import { readQueue } from "./stand-in-jobs.ts";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
@@ -76,6 +70,8 @@ interface Submitter {
   id?: string;
   /** Inputs that the arena puts on a node. */
   added?(node: GraphNode): object | undefined;
+  /** Hidden nodes, beside those that show its clips. */
+  hidden?: ApiGraph;
 }
 
 /** A job that ended in an error, and that nobody cancelled. */
@@ -147,7 +143,7 @@ export class AttemptJobs {
     const { files } = this.#options;
     const loaders = runningIds(graph)
       .map((id) => [id, graph[id] as GraphNode] as const)
-      .filter(([, node]) => IMAGE_LOADERS.includes(node.class_type) || files.loadedBy(node));
+      .filter(([, node]) => FILE_INPUTS.has(node.class_type) || files.loadedBy(node));
     if (loaders.some(([, node]) => !files.loadedBy(node))) await this.refresh();
     const loaded = loaders.map(([id, node]) => [id, files.loadedBy(node)] as const);
     return Object.fromEntries(loaded.flatMap(([id, picture]) => (picture ? [[id, picture]] : [])));
@@ -183,9 +179,9 @@ export class AttemptJobs {
     return isTaken ? undefined : chosen;
   }
 
-  async submit(submitted: unknown, { clientId, call, id, added }: Submitter): Promise<Submission> {
+  async submit(submitted: unknown, { clientId, call, id, added, hidden }: Submitter): Promise<Submission> {
     const { comfy, classOf, allowNodes, files, tag, rules } = this.#options;
-    const graph = await typeGraph(submitted, classOf, allowNodes);
+    const graph = await typeGraph(withoutHiddenNodes(submitted), classOf, allowNodes);
     const loaded = await this.#loadedBy(graph);
     const { images, ...demand } = checkLimits(graph, (node) => files.loadedBy(node), {
       limits: this.limits,
@@ -195,7 +191,7 @@ export class AttemptJobs {
     const spent = this.#withJob(graph, images + Object.keys(loaded).length);
     // Newer servers report a cached job's outputs only to a client that names itself.
     const body = {
-      prompt: files.confine(graph, added),
+      prompt: addHiddenNodes(files.confine(graph, added), { ...previewClips(graph), ...hidden }),
       prompt_id: id,
       client_id: clientId,
       extra_data: { [TAG_KEY]: tag },
@@ -234,6 +230,20 @@ export class AttemptJobs {
     return entry && this.#options.files.reveal(entry);
   }
 
+  /** The pictures that a node of one of our jobs showed, even a hidden node. */
+  shownBy(id: string, node: string): FileRef[] {
+    return this.#tracked.get(id)?.entry?.outputs[node]?.images ?? [];
+  }
+
+  /** Learns of the files of the jobs that ended unread, and reads none of them. */
+  async noteUnreadFiles(): Promise<void> {
+    const { comfy, files } = this.#options;
+    for (const [id, tracked] of this.#tracked) {
+      const entry = !tracked.entry && (await comfy.get(`/history/${id}`, History))[id];
+      if (entry) files.noteOutputs(entry);
+    }
+  }
+
   async #entry(id: string): Promise<HistoryEntry | undefined> {
     const tracked = this.#tracked.get(id);
     if (!tracked) return undefined;
@@ -269,29 +279,16 @@ export class AttemptJobs {
   }
 
   async #collect(tracked: Tracked, entry: HistoryEntry): Promise<void> {
-    const { comfy, classOf, allowNodes, files, rules } = this.#options;
+    const { classOf, allowNodes, files, rules } = this.#options;
     const { job } = tracked;
+    files.noteOutputs(entry);
     const failure = failureOf(files.reveal(entry));
     job.status = failure ? "error" : "success";
     // The server's copy has its numbers as it used them: 12.7 steps are 12, and "12" is 12.
     job.graph = await typeGraph(files.reveal(entry.prompt[2]), classOf, allowNodes);
     if (failure === "interrupted" && !tracked.cancelled)
       throw new Outage("somebody else interrupted the job in ComfyUI");
-    const digest = digestComputations(job);
-    for (const { node, ...ref } of imagesOf(entry).slice(0, MAX_JOB_IMAGES)) {
-      const bytes = new Uint8Array(await (await comfy.request(viewPath(ref))).arrayBuffer());
-      const bitmap = bitmapOf(bytes);
-      // A custom node may save in another format.
-      const picture = bitmap ? withoutData(bitmap) : pictureOfFile(bytes);
-      if (!picture) throw new Outage(`ComfyUI reported ${ref.filename}, but does not serve it as a PNG`);
-      const image: SavedImage = { node, filename: ref.filename, type: ref.type, ...picture };
-      if (rules && bitmap && ref.type === "output") {
-        image.computation = digest(node, job.images.filter((other) => other.node === node).length);
-        image.nearest = await rules.inspect(bitmap, bytes);
-      }
-      files.add(ref, picture);
-      job.images.push(image);
-    }
+    await readSavedFiles({ job, files, rules }, entry);
   }
 
   get busy(): boolean {

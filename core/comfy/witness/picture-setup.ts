@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { AskedPicture, Picture, SavedImage } from "../../record/schema.ts";
 import { Outage } from "../../system/errors.ts";
-import type { ApiGraph, Client, FileRef, HistoryEntry } from "../client.ts";
-import type { Bitmap } from "../png.ts";
+import type { ApiGraph, FileRef, HistoryEntry } from "../client.ts";
 import type { AttemptFiles } from "./files.ts";
 import type { GraphLimits } from "./limits.ts";
 
@@ -24,8 +23,10 @@ export interface PictureRules {
   /** The most that the task itself needs. Time that runs out far beyond it is the model's doing. */
   needs: Pick<GraphLimits, "side" | "batch" | "steps">;
   turns: number;
-  /** Sees each PNG that a job saved, and gives its distances from the pictures that are asked for. */
-  inspect(bitmap: Bitmap, png: Uint8Array): Promise<SavedImage["nearest"]>;
+  /** Gets each PNG that a job saved. Of a clip it gets each frame, and then the JSON list of their `pixels`. */
+  keep(picture: Picture, bytes: Uint8Array): Promise<void>;
+  /** Gives the distances of a picture or clip that was kept from those that are asked for. */
+  measure?(picture: AskedPicture): Promise<SavedImage["nearest"]>;
 }
 
 /** What a picture task puts behind a witness before the attempt starts. */
@@ -36,9 +37,9 @@ export interface PictureSetup extends PictureRules {
 }
 
 /** Puts a task's pictures in the attempt's input folder, under their own names. */
-export async function placeInputs(comfy: Client, files: AttemptFiles, inputs: InputFile[]): Promise<void> {
+export async function placeInputs(files: AttemptFiles, inputs: InputFile[]): Promise<void> {
   for (const { name, bytes, picture } of inputs) {
-    const stored = await files.upload(comfy, new Blob([new Uint8Array(bytes)]), name, picture);
+    const stored = await files.upload(new Blob([new Uint8Array(bytes)]), name, picture);
     if (stored !== name) throw new Outage(`ComfyUI did not take the input file ${name} under its own name`);
   }
 }

@@ -8,6 +8,7 @@ import { ProxyFailure } from "../../system/proxy.ts";
 import { tunnelled } from "../../system/tunnel.ts";
 import { LoginRefused } from "../login.ts";
 import { standardJson } from "../python-json.ts";
+import { isHidden } from "./hidden-nodes.ts";
 import { QueueStatus, withWaitingJobs } from "./stand-in-jobs.ts";
 import type { AgentEndpoint, WitnessState } from "./state.ts";
 
@@ -58,7 +59,7 @@ export function passSockets(
       relayed = relayed.then(submitted).then(() => {
         if (status && "sid" in data) data.sid = given;
         if (status) data.status = withWaitingJobs(status, state.waitingJobs);
-        else if (!state.jobs.owns(data.prompt_id)) return;
+        else if (!state.jobs.owns(data.prompt_id) || isHidden(data.node)) return;
         const ended = ENDS_A_JOB.includes(String(type)) || (type === "executing" && data.node === null);
         if (ended && (agent || state.call !== undefined)) state.jobs.markSeen(String(data.prompt_id));
         tool.send(JSON.stringify(state.files.reveal(event)));

@@ -9,6 +9,7 @@ import type { Staging } from "../../tasks/suite.ts";
 import { deniedClass } from "../../tasks/task-spec.ts";
 import type { ClassLookup } from "../classes.ts";
 import { type Client, SystemStats } from "../client.ts";
+import type { ServerDisk } from "../disk.ts";
 import { AttemptFiles } from "./files.ts";
 import { Refused } from "./guard.ts";
 import { jobRoutes } from "./job-routes.ts";
@@ -26,6 +27,7 @@ import { userDataRoutes } from "./userdata.ts";
 /** The services behind every witness of a run. */
 export interface Services {
   comfy: Client;
+  disk?: ServerDisk;
   registry: Client;
   classOf: ClassLookup;
   /** Classes that the machine's owner lets run beside the known ones. */
@@ -59,8 +61,10 @@ export interface Witness {
   nextTurn(): void;
   failedJobs(): FailedJob[];
   outages: { comfy?: Outage; registry?: Outage };
-  /** Cancels the attempt's unfinished jobs, and gives what was seen. */
-  close(): Promise<Evidence>;
+  /** Cancels the attempt's unfinished jobs, empties its files on the server, and gives what was seen. */
+  close(options?: { keepFiles?: boolean }): Promise<Evidence>;
+  /** For a caller that kept the files at first, to run a failed job again. */
+  emptyFiles(): Promise<void>;
 }
 
 export interface WitnessOptions {
@@ -81,9 +85,9 @@ function startPictureEvidence({ inputs, earlier, asked }: PictureSetup): Picture
 
 export async function openWitness(services: Services, options: WitnessOptions): Promise<Witness> {
   const { trial, attempt, staging = {}, setting, redact = String, jobBytes = Number.POSITIVE_INFINITY } = options;
-  const files = new AttemptFiles(attempt.slice(0, 13), redact);
+  const files = new AttemptFiles(services, attempt.slice(0, 13), redact);
   const jobs = new AttemptJobs({ ...services, files, jobBytes, rules: setting, tag: `${trial}/${attempt}` });
-  await placeInputs(services.comfy, files, setting?.inputs ?? []);
+  await placeInputs(files, setting?.inputs ?? []);
   const state: WitnessState = {
     ...services,
     files,
@@ -174,6 +178,12 @@ export async function openWitness(services: Services, options: WitnessOptions): 
   const endRetries = (): void => {
     outages.registry ??= state.retries.failure;
   };
+  const emptyFiles = async (): Promise<void> => {
+    // A broken server may take a minute to fail each request. The run tries once more at its end.
+    if (outages.comfy) return;
+    await jobs.noteUnreadFiles().catch(() => {});
+    await files.emptyAll();
+  };
   const url = await listen();
   return {
     url,
@@ -206,7 +216,8 @@ export async function openWitness(services: Services, options: WitnessOptions): 
       }
       if (outages.comfy) throw outages.comfy;
     },
-    async close() {
+    emptyFiles,
+    async close({ keepFiles = false } = {}) {
       closing = true;
       for (const { closeSockets } of addresses) closeSockets();
       await Promise.all([submitted(), probing]);
@@ -220,6 +231,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
         if (error instanceof Outage) outages.comfy ??= error;
       }
       await jobs.cancel().catch(() => {});
+      if (!keepFiles) await emptyFiles();
       return { ...state.evidence, jobs: jobs.all };
     },
   };

@@ -1,15 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { Services } from "../../comfy/witness/witness.ts";
 import { type Job, MAX_TOLERANCE, type Tolerance } from "../../record/schema.ts";
+import { discardFolder, temporaryFolder } from "../../system/child.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { findAsked, leftOver, mismatchOf, type Wanted } from "../../tasks/picture-checks/match.ts";
 import { capped, distanceText, isWithin, ROUNDING } from "../../tasks/picture-checks/tolerance.ts";
 import type { TaskSpec } from "../../tasks/task-spec.ts";
-import { memoryStore } from "../picture-store.ts";
+import { scratchStore } from "../picture-store.ts";
 import { kitAdvice } from "./kit-advice.ts";
 import { wantedBy } from "./noise.ts";
 import { type Prepared, prepare } from "./prepare.ts";
-import { measureJob, type Reference } from "./reference.ts";
+import { measureJob, type Reference, type Workbench } from "./reference.ts";
 import { ReferenceRenderer, Undecidable } from "./renderer.ts";
 
 /** How one of a task's other graphs fared against the reference. */
@@ -79,13 +80,10 @@ function describeMatchingMiss({ name, gap, tolerance }: Outcome): string {
   return `${name} must not match, but it is within this server's noise (${distanceText(gap)}, against ${distanceText(tolerance)}), so only the reference's own computation can be judged`;
 }
 
-/** Prepares a task as a run would, then tries its other right graphs and its near misses, all without the cache. */
-export async function auditTask(services: Services, spec: TaskSpec, signal: AbortSignal): Promise<Audit> {
-  const store = memoryStore();
-  const renderer = new ReferenceRenderer(services, store, randomUUID(), signal);
+async function audit(services: Services, bench: Workbench, spec: TaskSpec): Promise<Audit> {
   let prepared: Prepared;
   try {
-    prepared = await prepare(services, { store, renderer }, spec);
+    prepared = await prepare(services, bench, spec);
   } catch (error) {
     if (!(error instanceof Undecidable)) throw error;
     return { problems: [(await kitAdvice(services, [spec])) ?? error.message], noise: [], right: [], wrong: [] };
@@ -104,4 +102,17 @@ export async function auditTask(services: Services, spec: TaskSpec, signal: Abor
     ...wrong.filter(({ failure, mismatch }) => !failure && !mismatch).map(describeMatchingMiss),
   ];
   return { problems, noise: prepared.references.map(({ noise }) => noise), right, wrong };
+}
+
+/** Prepares a task as a run would, then tries its other right graphs and its near misses, all without the cache. */
+export async function auditTask(services: Services, spec: TaskSpec, signal: AbortSignal): Promise<Audit> {
+  const folder = await temporaryFolder();
+  const store = scratchStore(folder);
+  const renderer = new ReferenceRenderer(services, store, randomUUID(), signal);
+  try {
+    return await audit(services, { store, renderer }, spec);
+  } finally {
+    await renderer.emptyFiles();
+    await discardFolder(folder);
+  }
 }

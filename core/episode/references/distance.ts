@@ -1,15 +1,17 @@
 import type { Bitmap } from "../../comfy/png.ts";
-import type { Distance, SavedImage } from "../../record/schema.ts";
+import type { Distance } from "../../record/schema.ts";
 
 const CHANNELS = 4;
 /** A difference in alpha adds to the mean, but the alpha of an opaque picture must not dilute it. */
 const COLOURS = 3;
 
+export const NO_DISTANCE: Distance = { largest: 0, mean: 0, region: [0, 0, 0, 0] };
+
 /** Undefined for pictures of different sizes. */
 export function distanceBetween(one: Bitmap, other: Bitmap): Distance | undefined {
   const { width, height } = one;
   if (width !== other.width || height !== other.height) return undefined;
-  if (one.pixels === other.pixels) return { largest: 0, mean: 0, region: [0, 0, 0, 0] };
+  if (one.pixels === other.pixels) return NO_DISTANCE;
   let [largest, total, differing, left, top, right, bottom] = [0, 0, 0, width, height, -1, -1];
   for (let y = 0, at = 0; y < height; y++) {
     for (let x = 0; x < width; x++) {
@@ -33,18 +35,4 @@ export function distanceBetween(one: Bitmap, other: Bitmap): Distance | undefine
     share: Number((differing / (width * height)).toPrecision(2)),
     region: [left, top, right - left + 1, bottom - top + 1],
   };
-}
-
-/** The nearest of `asked`, with its place among them. Null if none has the picture's size. */
-export function nearestOf(picture: Bitmap, asked: Bitmap[]): NonNullable<SavedImage["nearest"]>[number] {
-  const same = asked.findIndex(({ pixels }) => pixels === picture.pixels);
-  const distances = asked.flatMap((other, index) => {
-    const distance = (same < 0 || index === same) && distanceBetween(picture, other);
-    return distance ? [{ ...distance, asked: index }] : [];
-  });
-  return distances.sort((a, b) => a.mean - b.mean)[0] ?? null;
-}
-
-export function isOneColour({ data }: Bitmap): boolean {
-  return data.every((value, index) => value === data[index % CHANNELS]);
 }

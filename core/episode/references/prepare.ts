@@ -115,7 +115,8 @@ export async function prepare(services: Services, bench: Workbench, spec: TaskSp
   if (lack) await confirmLack(services, lack, spec);
   const given = await makeGiven(bench, spec);
   const earlier: Prepared["earlier"] = [];
-  for (const graph of history) earlier.push({ graph, ...(await bench.renderer.render(graph, "an earlier job")) });
+  for (const graph of history)
+    earlier.push({ graph, ...(await bench.renderer.render(graph, "an earlier job", { keepFiles: true })) });
   const references: Prepared["references"] = [];
   for (const [turn, { reference }] of turns.entries()) {
     const what = turns.length > 1 ? `the reference of turn ${turn + 1}` : "the reference";

@@ -1,25 +1,17 @@
-import { type Bitmap, bitmapOf } from "../../comfy/png.ts";
-import type { AskedPicture, Job, Tolerance } from "../../record/schema.ts";
-import { Outage } from "../../system/errors.ts";
+import { AskedPicture, type Job, type Tolerance } from "../../record/schema.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { savedBy } from "../../tasks/picture-checks/match.ts";
 import { HALF_PRECISION, NO_DIFFERENCE, ROUNDING, reachOfNoise, widest } from "../../tasks/picture-checks/tolerance.ts";
 import type { PictureStore } from "../picture-store.ts";
-import { distanceBetween, nearestOf } from "./distance.ts";
+import { compare, createMeasure } from "./compare.ts";
 import { type ReferenceRenderer, type Rendering, Undecidable } from "./renderer.ts";
 
 /** A graph whose links carry only these runs no model, so no part of it is in half precision. */
-const PLAIN_TYPES = ["IMAGE", "MASK", "INT", "FLOAT", "STRING", "BOOLEAN", "BOUNDING_BOX"];
+const PLAIN_TYPES = ["IMAGE", "MASK", "VIDEO", "AUDIO", "COMBO", "INT", "FLOAT", "STRING", "BOOLEAN", "BOUNDING_BOX"];
 
 export interface Workbench {
   store: PictureStore;
   renderer: ReferenceRenderer;
-}
-
-export async function loadBitmaps(store: PictureStore, { images }: Pick<Rendering, "images">): Promise<Bitmap[]> {
-  const bitmaps = await Promise.all(images.map(async ({ picture }) => bitmapOf(await store.get(picture))));
-  if (bitmaps.every((bitmap, index) => bitmap?.pixels === images[index]?.picture.pixels)) return bitmaps as Bitmap[];
-  throw new Outage("a picture in the results folder has been changed");
 }
 
 /** What one turn asks for, and how far this server has been from it on running the same graph again. */
@@ -52,12 +44,7 @@ export class Reference {
   }
 
   get asked(): AskedPicture[] {
-    return savedBy(this.rendering.job).map(({ width, height, pixels, computation }) => ({
-      width,
-      height,
-      pixels,
-      computation,
-    }));
+    return savedBy(this.rendering.job).map((image) => AskedPicture.parse(image));
   }
 
   /** How far from it a right picture may lie on this server. */
@@ -66,43 +53,38 @@ export class Reference {
     return reachOfNoise(types.every((type) => PLAIN_TYPES.includes(type)) ? ROUNDING : HALF_PRECISION, this.noise);
   }
 
-  bitmaps(): Promise<Bitmap[]> {
-    return loadBitmaps(this.#bench.store, this.rendering);
-  }
-
   /** Runs the graph as the card is now, and widens the noise by what it sees. */
   async runAgain(): Promise<void> {
     const { renderer, store } = this.#bench;
     const runs = [this.rendering, await renderer.render(this.#graph, this.#what, { uncached: true })];
     // By node, since a server reports them in the order in which they happened to run.
-    const [once = [], again = []] = await Promise.all(
-      runs.map(({ images }) => loadBitmaps(store, { images: images.toSorted((a, b) => a.node.localeCompare(b.node)) })),
-    );
-    const distances = once.flatMap((bitmap, index) => (again[index] && distanceBetween(bitmap, again[index])) ?? []);
+    const [once = [], again = []] = runs.map(({ images }) => images.toSorted((a, b) => a.node.localeCompare(b.node)));
+    const distances: Tolerance[] = [];
+    for (const [index, { picture }] of once.entries()) {
+      const distance = again[index] && (await compare(store, picture, again[index].picture));
+      if (distance) distances.push(distance);
+    }
     if (distances.length !== once.length || again.length !== once.length)
-      throw new Undecidable(`${this.#what} does not repeat: it saved other sizes, or another number of pictures`);
+      throw new Undecidable(
+        `${this.#what} does not repeat: it saved other sizes, or another number of pictures or frames`,
+      );
     this.noise = widest(this.noise, ...distances);
   }
 }
 
-/** One of the arena's own jobs, with the distances that the witness would record of a model's. */
-export async function measureJob(store: PictureStore, made: Rendering, references: Reference[]): Promise<Job> {
-  const asked = await Promise.all(references.map((reference) => reference.bitmaps()));
-  const bitmaps = await loadBitmaps(store, made);
-  const images = savedBy(made.job).map((image, index) => ({
-    ...image,
-    nearest: asked.map((pictures) => nearestOf(bitmaps[index] as Bitmap, pictures)),
-  }));
-  return { ...made.job, images };
+/** A job, with its distances from `references` in place of any that it had. */
+export async function measureAgain(store: PictureStore, job: Job, references: Reference[]): Promise<Job> {
+  const measure = createMeasure(
+    store,
+    references.map(({ asked }) => asked),
+  );
+  const images: Job["images"] = [];
+  // Only what the witness could decode has a computation, and is in the store.
+  for (const image of job.images) images.push(image.computation ? { ...image, nearest: await measure(image) } : image);
+  return { ...job, images };
 }
 
-/** A model's job, with its distances from other references than those that the witness measured it against. */
-export async function measureAgain(store: PictureStore, job: Job, references: Reference[]): Promise<Job> {
-  const asked = await Promise.all(references.map((reference) => reference.bitmaps()));
-  const images: Job["images"] = [];
-  for (const image of job.images) {
-    const bitmap = image.nearest && bitmapOf(await store.get(image));
-    images.push(bitmap ? { ...image, nearest: asked.map((pictures) => nearestOf(bitmap, pictures)) } : image);
-  }
-  return { ...job, images };
+/** One of the arena's own jobs, with the distances that the witness would record of a model's. */
+export function measureJob(store: PictureStore, { job }: Rendering, references: Reference[]): Promise<Job> {
+  return measureAgain(store, { ...job, images: savedBy(job) }, references);
 }

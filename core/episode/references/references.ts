@@ -9,7 +9,7 @@ import { widest } from "../../tasks/picture-checks/tolerance.ts";
 import type { Task } from "../../tasks/suite.ts";
 import type { TaskSpec } from "../../tasks/task-spec.ts";
 import type { PictureStore } from "../picture-store.ts";
-import { nearestOf } from "./distance.ts";
+import { createMeasure } from "./compare.ts";
 import { kitAdvice } from "./kit-advice.ts";
 import { inputOf, type Prepared, prepare } from "./prepare.ts";
 import { ReferenceRenderer, Undecidable } from "./renderer.ts";
@@ -39,18 +39,16 @@ export async function setUpAttempt({
   limits,
   needs,
 }: Prepared): Promise<PictureSetup> {
-  const bitmaps = await Promise.all(references.map((reference) => reference.bitmaps()));
+  const asked = references.map((reference) => reference.asked);
   return {
     limits,
     needs,
     earlier,
     turns: references.length,
     inputs: await Promise.all(given.map((file) => inputOf(bench.store, file))),
-    asked: references.map(({ asked }) => asked),
-    async inspect(bitmap, png) {
-      await bench.store.put(bitmap, png);
-      return bitmaps.map((pictures) => nearestOf(bitmap, pictures));
-    },
+    asked,
+    keep: (picture, bytes) => bench.store.put(picture, bytes),
+    measure: createMeasure(bench.store, asked),
   };
 }
 

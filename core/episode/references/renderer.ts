@@ -1,22 +1,30 @@
 import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
-import { causesOf, type FileRef, failureOf, imagesOf, viewPath } from "../../comfy/client.ts";
-import { bitmapOf, MAX_SIDE } from "../../comfy/png.ts";
+import { type ApiGraph, causesOf, type FileRef, failureOf, imagesOf } from "../../comfy/client.ts";
+import { PREVIEWERS, SAVERS } from "../../comfy/media-nodes.ts";
+import { type Bitmap, bitmapOf, MAX_SIDE } from "../../comfy/png.ts";
 import { UNCACHED } from "../../comfy/witness/computation.ts";
 import { AttemptFiles } from "../../comfy/witness/files.ts";
 import { Refused, typeGraph } from "../../comfy/witness/guard.ts";
+import { hiddenId } from "../../comfy/witness/hidden-nodes.ts";
 import { AttemptJobs } from "../../comfy/witness/jobs.ts";
 import type { GraphLimits } from "../../comfy/witness/limits.ts";
 import { type EarlierJob, type InputFile, placeInputs } from "../../comfy/witness/picture-setup.ts";
 import type { Services } from "../../comfy/witness/witness.ts";
-import { type GraphNode, type Job, MAX_JOB_IMAGES, MAX_PICTURE_GRAPH_NODES } from "../../record/schema.ts";
+import {
+  type GraphNode,
+  type Job,
+  MAX_CLIP_FRAMES,
+  MAX_JOB_IMAGES,
+  MAX_PICTURE_GRAPH_NODES,
+  Picture,
+} from "../../record/schema.ts";
 import { cut } from "../../record/text.ts";
 import { Outage } from "../../system/errors.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { savedBy } from "../../tasks/picture-checks/match.ts";
-import type { PictureStore } from "../picture-store.ts";
-import { isOneColour } from "./distance.ts";
-import { watchSamplers } from "./sampler-previews.ts";
+import { listFrames, loadBitmap, type PictureStore } from "../picture-store.ts";
+import { type Decoder, findDecoders, isFlat } from "./flat-colour.ts";
 
 /** The most that a suite's own graphs may demand. */
 export const CEILING: GraphLimits = {
@@ -31,7 +39,10 @@ export const CEILING: GraphLimits = {
 
 /** What is computed for a picture. Loaded models stay cached: reading gigabytes again would prove nothing. */
 const COMPUTED = ["IMAGE", "MASK", "LATENT", "CONDITIONING"];
+const WRITERS = [...SAVERS, ...PREVIEWERS];
 const MAX_CAUSE = 400;
+const FLAT =
+  "came out of a sampler as one flat colour, as it does when half precision overflows. Start ComfyUI with --fp32-vae";
 
 /** A task that cannot be judged on this server as it is now, whatever a model does. Its attempts are ERROR. */
 export class Undecidable extends Outage {}
@@ -43,10 +54,16 @@ export interface Rendering {
   demand: GraphLimits;
 }
 
+interface RenderOptions {
+  uncached?: boolean;
+  /** What it saves stays on the server until the run ends, for attempts to load. */
+  keepFiles?: boolean;
+}
+
 /** Runs the arena's own graphs for one task, out of every attempt's sight, behind the guard that a model's meet. */
 export class ReferenceRenderer {
   readonly #services: Services;
-  readonly #files = new AttemptFiles(randomUUID().slice(0, 13));
+  readonly #files: AttemptFiles;
   readonly #store: PictureStore;
   readonly #trial: string;
   readonly #signal: AbortSignal;
@@ -55,25 +72,31 @@ export class ReferenceRenderer {
   /** `trial` tags the jobs, for whoever cleans up after a kill. */
   constructor(services: Services, store: PictureStore, trial: string, signal: AbortSignal) {
     this.#services = services;
+    this.#files = new AttemptFiles(services, randomUUID().slice(0, 13));
     this.#store = store;
     this.#trial = trial;
     this.#signal = signal;
   }
 
   give(inputs: InputFile[]): Promise<void> {
-    return placeInputs(this.#services.comfy, this.#files, inputs);
+    return placeInputs(this.#files, inputs);
+  }
+
+  /** Empties the files that it was given. Those that a graph saved were emptied at once, unless they were kept. */
+  emptyFiles(): Promise<void> {
+    return this.#files.emptyAll();
   }
 
   /** Throws an Undecidable, which calls the graph `what`, unless all of it runs and its samplers make pictures. */
-  render(graph: Workflow, what: string, { uncached = false } = {}): Promise<Rendering> {
-    return this.#oneAtATime(() => this.#render(graph, uncached)).catch((error) => {
+  render(graph: Workflow, what: string, options: RenderOptions = {}): Promise<Rendering> {
+    return this.#oneAtATime(() => this.#render(graph, options)).catch((error) => {
       if (!(error instanceof Refused || error instanceof Undecidable)) throw error;
       const problem = error instanceof Refused ? `may not run: ${error.message}` : error.message;
       throw new Undecidable(`${what} ${cut(problem.replace(/\.$/, ""), MAX_CAUSE)}`);
     });
   }
 
-  async #render(graph: Workflow, uncached: boolean): Promise<Rendering> {
+  async #render(graph: Workflow, { uncached, keepFiles }: RenderOptions): Promise<Rendering> {
     const { classOf, allowNodes } = this.#services;
     const jobs = new AttemptJobs({
       ...this.#services,
@@ -84,24 +107,34 @@ export class ReferenceRenderer {
         limits: CEILING,
         needs: CEILING,
         turns: 0,
-        inspect: async (bitmap, png) => void (await this.#store.put(bitmap, png)),
+        keep: (picture, bytes) => this.#store.put(picture, bytes),
       },
     });
     const mark = { [UNCACHED]: randomUUID() };
-    const added = ({ outputs }: GraphNode): object | undefined =>
-      uncached && (outputs.length === 0 || outputs.some((type) => COMPUTED.includes(type))) ? mark : undefined;
-    const { previews, watchers } = watchSamplers(await typeGraph(graph, classOf, allowNodes));
+    const added = ({ class_type, outputs }: GraphNode): object | undefined => {
+      // A saver in the cache would report the files that it saved before, which are empty by now.
+      const savesFiles = outputs.length === 0 || WRITERS.includes(class_type);
+      return savesFiles || (uncached && outputs.some((type) => COMPUTED.includes(type))) ? mark : undefined;
+    };
+    const decoders = findDecoders(await typeGraph(graph, classOf, allowNodes));
+    const hidden: ApiGraph = {};
+    for (const { id, saver } of decoders)
+      if (!saver) hidden[hiddenId("sample", id)] = { class_type: "PreviewImage", inputs: { images: [id, 0] } };
+    let kept: FileRef[] = [];
     try {
-      const { reply } = await jobs.submit({ ...graph, ...previews }, { clientId: randomUUID(), call: 0, added });
+      const { reply } = await jobs.submit(graph, { clientId: randomUUID(), call: 0, added, hidden });
       const causes = causesOf(reply);
       if (!reply.prompt_id || causes.length > 0)
         throw new Undecidable(`is refused by the server: ${causes.join("; ")}`);
       await jobs.settle(this.#signal);
       const rendering = await this.#collect(jobs, reply.prompt_id);
-      await this.#refuseFlatPictures(rendering.job, watchers);
+      for (const decoder of decoders)
+        if (await isFlat(decoder, this.#readDecoded(jobs, rendering.job, decoder))) throw new Undecidable(FLAT);
+      if (keepFiles) kept = rendering.images.map(({ ref }) => ref);
       return rendering;
     } finally {
       await jobs.cancel().catch(() => {});
+      await this.#files.emptyOutputs(kept);
     }
   }
 
@@ -116,25 +149,26 @@ export class ReferenceRenderer {
     if (!entry || failure) throw new Undecidable(`failed on the server: ${failure}`);
     if (imagesOf(entry).length > MAX_JOB_IMAGES) throw new Undecidable(`makes more than ${MAX_JOB_IMAGES} pictures`);
     const images = savedBy(job).map((image) => {
-      const { node, filename, width, height, pixels } = image;
-      if (!/\.png$/i.test(filename))
-        throw new Undecidable(`saves ${filename}, and only PNGs can be compared. Use SaveImage`);
-      return { node, ref: this.#fileOf(image), picture: { width, height, pixels } };
+      const { node, filename, computation, frames = 1 } = image;
+      if (!computation) throw new Undecidable(`saves ${filename}, and only PNGs can be compared. Use SaveImage`);
+      if (frames > MAX_CLIP_FRAMES) throw new Undecidable(`saves a clip of more than ${MAX_CLIP_FRAMES} frames`);
+      return { node, ref: this.#fileOf(image), picture: Picture.parse(image) };
     });
-    if (images.length === 0) throw new Undecidable("saves no picture. End it with a SaveImage node");
+    if (images.length === 0)
+      throw new Undecidable(
+        "saves no picture or clip, and nothing else can be judged. End it with SaveImage or SaveVideo",
+      );
     return { job, images, demand: jobs.demandOf(id) as GraphLimits };
   }
 
-  /** An overflow gives black whatever the seed and the prompt, so any graph would match. */
-  async #refuseFlatPictures(job: Job, watchers: string[]): Promise<void> {
-    for (const image of job.images.filter(({ node }) => watchers.includes(node))) {
-      const response = await this.#services.comfy.request(viewPath(this.#fileOf(image)));
-      const bitmap = bitmapOf(new Uint8Array(await response.arrayBuffer()));
-      if (bitmap && isOneColour(bitmap)) {
-        throw new Undecidable(
-          "came out of a sampler as one flat colour, as it does when half precision overflows. Start ComfyUI with --fp32-vae",
-        );
-      }
+  /** A decoder's pictures, one at a time. */
+  async *#readDecoded(jobs: AttemptJobs, job: Job, { id, saver }: Decoder): AsyncIterable<Bitmap> {
+    for (const image of job.images.filter(({ node }) => node === saver))
+      for (const frame of await listFrames(this.#store, image)) yield loadBitmap(this.#store, frame);
+    for (const ref of jobs.shownBy(job.id, hiddenId("sample", id))) {
+      const bytes = await this.#files.download(ref);
+      const bitmap = bytes && bitmapOf(bytes);
+      if (bitmap) yield bitmap;
     }
   }
 }

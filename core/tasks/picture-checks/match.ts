@@ -1,6 +1,7 @@
 import type { AskedPicture, Evidence, Job, Picture, PictureEvidence, SavedImage } from "../../record/schema.ts";
 import { plural } from "../../record/text.ts";
 import type { Problem } from "../finding.ts";
+import { describeClipMismatch } from "./clips.ts";
 import { distanceText, isWithin, ROUNDING } from "./tolerance.ts";
 
 // Whether a job saved a turn's pictures, from the digests and distances that the witness recorded.
@@ -24,9 +25,9 @@ export function isSameComputation(one: AskedPicture, other: AskedPicture): boole
 /** The picture of a turn that `image` is: by the same computation, or else by pixels within the tolerance. */
 export function findAsked(image: SavedImage, turn: number, { asked, tolerances }: Wanted): AskedPicture | undefined {
   const nearest = image.nearest?.[turn];
-  const isNear = nearest && isWithin(nearest, tolerances?.[turn] ?? ROUNDING);
-  const computed = asked[turn]?.find((picture) => isSameComputation(image, picture));
-  return computed ?? (isNear ? asked[turn]?.[nearest.asked] : undefined);
+  const near = nearest && isWithin(nearest, tolerances?.[turn] ?? ROUNDING) ? asked[turn]?.[nearest.asked] : undefined;
+  const computed = asked[turn]?.filter((picture) => isSameComputation(image, picture)) ?? [];
+  return [...computed, near].find((picture) => picture && !describeClipMismatch(image, picture));
 }
 
 /** The jobs that loaded pixels from elsewhere, themselves or through an earlier job. */
@@ -42,7 +43,7 @@ export function foreignJobs({ jobs, pictures }: Evidence): Set<Job> {
 
 /** Whether either may stand for the other, as when a reference saves one picture twice. */
 export function areAlike(one: AskedPicture, other: AskedPicture): boolean {
-  return one.pixels === other.pixels || isSameComputation(one, other);
+  return (one.pixels === other.pixels || isSameComputation(one, other)) && !describeClipMismatch(one, other);
 }
 
 /** The saved pictures that are not asked for, and the asked ones that are not saved. Each stands for one other. */
@@ -61,9 +62,12 @@ function sizeText({ width, height }: Picture): string {
   return `${width} x ${height}`;
 }
 
-function describeDifference(image: SavedImage, absent: Picture[], turn: number, wanted: Wanted): string {
+function describeDifference(image: SavedImage, absent: AskedPicture[], turn: number, wanted: Wanted): string {
   const nearest = image.nearest?.[turn];
   const sizes = [...new Set(absent.map(sizeText))];
+  const mismatches = absent.map((picture) => describeClipMismatch(image, picture));
+  const [mismatch] = mismatches;
+  if (mismatch && mismatches.every(Boolean)) return mismatch;
   if (!nearest || !sizes.includes(sizeText(image))) return `is ${sizeText(image)}, and ${sizes.join(" or ")} was asked`;
   if (findAsked(image, turn, wanted)) return "repeats another, in place of one that was asked";
   const other = wanted.asked.findIndex((_pictures, index) => findAsked(image, index, wanted));
@@ -73,7 +77,13 @@ function describeDifference(image: SavedImage, absent: Picture[], turn: number, 
   let where = share >= NEARLY_ALL ? "all over" : `in ${Math.max(1, Math.round(100 * share))}% of its pixels`;
   if (width * height < NEARLY_ALL * image.width * image.height)
     where = `in the ${width} x ${height} region at x ${x}, y ${y}`;
+  if (nearest.frame !== undefined) where = `most in frame ${nearest.frame + 1} of ${image.frames}, ${where}`;
   return `differs from the reference ${where} (${distanceText(nearest)})`;
+}
+
+function nounFor(pictures: AskedPicture[]): string {
+  if (!pictures.some(({ clip }) => clip)) return "picture";
+  return pictures.every(({ clip }) => clip) ? "clip" : "file";
 }
 
 /** How the pictures that a job saved differ from those that a turn asks for, if they do. */
@@ -81,15 +91,16 @@ export function mismatchOf(job: Job, turn: number, wanted: Wanted): Problem {
   const [saved, asked] = [savedBy(job), wanted.asked[turn] ?? []];
   const { extra, absent } = leftOver(job, turn, wanted);
   const [wrong] = extra;
+  const noun = nounFor([...asked, ...saved]);
   if (saved.length !== asked.length) {
     const repeats = extra.filter((image) => findAsked(image, turn, wanted)).length;
     const right = saved.length - extra.length + repeats;
     const kinds = `${right} of them right${repeats > 0 ? ` but ${plural(repeats, "repeat")} among those` : ""}`;
-    return `the job saved ${plural(saved.length, "picture")}, ${kinds}, and exactly ${asked.length} must be saved`;
+    return `the job saved ${plural(saved.length, noun)}, ${kinds}, and exactly ${asked.length} must be saved`;
   }
   if (!wrong) return asked.length > 0 ? undefined : "the record holds no reference";
   const which =
-    asked.length > 1 ? `${extra.length} of ${asked.length} pictures are wrong: ${wrong.filename}` : "the picture";
+    asked.length > 1 ? `${extra.length} of ${asked.length} ${noun}s are wrong: ${wrong.filename}` : `the ${noun}`;
   const parting = job.turn === turn && job.parting;
   return [`${which} ${describeDifference(wrong, absent, turn, wanted)}`, parting].filter(Boolean).join("; ");
 }
