@@ -52,3 +52,8 @@ export async function listFrames(store: PictureStore, picture: Picture): Promise
   if (!frames) throw new Outage(CHANGED);
   return frames;
 }
+
+/** Decodes one frame at a time. */
+export async function* loadFrames(store: PictureStore, picture: Picture): AsyncIterable<Bitmap> {
+  for (const frame of await listFrames(store, picture)) yield loadBitmap(store, frame);
+}

@@ -7,6 +7,7 @@ import type { Workflow } from "../tasks/moves.ts";
 import type { Wanted } from "../tasks/picture-checks/match.ts";
 import type { EpisodeContext } from "./context.ts";
 import { memoryStore } from "./picture-store.ts";
+import { takeFreeValues } from "./references/free-references.ts";
 import { settleTolerances } from "./references/noise.ts";
 import { explainJob } from "./references/references.ts";
 import { ReferenceRenderer } from "./references/renderer.ts";
@@ -61,14 +62,16 @@ export async function reviewEvidence(
   workplace: Workplace,
   seen: Evidence,
   score: (evidence: Evidence) => number,
+  replies: string[] = [],
 ): Promise<Evidence> {
-  const { prepared } = workplace;
   const { pictures } = seen;
   let evidence = seen;
-  if (prepared && pictures) {
-    const judgedBy = (wanted: Wanted): Evidence => ({ ...seen, pictures: { ...pictures, ...wanted } });
+  if (workplace.prepared && pictures) {
+    const { prepared, evidence: measured } = await takeFreeValues(workplace.prepared, seen, replies);
+    const judgedBy = (wanted: Wanted): Evidence => ({ ...measured, pictures: { ...pictures, ...wanted } });
     const wanted = await settleTolerances(prepared, (tried) => score(judgedBy(tried)));
-    evidence = { ...judgedBy(wanted), jobs: seen.jobs.map((job) => explainJob(job, prepared, wanted)) };
+    const jobs = measured.jobs.map((job) => (job.parting ? job : explainJob(job, prepared, wanted)));
+    evidence = { ...judgedBy(wanted), jobs };
   }
   if (score(evidence) < FULL_MARKS) await requireOwnFailures(context, workplace);
   return evidence;

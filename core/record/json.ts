@@ -50,9 +50,12 @@ export function conform<T>(schema: z.ZodType<T>, value: unknown, what: string): 
  */
 export function parseExactJson(text: string): unknown {
   if (!/\d{16}/.test(text)) return JSON.parse(text);
-  return JSON.parse(text, (_key, value: unknown, { source = "" }: { source?: string } = {}) =>
-    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? source : value,
-  );
+  let isInString = false;
+  const quoted = text.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
+    if (token === '"') isInString = !isInString;
+    return !isInString && /^-?[1-9]\d*$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+  });
+  return JSON.parse(quoted);
 }
 
 /** For text that may or may not be JSON, such as a model's. */

@@ -19,6 +19,7 @@ import {
   type Queue,
 } from "../client.ts";
 import { FILE_INPUTS } from "../media-nodes.ts";
+import type { TaskNodes } from "../nodes/task-nodes.ts";
 import { previewClips } from "./clip-previews.ts";
 import type { AttemptFiles } from "./files.ts";
 import { Refused, typeGraph } from "./guard.ts";
@@ -110,6 +111,10 @@ export class AttemptJobs {
     return this.#options.rules?.limits ?? GRAPH_LIMITS;
   }
 
+  get taskNodes(): TaskNodes | undefined {
+    return this.#options.rules?.taskNodes;
+  }
+
   get turn(): number {
     return this.#turn;
   }
@@ -141,7 +146,7 @@ export class AttemptJobs {
   /** What the graph's loaders will read. A file that is not known yet may be one that a job has just saved. */
   async #loadedBy(graph: Graph): Promise<Job["loaded"]> {
     const { files } = this.#options;
-    const loaders = runningIds(graph)
+    const loaders = runningIds(graph, this.taskNodes)
       .map((id) => [id, graph[id] as GraphNode] as const)
       .filter(([, node]) => FILE_INPUTS.has(node.class_type) || files.loadedBy(node));
     if (loaders.some(([, node]) => !files.loadedBy(node))) await this.refresh();
@@ -181,11 +186,12 @@ export class AttemptJobs {
 
   async submit(submitted: unknown, { clientId, call, id, added, hidden }: Submitter): Promise<Submission> {
     const { comfy, classOf, allowNodes, files, tag, rules } = this.#options;
-    const graph = await typeGraph(withoutHiddenNodes(submitted), classOf, allowNodes);
+    const graph = await typeGraph(withoutHiddenNodes(submitted), classOf, allowNodes, this.taskNodes);
     const loaded = await this.#loadedBy(graph);
     const { images, ...demand } = checkLimits(graph, (node) => files.loadedBy(node), {
       limits: this.limits,
       readable: !rules,
+      taskNodes: this.taskNodes,
     });
     if (images > MAX_JOB_IMAGES) throw new Refused(`A job may save and preview at most ${MAX_JOB_IMAGES} pictures.`);
     const spent = this.#withJob(graph, images + Object.keys(loaded).length);
@@ -285,7 +291,7 @@ export class AttemptJobs {
     const failure = failureOf(files.reveal(entry));
     job.status = failure ? "error" : "success";
     // The server's copy has its numbers as it used them: 12.7 steps are 12, and "12" is 12.
-    job.graph = await typeGraph(files.reveal(entry.prompt[2]), classOf, allowNodes);
+    job.graph = await typeGraph(files.reveal(entry.prompt[2]), classOf, allowNodes, this.taskNodes);
     if (failure === "interrupted" && !tracked.cancelled)
       throw new Outage("somebody else interrupted the job in ComfyUI");
     await readSavedFiles({ job, files, rules }, entry);

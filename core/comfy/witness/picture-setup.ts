@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { AskedPicture, Picture, SavedImage } from "../../record/schema.ts";
 import { Outage } from "../../system/errors.ts";
 import type { ApiGraph, FileRef, HistoryEntry } from "../client.ts";
+import type { TaskNodes } from "../nodes/task-nodes.ts";
 import type { AttemptFiles } from "./files.ts";
 import type { GraphLimits } from "./limits.ts";
 
@@ -22,6 +23,8 @@ export interface PictureRules {
   limits: GraphLimits;
   /** The most that the task itself needs. Time that runs out far beyond it is the model's doing. */
   needs: Pick<GraphLimits, "side" | "batch" | "steps">;
+  /** The classes that may run for this task alone. */
+  taskNodes?: TaskNodes;
   turns: number;
   /** Gets each PNG that a job saved. Of a clip it gets each frame, and then the JSON list of their `pixels`. */
   keep(picture: Picture, bytes: Uint8Array): Promise<void>;

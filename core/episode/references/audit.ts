@@ -7,6 +7,7 @@ import { findAsked, leftOver, mismatchOf, type Wanted } from "../../tasks/pictur
 import { capped, distanceText, isWithin, ROUNDING } from "../../tasks/picture-checks/tolerance.ts";
 import type { TaskSpec } from "../../tasks/task-spec.ts";
 import { scratchStore } from "../picture-store.ts";
+import { makeOwnReferences } from "./free-references.ts";
 import { kitAdvice } from "./kit-advice.ts";
 import { wantedBy } from "./noise.ts";
 import { type Prepared, prepare } from "./prepare.ts";
@@ -46,21 +47,26 @@ function decidingGap(job: Job, turn: number, wanted: Wanted): Tolerance | undefi
 
 /** `isRight` says what the suite's author expects. */
 async function tryGraph(
-  { bench, references }: Prepared,
+  task: Prepared,
   graph: Workflow,
   turn: number,
   isRight: boolean,
 ): Promise<Omit<Outcome, "name">> {
-  const reference = references[turn] as Reference;
+  const { bench } = task;
   try {
-    const job = await measureJob(bench.store, await bench.renderer.render(graph, "it", { uncached: true }), references);
+    const made = await bench.renderer.render(graph, "it", { uncached: true });
+    const renderings = [...task.references.slice(0, turn).map(({ rendering }) => rendering), made];
+    const jobs = await Promise.all(renderings.map((one) => measureJob(bench.store, one, task.references)));
+    const { references } = (await makeOwnReferences(task, jobs)).prepared;
+    const reference = references[turn] as Reference;
+    const job = references === task.references ? (jobs[turn] as Job) : await measureJob(bench.store, made, references);
     if (isRight && mismatchOf(job, turn, wantedBy(references))) await reference.runAgain();
     const wanted = wantedBy(references);
     const mismatch = mismatchOf(job, turn, wanted);
     return { gap: decidingGap(job, turn, wanted), tolerance: capped(reference.reach), mismatch };
   } catch (error) {
     if (!(error instanceof Undecidable)) throw error;
-    return { tolerance: capped(reference.reach), failure: error.message };
+    return { tolerance: capped((task.references[turn] as Reference).reach), failure: error.message };
   }
 }
 

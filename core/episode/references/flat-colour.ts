@@ -54,7 +54,7 @@ function isOneColour({ data }: Bitmap): boolean {
 }
 
 /** Whether any of a decoder's pictures is flat. A clip may fade in from black, so there all of its frames must be. */
-export async function isFlat({ isForClip }: Decoder, made: AsyncIterable<Bitmap>): Promise<boolean> {
+export async function isFlat({ isForClip }: Pick<Decoder, "isForClip">, made: AsyncIterable<Bitmap>): Promise<boolean> {
   let hasFlat = false;
   for await (const bitmap of made) {
     if (isOneColour(bitmap)) hasFlat = true;

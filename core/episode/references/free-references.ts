@@ -8,7 +8,6 @@ import type { Workflow } from "../../tasks/moves.ts";
 import { findAsked, mismatchOf, savedBy } from "../../tasks/picture-checks/match.ts";
 import { ROUNDING } from "../../tasks/picture-checks/tolerance.ts";
 import type { TaskTurn } from "../../tasks/task-spec.ts";
-import { isOneColour } from "./distance.ts";
 import { findFreeInput, type InputPlace, isSeed, listUpstream, type Setting } from "./free-inputs.ts";
 import { mentionsValue, speaksOfSeed } from "./mentions.ts";
 import { wantedBy } from "./noise.ts";
@@ -142,15 +141,11 @@ async function renderWithValues(base: Reference, graph: Workflow, choices: Choic
   });
 }
 
-async function countFlat(reference: Reference): Promise<number> {
-  return (await reference.bitmaps()).filter(isOneColour).length;
-}
-
 /** Refuses values with which a blank, a copy of what the task gives, or the job of the turn before would pass. */
 async function requireWork(own: Prepared, turn: number, base: Reference): Promise<void> {
   const { bench, references, copies } = own;
   const wanted = wantedBy(references, () => ROUNDING);
-  if ((await countFlat(references[turn] as Reference)) > (await countFlat(base)))
+  if ((await (references[turn] as Reference).countFlat()) > (await base.countFlat()))
     throw new UnfitValues("they make a picture of one flat colour");
   for (const [what, copy] of copies) {
     const { images } = await measureJob(bench.store, copy, references);

@@ -1,12 +1,14 @@
 import { withGraph } from "../../comfy/embedded.ts";
+import { admitTaskNodes, type TaskNodes, workflowsInTexts } from "../../comfy/nodes/admission.ts";
 import { pictureOfFile } from "../../comfy/picture-file.ts";
 import { GRAPH_LIMITS, type GraphLimits } from "../../comfy/witness/limits.ts";
 import type { EarlierJob, InputFile } from "../../comfy/witness/picture-setup.ts";
 import type { Services } from "../../comfy/witness/witness.ts";
 import type { Job, Picture } from "../../record/schema.ts";
+import type { Workflow } from "../../tasks/moves.ts";
 import { findAsked, mismatchOf, type Wanted } from "../../tasks/picture-checks/match.ts";
 import { ROUNDING } from "../../tasks/picture-checks/tolerance.ts";
-import { type Lack, LISTINGS, type Source, type TaskSpec } from "../../tasks/task-spec.ts";
+import { graphsOf, type Lack, LISTINGS, type Source, type TaskSpec } from "../../tasks/task-spec.ts";
 import type { PictureStore } from "../picture-store.ts";
 import { measureJob, Reference, type Workbench } from "./reference.ts";
 import { CEILING, type Rendering, Undecidable } from "./renderer.ts";
@@ -29,6 +31,7 @@ export interface Prepared {
   nearMisses: [string, Job][][];
   needs: GraphLimits;
   limits: GraphLimits;
+  taskNodes: TaskNodes;
 }
 
 export async function inputOf(
@@ -101,6 +104,11 @@ function limitsFor(references: Rendering[]): Pick<Prepared, "needs" | "limits"> 
   return { needs, limits: each((key) => Math.min(CEILING[key], Math.max(GRAPH_LIMITS[key], SLACK * wanted[key]))) };
 }
 
+function listOwnGraphs(spec: TaskSpec): Workflow[] {
+  const tried = spec.turns.flatMap(({ right = {}, wrong = {} }) => [...Object.values(right), ...Object.values(wrong)]);
+  return [...graphsOf(spec), ...tried, ...workflowsInTexts(spec.texts)];
+}
+
 async function confirmLack(services: Services, { name, listing }: Lack, spec: TaskSpec): Promise<void> {
   const place = await whereInstalled(services, name, spec);
   if (place) throw new Undecidable(`the task needs ${name} to be missing, but the server has it, in ${place}`);
@@ -131,6 +139,7 @@ export async function prepare(services: Services, bench: Workbench, spec: TaskSp
     references,
     copies: await listCopies(bench, { given, earlier, references }),
     nearMisses: [],
+    taskNodes: await admitTaskNodes(listOwnGraphs(spec), services.classOf, services.allowNodes),
     ...limitsFor(references.map(({ rendering }) => rendering)),
   };
   await requireChanges(prepared);

@@ -2,8 +2,9 @@ import { AskedPicture, type Job, type Tolerance } from "../../record/schema.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { savedBy } from "../../tasks/picture-checks/match.ts";
 import { HALF_PRECISION, NO_DIFFERENCE, ROUNDING, reachOfNoise, widest } from "../../tasks/picture-checks/tolerance.ts";
-import type { PictureStore } from "../picture-store.ts";
+import { loadFrames, type PictureStore } from "../picture-store.ts";
 import { compare, createMeasure } from "./compare.ts";
+import { isFlat } from "./flat-colour.ts";
 import { type ReferenceRenderer, type Rendering, Undecidable } from "./renderer.ts";
 
 /** A graph whose links carry only these runs no model, so no part of it is in half precision. */
@@ -51,6 +52,14 @@ export class Reference {
   get reach(): Tolerance {
     const types = Object.values(this.rendering.job.graph).flatMap(({ outputs }) => outputs);
     return reachOfNoise(types.every((type) => PLAIN_TYPES.includes(type)) ? ROUNDING : HALF_PRECISION, this.noise);
+  }
+
+  /** How many of its pictures and clips are of one flat colour. */
+  async countFlat(): Promise<number> {
+    let count = 0;
+    for (const { picture } of this.rendering.images)
+      if (await isFlat({ isForClip: true }, loadFrames(this.#bench.store, picture))) count++;
+    return count;
   }
 
   /** Runs the graph as the card is now, and widens the noise by what it sees. */

@@ -38,11 +38,13 @@ export async function setUpAttempt({
   references,
   limits,
   needs,
+  taskNodes,
 }: Prepared): Promise<PictureSetup> {
   const asked = references.map((reference) => reference.asked);
   return {
     limits,
     needs,
+    taskNodes,
     earlier,
     turns: references.length,
     inputs: await Promise.all(given.map((file) => inputOf(bench.store, file))),

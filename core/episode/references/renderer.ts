@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
 import { type ApiGraph, causesOf, type FileRef, failureOf, imagesOf } from "../../comfy/client.ts";
 import { PREVIEWERS, SAVERS } from "../../comfy/media-nodes.ts";
+import { admitTaskNodes } from "../../comfy/nodes/admission.ts";
 import { type Bitmap, bitmapOf, MAX_SIDE } from "../../comfy/png.ts";
 import { UNCACHED } from "../../comfy/witness/computation.ts";
 import { AttemptFiles } from "../../comfy/witness/files.ts";
@@ -23,14 +24,14 @@ import { cut } from "../../record/text.ts";
 import { Outage } from "../../system/errors.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { savedBy } from "../../tasks/picture-checks/match.ts";
-import { listFrames, loadBitmap, type PictureStore } from "../picture-store.ts";
+import { loadFrames, type PictureStore } from "../picture-store.ts";
 import { type Decoder, findDecoders, isFlat } from "./flat-colour.ts";
 
 /** The most that a suite's own graphs may demand. */
 export const CEILING: GraphLimits = {
   side: MAX_SIDE,
   batch: 32,
-  frames: 1_000,
+  frames: MAX_CLIP_FRAMES,
   steps: 2_000,
   outputs: 32,
   nodes: MAX_PICTURE_GRAPH_NODES,
@@ -98,6 +99,7 @@ export class ReferenceRenderer {
 
   async #render(graph: Workflow, { uncached, keepFiles }: RenderOptions): Promise<Rendering> {
     const { classOf, allowNodes } = this.#services;
+    const taskNodes = await admitTaskNodes([graph], classOf, allowNodes);
     const jobs = new AttemptJobs({
       ...this.#services,
       files: this.#files,
@@ -106,6 +108,7 @@ export class ReferenceRenderer {
       rules: {
         limits: CEILING,
         needs: CEILING,
+        taskNodes,
         turns: 0,
         keep: (picture, bytes) => this.#store.put(picture, bytes),
       },
@@ -116,7 +119,7 @@ export class ReferenceRenderer {
       const savesFiles = outputs.length === 0 || WRITERS.includes(class_type);
       return savesFiles || (uncached && outputs.some((type) => COMPUTED.includes(type))) ? mark : undefined;
     };
-    const decoders = findDecoders(await typeGraph(graph, classOf, allowNodes));
+    const decoders = findDecoders(await typeGraph(graph, classOf, allowNodes, taskNodes));
     const hidden: ApiGraph = {};
     for (const { id, saver } of decoders)
       if (!saver) hidden[hiddenId("sample", id)] = { class_type: "PreviewImage", inputs: { images: [id, 0] } };
@@ -163,8 +166,7 @@ export class ReferenceRenderer {
 
   /** A decoder's pictures, one at a time. */
   async *#readDecoded(jobs: AttemptJobs, job: Job, { id, saver }: Decoder): AsyncIterable<Bitmap> {
-    for (const image of job.images.filter(({ node }) => node === saver))
-      for (const frame of await listFrames(this.#store, image)) yield loadBitmap(this.#store, frame);
+    for (const image of job.images.filter(({ node }) => node === saver)) yield* loadFrames(this.#store, image);
     for (const ref of jobs.shownBy(job.id, hiddenId("sample", id))) {
       const bytes = await this.#files.download(ref);
       const bitmap = bytes && bitmapOf(bytes);
