@@ -1,5 +1,6 @@
 import { MAX_SCENARIOS, ScenarioId, SuiteName } from "../../record/schema.ts";
 import { labelOf, type Suite } from "../suite.ts";
+import { horizon, horizonTraining } from "./horizon/index.ts";
 import { ladder } from "./ladder/index.ts";
 import { ladder1 } from "./retired.ts";
 import { workshop } from "./workshop/index.ts";
@@ -29,12 +30,12 @@ export function suiteCalled(label: string): Suite | undefined {
   return SUITES.filter((suite) => suite.name === name).sort((a, b) => Number(b.version) - Number(a.version))[0];
 }
 
-/** Of the suites that can be played. */
+/** Of the suites that can be played, less their training splits. */
 export function suiteLabels(): string[] {
-  return SUITES.filter(({ retired }) => !retired).map(labelOf);
+  return SUITES.filter(({ retired, isTraining }) => !retired && !isTraining).map(labelOf);
 }
 
 /** What a new results folder plays. */
 export const DEFAULT_SUITE = ladder;
 
-for (const suite of [ladder1, ladder, workshop]) registerSuite(suite);
+for (const suite of [ladder1, ladder, workshop, horizon, horizonTraining]) registerSuite(suite);
