@@ -1,23 +1,24 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
-import { Hono } from "hono";
+import { basename, join } from "node:path";
+import { type Context, Hono } from "hono";
 import { PNG } from "pngjs";
 import { type Bitmap, bitmapOf } from "../core/comfy/png.ts";
 import { distanceBetween } from "../core/episode/references/distance.ts";
+import { tryJson } from "../core/record/json.ts";
 import type { Picture } from "../core/record/schema.ts";
 import { picturePath } from "../core/store/results/pictures.ts";
 import type { AttemptView } from "../hub/src/pages/site.ts";
 import { notFound } from "../hub/src/problem.ts";
 
 /** A record may be a stranger's, so a picture's name is a path only if it is a hash. */
-const FILE = /^[0-9a-f]{20}\.png$/;
+const FILE = /^[0-9a-f]{20}\.(png|json)$/;
 const CHANNELS = 4;
 const BRIGHTEST = 255;
 /** The least that a pixel which differs at all is given, so that it can be seen. */
 const FAINTEST = 48;
 
-/** The addresses of the pictures that a folder has. */
+/** The addresses of the pictures that a folder has. A clip's address takes `?frame=`, from 0. */
 export function createPictureUrls(out: string): NonNullable<AttemptView["pictures"]> {
   const fileOf = (picture: Picture): string | undefined => {
     const path = picturePath(picture);
@@ -54,18 +55,26 @@ export function drawDifference(one: Bitmap, other: Bitmap): Buffer | undefined {
 }
 
 export function pictureRoutes(out: string): Hono {
-  const read = async (file: string): Promise<Buffer> => {
+  const readStored = async (file: string): Promise<Buffer> => {
     const bytes = FILE.test(file) && (await readFile(join(out, "pictures", file)).catch(() => undefined));
     if (!bytes) throw notFound("picture");
     return bytes;
+  };
+  const read = async (c: Context, parameter: string): Promise<Buffer> => {
+    const file = c.req.param(parameter) ?? "";
+    const bytes = await readStored(file);
+    if (file.endsWith(".png")) return bytes;
+    const frames = tryJson(bytes.toString());
+    const pixels = Array.isArray(frames) && frames[Number(c.req.query("frame") ?? 0)];
+    return readStored(basename(picturePath({ pixels: String(pixels) })));
   };
   // A file is named by its pixels, so it never changes.
   const send = (png: Uint8Array): Response =>
     new Response(new Uint8Array(png), { headers: { "content-type": "image/png", "cache-control": "max-age=3600" } });
   return new Hono()
-    .get("/pictures/:file", async (c) => send(await read(c.req.param("file"))))
+    .get("/pictures/:file", async (c) => send(await read(c, "file")))
     .get("/difference/:one/:other", async (c) => {
-      const [one, other] = [bitmapOf(await read(c.req.param("one"))), bitmapOf(await read(c.req.param("other")))];
+      const [one, other] = [bitmapOf(await read(c, "one")), bitmapOf(await read(c, "other"))];
       const difference = one && other && drawDifference(one, other);
       if (!difference) throw notFound("difference: the pictures are damaged, or of two sizes");
       return send(difference);

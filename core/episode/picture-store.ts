@@ -39,18 +39,13 @@ export async function loadBitmap(store: PictureStore, picture: Picture): Promise
   return bitmap;
 }
 
-/** The frames in a clip's stored list. Undefined if the list is not that clip's. */
-export function parseFrames({ width, height, pixels }: Picture, list: Uint8Array): Picture[] | undefined {
-  if (hash("sha256", list) !== pixels) return undefined;
-  const frames: string[] = JSON.parse(Buffer.from(list).toString());
-  return frames.map((frame) => ({ width, height, pixels: frame }));
-}
-
 /** A still picture is its own only frame. */
 export async function listFrames(store: PictureStore, picture: Picture): Promise<Picture[]> {
-  const frames = picture.frames === undefined ? [picture] : parseFrames(picture, await store.get(picture));
-  if (!frames) throw new Outage(CHANGED);
-  return frames;
+  if (picture.frames === undefined) return [picture];
+  const list = await store.get(picture);
+  if (hash("sha256", list) !== picture.pixels) throw new Outage(CHANGED);
+  const frames: string[] = JSON.parse(Buffer.from(list).toString());
+  return frames.map((pixels) => ({ width: picture.width, height: picture.height, pixels }));
 }
 
 /** Decodes one frame at a time. */

@@ -10,6 +10,7 @@ import { deniedClass } from "../../tasks/task-spec.ts";
 import type { ClassLookup } from "../classes.ts";
 import { type Client, SystemStats } from "../client.ts";
 import type { ServerDisk } from "../disk.ts";
+import type { Hold } from "../sandbox/holds.ts";
 import { AttemptFiles } from "./files.ts";
 import { Refused } from "./guard.ts";
 import { jobRoutes } from "./job-routes.ts";
@@ -28,6 +29,8 @@ import { userDataRoutes } from "./userdata.ts";
 export interface Services {
   comfy: Client;
   disk?: ServerDisk;
+  /** Only the sandbox has it: a real server drops no files. */
+  hold?: Hold;
   registry: Client;
   classOf: ClassLookup;
   /** Classes that the machine's owner lets run beside the known ones. */
@@ -86,8 +89,13 @@ function startPictureEvidence({ inputs, earlier, asked }: PictureSetup): Picture
 export async function openWitness(services: Services, options: WitnessOptions): Promise<Witness> {
   const { trial, attempt, staging = {}, setting, redact = String, jobBytes = Number.POSITIVE_INFINITY } = options;
   const files = new AttemptFiles(services, attempt.slice(0, 13), redact);
-  const jobs = new AttemptJobs({ ...services, files, jobBytes, rules: setting, tag: `${trial}/${attempt}` });
-  await placeInputs(files, setting?.inputs ?? []);
+  const tag = `${trial}/${attempt}`;
+  const jobs = new AttemptJobs({ ...services, files, jobBytes, rules: setting, tag });
+  const release = await services.hold?.([files.subfolder, tag]);
+  await placeInputs(files, setting?.inputs ?? []).catch(async (error) => {
+    await release?.();
+    throw error;
+  });
   const state: WitnessState = {
     ...services,
     files,
@@ -180,9 +188,11 @@ export async function openWitness(services: Services, options: WitnessOptions): 
   };
   const emptyFiles = async (): Promise<void> => {
     // A broken server may take a minute to fail each request. The run tries once more at its end.
-    if (outages.comfy) return;
-    await jobs.noteUnreadFiles().catch(() => {});
-    await files.emptyAll();
+    if (!outages.comfy) {
+      await jobs.noteUnreadFiles().catch(() => {});
+      await files.emptyAll();
+    }
+    await release?.();
   };
   const url = await listen();
   return {

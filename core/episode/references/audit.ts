@@ -3,6 +3,7 @@ import type { Services } from "../../comfy/witness/witness.ts";
 import { type Job, MAX_TOLERANCE, type Tolerance } from "../../record/schema.ts";
 import { discardFolder, temporaryFolder } from "../../system/child.ts";
 import type { Workflow } from "../../tasks/moves.ts";
+import { describeClipMismatch } from "../../tasks/picture-checks/clips.ts";
 import { findAsked, leftOver, mismatchOf, type Wanted } from "../../tasks/picture-checks/match.ts";
 import { capped, distanceText, isWithin, ROUNDING } from "../../tasks/picture-checks/tolerance.ts";
 import type { TaskSpec } from "../../tasks/task-spec.ts";
@@ -37,9 +38,13 @@ export interface Audit {
   wrong: Outcome[];
 }
 
-/** The distance of the picture that decides a job. A wrong count or size has none. */
+/** The distance of the picture that decides a job. A wrong count, size or kind of clip has none. */
 function decidingGap(job: Job, turn: number, wanted: Wanted): Tolerance | undefined {
-  const gaps = job.images.flatMap(({ nearest }) => nearest?.[turn] ?? []);
+  const gaps = job.images.flatMap((image) => {
+    const nearest = image.nearest?.[turn];
+    const asked = nearest && wanted.asked[turn]?.[nearest.asked];
+    return asked && !describeClipMismatch(image, asked) ? [nearest] : [];
+  });
   const repeats = leftOver(job, turn, wanted).extra.some((image) => findAsked(image, turn, wanted));
   const isMeasured = [job.images.length, gaps.length].every((count) => count === wanted.asked[turn]?.length);
   return isMeasured && !repeats ? gaps.sort((a, b) => b.mean - a.mean)[0] : undefined;

@@ -47,31 +47,46 @@ async function makeGiven({ renderer, store }: Workbench, { pictures = {} }: Task
   for (const [name, source] of Object.entries(pictures)) {
     const made = "graph" in source ? await renderer.render(source.graph, `the graph of ${name}`) : undefined;
     const picture = "bytes" in source ? pictureOfFile(source.bytes) : made?.images[0]?.picture;
-    if (!picture) throw new Undecidable(`${name} is no PNG, JPEG or WebP`);
+    if (!picture) throw new Undecidable(`${name} is no PNG, JPEG, WebP or video`);
     given.push({ name, source, picture, made });
     await renderer.give([await inputOf(store, { name, source, picture })]);
   }
   return given;
 }
 
-/** A given file as a job that merely copies it would save it. Only the server knows how it decodes a JPEG. */
-async function copyOf({ renderer }: Workbench, name: string): Promise<Rendering> {
-  const graph = {
-    1: { class_type: "LoadImage", inputs: { image: name } },
-    2: { class_type: "SaveImage", inputs: { images: ["1", 0], filename_prefix: "copy" } },
+/** A graph that merely copies a given file. Only the server knows how it decodes a JPEG or a video. */
+function makeCopyGraph(name: string, { frames }: Picture): Workflow {
+  const saved = { filename_prefix: "copy" };
+  if (frames === undefined) {
+    return {
+      1: { class_type: "LoadImage", inputs: { image: name } },
+      2: { class_type: "SaveImage", inputs: { ...saved, images: ["1", 0] } },
+    };
+  }
+  return {
+    1: { class_type: "LoadVideo", inputs: { file: name } },
+    2: {
+      class_type: "SaveVideo",
+      inputs: { ...saved, video: ["1", 0], format: "auto", "format.codec": "auto", codec: "auto" },
+    },
   };
-  return renderer.render(graph, `the file ${name}`);
 }
 
 export async function listCopies(
   bench: Workbench,
   { given, earlier, references }: Pick<Prepared, "given" | "earlier" | "references">,
 ): Promise<Prepared["copies"]> {
-  const areas = references.flatMap(({ asked }) => asked.map(({ width, height }) => width * height));
+  const asked = references.flatMap((reference) => reference.asked);
   const copies: Prepared["copies"] = earlier.map((job) => ["a job in the history", job]);
-  for (const { name, picture, made } of given)
-    if (areas.includes(picture.width * picture.height))
-      copies.push([`the file ${name}`, made ?? (await copyOf(bench, name))]);
+  for (const { name, picture, made } of given) {
+    const { width, height, frames } = picture;
+    // An animated PNG or WebP has no copy of its own kind, since its rate is not loaded.
+    if (frames !== undefined && /\.(png|webp)$/i.test(name)) continue;
+    if (asked.some((one) => one.width * one.height === width * height && one.frames === frames)) {
+      const what = `the file ${name}`;
+      copies.push([what, made ?? (await bench.renderer.render(makeCopyGraph(name, picture), what))]);
+    }
+  }
   return copies;
 }
 
@@ -121,6 +136,7 @@ async function confirmLack(services: Services, { name, listing }: Lack, spec: Ta
 export async function prepare(services: Services, bench: Workbench, spec: TaskSpec): Promise<Prepared> {
   const { turns, history = [], lack, standIn } = spec;
   if (lack) await confirmLack(services, lack, spec);
+  if (Object.keys(spec.pictures ?? {}).length + history.length > 0) await bench.renderer.holdFiles();
   const given = await makeGiven(bench, spec);
   const earlier: Prepared["earlier"] = [];
   for (const graph of history)

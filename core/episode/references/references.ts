@@ -91,6 +91,7 @@ export class References {
     } catch (error) {
       // The card's trouble may pass, so the next attempt tries again.
       this.#prepared.delete(key);
+      await renderer.emptyFiles();
       if (error instanceof Undecidable) {
         this.#undecidable.add(key);
         error.message = (await kitAdvice(services, [spec])) ?? error.message;

@@ -69,6 +69,7 @@ export class ReferenceRenderer {
   readonly #trial: string;
   readonly #signal: AbortSignal;
   readonly #oneAtATime = pLimit(1);
+  #release?: () => Promise<void>;
 
   /** `trial` tags the jobs, for whoever cleans up after a kill. */
   constructor(services: Services, store: PictureStore, trial: string, signal: AbortSignal) {
@@ -84,8 +85,14 @@ export class ReferenceRenderer {
   }
 
   /** Empties the files that it was given. Those that a graph saved were emptied at once, unless they were kept. */
-  emptyFiles(): Promise<void> {
-    return this.#files.emptyAll();
+  async emptyFiles(): Promise<void> {
+    await this.#files.emptyAll();
+    await this.#release?.();
+  }
+
+  /** Keeps a sandbox from dropping the files that are given or kept from now on. */
+  async holdFiles(): Promise<void> {
+    this.#release ??= await this.#services.hold?.([this.#files.subfolder]);
   }
 
   /** Throws an Undecidable, which calls the graph `what`, unless all of it runs and its samplers make pictures. */

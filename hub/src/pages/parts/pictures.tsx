@@ -1,5 +1,6 @@
-import type { Picture } from "../../../../core/record/schema.ts";
-import { oneLine } from "../../../../core/record/text.ts";
+import { type AskedPicture, MAX_CLIP_FRAMES } from "../../../../core/record/schema.ts";
+import { oneLine, plural } from "../../../../core/record/text.ts";
+import { describeClipMismatch } from "../../../../core/tasks/picture-checks/clips.ts";
 import { type Pair, picturesByTurn, type TurnPictures } from "../../../../core/tasks/picture-checks/pairs.ts";
 import { distanceText } from "../../../../core/tasks/picture-checks/tolerance.ts";
 import type { AttemptView } from "../site.ts";
@@ -14,7 +15,7 @@ function Frame({ url, label, note, absence }: { url?: string; label: string; not
     <figure>
       {url ? (
         <a href={url}>
-          <img src={url} alt={label} />
+          <img src={url} alt={label} loading="lazy" />
         </a>
       ) : (
         absence && <div class="absent">{absence}</div>
@@ -26,43 +27,88 @@ function Frame({ url, label, note, absence }: { url?: string; label: string; not
   );
 }
 
-function SavedPicture({
-  picture,
-  label,
-  urls,
-}: {
-  picture: Picture | undefined;
+function describePicture(picture: AskedPicture): string {
+  const { frames, clip } = picture;
+  const length = frames === undefined ? [] : [plural(frames, "frame")];
+  const facts = clip ? [`${clip.fps} a second`, `.${clip.format}`, clip.sound ? "with sound" : "no sound"] : [];
+  return oneLine([sizeText(picture), ...length, ...facts].join(", "));
+}
+
+/** Of a clip, the address of one frame. Undefined past its end. */
+function atFrame(url: string | undefined, { frames }: AskedPicture, frame: number): string | undefined {
+  if (frames === undefined) return url;
+  return url && frame < frames ? `${url}?frame=${frame}` : undefined;
+}
+
+interface SavedPictureProps {
+  picture: AskedPicture | undefined;
   label: string;
   urls: PictureUrls;
-}): Element {
+  frame?: number;
+}
+
+function SavedPicture({ picture, label, urls, frame = 0 }: SavedPictureProps): Element {
   const absence = picture ? "This picture is not in the folder." : "None";
-  const note = picture ? sizeText(picture) : "none";
-  return <Frame url={picture && urls?.urlOf(picture)} label={label} note={note} absence={urls ? absence : ""} />;
+  const note = picture ? describePicture(picture) : "none";
+  const url = picture && atFrame(urls?.urlOf(picture), picture, frame);
+  return <Frame url={url} label={label} note={note} absence={urls ? absence : ""} />;
 }
 
 function differenceNote({ made, asked, distance, match }: Pair): string {
   if (!made || !asked) return made ? "it was not asked for" : "nothing was saved for it";
   if (sizeText(made) !== sizeText(asked)) return "the sizes differ";
+  const mismatch = describeClipMismatch(made, asked);
+  if (mismatch) return oneLine(`the model's ${mismatch}`);
   if (!distance) return "it is nearer to another reference";
   if (distance.largest === 0) return "none: the pixels are the same";
   if (match === "computation") return "only the server's noise: the computation is the same";
-  return `${match ? "within the tolerance" : "too far"}: ${distanceText(distance)}, of 255`;
+  const where = distance.frame === undefined ? "" : `, and most in frame ${distance.frame + 1}, which is shown`;
+  return `${match ? "within the tolerance" : "too far"}: ${distanceText(distance)}, of 255${where}`;
+}
+
+function findDifference({ made, asked }: Pair, urls: PictureUrls, frame: number): string | undefined {
+  if (!made || !asked || sizeText(made) !== sizeText(asked) || frame >= (asked.frames ?? 1)) return undefined;
+  return atFrame(urls?.differenceUrl(made, asked), made.frames === undefined ? asked : made, frame);
+}
+
+function AllFrames({ pair, urls }: { pair: Pair; urls: PictureUrls }): Element | null {
+  const clips = [pair.made, pair.asked].map((clip) => ({ clip, url: clip && urls?.urlOf(clip) }));
+  const length = Math.min(MAX_CLIP_FRAMES, Math.max(...clips.map(({ clip, url }) => (url && clip?.frames) || 0)));
+  if (length < 2) return null;
+  return (
+    <details>
+      <summary>All {length} frames: the model's, the reference's, and their difference</summary>
+      {Array.from({ length }, (_, frame) => (
+        <div class="pictures">
+          {[...clips.map(({ clip, url }) => clip && atFrame(url, clip, frame)), findDifference(pair, urls, frame)].map(
+            (url) => (
+              <Frame url={url} label={`Frame ${frame + 1}`} note="" absence="None" />
+            ),
+          )}
+        </div>
+      ))}
+    </details>
+  );
 }
 
 function PictureComparison({ pair, urls }: { pair: Pair; urls: PictureUrls }): Element {
-  const { made, asked } = pair;
-  const url = made && asked && sizeText(made) === sizeText(asked) ? urls?.differenceUrl(made, asked) : undefined;
+  const { made, asked, distance } = pair;
+  const frame = distance?.frame ?? 0;
+  const noun = made?.clip ? "clip" : "picture";
   return (
-    <div class="pictures">
-      <SavedPicture picture={made} label="The model's picture" urls={urls} />
-      <SavedPicture picture={asked} label="The reference" urls={urls} />
-      <Frame
-        url={url}
-        label="Their difference"
-        note={differenceNote(pair)}
-        absence={urls ? "Nothing to compare" : ""}
-      />
-    </div>
+    <>
+      <div class="pictures">
+        <SavedPicture picture={made} label={`The model's ${noun}`} urls={urls} frame={frame} />
+        <SavedPicture picture={asked} label="The reference" urls={urls} frame={frame} />
+        <Frame
+          url={findDifference(pair, urls, frame)}
+          label="Their difference"
+          note={differenceNote(pair)}
+          absence={urls ? "Nothing to compare" : ""}
+        />
+      </div>
+      <AllFrames pair={pair} urls={urls} />
+    </>
   );
 }
 
