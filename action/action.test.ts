@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
@@ -83,6 +83,16 @@ test("a matrix job that stopped early makes the merged gate inconclusive", async
 });
 
 describe("the gate", () => {
+  test("does not pass without a damaged record: a baseline's stops the step, and a merged one is a doubt", async () => {
+    const { out } = await run(oneTask({ ...ORACLE, trials: "2" }));
+    writeFileSync(filesIn(out, "runs")[0], "<<<<<<< HEAD");
+    expect(await step(oneTask({ ...ORACLE, compare: out }))).toMatchObject({
+      code: 1,
+      log: expect.stringMatching(/cannot be read.*restore it/),
+    });
+    expect((await step({ mode: "merge", from: out, "min-score": "2" })).outputs.gate).toBe("inconclusive");
+  });
+
   test("fails under min-score", async () => {
     expect(await step(oneTask({ ...IDLE, "min-score": "2" }))).toMatchObject({
       code: 1,

@@ -12,7 +12,7 @@ import { type Outcome, runArena } from "../core/run/run.ts";
 import { minScoreOf, parseBaseSettings } from "../core/run/settings.ts";
 import { journalHeads } from "../core/store/results/journal.ts";
 import { mergeFolders } from "../core/store/results/merge.ts";
-import { requireFolder } from "../core/store/results/records.ts";
+import { describeDamagedRecords, requireFolder } from "../core/store/results/records.ts";
 import { rebuildReports } from "../core/store/results/reports.ts";
 import { NoToolServer, SetupError } from "../core/system/errors.ts";
 import { announceGate, deliver, postReport } from "./deliver.ts";
@@ -75,7 +75,10 @@ async function deliverFolder(inputs: Inputs): Promise<string[]> {
     before,
     trials,
     planned,
-    doubts: absent.map(({ model }) => `${model.name} has no new trial.`),
+    doubts: [
+      ...absent.map(({ model }) => `${model.name} has no new trial.`),
+      ...(await describeDamagedRecords(settings.out)),
+    ],
   });
   return deliver(inputs, { out: settings.out, results, trials, gate });
 }

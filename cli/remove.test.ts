@@ -160,7 +160,7 @@ describe("pictures", () => {
     const { out } = await run({ models: "baseline:oracle", suite: suiteFolder(BOAT) });
     const [path] = filesIn(out, "runs");
     const record = readJson(path);
-    const clip = { width: 8, height: 8, pixels: "c".repeat(64), frames: 1 };
+    const clip = { name: "clip.mp4", width: 8, height: 8, pixels: "c".repeat(64), frames: 1 };
     record.attempts[0].evidence.pictures.given.push(clip);
     writeFileSync(path, JSON.stringify(record));
     writeFileSync(join(out, picturePath(clip)), JSON.stringify(["f".repeat(64)]));

@@ -12,7 +12,7 @@ import { readAsUtf8 } from "../core/store/results/files.ts";
 import { importOriginal, REPORT_FILE } from "../core/store/results/imports.ts";
 import { journalHeads } from "../core/store/results/journal.ts";
 import { mergeFolders } from "../core/store/results/merge.ts";
-import { requireFolder } from "../core/store/results/records.ts";
+import { describeDamagedRecords, requireFolder } from "../core/store/results/records.ts";
 import { readTrials, rebuildReports } from "../core/store/results/reports.ts";
 import { SetupError } from "../core/system/errors.ts";
 import type { Terminal } from "./terminal.ts";
@@ -88,7 +88,7 @@ export async function compare(terminal: Terminal, earlier: string, typed: Typed)
     before: (await earlierTrials({ compare: earlier }, terminal.warn)) ?? [],
     trials: await readTrials(out, terminal.warn),
     planned: await journalHeads(out, terminal.warn),
-    doubts: [],
+    doubts: await describeDamagedRecords(out),
   });
   if (gate) terminal.sayGate(gate);
 }

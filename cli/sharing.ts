@@ -92,7 +92,9 @@ function listUploads(terminal: Terminal, { signed, unsigned }: Signing): void {
   const going = signed.filter(({ retired }) => !retired);
   for (const { path, retired } of signed) if (retired) terminal.warn(`${path} is left out: ${retired}`);
   terminal.sayLeftOut(unsigned);
-  terminal.say(`${plural(going.length, "record")} would go to the hub, where anybody can read every prompt and reply:`);
+  terminal.say(
+    `${plural(going.length, "record")} would go to the hub, where anybody can read every prompt, reply and tool result:`,
+  );
   for (const { path, suiteFolder } of going)
     terminal.say(`  ${path}${suiteFolder ? ` (suite folder ${suiteFolder})` : ""}`);
   terminal.say(DRY_RUN);

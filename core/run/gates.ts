@@ -6,6 +6,7 @@ import type { Trial } from "../ranking/trial.ts";
 import { shownStderr } from "../record/redact.ts";
 import type { RecordHead } from "../record/schema.ts";
 import type { Warn } from "../store/results/files.ts";
+import { describeDamagedRecords } from "../store/results/records.ts";
 import { readTrials } from "../store/results/reports.ts";
 import { NoToolServer, SetupError } from "../system/errors.ts";
 import { loggable, logLine } from "../system/log.ts";
@@ -14,6 +15,11 @@ import type { Settings } from "./settings.ts";
 /** The trials that --compare names. A folder with none is a mistake in the settings, and must not pass for an outage. */
 export async function earlierTrials({ compare }: Pick<Settings, "compare">, warn: Warn): Promise<Trial[] | undefined> {
   if (!compare) return undefined;
+  const [damage] = await describeDamagedRecords(compare);
+  if (damage)
+    throw new SetupError(
+      `${damage}. Without it the gate could miss a drop, so restore it, or take it out of the baseline.`,
+    );
   const trials = (await readTrials(compare, warn)).filter(({ seed }) => seed !== null);
   if (trials.length === 0)
     throw new SetupError(

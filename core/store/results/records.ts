@@ -55,6 +55,17 @@ export async function mapRecords<T>(
     .map(({ kept }) => kept);
 }
 
+/** Why each of a folder's records that cannot be read is left out. */
+export async function describeDamagedRecords(out: string): Promise<string[]> {
+  const damage: string[] = [];
+  await mapRecords(
+    out,
+    () => {},
+    (message) => damage.push(message),
+  );
+  return damage;
+}
+
 /** Where the folder keeps a picture task's pictures: those that each turn asks for, and those that each job saved. */
 function locatePictures({ pictures, jobs }: Evidence): object | undefined {
   const saved = jobs.map((job) => [job.id, savedBy(job).map(picturePath)]);
