@@ -12,6 +12,8 @@ export interface ToolEnvironment {
   url: string;
   registryUrl: string;
   checkpoint: string;
+  /** The texts that are attached to the task's message, by file name. */
+  texts?: Record<string, string>;
   /** The attempt's folder, for a surface with a workspace. */
   folder?: string;
   /** Waits for the attempt's jobs to end. Only tools in this process can ask. */
