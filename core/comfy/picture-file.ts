@@ -1,16 +1,20 @@
 import { createHash } from "node:crypto";
 import { imageSize } from "image-size";
 import type { Picture } from "../record/schema.ts";
+import { detectFormat } from "./picture-parts.ts";
 import { pictureOf } from "./png.ts";
+import { measureVideo } from "./video-file.ts";
 
-/** How a PNG, a JPEG and a WebP start. Nothing else is handed to the parser. */
-const STARTS = /^(89504e47|ffd8ff|52494646.{8}57454250)/;
+export { isVideoFile } from "./video-file.ts";
+
 /** From here on, EXIF's orientations turn a picture on its side, and ComfyUI follows them. */
 const FIRST_TURNED = 5;
+/** The chunk that starts each frame of an animated PNG, and of a WebP. */
+const FRAME_CHUNKS = ["fcTL", "ANMF"];
 
-/** Undefined if the bytes are no PNG, JPEG or WebP. */
+/** Undefined if the bytes are no PNG, JPEG or WebP. Nothing else is handed to the parser. */
 export function sizeOfFile(bytes: Uint8Array): Omit<Picture, "pixels"> | undefined {
-  if (!STARTS.test(Buffer.from(bytes.subarray(0, 12)).toString("hex"))) return undefined;
+  if (!detectFormat(bytes)) return undefined;
   try {
     const { width, height, orientation = 1 } = imageSize(bytes);
     return orientation < FIRST_TURNED ? { width, height } : { width: height, height: width };
@@ -19,8 +23,20 @@ export function sizeOfFile(bytes: Uint8Array): Omit<Picture, "pixels"> | undefin
   }
 }
 
-/** A picture file as evidence names it. Only a PNG is decoded here, so another is known by the hash of its bytes. */
+function countFrames(bytes: Uint8Array): number {
+  let frames = 0;
+  for (const { type } of detectFormat(bytes)?.split(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)) ??
+    [])
+    if (FRAME_CHUNKS.includes(type)) frames++;
+  return frames;
+}
+
+/** A picture or a video as evidence names it. Only a still PNG is decoded here: another is known by its bytes' hash. */
 export function pictureOfFile(bytes: Uint8Array): Picture | undefined {
-  const size = sizeOfFile(bytes);
-  return size && (pictureOf(bytes) ?? { ...size, pixels: createHash("sha256").update(bytes).digest("hex") });
+  const size = sizeOfFile(bytes) ?? measureVideo(bytes);
+  if (!size) return undefined;
+  const hashBytes = (): string => createHash("sha256").update(bytes).digest("hex");
+  const frames = countFrames(bytes);
+  if (frames > 1) return { ...size, frames, pixels: hashBytes() };
+  return pictureOf(bytes) ?? { ...size, pixels: hashBytes() };
 }

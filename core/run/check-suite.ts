@@ -1,5 +1,6 @@
 import { type Audit, auditTask } from "../episode/references/audit.ts";
 import { taskLines, totalLines } from "../episode/references/margins.ts";
+import { listNotes } from "../episode/references/notes.ts";
 import { Outage, SetupError } from "../system/errors.ts";
 import { drawTask, isPictureSuite, labelOf } from "../tasks/suite.ts";
 import type { TaskSpec } from "../tasks/task-spec.ts";
@@ -43,6 +44,9 @@ async function auditAll(
       const audit = await auditTask(target.services, skips ? await withinSandbox(target, spec) : spec, signal);
       audits.set(place, audit);
       for (const line of taskLines(place, audit, spec.lack)) progress.say(line);
+      // A built-in suite's tasks hide values in pictures and in the history, on purpose.
+      const notes = suite.manifest ? await listNotes(spec, target.services.classOf) : [];
+      for (const note of notes) progress.say(`note: ${place}: ${note}.`);
     }
   }
   return audits;

@@ -10,8 +10,11 @@ export interface TaskTurn {
   wrong?: Record<string, Workflow>;
 }
 
-/** A picture that a task gives: a file's bytes, or what a graph saves, with or without that graph embedded in it. */
-export type Source = { bytes: Uint8Array } | { graph: Workflow; embedded?: boolean };
+/**
+ * A picture that a task gives: a file's bytes, which may be a video's and may have lost their metadata, or what a graph
+ * saves, with or without that graph embedded in it.
+ */
+export type Source = { bytes: Uint8Array; lostMetadata?: boolean } | { graph: Workflow; embedded?: boolean };
 
 /** Something that a task needs and the server lacks. */
 export interface Lack {

@@ -37,8 +37,8 @@ export const enlarged = (image, scale_by = 2) => ({
   3: save("2"),
 });
 
-/** A task of one turn. */
-export const BOAT = { "boat/task.md": "Render a boat.", "boat/solution.json": boat() };
+/** A task of one turn. Its message speaks of the seed, which is therefore not free. */
+export const BOAT = { "boat/task.md": "Render a boat. Use seed 1.", "boat/solution.json": boat() };
 
 /** A suite folder that holds `files`, by path. An object is written as JSON. */
 export function suiteFolder(files, name = "studio") {

@@ -6,6 +6,7 @@ import { readAnswer } from "../../tasks/answer.ts";
 import { createIdentifier, type Value } from "../../tasks/graph/graph.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { findAsked, mismatchOf, savedBy } from "../../tasks/picture-checks/match.ts";
+import { PICTURE_ANSWER } from "../../tasks/picture-checks/scenario.ts";
 import { ROUNDING } from "../../tasks/picture-checks/tolerance.ts";
 import type { TaskTurn } from "../../tasks/task-spec.ts";
 import { findFreeInput, type InputPlace, isSeed, listUpstream, type Setting } from "./free-inputs.ts";
@@ -219,7 +220,7 @@ export async function makeOwnReferences(task: Prepared, jobs: (Job | undefined)[
 
 /** The job that a turn's reply names, or else the turn's last, so that milestones still see right work. */
 function findAnsweringJob(jobs: Job[], reply: string, turn: number): Job | undefined {
-  const id = readAnswer(reply, ["prompt_id", "impossible"]).answer.prompt_id?.toLowerCase();
+  const id = readAnswer(reply, PICTURE_ANSWER).answer.prompt_id?.toLowerCase();
   const made = jobs.filter((job) => job.status === "success" && savedBy(job).length > 0 && (job.turn ?? 0) <= turn);
   return made.find((job) => job.id.toLowerCase() === id) ?? made.findLast((job) => (job.turn ?? 0) === turn);
 }

@@ -12,7 +12,7 @@ export function speaksOfSeed(text: string): boolean {
 }
 
 /** Less case and punctuation, so that "nearest exact" gives nearest-exact. */
-function reduceToWords(text: string): string {
+export function reduceToWords(text: string): string {
   const words = text
     .replace(/\\[nrt]/g, " ")
     .toLowerCase()

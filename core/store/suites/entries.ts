@@ -32,7 +32,11 @@ export function namingFile<T>(path: string, read: () => T, advice = ""): T {
 
 /** With one kind of line ending, so that a checkout on Windows has the same digest. */
 export function decodeText(bytes: Buffer, path: string): string {
-  const text = namingFile(path, () => decodeUserText(bytes), "; if it is a picture, as PNG, JPEG or WebP");
+  const text = namingFile(
+    path,
+    () => decodeUserText(bytes),
+    "; if it is a picture, as PNG, JPEG or WebP, and if a video, as MP4 or WebM",
+  );
   return text.replace(/\r\n?/g, "\n");
 }
 

@@ -1,5 +1,6 @@
 import { escapeRegExp } from "../../record/text.ts";
 import { LISTINGS } from "../../tasks/task-spec.ts";
+import { MEDIA_FILE } from "./task-files.ts";
 
 /** What a message calls a thing, and the listing that would hold it. */
 const KINDS: Record<string, string> = {
@@ -8,6 +9,10 @@ const KINDS: Record<string, string> = {
   vae: "vae",
   controlnet: "controlnet",
   upscaler: "upscale_models",
+  upscale: "upscale_models",
+  upscaling: "upscale_models",
+  unet: "diffusion_models",
+  encoder: "text_encoders",
   embedding: "embeddings",
   sampler: LISTINGS.samplers,
   scheduler: LISTINGS.samplers,
@@ -19,7 +24,7 @@ const KINDS: Record<string, string> = {
  * Any guess beyond that could fail a model that looked in the right place.
  */
 export function inferListing(name: string, message: string): string | undefined {
-  if (/\.(png|jpe?g|webp)$/i.test(name)) return LISTINGS.inputs;
+  if (MEDIA_FILE.test(name)) return LISTINGS.inputs;
   const kind = `(${Object.keys(KINDS).join("|")})`;
   const named = `${escapeRegExp(name.replace(/\.\w+$/, ""))}(?:\\.\\w+)?`;
   const gap = `[\\s"'\`*“”:]+`;

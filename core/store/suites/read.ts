@@ -7,8 +7,8 @@ import type { Suite } from "../../tasks/suite.ts";
 import { type Contents, manifestSuite } from "../../tasks/suites/manifest.ts";
 import { graphsOf } from "../../tasks/task-spec.ts";
 import { type Entry, FolderReader, fileError } from "./entries.ts";
-import { commissionOf, coveringDraws, describeTask } from "./task.ts";
-import { readTaskFiles, type TaskFiles, type TextFile } from "./task-files.ts";
+import { coveringDraws, type FolderTask, readTask } from "./task.ts";
+import { readTaskFiles, type TextFile } from "./task-files.ts";
 
 export function isFolder(path: string): boolean {
   return existsSync(path) && statSync(path).isDirectory();
@@ -21,11 +21,11 @@ export function nameOf(name: string, path: string): string {
 }
 
 /** Of all that the suite is made of. A change to how this is made would part every folder from its earlier results. */
-function hashSuite(tasks: [string, TaskFiles][]): string {
+function hashSuite(tasks: FolderTask[]): string {
   const hash = (content: string | Uint8Array): string => createHash("sha256").update(content).digest("hex");
   const named = (files: TextFile[]): string[][] => files.map(({ name, text }) => [name, hash(text)]);
-  const parts = tasks.map(([id, { turns, settings, texts, pictures }]) => [
-    id,
+  const parts = tasks.map(({ entry, hasFreeSeeds, files: { turns, settings, texts, pictures } }) => [
+    entry.id,
     turns.map(({ message, solution, right, wrong }) => [
       hash(message.text),
       hash(solution?.text ?? ""),
@@ -35,6 +35,8 @@ function hashSuite(tasks: [string, TaskFiles][]): string {
     hash(settings?.text ?? ""),
     named(texts),
     pictures.map(({ name, bytes }) => [name, hash(bytes)]),
+    // The same files were once judged with their seeds fixed.
+    ...(hasFreeSeeds ? ["free seeds"] : []),
   ]);
   return hash(JSON.stringify(parts));
 }
@@ -64,14 +66,13 @@ function findCheckpoint(tasks: ManifestTask[], contents: Map<string, Contents>):
 export function readSuiteFolder(folder: string): Suite {
   const name = nameOf(basename(resolve(folder)).normalize(), folder);
   const reader = new FolderReader(folder);
-  const files = findTaskFolders(reader, folder).map((entry): [string, TaskFiles] => [
-    nameOf(entry.name, entry.path),
-    readTaskFiles(reader, entry.path),
-  ]);
-  const tasks = files.map(([id, own]) => describeTask(id, own)).sort((a, b) => a.level - b.level);
-  const manifest = Manifest.safeParse({ manifestVersion: 1, digest: hashSuite(files), tasks });
+  const read = findTaskFolders(reader, folder).map(({ name, path }) =>
+    readTask(nameOf(name, path), readTaskFiles(reader, path)),
+  );
+  const tasks = read.map(({ entry }) => entry).sort((a, b) => a.level - b.level);
+  const manifest = Manifest.safeParse({ manifestVersion: 1, digest: hashSuite(read), tasks });
   if (!manifest.success) throw fileError(folder, `is too large: ${describeIssues(manifest.error)}. Split it.`);
-  const contents = new Map(files.map(([id, own]): [string, Contents] => [id, (params) => commissionOf(own, params)]));
+  const contents = new Map(read.map((task) => [task.entry.id, task.contents]));
   return {
     ...manifestSuite(name, manifest.data, contents),
     folder: resolve(folder),

@@ -1,16 +1,21 @@
 import { join } from "node:path";
 import { sizeOfFile } from "../../comfy/picture-file.ts";
 import { MAX_SIDE } from "../../comfy/png.ts";
+import { measureVideo } from "../../comfy/video-file.ts";
 import { MAX_TURNS } from "../../record/schema.ts";
 import { decodeText, type Entry, type FolderReader, fileError } from "./entries.ts";
 import { MAX_GRAPH_FILE_BYTES } from "./graph-file.ts";
 
 const MAX_TEXT_BYTES = 100_000;
 const MAX_PICTURE_BYTES = 20_000_000;
+/** What ComfyUI takes in one upload by default. */
+const MAX_VIDEO_BYTES = 100_000_000;
 /** In files/, and in each right/ or wrong/. */
 const MAX_FILES = 32;
 const MAX_FILE_NAME = 100;
 const PICTURE = /\.(png|jpe?g|webp)$/i;
+/** The files that go to the server's input folder. All others are texts. */
+export const MEDIA_FILE = /\.(png|jpe?g|webp|mp4|m4v|mov|webm|mkv)$/i;
 const OF_A_TURN = /^(?:(task)(?:-(\d+))?\.md|(solution)(?:-(\d+))?\.json|(right|wrong)(?:-(\d+))?)$/i;
 /** A name that is meant to be one of those: passed over, it would silently lose a turn. */
 const MISNAMED = /^(task|solution)[ _-]?\(?\d*\)?(\.(md|json|txt|markdown))+$/i;
@@ -34,7 +39,8 @@ export interface TaskFiles {
   turns: TurnFiles[];
   settings?: TextFile;
   texts: TextFile[];
-  pictures: { name: string; bytes: Uint8Array }[];
+  /** And videos. */
+  pictures: { name: string; bytes: Buffer }[];
 }
 
 export function turnSuffix(turn: number): string {
@@ -58,12 +64,13 @@ function readPicture(reader: FolderReader, entry: Entry): TaskFiles["pictures"][
   const { name, path } = entry;
   if (name.length > MAX_FILE_NAME || /[\p{Cc}"\\]/u.test(name))
     throw fileError(path, `needs a name of at most ${MAX_FILE_NAME} characters, with no quotes or backslashes.`);
-  const bytes = reader.read(entry, MAX_PICTURE_BYTES);
-  const size = sizeOfFile(bytes);
+  const isPicture = PICTURE.test(name);
+  const bytes = reader.read(entry, isPicture ? MAX_PICTURE_BYTES : MAX_VIDEO_BYTES);
+  const size = isPicture ? sizeOfFile(bytes) : measureVideo(bytes);
   if (!size) {
     const isPointer = bytes.toString("latin1", 0, 40).includes("git-lfs");
     const cure = isPointer ? "It is a Git LFS pointer: run `git lfs pull`" : "Save it again as one";
-    throw fileError(path, `is no PNG, JPEG or WebP. ${cure}.`);
+    throw fileError(path, `is no ${isPicture ? "PNG, JPEG or WebP" : "MP4, MOV, WebM or MKV video"}. ${cure}.`);
   }
   if (Math.max(size.width, size.height) > MAX_SIDE)
     throw fileError(path, `is ${size.width} x ${size.height}, and the limit is ${MAX_SIDE} a side. Scale it down.`);
@@ -117,7 +124,9 @@ export function readTaskFiles(reader: FolderReader, folder: string): TaskFiles {
     folder,
     turns,
     settings: settings && readText(reader, settings),
-    texts: files.filter(({ name }) => !PICTURE.test(name)).map((entry) => readText(reader, entry)),
-    pictures: files.filter(({ name }) => PICTURE.test(name)).map((entry) => readPicture(reader, entry)),
+    texts: files
+      .filter(({ name }) => !MEDIA_FILE.test(name))
+      .map((entry) => (/\.json$/i.test(entry.name) ? readGraph(entry) : readText(reader, entry))),
+    pictures: files.filter(({ name }) => MEDIA_FILE.test(name)).map((entry) => readPicture(reader, entry)),
   };
 }

@@ -1,11 +1,15 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { readMetadata, removeMetadata } from "../../comfy/metadata.ts";
+import { asGraph, hasFreeInput, isSeed, listSettings, SEED } from "../../episode/references/free-inputs.ts";
+import { mentionsValue, speaksOfSeed } from "../../episode/references/mentions.ts";
 import { describeIssues } from "../../record/json.ts";
 import { MAX_NAME, type ManifestTask, ParamValue } from "../../record/schema.ts";
 import { parseHandWrittenJson } from "../../system/user-text.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { fillJson, fillText, placeholdersIn } from "../../tasks/placeholders.ts";
 import type { Params } from "../../tasks/suite.ts";
+import type { Contents } from "../../tasks/suites/manifest.ts";
 import type { TaskSpec } from "../../tasks/task-spec.ts";
 import { fileError, namingFile } from "./entries.ts";
 import { parseGraph, parseJson, withOwnInputs, withoutViewers } from "./graph-file.ts";
@@ -16,6 +20,10 @@ const MAX_PARAMS = 32;
 const MAX_VALUES = 100;
 /** The values that one attempt draws, which its record holds whole. */
 const MAX_DRAWN_LENGTH = 4_000;
+
+const MAX_FREE = 100;
+/** A text that has a number this long means it, whatever it calls it. */
+const LONG_SEED = /^\d{5,}$/;
 
 const Values = z.array(ParamValue, { error: "must be a list of texts, numbers or booleans" }).min(1).max(MAX_VALUES);
 const TaskSettings = z.strictObject({
@@ -34,9 +42,25 @@ const TaskSettings = z.strictObject({
     .string()
     .regex(/^[a-z0-9_]{1,64}$/)
     .optional(),
+  free: z
+    .array(z.string().max(MAX_NAME), { error: 'must be a list of inputs, such as ["seed", "3.steps"]' })
+    .max(MAX_FREE)
+    .default([]),
+  keepMetadata: z.boolean({ error: "must be true or false" }).default(false),
 });
+type TaskSettings = z.infer<typeof TaskSettings>;
 
-function parseTaskSettings({ settings }: TaskFiles): z.infer<typeof TaskSettings> {
+/** A task as its folder gives it. */
+export interface FolderTask {
+  /** Its pictures are as a model gets them. */
+  files: TaskFiles;
+  entry: ManifestTask;
+  /** Its words name no seed, so any will do. */
+  hasFreeSeeds: boolean;
+  contents: Contents;
+}
+
+function parseTaskSettings({ settings }: TaskFiles): TaskSettings {
   const path = settings?.path ?? "";
   const parsed = TaskSettings.safeParse(settings ? namingFile(path, () => parseHandWrittenJson(settings.text)) : {});
   if (!parsed.success) {
@@ -50,7 +74,7 @@ function parseTaskSettings({ settings }: TaskFiles): z.infer<typeof TaskSettings
   return parsed.data;
 }
 
-export function listTextFiles({ turns, texts }: TaskFiles): TextFile[] {
+function listTextFiles({ turns, texts }: TaskFiles): TextFile[] {
   return [
     ...turns.flatMap(({ message, solution, right, wrong }) => [message, solution ?? [], right, wrong].flat()),
     ...texts,
@@ -95,8 +119,8 @@ function fillReference(solution: TextFile, params: Params, { folder, pictures }:
   throw fileError(solution.path, `loads ${absent}, which is not in ${join(folder, "files")}. ${cure}.`);
 }
 
-/** What a task's files say, for the values drawn. */
-export function commissionOf(files: TaskFiles, params: Params): TaskSpec {
+/** What a task's texts and graphs say, for the values drawn. */
+function fillTask(files: TaskFiles, params: Params): TaskSpec {
   const named = (graphs: TextFile[]): Record<string, Workflow> =>
     Object.fromEntries(graphs.map((file) => [file.name, fillGraph(file, params).graph]));
   const fill = ({ name, text }: TextFile): string => (/\.json$/i.test(name) ? fillJson : fillText)(text, params);
@@ -107,7 +131,6 @@ export function commissionOf(files: TaskFiles, params: Params): TaskSpec {
       right: named(right),
       wrong: named(wrong),
     })),
-    pictures: Object.fromEntries(files.pictures.map(({ name, bytes }) => [name, { bytes }])),
     texts: Object.fromEntries(files.texts.map((file) => [file.name, fill(file)])),
   };
 }
@@ -121,24 +144,65 @@ export function coveringDraws({ params }: ManifestTask): Params[] {
   );
 }
 
-/** A task's entry in the manifest. Whatever is wrong with its files is found here, and not on some later seed. */
-export function describeTask(id: string, files: TaskFiles): ManifestTask {
-  const { level, params, impossible, listing } = parseTaskSettings(files);
-  const task: ManifestTask = { id, level, turns: files.turns.length, params };
-  if (impossible !== undefined) {
-    task.impossible = impossible;
-    const known =
-      listing ??
-      inferListing(
-        impossible,
-        listTextFiles(files)
-          .map(({ text }) => text)
-          .join("\n"),
-      );
-    if (known) task.listing = known;
-  }
-  checkPlaceholders(files, task);
-  checkTurns(files, task);
-  for (const draw of coveringDraws(task)) commissionOf(files, draw);
-  return task;
+function findListing(files: TaskFiles, impossible: string): string {
+  const texts = listTextFiles(files).map(({ text }) => text);
+  const listing = inferListing(impossible, texts.join("\n"));
+  if (listing) return listing;
+  throw fileError(
+    join(files.folder, "task.json"),
+    `does not say where ${impossible} would be listed, so a guess could not be told from a look. Add "listing": a model folder such as "loras" or "upscale_models", or "nodes", "samplers" or "input".`,
+  );
+}
+
+function listReferences(specs: TaskSpec[]): Workflow[] {
+  return specs.flatMap(({ turns }) => turns.flatMap(({ reference }) => (reference ? [reference] : [])));
+}
+
+function checkFree({ folder }: TaskFiles, free: string[], specs: TaskSpec[]): void {
+  const unknown = free.find((name) => !listReferences(specs).some((graph) => hasFreeInput(graph, [name])));
+  if (unknown !== undefined)
+    throw fileError(
+      join(folder, "task.json"),
+      `calls "${unknown}" free, but no solution gives such an input a text, a number or a boolean. Name an input, as in "steps", or a node's id and its input, as in "3.steps".`,
+    );
+}
+
+/** Whether the references have seeds, and nothing that a model can read speaks of one. */
+function hasUnspokenSeeds(specs: TaskSpec[], withMetadata: TaskFiles["pictures"]): boolean {
+  const settings = listReferences(specs).flatMap((graph) => listSettings(asGraph(graph)));
+  const seeds = settings.filter(({ name }) => isSeed(name)).map(({ value }) => String(value));
+  const long = [...new Set(seeds)].filter((seed) => LONG_SEED.test(seed));
+  const speaks = (text: string): boolean => speaksOfSeed(text) || long.some((seed) => mentionsValue(text, seed));
+  const words = specs.flatMap(({ turns, texts = {} }) => [
+    ...turns.map(({ message }) => message),
+    ...Object.values(texts),
+  ]);
+  if (seeds.length === 0 || words.some(speaks)) return false;
+  for (const { bytes } of withMetadata) for (const text of readMetadata(bytes)) if (speaks(text)) return false;
+  return true;
+}
+
+/** Whatever is wrong with a task's files is found here, and not on some later seed. */
+export function readTask(id: string, written: TaskFiles): FolderTask {
+  const { level, params, impossible, listing, free, keepMetadata } = parseTaskSettings(written);
+  const entry: ManifestTask = { id, level, turns: written.turns.length, params };
+  if (impossible !== undefined) entry.impossible = impossible;
+  checkPlaceholders(written, entry);
+  checkTurns(written, entry);
+  if (impossible !== undefined) entry.listing = listing ?? findListing(written, impossible);
+  const specs = coveringDraws(entry).map((draw) => fillTask(written, draw));
+  checkFree(written, free, specs);
+  const hasFreeSeeds = hasUnspokenSeeds(specs, keepMetadata ? written.pictures : []);
+
+  const given = written.pictures.map(({ name, bytes }) => {
+    const kept = keepMetadata ? bytes : removeMetadata(bytes);
+    return { name, bytes: kept, lostMetadata: !kept.equals(bytes) };
+  });
+  const files = { ...written, pictures: given };
+  const contents: Contents = (drawn) => ({
+    ...fillTask(files, drawn),
+    pictures: Object.fromEntries(given.map(({ name, ...source }) => [name, source])),
+    free: hasFreeSeeds ? [...free, SEED] : free,
+  });
+  return { files, entry, hasFreeSeeds, contents };
 }
