@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { outputTypes, slotsOf } from "../../core/comfy/inputs.ts";
+import { admitTaskNodes } from "../../core/comfy/nodes/admission.ts";
 import { NODE_TABLE } from "../../core/comfy/nodes/table.ts";
 import { IMAGE_OUTPUTS, typeGraph } from "../../core/comfy/witness/guard.ts";
 import { openWitness } from "../../core/comfy/witness/witness.ts";
 import { NEVER, openArena } from "../support/arena.ts";
-import { estimated, flatten, preview, sizeCases } from "../support/node-graphs.ts";
+import { estimated, flatten, n, preview, sizeCases } from "../support/node-graphs.ts";
 import { SERVER } from "./setup.ts";
 
 const { target, close } = await openArena(SERVER);
@@ -21,6 +22,18 @@ const makesPixels = (nodeClass) => outputTypes(nodeClass).some((type) => ["IMAGE
 
 test("the server has every class of the table", () => {
   expect([...classes.keys()].filter((name) => !classes.get(name))).toEqual([]);
+});
+
+test("no class that reads the owner's files, writes its own, trains or runs a text is admitted", async () => {
+  const names = [
+    ...["LoadLatent", "DiffusersLoader", "LoadImageDataSetFromFolder", "LoadTrainingDataset", "Load3D", "Painter"],
+    ...["WebcamCapture", "RecordAudio", "SaveLatent", "SaveText", "CheckpointSave", "SaveGLB", "Preview3D"],
+    ...["TrainLoraNode", "GLSLShader", "TorchCompileModel", "StringFormat", "RegexReplace"],
+  ];
+  const harmless = ["WanImageToVideo", "ImageOnlyCheckpointLoader", "ComfyMathExpression", "TextGenerate"];
+  const taskNodes = await admitTaskNodes([flatten(...[...names, ...harmless].map((name) => n(name)))], classOf);
+  expect([...taskNodes.objections.keys()]).toEqual(names);
+  expect([...taskNodes.classes.keys()]).toEqual(harmless);
 });
 
 test("every class that makes pixels or sigmas says how many", () => {

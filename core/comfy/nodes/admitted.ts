@@ -22,6 +22,9 @@ import {
 export const FRAME_INPUTS = ["length", "video_frames", "frames", "num_frames", "layers"];
 
 const UNKNOWN_NUMBER: Carried = { value: Number.NaN, isComputed: true };
+const UNKNOWN_FLAG: Carried = { isComputed: true };
+/** For a picture whose size nothing tells: small, so that it refuses no honest graph, yet a runaway from it shows. */
+const SOME_EXTENT: Extent = { width: 64, height: 64, batch: 1 };
 
 function calculate(node: NodeInputs): Carried[] {
   let isKnown = true;
@@ -34,7 +37,7 @@ function calculate(node: NodeInputs): Carried[] {
     const value = evaluate(node.text("expression"), readLetter);
     if (isKnown && Number.isNaN(value)) node.refuse("expression has no finite value.");
     // Its third output is left unknown, so that both branches of a switch on it are measured.
-    return [{ value }, { value: Math.trunc(value) }];
+    return [{ value }, { value: Math.trunc(value) }, UNKNOWN_FLAG];
   } catch (error) {
     if (!(error instanceof BadExpression)) throw error;
     return node.refuse(`expression ${error.message}.`);
@@ -65,19 +68,20 @@ const RULES: Rules = {
 };
 
 /** The size that a node's inputs name, or else that of the largest thing that feeds it. A side of 0 names none. */
-function guessExtent(node: NodeInputs, type: string): Extent | undefined {
-  const fed = node.largestFed(type);
+function guessExtent(node: NodeInputs, type: string): Extent {
+  const fed = node.largestFed(type) ?? SOME_EXTENT;
   if (!node.has("width") || !node.has("height")) return fed;
   const frames = FRAME_INPUTS.find((name) => node.has(name));
   return {
-    width: node.int("width") || (fed?.width ?? Number.NaN),
-    height: node.int("height") || (fed?.height ?? Number.NaN),
+    width: node.int("width") || fed.width,
+    height: node.int("height") || fed.height,
     batch: node.int("batch_size", 1) * (frames ? Math.max(1, node.int(frames)) : 1),
   };
 }
 
 function guessOutput(node: NodeInputs, type: string, name: unknown): Carried {
   if (type === "SIGMAS") return { value: node.int(node.has("steps") ? "steps" : "sigmas") };
+  if (type === "BOOLEAN") return UNKNOWN_FLAG;
   if (type !== "INT" && type !== "FLOAT") return { extent: guessExtent(node, type) };
   const isPassedOn = ["width", "height", "length"].includes(String(name)) && node.has(String(name));
   return isPassedOn ? { value: node.number(String(name)) } : UNKNOWN_NUMBER;

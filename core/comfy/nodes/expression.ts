@@ -6,6 +6,7 @@ import { round } from "./geometry.ts";
 export class BadExpression extends Error {}
 
 const MAX_LENGTH = 500;
+const TOO_LARGE = "reaches a number past 2^53";
 const TOKEN = /(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|\w+|\*\*|\/\/|<<|>>|[<>=!]=|\S/gi;
 
 type Operator = (left: number, right: number) => number;
@@ -23,6 +24,7 @@ function remainder(left: number, right: number): number {
 /** Python's integers have no upper end, so a power of what is not known could occupy the server for hours. */
 function power(base: number, exponent: number): number {
   if (Number.isNaN(base + exponent)) throw new BadExpression("takes a power or a shift of a number that is not known");
+  if (Math.abs(base) ** exponent > Number.MAX_SAFE_INTEGER) throw new BadExpression(TOO_LARGE);
   return base ** exponent;
 }
 
@@ -62,10 +64,9 @@ const FUNCTIONS = new Map<string, (...values: number[]) => number>([
   ["float", Number],
 ]);
 
-/** Past this, JavaScript's result would not be Python's. A division by zero is infinite, and may be in a branch not taken. */
+/** Past 2^53, a result here would not be Python's. A division by zero is no fault in a branch that is not taken. */
 function exact(value: number): number {
-  if (Math.abs(value) > Number.MAX_SAFE_INTEGER && Number.isFinite(value))
-    throw new BadExpression("reaches a number past 2^53");
+  if (Math.abs(value) > Number.MAX_SAFE_INTEGER && Number.isFinite(value)) throw new BadExpression(TOO_LARGE);
   return Number.isFinite(value) ? value : Number.NaN;
 }
 

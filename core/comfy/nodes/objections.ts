@@ -44,7 +44,8 @@ export function listsFiles({ choices }: InputSlot): boolean {
 
 /** Whether a text is nothing but a path or an address. A sentence that holds one is not. */
 export function isPathOrAddress(text: string): boolean {
-  return /^(?:[a-z][a-z\d+.-]*:\/\/|[a-z]:[\\/]|[~.]{0,2}[\\/])\S+$|^\S*\.\.[\\/]\S*$/i.test(text.trim().slice(0, 500));
+  const word = text.trim();
+  return !/\s/.test(word) && /^([a-z]+:\/\/|[a-z]:[\\/]|[~.]?[\\/]).|\.\.[\\/]/i.test(word);
 }
 
 /** Whether the witness itself puts this input's file in the attempt's folder. */

@@ -24,7 +24,7 @@ export interface Carried {
   value?: Input;
   /** How many conditionings or models were joined to make it. */
   parts?: number;
-  /** For a number, whether it comes from a class that the task admits, and is known only once that has run. */
+  /** For a number or a boolean, whether it comes from a class that the task admits, and is known only once that has run. */
   isComputed?: boolean;
 }
 

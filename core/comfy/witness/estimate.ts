@@ -8,7 +8,8 @@ import { NODE_TABLE } from "../nodes/table.ts";
 import { boundAbove, countClasses, inputKey, NO_TASK_NODES, type TaskNodes } from "../nodes/task-nodes.ts";
 import { NUMBER_TYPES, Refused } from "./guard.ts";
 
-const PIXEL_TYPES = ["IMAGE", "LATENT", "MASK", "VIDEO"];
+/** The types that hold pixels, or what a picture of the same size is drawn from. */
+const SIZED_TYPE = /^(IMAGE|LATENT|MASK|VIDEO|\*)$|_(GEOMETRY|KEYPOINT|TRACK_DATA)$/;
 const VALUE_TYPES = [...NUMBER_TYPES, "BOOLEAN", "STRING"];
 /** Numbers that cost nothing, however large. */
 const FREE_NUMBER = /(^|[._])(seed|fps)$/;
@@ -83,9 +84,7 @@ function createInputReader(id: string, node: GraphNode, read: Read, options: Est
     largestFed(type) {
       const all = Object.values(node.inputs).map(read);
       const alike = all.filter((link) => link.extent && link.type === type);
-      const fed = (alike.length > 0 ? alike : all).flatMap((link) => link.extent ?? []);
-      // A latent of sound has no size, and must not hide that of the clip beside it.
-      return largest(fed.filter(({ width }) => !Number.isNaN(width))) ?? fed[0];
+      return largest((alike.length > 0 ? alike : all).flatMap((link) => link.extent ?? []));
     },
     parts: (name) => read(node.inputs[name]).parts ?? 1,
     file: () => fileOf(node),
@@ -180,11 +179,11 @@ export function estimate(graph: Graph, outputIds: string[], options: EstimateOpt
     const madeAt = (slot: number): Carried => (Array.isArray(made) ? (made[slot] ?? {}) : made);
     const outputs = node.outputs.map((type, slot) => {
       const { extent, value, parts, isComputed } = madeAt(slot);
-      const mayBePixels = PIXEL_TYPES.includes(type) || type === "*";
+      const isUnknown = Number.isNaN(value) || (type === "BOOLEAN" && value === undefined);
       return {
-        extent: extent && mayBePixels ? notEmpty(extent) : undefined,
+        extent: extent && SIZED_TYPE.test(type) ? notEmpty(extent) : undefined,
         value,
-        isComputed: isComputed ?? (Number.isNaN(value) && fed.some((link) => link.isComputed)),
+        isComputed: isComputed ?? (isUnknown && fed.some((link) => link.isComputed)),
         parts: parts ?? either(fed.filter((link) => link.type === type)).parts,
       };
     });

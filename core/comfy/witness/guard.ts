@@ -113,17 +113,19 @@ function spellForServer(input: Input, { type, choices, options }: InputSlot): In
 }
 
 /** What is wrong with an input of a class that the task admits. The server checks few of them. */
-function findAdmittedProblem(className: string, { name, type, choices }: InputSlot, input: Input): string | undefined {
+function findAdmittedProblem(className: string, slot: InputSlot, input: Input): string | undefined {
+  const { name, type, choices } = slot;
   if (isConfined(className, name)) return undefined;
   if (isLink(input)) return className === MATH && type === "STRING" ? "must be a plain value" : undefined;
-  const types = type.split(",");
   if (typeof input !== "string") {
     const holdsText = isObject(input) && Object.values(input).some((value) => typeof value !== "number");
     return holdsText ? "may hold only numbers" : undefined;
   }
   if (type === "*" || NUMBER_TYPES.includes(type) || choices?.includes(input)) return undefined;
-  if (!types.some((one) => TEXT_TYPES.includes(one))) return `must be of type ${type}, and not a text`;
-  return isPathOrAddress(input) ? "may not be a path or an address" : undefined;
+  // A saver puts its format in the file's name. A missing model is left to the server, which lists those that it has.
+  if (choices && !listsFiles(slot)) return `must be one of ${choices.join(", ")}`;
+  if (!type.split(",").some((one) => TEXT_TYPES.includes(one))) return `must be of type ${type}, and not a text`;
+  return isPathOrAddress(choices ? input.replace(/\s/g, "_") : input) ? "may not be a path or an address" : undefined;
 }
 
 interface Described {
@@ -232,9 +234,12 @@ function checkLinks(graph: Graph, described: Map<string, Described>, taskNodes: 
       const source = described.get(link[0]);
       const carried = source?.node.outputs[link[1]];
       const isMatched = slot.template !== undefined || source?.nodeClass.output[link[1]] === MATCH_TYPE;
-      // A choice that an admitted class computes could be any text, so it may pick no file and no size.
+      const value = standing === "admitted" && slot.type === "STRING" ? resolve(graph, link) : undefined;
+      const problem = value !== undefined && findAdmittedProblem(node.class_type, slot, value);
+      if (problem) throw new Refused(`Node ${id}: ${slot.name} ${problem}.`);
+      // A choice that comes by link could be any text, so it may pick no file.
       const mayTakeChoice = standing === "admitted" && carried === "COMBO" && !listsFiles(slot);
-      const isChoice = slot.choices && source?.standing === "admitted" && !mayTakeChoice;
+      const isChoice = slot.choices && [standing, source?.standing].includes("admitted") && !mayTakeChoice;
       if (!carried || !(isMatched || isChoice)) continue;
       const isComputedByTrusted = !mayRun(sourceOf(graph, link)?.class_type ?? SWITCH, [], taskNodes);
       checkMatchedLink(graph, id, slot, link, carried, isComputedByTrusted);
