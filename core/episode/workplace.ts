@@ -60,7 +60,14 @@ export async function openWorkplace(
       for (const { name, bytes } of setting?.inputs ?? []) await writeFile(join(folder, name), bytes);
     }
     const { url, registryUrl } = witness;
-    tools = await surface.open({ url, registryUrl, checkpoint, folder, settle: () => witness.settle(signal) });
+    tools = await surface.open({
+      url,
+      registryUrl,
+      checkpoint,
+      folder,
+      texts: task.spec?.texts,
+      settle: () => witness.settle(signal),
+    });
     return { trial: ids.trial, prepared, witness, tools, folder, close };
   } catch (error) {
     await close();

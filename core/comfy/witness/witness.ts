@@ -173,6 +173,8 @@ export async function openWitness(services: Services, options: WitnessOptions): 
   };
   const listen = async (agent?: AgentEndpoint): Promise<string> => {
     const { url, server, close } = await serve((request) => app.fetch(request, { agent }));
+    // Decoding a large picture blocks this process for seconds. An idle timer would then cut off the next request.
+    server.keepAliveTimeout = 0;
     addresses.push({
       closeSockets: passSockets(server, state, {
         submitted,
