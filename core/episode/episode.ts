@@ -150,10 +150,14 @@ export class Episode {
       const attempt = { ...played, scenario: task.scenario.id, task, evidence };
       return scoreAttempt(task.scenario, attempt, context.surface.info.profile).score ?? 0;
     };
+    const replies = this.notes.turns?.map(({ reply }) => reply);
     try {
       const broken = outage ? rootOutage(this.witness, outage) : this.witness.outages.comfy;
       if (broken) throw broken;
-      return judge(context, task, { ...played, evidence: await reviewEvidence(context, this.#workplace, seen, score) });
+      return judge(context, task, {
+        ...played,
+        evidence: await reviewEvidence(context, this.#workplace, seen, score, replies),
+      });
     } catch (error) {
       stopAtLogin(error);
       if (error instanceof Outage) return judge(context, task, { ...played, ending: outageEnding(error) });
