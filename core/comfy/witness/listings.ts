@@ -6,7 +6,7 @@ import { deniedIn } from "../../tasks/picture-checks/lack.ts";
 import { deniedClass, LISTINGS } from "../../tasks/task-spec.ts";
 import { choicesOf } from "../classes.ts";
 import { NodeClass, PromptReply } from "../client.ts";
-import { IMAGE_LOADERS } from "./guard.ts";
+import { FILE_INPUTS } from "../media-nodes.ts";
 import { findShownListings, type Reads, type SeenCall, type ServedList } from "./shown.ts";
 import { addNew, type WitnessEnv } from "./state.ts";
 
@@ -44,7 +44,7 @@ interface Served extends Partial<Reads> {
 }
 
 function findListing(className: string, input: string): string | undefined {
-  if (IMAGE_LOADERS.includes(className) && input === "image") return LISTINGS.inputs;
+  if (FILE_INPUTS.get(className) === input) return LISTINGS.inputs;
   return LISTING_OF_INPUT.find(([pattern]) => pattern.test(`${className}.${input}`))?.[1];
 }
 
@@ -60,7 +60,7 @@ function readRefusal({ node_errors }: PromptReply): Served {
   const denied: string[] = [];
   for (const { class_type = "", errors } of Object.values(node_errors)) {
     for (const { type, details, extra_info: info } of errors) {
-      const file = details.match(/^image - Invalid image file: (.*)/s)?.[1];
+      const file = details.match(/^\w+ - Invalid (?:image|video|audio) file: (.*)/s)?.[1];
       if (file !== undefined) denied.push(deniedIn(LISTINGS.inputs, file));
       if (type !== "value_not_in_list") continue;
       const input = String(info?.input_name);

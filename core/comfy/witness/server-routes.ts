@@ -3,16 +3,17 @@ import { z } from "zod";
 import { cut } from "../../record/text.ts";
 import { choicesOf, readableClasses } from "../classes.ts";
 import { BadStatus, FileNames, type NodeClass, SystemStats } from "../client.ts";
+import { FILE_INPUTS } from "../media-nodes.ts";
 import { filesInFolder } from "../model-folders.ts";
 import { allowedNames } from "../nodes/table.ts";
-import { IMAGE_LOADERS, refuseClass, runnableClass } from "./guard.ts";
+import { refuseClass, runnableClass } from "./guard.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 
 const MAX_STATS = 32;
 const MAX_SEARCHES = 20;
 
 /** Read-only facts about the server. */
-export function serverRoutes({ comfy, files, classOf, allowNodes = [] }: WitnessState): Hono<WitnessEnv> {
+export function serverRoutes({ comfy, files, jobs, classOf, allowNodes = [] }: WitnessState): Hono<WitnessEnv> {
   const app = new Hono<WitnessEnv>();
 
   app.get("/system_stats", async (c) => {
@@ -65,14 +66,14 @@ export function serverRoutes({ comfy, files, classOf, allowNodes = [] }: Witness
   // Not ComfyUI's: it lets a tool say why a class is not listed.
   app.get("/object_info/:name/refusal", async (c) => {
     const name = c.req.param("name");
-    if (await runnableClass(name, classOf, allowNodes)) return c.body(null, 404);
-    const { message, missing } = await refuseClass(name, classOf, allowNodes);
+    if (await runnableClass(name, classOf, allowNodes, jobs.taskNodes)) return c.body(null, 404);
+    const { message, missing } = await refuseClass(name, classOf, allowNodes, jobs.taskNodes);
     return c.json({ message, exists: missing === undefined });
   });
 
   const classesShown = async (only: string | undefined): Promise<Iterable<[string, NodeClass]>> => {
-    if (only === undefined) return readableClasses(allowedNames(allowNodes), classOf);
-    const nodeClass = await runnableClass(only, classOf, allowNodes);
+    if (only === undefined) return readableClasses(allowedNames(allowNodes, jobs.taskNodes), classOf);
+    const nodeClass = await runnableClass(only, classOf, allowNodes, jobs.taskNodes);
     return nodeClass ? [[only, nodeClass]] : [];
   };
 
@@ -80,9 +81,11 @@ export function serverRoutes({ comfy, files, classOf, allowNodes = [] }: Witness
     const offered: Record<string, NodeClass> = {};
     for (const [name, described] of await classesShown(c.req.param("name"))) {
       const nodeClass = { ...described };
-      if (IMAGE_LOADERS.includes(name)) {
-        // The server's own list is of its owner's pictures.
-        const required = { ...nodeClass.input.required, image: [files.names("input"), { image_upload: true }] };
+      const fileInput = FILE_INPUTS.get(name);
+      if (fileInput) {
+        // The server's own list is of its owner's files.
+        const options = { [`${fileInput === "file" ? "video" : fileInput}_upload`]: true };
+        const required = { ...nodeClass.input.required, [fileInput]: [files.names("input"), options] };
         nodeClass.input = { ...nodeClass.input, required };
       }
       offered[name] = nodeClass;

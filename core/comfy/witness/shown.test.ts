@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { boat, playFolder } from "../../../test/support/folders.ts";
+import { attemptBy } from "../../../test/support/agents.ts";
+import { boat, playFolder, suiteFolder } from "../../../test/support/folders.ts";
 import { node } from "../../../test/support/scripts.ts";
 import { call } from "../../tasks/moves.ts";
 import { findShownListings } from "./shown.ts";
@@ -74,4 +75,15 @@ describe("with the built-in tools, saying that something is missing", () => {
     });
     expect(result).toMatchObject({ verdict, reason: expect.stringMatching(/a guess|showed to be missing/) });
   });
+});
+
+test("an agent is shown what its own requests are served, but not what a tool reads for it", async () => {
+  const suite = suiteFolder({ "boat/task.md": "Use the LoRA gone.", "boat/task.json": { impossible: "gone" } });
+  const play = async ({ get, tool }, workflow) => {
+    await get("/models/vae");
+    await tool("validate_workflow", { workflow });
+    return { impossible: "gone" };
+  };
+  const { evidence, result } = await attemptBy(play, "boat", { suite, data: boat() });
+  expect([evidence.pictures.listings, result.verdict]).toEqual([["vae"], "FAIL"]);
 });

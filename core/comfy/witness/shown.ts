@@ -55,7 +55,7 @@ function holdsNames({ names }: ServedList, text: string): boolean {
 }
 
 function mentionsInput({ listing, input }: ServedList, text: string): boolean {
-  // A picture loader's input is called "image", which any result may say.
+  // A file loader's input is called "image" or "file", which any result may say.
   return input !== undefined && listing !== LISTINGS.inputs && text.includes(input);
 }
 

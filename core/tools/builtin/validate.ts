@@ -1,6 +1,7 @@
 import { ApiGraph, type Client, type NodeClass } from "../../comfy/client.ts";
 import { type InputSlot, slotsOf, typesFit } from "../../comfy/inputs.ts";
-import { IMAGE_LOADERS, MAX_NODES, Refused, typeGraph } from "../../comfy/witness/guard.ts";
+import { FILE_INPUTS } from "../../comfy/media-nodes.ts";
+import { MAX_NODES, Refused, typeGraph } from "../../comfy/witness/guard.ts";
 import { checkCycles, runningIds } from "../../comfy/witness/limits.ts";
 import type { Graph, GraphNode, Input, Link } from "../../record/schema.ts";
 import { isLink, nodeAt } from "../../tasks/graph/graph.ts";
@@ -47,7 +48,7 @@ function numberProblem({ name, type, options }: InputSlot, value: Input): string
 function valueProblem(node: GraphNode, slot: InputSlot, value: Input): string | undefined {
   const { name, type, choices } = slot;
   // A loader may also name an output, which its list leaves out.
-  if (IMAGE_LOADERS.includes(node.class_type) && name === "image") return undefined;
+  if (FILE_INPUTS.get(node.class_type) === name) return undefined;
   if (choices) {
     const more = choices.length > MAX_CHOICES ? `, and ${choices.length - MAX_CHOICES} more` : "";
     return choices.includes(value) ? undefined : `${name} must be one of ${choices.slice(0, MAX_CHOICES)}${more}`;
