@@ -115,7 +115,14 @@ function limitsFor(references: Rendering[]): Pick<Prepared, "needs" | "limits"> 
   const needs = each((key) => Math.max(1, ...references.map(({ demand }) => demand[key])));
   // Pictures that the reference makes one by one may as well be made, or gathered, as a batch.
   const pictures = Math.max(0, ...references.map(({ images }) => images.length));
-  const wanted = { ...needs, batch: Math.max(needs.batch, pictures), outputs: Math.max(needs.outputs, pictures) };
+  // A refusal names the limit, which must not give a clip's length away.
+  const frames = 2 ** Math.ceil(Math.log2(needs.frames));
+  const wanted = {
+    ...needs,
+    frames,
+    batch: Math.max(needs.batch, pictures),
+    outputs: Math.max(needs.outputs, pictures),
+  };
   return { needs, limits: each((key) => Math.min(CEILING[key], Math.max(GRAPH_LIMITS[key], SLACK * wanted[key]))) };
 }
 
