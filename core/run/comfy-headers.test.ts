@@ -114,8 +114,8 @@ describe("the headers go", () => {
 
   test("into no log and no results folder, even when the server repeats them", async () => {
     const refusal = JSON.stringify({ error: { message: `no quota for ${TOKEN} and planted-key` } });
-    let posts = 0;
-    const { url } = await inFront(({ method }) => (method === "POST" && ++posts > 1 ? [400, {}, refusal] : undefined));
+    let jobs = 0;
+    const { url } = await inFront(({ path }) => (path === "/prompt" && ++jobs > 1 ? [400, {}, refusal] : undefined));
     const out = scratch();
     const args = ["run", "--models", models, "--comfyui", url, "--scenarios", "generate", "--out", out];
     const { output } = await cli(args, { env });

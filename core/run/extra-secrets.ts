@@ -18,7 +18,7 @@ function credentialsIn(text: string): string[] {
   ];
 }
 
-/** The secrets in --extra: whatever is under a name such as "api_key", and what looks like a credential anywhere. */
+/** The secrets in --extra or a profile: whatever is under a name such as "api_key", and what looks like a credential anywhere. */
 export function secretsIn(value: unknown, isSecret = false): string[] {
   if (typeof value === "string") return [...(isSecret ? [value] : []), ...credentialsIn(value)];
   return Object.entries(value ?? {}).flatMap(([name, item]) => secretsIn(item, isSecret || SECRET_NAME.test(name)));

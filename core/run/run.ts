@@ -22,14 +22,14 @@ import { folderStore } from "../store/results/pictures.ts";
 import { type Results, rebuildReports } from "../store/results/reports.ts";
 import { DiskError, withDiskCause } from "../system/disk.ts";
 import { SetupError } from "../system/errors.ts";
-import { redactorFor } from "../system/log.ts";
+import { keepOutOfLog, redactorFor } from "../system/log.ts";
 import { isPictureSuite, labelOf, turnsOf } from "../tasks/suite.ts";
 import { earlierTrials, gateOf } from "./gates.ts";
 import { beyondSandbox, withoutScenarios } from "./offer.ts";
 import { type Assignment, planTrials, releaseTrials } from "./plan.ts";
 import { type Played, type Progress, playAll } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
-import { openSurface } from "./surface.ts";
+import { findProfileSecrets, openSurface } from "./surface.ts";
 import { type ComfyTarget, describeServer, tryCheckpoint, withComfyTarget } from "./target.ts";
 
 export interface RunOptions {
@@ -63,6 +63,8 @@ export async function createRunContext(
   const { signal, retryUnitMs = 1_000, toolTimeoutMs = 120_000 } = options;
   const { suite } = settings;
   const withheld = await beyondSandbox(target, suite);
+  const profileSecrets = await findProfileSecrets(settings);
+  keepOutOfLog({ secrets: profileSecrets });
   const surface = withoutScenarios(await openSurface(target, settings), withheld);
   return {
     suite,
@@ -74,7 +76,7 @@ export async function createRunContext(
     checkpoint: target.server.checkpoint,
     limits: settings.limits,
     budget: createBudget(settings),
-    redact: redactorFor(settings),
+    redact: redactorFor({ ...settings, secrets: [...settings.secrets, ...profileSecrets] }),
     signal,
     retryUnitMs,
     toolTimeoutMs,

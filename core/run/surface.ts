@@ -10,6 +10,7 @@ import { MCP_PORT } from "../tools/launch.ts";
 import { readProfile, type ServerProfile } from "../tools/profile.ts";
 import type { Surface } from "../tools/surface.ts";
 import { inFolder } from "../tools/workspace/folder.ts";
+import { secretsIn } from "./extra-secrets.ts";
 import type { Settings } from "./settings.ts";
 import { type ComfyTarget, withWitness } from "./target.ts";
 
@@ -35,6 +36,13 @@ async function serverProfileOf({ tools, mcpPath, concurrency }: ToolSettings): P
 export async function surfaceName(settings: ToolSettings): Promise<string> {
   const name = settings.tools.toLowerCase();
   return OWN_SURFACES.has(name) ? name : (await serverProfileOf(settings)).name;
+}
+
+/** The keys and tokens that a profile gives its server, which may repeat them in a result or an error. */
+export async function findProfileSecrets(settings: ToolSettings): Promise<string[]> {
+  if (OWN_SURFACES.has(settings.tools.toLowerCase())) return [];
+  const { command, env, url, headers } = await serverProfileOf(settings);
+  return secretsIn([command, env, url, headers]);
 }
 
 export async function openSurface(target: ComfyTarget, settings: ToolSettings): Promise<Surface> {

@@ -10,8 +10,10 @@ import {
   PromptReply,
   SystemStats,
 } from "../comfy/client.ts";
+import { ServerDisk } from "../comfy/disk.ts";
 import { NoAnswer } from "../comfy/exchange.ts";
 import { LOGIN_ADVICE, LoginRefused, stopAtLogin } from "../comfy/login.ts";
+import { createHold } from "../comfy/sandbox/holds.ts";
 import { SANDBOX_VERSION, startSandbox } from "../comfy/sandbox/sandbox.ts";
 import { openWitness, type Services, type Witness } from "../comfy/witness/witness.ts";
 import { txt2img } from "../comfy/workflows.ts";
@@ -37,7 +39,7 @@ export interface ComfyTarget {
 
 type TargetSettings = Pick<Settings, "comfyui" | "registry" | "checkpoint" | "waitTimeoutMs"> &
   Partial<Pick<Settings, "suite" | "allowNodes" | "typed">>;
-type TargetOptions = { signal?: AbortSignal; retryUnitMs?: number };
+type TargetOptions = { signal?: AbortSignal; retryUnitMs?: number; progress?: { say(line: string): void } };
 
 /** Whether `wanted` names a checkpoint, whatever its case, subfolder and extension. */
 function isCheckpointCalled(checkpoint: string, wanted: string): boolean {
@@ -102,13 +104,23 @@ async function describe(
 
 export async function openComfyTarget(
   settings: TargetSettings,
-  { signal, retryUnitMs }: TargetOptions = {},
+  { signal, retryUnitMs, progress }: TargetOptions = {},
 ): Promise<ComfyTarget> {
   const { comfyui, registry, waitTimeoutMs, suite, allowNodes } = settings;
   const sandbox = comfyui === "sandbox" || registry === "sandbox" ? await startSandbox() : undefined;
-  const close = async (): Promise<void> => sandbox?.close();
+  const locate = (place: Settings["comfyui"]) => (place === "sandbox" ? endpointOf(sandbox?.url ?? "") : place);
+  // With no signal, so that an interrupted run still tidies up.
+  const tidier = createClient(locate(comfyui));
+  const disk = new ServerDisk(tidier);
+  const close = async (): Promise<void> => {
+    if (comfyui !== "sandbox") {
+      await disk.emptyAll();
+      const leftovers = disk.describeLeftovers();
+      if (leftovers) progress?.say(leftovers);
+    }
+    await sandbox?.close();
+  };
   try {
-    const locate = (place: Settings["comfyui"]) => (place === "sandbox" ? endpointOf(sandbox?.url ?? "") : place);
     const comfy = createClient(locate(comfyui), { signal });
     const { stats, checkpoints } = await describe(comfy, !unquote(settings.typed?.comfyui ?? ""));
     const kind = stats.system.comfyui_version === SANDBOX_VERSION ? "sandbox" : "real";
@@ -127,6 +139,8 @@ export async function openComfyTarget(
         comfy,
         registry: createClient(registryAt, { service: "the node registry", signal }),
         classOf: createClassLookup(comfy),
+        disk,
+        hold: kind === "sandbox" ? createHold(tidier) : undefined,
         allowNodes,
         waitTimeoutMs,
         retryUnitMs,
