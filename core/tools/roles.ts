@@ -23,6 +23,12 @@ export const ARENA_ROLES: Pick<Roles, "capabilities" | "helpers" | "moves"> = {
   moves: { regenerate: "generate_image:regenerate", stage: "upload_image:stage" },
 };
 
+/** The built-in tools' roles for a suite, which may add edit_workflow to them. */
+export function withEditing(roles: Roles, { editing }: Suite): Roles {
+  const graph = [...(roles.capabilities.graph ?? []), "edit_workflow"];
+  return editing ? { ...roles, capabilities: { ...roles.capabilities, graph } } : roles;
+}
+
 /** The capabilities that meet a need. A tool that runs any graph can render. */
 export function meeting(need: Capability): Capability[] {
   return need === "render" ? ["render", "graph"] : [need];

@@ -96,30 +96,41 @@ export class Engine {
     const saved = new Map<string, FileRef[]>();
     const outputs = outputIds.map((id) => {
       const { class_type, inputs } = graph[id] as ApiGraph[string];
-      const type = this.#classes.get(class_type)?.saves ?? "temp";
+      const { saves, extension } = this.#classes.get(class_type) as SandboxNode;
+      if (saves === "text") return [id, { text: evaluation.compute(id) }];
+      const type = saves === "temp" ? "temp" : "output";
       const prefix = type === "temp" ? `temp${this.#previews++}` : String(evaluation.readInput(id, "filename_prefix"));
-      const source = digest([evaluation.identify(inputs.images)]);
+      const source = digest([evaluation.identify(extension ? [id, 0] : inputs.images)]);
       const key = digest([source, inputs, type === "temp" ? tagOf(item) : prefix]);
-      const paint = (): Buffer[] => {
+      const makeFiles = (): Buffer[] => {
+        if (extension) {
+          evaluation.compute(id);
+          return [Buffer.from(source)];
+        }
         const pngs = this.#painted.get(source) ?? (evaluation.readInput(id, "images") as Frame[]).map(encodePng);
         this.#painted.set(source, pngs);
-        return pngs;
+        return pngs.map((png) => withGraph(png, graph));
       };
-      const images = this.#lastSaved.get(key) ?? paint().map((png) => this.#save(png, prefix, type, item));
+      const place = { type, prefix, extension: extension?.(inputs) ?? "png" };
+      const images = this.#lastSaved.get(key) ?? makeFiles().map((bytes) => this.#save(bytes, place, tagOf(item)));
       saved.set(key, images);
-      return [id, { images }];
+      return [id, extension ? { images, animated: [true] } : { images }];
     });
     this.#lastSaved = saved;
     return Object.fromEntries(outputs);
   }
 
-  #save(png: Buffer, prefix: string, type: string, item: Item): FileRef {
+  #save(
+    bytes: Buffer,
+    { type, prefix, extension }: Record<"type" | "prefix" | "extension", string>,
+    tag: string,
+  ): FileRef {
     const { dir: subfolder, base } = posix.parse(prefix);
     const folder = posix.join(type, subfolder);
-    const nameAt = (count: number): string => `${base}_${String(count).padStart(5, "0")}_.png`;
+    const nameAt = (count: number): string => `${base}_${String(count).padStart(5, "0")}_.${extension}`;
     let count = 1;
     while (this.files.has(`${folder}/${nameAt(count)}`)) count++;
-    this.files.set(`${folder}/${nameAt(count)}`, withGraph(png, item[2]), [subfolder, tagOf(item)]);
+    this.files.set(`${folder}/${nameAt(count)}`, bytes, [subfolder, tag]);
     return { filename: nameAt(count), subfolder, type };
   }
 }

@@ -6,7 +6,7 @@ import { inputSpecs, type SandboxNode } from "./node-class.ts";
 import { type Frame, MAX_VALUES, OUT_OF_MEMORY } from "./pixels.ts";
 
 /** The server takes a plain value for one of these, and fails when the node runs. */
-const LINKED_TYPES = ["IMAGE", "MASK", "LATENT", "MODEL", "CLIP", "VAE", "CONDITIONING"];
+const LINKED_TYPES = ["IMAGE", "MASK", "LATENT", "MODEL", "CLIP", "VAE", "CONDITIONING", "VIDEO"];
 
 export class NodeFailure extends Error {
   readonly node: string;
@@ -52,8 +52,8 @@ export class Evaluation {
     if (!this.#digests.has(id)) {
       const { class_type, inputs, nodeClass } = this.#nodeAt(id);
       const parts = inputSpecs(nodeClass).map(([name]) => this.identify(inputs[name]));
-      const file = class_type === "LoadImage" && this.#readFile(String(inputs.image));
-      this.#digests.set(id, file ? hash("sha256", file) : digest([class_type, parts]));
+      const file = nodeClass.loads && this.#readFile(String(inputs[nodeClass.loads]));
+      this.#digests.set(id, digest([class_type, file ? hash("sha256", file) : parts]));
     }
     return [this.#digests.get(id), output];
   }
@@ -68,14 +68,17 @@ export class Evaluation {
       throw new NodeFailure(id, `${name} is a plain value, and must be a link to an output of type ${type}`);
     }
     const [source, output] = given;
-    const outputs = this.#results.get(source) ?? this.#run(source);
+    const outputs = this.compute(source);
     const waiting = (this.#waiting.get(source) ?? 0) - 1;
     this.#waiting.set(source, waiting);
     if (waiting === 0 && this.#results.delete(source)) this.#liveValues -= countValues(outputs);
     return outputs[output];
   }
 
-  #run(id: string): unknown[] {
+  /** A node's outputs. Throws a NodeFailure. */
+  compute(id: string): unknown[] {
+    const known = this.#results.get(id);
+    if (known) return known;
     const { nodeClass } = this.#nodeAt(id);
     const values: Record<string, unknown> = {};
     const read = (name: string): unknown => {

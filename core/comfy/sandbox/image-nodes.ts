@@ -69,6 +69,7 @@ export const IMAGE_NODES: Record<string, SandboxNode> = {
   LoadImage: {
     inputs: { image: [[], { image_upload: true }] },
     outputs: ["IMAGE", "MASK"],
+    loads: "image",
     run: ({ image }, readFile) => loadImage(readFile(image), image),
   },
   SaveImage: {

@@ -14,8 +14,12 @@ export interface SandboxNode {
   optional?: Record<string, unknown[]>;
   outputs: string[];
   outputNames?: string[];
-  /** The kind of file that an output node saves. */
-  saves?: "output" | "temp";
+  /** What an output node leaves: pictures in one of two folders, one file for a clip, or its first output as text. */
+  saves?: "output" | "temp" | "clip" | "text";
+  /** Of a clip's file, by the node's inputs. */
+  extension?(inputs: Values): string;
+  /** The input that names a file to load. */
+  loads?: string;
   /** Whether it does without one of its inputs, which is then not computed. `read` computes another. */
   skips?(name: string, read: (name: string) => unknown): boolean;
   run?(values: Values, readFile: (name: string) => Uint8Array | undefined): unknown[];

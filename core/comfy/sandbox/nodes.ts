@@ -6,6 +6,7 @@ import { digest, eighths, type Latent, nameLatent, type Pass, resizeLatent, samp
 import { CROP, float, int, MAX_BATCH, MAX_SIDE, METHODS, type SandboxNode, type Values } from "./node-class.ts";
 import { type Frame, inventFrame, mapBatch, toBytes } from "./pixels.ts";
 import { readPrompt } from "./prompt.ts";
+import { VIDEO_NODES } from "./video-nodes.ts";
 
 export const SANDBOX_CHECKPOINT = "sandbox.safetensors";
 
@@ -169,6 +170,7 @@ export function sandboxNodes(checkpoints: string[], loras: string[] = []): Map<s
       run: (values) => [values.samples.map((latent: Latent) => upscaleBy(latent, values))],
     },
     ...IMAGE_NODES,
+    ...VIDEO_NODES,
     PrimitiveInt: primitive(int(0, -(2 ** 63), 2 ** 63)),
     PrimitiveFloat: primitive(float(0, -(2 ** 63), 2 ** 63)),
     PrimitiveString: primitive(["STRING", {}]),

@@ -78,8 +78,13 @@ function resizeRows({ width, height, data }: Frame, to: number, filter: Filter):
 function resizeAsPillow(frame: Frame, width: number, height: number, filter: Filter): Frame {
   const round = (value: number): number => Math.min(255, Math.max(0, Math.round(value)));
   let made: Frame = { ...frame, data: new Float32Array(toBytes(frame)) };
-  if (width !== frame.width || height !== frame.height)
-    for (const side of [width, height]) made = mapValues(resizeRows(made, side, filter), round);
+  const shrinks = frame.height - height;
+  // It starts with the columns where that saves work. Resizing rows to their own length only swaps them with columns.
+  const columnsFirst = shrinks > 0 && shrinks > 2 * (frame.width - width);
+  if (width !== frame.width || height !== frame.height) {
+    for (const side of columnsFirst ? [frame.width, height, width, height] : [width, height])
+      made = mapValues(resizeRows(made, side, filter), round);
+  }
   return mapValues(made, (value) => value / 255);
 }
 

@@ -57,7 +57,7 @@ function checkValue(inputs: Record<string, unknown>, name: string, spec: unknown
   const [type, options = {}] = spec as [unknown, { min?: number; max?: number; options?: unknown[] }?];
   const given = inputs[name];
   const info = { input_name: name, input_config: spec, received_value: given };
-  const choices = Array.isArray(type) ? type : options.options;
+  const choices = Array.isArray(type) ? type : type === "COMBO" && options.options;
   if (choices && !choices.includes(given)) {
     const isLong = choices.length > MAX_LISTED;
     const list = isLong ? `(list of length ${choices.length})` : `[${choices.map(pythonRepr).join(", ")}]`;
@@ -132,8 +132,8 @@ class GraphCheck {
       const details = `${name}, received_type(${carried}) mismatch input_type(${wanted})`;
       return problem("return_type_mismatch", "Return type mismatch between linked nodes", details, info);
     }
-    if (class_type !== "LoadImage") return checkValue(inputs, name, spec);
-    const details = `image - Invalid image file: ${given}`;
+    if (this.#classes.get(class_type)?.loads !== name) return checkValue(inputs, name, spec);
+    const details = `${name} - Invalid ${name === "image" ? name : "video"} file: ${given}`;
     return this.#hasFile(String(given))
       ? undefined
       : problem("custom_validation_failed", "Custom validation failed for node", details, info);

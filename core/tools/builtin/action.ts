@@ -1,21 +1,29 @@
 import { z } from "zod";
 import { type Client, createClient } from "../../comfy/client.ts";
+import { cut } from "../../record/text.ts";
 import { endpointOf } from "../../system/endpoint.ts";
 import { Outage } from "../../system/errors.ts";
 import type { ToolEnvironment } from "../surface.ts";
+import { Drafts } from "./drafts.ts";
 
 export interface ToolContext {
   comfy: Client;
   registry: Client;
   checkpoint: string;
+  /** Only where edit_workflow is offered. */
+  drafts?: Drafts;
 }
 
-export function createToolContext({ url, registryUrl, checkpoint }: ToolEnvironment): ToolContext {
+export function createToolContext(
+  { url, registryUrl, checkpoint, texts }: ToolEnvironment,
+  editing = false,
+): ToolContext {
   return {
     comfy: createClient(endpointOf(url)),
     // The witness bounds the wait, in which it may ask the registry several times.
     registry: createClient(endpointOf(registryUrl), { service: "The registry", timeoutMs: null }),
     checkpoint,
+    drafts: editing ? new Drafts(texts) : undefined,
   };
 }
 
@@ -50,6 +58,22 @@ export function choicesText(what: string, values: string[], otherwise = "There a
   return `Valid ${what}: ${distinct.slice(0, MAX_CHOICES).join(", ")}${more}. Call again with one of them.`;
 }
 
+/** Leaves room in a result for the advice that follows a list. */
+const MAX_LIST_CHARS = 17_000;
+const MAX_ITEM_CHARS = 1_500;
+
+/** As many of a workflow's problems as fit in a result, and a count of the rest. */
+export function fitList(problems: string[], maxChars = MAX_LIST_CHARS): string[] {
+  let used = 0;
+  const shown = problems
+    .map((problem) => cut(problem, MAX_ITEM_CHARS))
+    .filter((problem) => {
+      used += JSON.stringify(problem).length + 1;
+      return used <= maxChars;
+    });
+  return shown.length < problems.length ? [...shown, `and ${problems.length - shown.length} more`] : shown;
+}
+
 /** A null is how many models leave an argument out. */
 export function withoutNulls(args: Record<string, unknown>): Record<string, unknown> {
   return Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
@@ -58,6 +82,8 @@ export function withoutNulls(args: Record<string, unknown>): Record<string, unkn
 export interface Action {
   help: string;
   args: z.ZodObject;
+  /** Puts arguments that were sent in another form, with only one reading, as `args` takes them. */
+  mend?(args: Record<string, unknown>): Record<string, unknown>;
   run(args: Record<string, unknown>, context: ToolContext): Promise<Record<string, unknown>>;
 }
 

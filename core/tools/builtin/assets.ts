@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import { type ApiGraph, type FileRef, History, imagesOf, viewPath } from "../../comfy/client.ts";
 import { pictureOf } from "../../comfy/png.ts";
+import { MAX_RESULT_CHARS } from "../surface.ts";
 import { action, choicesText, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
 
 interface Asset {
@@ -43,6 +44,12 @@ export async function findAsset(id: string, context: ToolContext): Promise<Asset
   });
 }
 
+/** A result with a workflow that is too long to show, and need not be written out again, is shown without it. */
+export function fitWorkflow(result: Record<string, unknown>, { drafts }: ToolContext): Record<string, unknown> {
+  if (!drafts || JSON.stringify(result).length <= MAX_RESULT_CHARS) return result;
+  return { ...result, workflow: "Too long to show. edit_workflow can change it by its job's prompt_id." };
+}
+
 async function download(filename: string, context: ToolContext): Promise<Blob> {
   const file: FileRef = { filename, subfolder: "", type: "output" };
   const response = await context.comfy.request(viewPath(file));
@@ -73,9 +80,7 @@ export const get_image: Tool = {
     asset_metadata: action(
       "Gives one asset with the workflow that made it.",
       { asset_id: z.string() },
-      async ({ asset_id }, context) => ({
-        ...(await findAsset(asset_id, context)),
-      }),
+      async ({ asset_id }, context) => fitWorkflow({ ...(await findAsset(asset_id, context)) }, context),
     ),
     view: action("Gives an asset's width and height.", { asset_id: z.string() }, async ({ asset_id }, context) =>
       measure((await findAsset(asset_id, context)).filename, context),

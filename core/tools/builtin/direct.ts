@@ -3,10 +3,10 @@ import type { ToolSpec } from "../../record/schema.ts";
 import { arenaVersion } from "../../system/package.ts";
 import type { Move } from "../../tasks/moves.ts";
 import { isPictureSuite, type Suite } from "../../tasks/suite.ts";
-import { profileFor, type Roles } from "../roles.ts";
+import { profileFor, type Roles, withEditing } from "../roles.ts";
 import { createSurface, plainToolText, type Surface, type ToolEnvironment, type ToolResult } from "../surface.ts";
 import { type Action, createToolContext, isFailedCall, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";
-import { type DirectFunction, FUNCTIONS, PICTURE_FUNCTIONS } from "./functions.ts";
+import { type DirectFunction, EDITING_FUNCTIONS, FUNCTIONS, PICTURE_FUNCTIONS } from "./functions.ts";
 import { TOOLS } from "./tools.ts";
 
 type Args = Record<string, unknown>;
@@ -66,16 +66,23 @@ function translate({ tool, args: { action, ...args } }: Move): Move {
 
 /** Waits for the job that an action has submitted, and tells how it ended. */
 async function finish(submitted: Args, context: ToolContext, environment: ToolEnvironment): Promise<Args> {
-  const { prompt_id, outputs_dropped } = submitted;
+  const { prompt_id, outputs_dropped, edited, note } = submitted;
   await environment.settle?.();
   const { status_str: status, error, files } = await findAction("queue:status").run({ prompt_id }, context);
   if (error) throw new ToolFailure(`The job ${prompt_id} failed: ${error}`);
-  return { prompt_id, status, files, outputs_dropped };
+  return { prompt_id, status, files, outputs_dropped, edited, note };
 }
 
-async function run(fn: DirectFunction, sent: Args, environment: ToolEnvironment): Promise<ToolResult> {
+async function run(
+  fn: DirectFunction,
+  sent: Args,
+  context: ToolContext,
+  environment: ToolEnvironment,
+): Promise<ToolResult> {
+  const action = findAction(fn.action);
+  const args = withoutNulls(sent);
   // Models that fill in every parameter leave the ones that they do not mean empty.
-  const given = Object.entries(withoutNulls(sent)).filter(
+  const given = Object.entries(action.mend?.(args) ?? args).filter(
     ([name, value]) => value !== "" || fn.required?.includes(name),
   );
   const known = given.filter(([name]) => Object.hasOwn(fn.parameters, name));
@@ -83,12 +90,10 @@ async function run(fn: DirectFunction, sent: Args, environment: ToolEnvironment)
   // A job or a graph that ignored an argument would be the wrong one. A question loses nothing by it.
   if (unknown.length > 0 && (fn.submits || fn.nestsIn))
     return { ok: false, text: `There is no argument called ${unknown.join(" or ")}. ${describeUsage(fn)}` };
-  const action = findAction(fn.action);
   const parsed = action.args.safeParse(nested(fn, Object.fromEntries(known)));
   if (!parsed.success)
     return { ok: false, text: `Bad arguments: ${describeIssues(parsed.error)}. ${describeUsage(fn)}` };
 
-  const context = createToolContext(environment);
   try {
     const result = await action.run(parsed.data, context);
     const shown = fn.submits ? await finish(result, context, environment) : (fn.present?.(result) ?? result);
@@ -106,7 +111,7 @@ async function run(fn: DirectFunction, sent: Args, environment: ToolEnvironment)
 
 /** The built-in tools as plain functions, with no router before them. */
 export async function directSurface(suite: Suite): Promise<Surface> {
-  const functions = isPictureSuite(suite) ? PICTURE_FUNCTIONS : FUNCTIONS;
+  const functions = suite.editing ? EDITING_FUNCTIONS : isPictureSuite(suite) ? PICTURE_FUNCTIONS : FUNCTIONS;
   const names = functions.map(({ name }) => name);
   const helpers = [
     ...ROLES.helpers,
@@ -114,11 +119,18 @@ export async function directSurface(suite: Suite): Promise<Surface> {
   ];
   const surface = await createSurface(
     plainToolText(functions.map(toToolSpec)),
-    { name: "direct", version: arenaVersion(), profile: profileFor({ ...ROLES, helpers, allow: names }, suite) },
-    async (environment) => ({
-      call: (name, args) => run(functions[names.indexOf(name)] as DirectFunction, args, environment),
-      close: async () => {},
-    }),
+    {
+      name: "direct",
+      version: arenaVersion(),
+      profile: profileFor(withEditing({ ...ROLES, helpers, allow: names }, suite), suite),
+    },
+    async (environment) => {
+      const context = createToolContext(environment, suite.editing);
+      return {
+        call: (name, args) => run(functions[names.indexOf(name)] as DirectFunction, args, context, environment),
+        close: async () => {},
+      };
+    },
   );
   return { ...surface, translate, hint: `The functions are: ${names.join(", ")}.` };
 }

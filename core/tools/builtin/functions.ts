@@ -1,11 +1,13 @@
 import type { Action } from "./action.ts";
+import { EDIT_SUMMARY, EDITS_HELP, editWorkflow, WORKFLOW_HELP } from "./edit.ts";
 import { searchNodes } from "./nodes.ts";
 import { embeddedWorkflow, imagePixels, imageSize, listInputs } from "./pictures.ts";
 
 // The direct surface's functions. Every word here is tool text: a change to it starts a new cohort.
 
 interface Parameter {
-  type: "string" | "integer" | "number" | "object";
+  type: "string" | "integer" | "number" | "object" | "array";
+  items?: object;
   description?: string;
   enum?: string[];
 }
@@ -221,4 +223,31 @@ const FOR_PICTURES: DirectFunction[] = [
 export const PICTURE_FUNCTIONS: DirectFunction[] = [
   ...FUNCTIONS.filter(({ name }) => !FOR_PICTURES.some((added) => added.name === name)),
   ...FOR_PICTURES,
+];
+
+const LINK = { type: "array", items: { anyOf: [text(), integer()] } };
+const EDIT = {
+  type: "object",
+  properties: {
+    node: text(),
+    input: text(),
+    value: { anyOf: [text(), number(), { type: "boolean" }, LINK] },
+    class_type: text(),
+    inputs: { type: "object" },
+    remove: { type: "boolean" },
+  },
+  required: ["node"],
+};
+
+/** For a suite whose workflows are too long to write out again. */
+export const EDITING_FUNCTIONS: DirectFunction[] = [
+  {
+    name: "edit_workflow",
+    description: `${EDIT_SUMMARY} ${RETURNS_JOB}`,
+    action: editWorkflow,
+    parameters: { workflow: text(WORKFLOW_HELP), edits: { type: "array", description: EDITS_HELP, items: EDIT } },
+    required: ["edits"],
+    submits: true,
+  },
+  ...PICTURE_FUNCTIONS,
 ];

@@ -5,7 +5,7 @@ import { embeddedJson } from "../../comfy/embedded.ts";
 import { sizeOfFile } from "../../comfy/picture-file.ts";
 import { bitmapOf } from "../../comfy/png.ts";
 import { action, choicesText, number, type ToolContext, ToolFailure } from "./action.ts";
-import { listAssets } from "./assets.ts";
+import { fitWorkflow, listAssets } from "./assets.ts";
 import { offeredClass } from "./nodes.ts";
 
 const MAX_PATCH = 8;
@@ -69,7 +69,7 @@ export const embeddedWorkflow = action(
   async ({ filename }, context) => {
     const bytes = await fetchImage(filename, context);
     const workflow = embeddedJson(bytes, "prompt");
-    if (workflow) return { filename, workflow };
+    if (workflow) return fitWorkflow({ filename, workflow }, context);
     const editor = embeddedJson(bytes, "workflow");
     if (editor) return { filename, workflow_in_editor_format: editor };
     throw new ToolFailure("That picture holds no workflow.");

@@ -3,7 +3,7 @@ import { type ApiGraph, causesOf, PromptReply } from "../../comfy/client.ts";
 import { slotsOf } from "../../comfy/inputs.ts";
 import { freshSeed, img2img, txt2img } from "../../comfy/workflows.ts";
 import { MAX_NESTING, nestsTooDeep, tryJson } from "../../record/json.ts";
-import { action, choicesText, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
+import { action, choicesText, fitList, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
 import { findAsset } from "./assets.ts";
 import { nodeInfo, offeredClass } from "./nodes.ts";
 import { validate } from "./validate.ts";
@@ -36,10 +36,14 @@ const SIZE = {
   batch_size: number.optional(),
 };
 
+const MAX_ADVICE_CHARS = 4_000;
+
 /** The choices of each input that a refusal blames. ComfyUI leaves a list of more than 20 out of its message. */
 async function listValidChoices({ node_errors }: PromptReply, { comfy }: ToolContext): Promise<string> {
   const sentences = new Set<string>();
-  for (const { class_type = "", errors } of Object.values(node_errors)) {
+  const nodes = Object.values(node_errors);
+  for (const class_type of new Set(nodes.map((node) => node.class_type ?? ""))) {
+    const errors = nodes.flatMap((node) => (node.class_type === class_type ? node.errors : []));
     const nodeClass = await offeredClass(class_type, comfy);
     for (const name of errors.map(({ extra_info }) => String(extra_info?.input_name))) {
       const choices =
@@ -50,7 +54,7 @@ async function listValidChoices({ node_errors }: PromptReply, { comfy }: ToolCon
       if (choices) sentences.add(choicesText(`${name} values`, choices, `There is no valid ${name} yet.`));
     }
   }
-  return [...sentences].join(" ");
+  return fitList([...sentences], MAX_ADVICE_CHARS).join(" ");
 }
 
 /** ComfyUI reports a missing dynamic input by the last part of its name, which is not the name to send. */
@@ -61,11 +65,11 @@ function nameInFull({ node_errors }: PromptReply): void {
   }
 }
 
-async function enqueue(prompt: unknown, context: ToolContext): Promise<Record<string, unknown>> {
+export async function enqueue(prompt: unknown, context: ToolContext): Promise<Record<string, unknown>> {
   const { comfy } = context;
   const reply = await comfy.parse(await comfy.post("/prompt", { prompt }), PromptReply);
   nameInFull(reply);
-  const causes = causesOf(reply);
+  const causes = fitList(causesOf(reply));
   if (!reply.prompt_id) {
     const valid = (): Promise<string> => listValidChoices(reply, context);
     throw new ToolFailure(`The server refused the workflow: ${causes.join("; ")}`, { valid });
@@ -127,7 +131,12 @@ export const enqueue_workflow: Tool = {
     enqueue: action(
       "Queues the graph as it is and gives its prompt_id.",
       { workflow: WORKFLOW },
-      ({ workflow }, context) => enqueue(workflow, context),
+      async ({ workflow }, context) => {
+        context.drafts?.keep(workflow);
+        const job = await enqueue(workflow, context);
+        context.drafts?.noteJob(job.prompt_id, workflow);
+        return job;
+      },
     ),
   },
 };
@@ -175,9 +184,11 @@ export const create_workflow: Tool = {
         return params.width || params.height ? withSizeNote(graph) : graph;
       },
     ),
-    validate: action("Gives the graph's problems.", { workflow: WORKFLOW }, ({ workflow }, { comfy }) =>
-      validate(workflow, comfy),
-    ),
+    validate: action("Gives the graph's problems.", { workflow: WORKFLOW }, async ({ workflow }, { comfy }) => {
+      const found = await validate(workflow, comfy);
+      const { problems, warnings } = found as { problems: string[]; warnings?: string[] };
+      return { ...found, problems: fitList(problems), warnings: warnings && fitList(warnings, MAX_ADVICE_CHARS) };
+    }),
     node_info: action(
       "Gives a node class's inputs and outputs, or the classes whose names contain the text.",
       { node_type: z.string().min(1).describe("a class name, or part of one") },

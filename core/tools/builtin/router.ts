@@ -2,9 +2,10 @@ import { describeIssues } from "../../record/json.ts";
 import type { ToolSpec } from "../../record/schema.ts";
 import { arenaVersion } from "../../system/package.ts";
 import type { Suite } from "../../tasks/suite.ts";
-import { ARENA_ROLES, profileFor } from "../roles.ts";
+import { ARENA_ROLES, profileFor, withEditing } from "../roles.ts";
 import { createSurface, ROUTER, type Surface, type ToolResult } from "../surface.ts";
 import { createToolContext, isFailedCall, type Tool, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";
+import { edit_workflow } from "./edit.ts";
 import { TOOLS } from "./tools.ts";
 
 // Every word here and in the tools' help is tool text: a change to it starts a new cohort.
@@ -53,8 +54,8 @@ function describe(name: string, tool: Tool): string {
   return [`${name}: ${tool.summary}`, ...actions, usage].join("\n");
 }
 
-function catalog(search = ""): string {
-  const lines = [...TOOLS].map(
+function catalog(tools: Map<string, Tool>, search = ""): string {
+  const lines = [...tools].map(
     ([name, tool]) => `- ${name}: ${tool.summary} Actions: ${Object.keys(tool.actions).join(", ")}.`,
   );
   const found = lines.filter((line) => line.toLowerCase().includes(search.toLowerCase()));
@@ -72,8 +73,9 @@ async function run(
   given: Record<string, unknown>,
   context: ToolContext,
 ): Promise<ToolResult> {
-  const { action: actionName, ...rest } = given;
+  const { action: actionName, ...sent } = given;
   const action = tool.actions[String(actionName)];
+  const rest = action?.mend?.(withoutNulls(sent)) ?? sent;
   const parsed = action?.args.safeParse(withoutNulls(rest));
   if (!action || !parsed?.success) {
     return {
@@ -99,27 +101,28 @@ async function run(
 }
 
 export function builtinSurface(suite: Suite): Promise<Surface> {
-  const descriptions = Object.fromEntries([...TOOLS].map(([name, tool]) => [name, describe(name, tool)]));
-  const allow = [...TOOLS].flatMap(([name, tool]) => Object.keys(tool.actions).map((action) => `${name}:${action}`));
+  const tools = suite.editing ? new Map([["edit_workflow", edit_workflow], ...TOOLS]) : TOOLS;
+  const descriptions = Object.fromEntries([...tools].map(([name, tool]) => [name, describe(name, tool)]));
+  const allow = [...tools].flatMap(([name, tool]) => Object.keys(tool.actions).map((action) => `${name}:${action}`));
   return createSurface(
-    { tools: SPECS, instructions: INSTRUCTIONS, catalog: catalog(), descriptions },
+    { tools: SPECS, instructions: INSTRUCTIONS, catalog: catalog(tools), descriptions },
     {
       name: "builtin",
       version: arenaVersion(),
-      profile: profileFor({ ...ARENA_ROLES, allow, refuseArguments: [] }, suite),
+      profile: profileFor(withEditing({ ...ARENA_ROLES, allow, refuseArguments: [] }, suite), suite),
     },
     async (environment) => {
-      const context = createToolContext(environment);
+      const context = createToolContext(environment, suite.editing);
       return {
         async call(name, args) {
           if (name === ROUTER.list)
-            return { ok: true, text: catalog(typeof args.search === "string" ? args.search : "") };
+            return { ok: true, text: catalog(tools, typeof args.search === "string" ? args.search : "") };
           const toolName = [args.name, args.tool_name].find((item) => typeof item === "string") ?? "";
-          const tool = TOOLS.get(toolName);
+          const tool = tools.get(toolName);
           const own = SPECS.find((spec) => spec.name === toolName);
           if (own) return { ok: true, text: `${own.name} is a function that you call directly. ${own.description}` };
           if (!tool)
-            return { ok: false, text: `There is no such tool. "name" must be one of these tools:\n${catalog()}` };
+            return { ok: false, text: `There is no such tool. "name" must be one of these tools:\n${catalog(tools)}` };
           if (name === ROUTER.describe) return { ok: true, text: describe(toolName, tool) };
           return run(toolName, tool, args.args as Record<string, unknown>, context);
         },
