@@ -53,10 +53,6 @@ function listFields({ answer, instead }: AnswerForm): string[] {
   return Object.keys({ ...answer, ...instead });
 }
 
-function toForm(form: AnswerForm | string[]): AnswerForm {
-  return Array.isArray(form) ? { answer: Object.fromEntries(form.map((field) => [field, ""])) } : form;
-}
-
 interface Found {
   answer: Answer;
   /** At least one field has a value. */
@@ -97,8 +93,7 @@ export interface ReadAnswer {
 }
 
 /** The one reading of a reply, for reminders and checks alike. */
-export function readAnswer(reply: string, given: AnswerForm | string[]): ReadAnswer {
-  const form = toForm(given);
+export function readAnswer(reply: string, form: AnswerForm): ReadAnswer {
   const fields = listFields(form);
   const found = findLast(withoutReasoning(reply), form);
   const answer = found?.answer ?? Object.fromEntries(fields.map((field) => [field, ""]));
@@ -118,8 +113,7 @@ function shortenTo(reply: string, form: AnswerForm, limit: number): string {
 }
 
 /** A reply that a record can hold, and that gives the same answer. It loses its reasoning first, then its start. */
-export function shortenReply(reply: string, given: AnswerForm | string[], maxBytes: number): string {
-  const form = toForm(given);
+export function shortenReply(reply: string, form: AnswerForm, maxBytes: number): string {
   let short = shortenTo(reply, form, MAX_ANSWER);
   for (let limit = MAX_ANSWER / 2; limit >= MIN_ANSWER && jsonBytes(short) > maxBytes; limit /= 2)
     short = shortenTo(reply, form, limit);
