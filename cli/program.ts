@@ -88,9 +88,12 @@ export function createProgram(terminal: Terminal): Command {
     [],
   ).action(async (folder) => (await suites()).kit(terminal, folder));
   const suite = command("suite", "make and check a suite of your own workflows", []);
-  command("add <folder> <name>", "start a task from a workflow", [], suite)
-    .requiredOption("--from <FILE>", "a workflow from ComfyUI's Export (API), or a PNG that it saved")
-    .action(async (folder, name, options) => (await suites()).add(terminal, folder, name, options));
+  command("add <folder> [name]", "make a task from a workflow, or one from each in a folder", ["comfyui"], suite)
+    .requiredOption("--from <PATH>", "a workflow, a picture or video that ComfyUI saved, or a folder of those")
+    .option("--changes <N>", "with a folder, how many changes each task asks for (default: 3)")
+    .action(async (folder, name, options, made) =>
+      (await import("./suite-add.ts")).add(terminal, folder, name, options, typedOf(made)),
+    );
   command(
     "check <suite>",
     "run a suite's references, right graphs and near misses, and print each task's margin",

@@ -1,5 +1,5 @@
 import { crc32, inflateSync } from "node:zlib";
-import { tryJson } from "../record/json.ts";
+import { parseExactJson, tryJson } from "../record/json.ts";
 import { standardJson } from "./python-json.ts";
 
 // ComfyUI embeds the graph that made a PNG in a text chunk called "prompt", and the editor's own form in "workflow".
@@ -31,18 +31,21 @@ function decodeTextChunk(type: string, body: Buffer): string {
   return (body[0] ? inflate(text) : text).toString();
 }
 
-/** The JSON that a PNG holds under `keyword`. Undefined if it holds none that can be read. */
-export function embeddedJson(png: Uint8Array, keyword: "prompt" | "workflow"): unknown {
+/** The text that a PNG holds under `keyword`. Undefined if it holds none that can be read. */
+export function readEmbeddedText(png: Uint8Array, keyword: "prompt" | "workflow"): string | undefined {
   const start = `${keyword}\0`;
   const chunk = [...readChunks(png)].find(
     ({ type, data }) => TEXT_CHUNKS.includes(type) && data.toString("latin1", 0, start.length) === start,
   );
   try {
-    const text = chunk ? decodeTextChunk(chunk.type, chunk.data.subarray(start.length)) : "";
-    return tryJson(standardJson(text));
+    return chunk && decodeTextChunk(chunk.type, chunk.data.subarray(start.length));
   } catch {
     return undefined;
   }
+}
+
+export function embeddedJson(png: Uint8Array, keyword: "prompt" | "workflow"): unknown {
+  return tryJson(standardJson(readEmbeddedText(png, keyword) ?? ""), parseExactJson);
 }
 
 function promptChunk(graph: unknown): Buffer {

@@ -1,7 +1,7 @@
 import type { ApiGraph } from "../../comfy/client.ts";
 
 /** Inputs that move no pixel. */
-const UNSAID = ["filename_prefix", "upload"];
+const UNSAID = ["filename_prefix", "upload", "choose file to upload"];
 
 /** A message that states every value and link of a graph, whose nodes are in the order of `ids`. */
 export function draftMessage(graph: ApiGraph, ids: string[]): string {

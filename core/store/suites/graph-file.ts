@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { ApiGraph } from "../../comfy/client.ts";
-import { IMAGE_LOADERS } from "../../comfy/witness/guard.ts";
+import { FILE_INPUTS } from "../../comfy/media-nodes.ts";
 import { messageOf } from "../../record/errors.ts";
-import { describeIssues, isObject, MAX_NESTING, nestsTooDeep } from "../../record/json.ts";
+import { describeIssues, isObject, MAX_NESTING, nestsTooDeep, parseExactJson } from "../../record/json.ts";
 import { MAX_PICTURE_GRAPH_NODES } from "../../record/schema.ts";
 import { fileError } from "./entries.ts";
 
@@ -13,54 +13,67 @@ export const EXPORT = "Open it in ComfyUI, and save it with Export (API) from th
 export function parseJson(text: string, path: string): unknown {
   if (nestsTooDeep(text)) throw fileError(path, `nests deeper than ${MAX_NESTING} levels.`);
   try {
-    return JSON.parse(text);
+    return parseExactJson(text);
   } catch (error) {
     throw fileError(path, `is not JSON (${messageOf(error)}). Correct it, or export it again.`);
   }
 }
 
+/** The body of a request to /prompt holds the graph. */
+export function unwrapRequest(value: unknown): unknown {
+  return isObject(value) && isObject(value.prompt) && !("class_type" in value.prompt) ? value.prompt : value;
+}
+
 /** A workflow in the API's format, without the titles and marks that ComfyUI adds. */
-export function parseGraph(value: unknown, path: string): ApiGraph {
+export function parseGraph(value: unknown, path: string, maxNodes = MAX_PICTURE_GRAPH_NODES): ApiGraph {
   if (isObject(value) && Array.isArray(value.nodes))
     throw fileError(path, `is a workflow in the editor's format, not the API's. ${EXPORT}.`);
-  // The body of a request to /prompt holds the graph.
-  const given = isObject(value) && isObject(value.prompt) && !("class_type" in value.prompt) ? value.prompt : value;
+  const given = unwrapRequest(value);
   const nodes = Object.entries(isObject(given) ? given : {});
   const [untyped] = nodes.find(([, node]) => isObject(node) && "inputs" in node && !("class_type" in node)) ?? [];
   if (untyped)
     throw fileError(path, `has no class for node ${untyped}, which ComfyUI lacked. Install it, and export again.`);
-  if (nodes.length > MAX_PICTURE_GRAPH_NODES)
-    throw fileError(path, `has ${nodes.length} nodes, and the limit is ${MAX_PICTURE_GRAPH_NODES}. Use a smaller one.`);
+  if (nodes.length > maxNodes)
+    throw fileError(path, `has ${nodes.length} nodes, and the limit is ${maxNodes}. Use a smaller one.`);
   const parsed = ApiGraph.safeParse(given);
   if (parsed.success && nodes.length > 0) return parsed.data;
   const cause = parsed.error ? describeIssues(parsed.error) : "it has no nodes";
   throw fileError(path, `is no workflow in the API's format (${cause}). ${EXPORT}.`);
 }
 
-/** The path that a loader reads, as in "pasted/photo.png [input]". Undefined for any other node. */
-function loadedPath({ class_type, inputs }: ApiGraph[string]): string | undefined {
-  if (!IMAGE_LOADERS.includes(class_type) || typeof inputs.image !== "string") return undefined;
-  return inputs.image
-    .replace(/ \[(input|output|temp)\]$/, "")
-    .replaceAll("\\", "/")
-    .normalize();
+/** A file that a graph loads: where ComfyUI has it, and its name among a task's files. */
+export interface LoadedFile {
+  /** ComfyUI's folder: input, output or temp. */
+  type: string;
+  path: string;
+  name: string;
 }
 
-/** The graph with its loaders reading from the task's files, and the names that those must have. */
-export function withOwnInputs(graph: ApiGraph): { graph: ApiGraph; inputs: string[] } {
-  const paths = [...new Set(Object.values(graph).flatMap((node) => loadedPath(node) ?? []))];
-  const nameOf = (path: string): string => {
-    const isShared = paths.some((other) => other !== path && posix.basename(other) === posix.basename(path));
-    return isShared ? path.replaceAll("/", "-") : posix.basename(path);
-  };
+/** What a loader reads, from a value such as "pasted/photo.png [input]". Undefined for any other node. */
+function locateFile({ class_type, inputs }: ApiGraph[string]): Omit<LoadedFile, "name"> | undefined {
+  const value = inputs[FILE_INPUTS.get(class_type) ?? ""];
+  if (!FILE_INPUTS.has(class_type) || typeof value !== "string") return undefined;
+  const [, path = value, type = "input"] = value.match(/^(.*) \[(input|output|temp)\]$/s) ?? [];
+  return { type, path: path.replaceAll("\\", "/") };
+}
+
+/** The graph with its loaders reading from the task's files, the names that those must have, and where they were. */
+export function withOwnInputs(graph: ApiGraph): { graph: ApiGraph; inputs: string[]; loaded: LoadedFile[] } {
+  const files = Object.values(graph).flatMap((node) => locateFile(node) ?? []);
+  const loaded = new Map<string, LoadedFile>();
   const nodes = Object.entries(graph).map(([id, node]) => {
-    const path = loadedPath(node);
-    if (path === undefined) return [id, node];
+    const file = locateFile(node);
+    if (!file) return [id, node];
+    const path = file.path.normalize();
+    const paths = files.map((other) => other.path.normalize());
+    const isShared = paths.some((other) => other !== path && posix.basename(other) === posix.basename(path));
+    const name = isShared ? path.replaceAll("/", "-") : posix.basename(path);
+    loaded.set(name, { ...file, name });
     // LoadImageOutput is LoadImage with another file picker.
     const class_type = node.class_type === "LoadImageOutput" ? "LoadImage" : node.class_type;
-    return [id, { class_type, inputs: { ...node.inputs, image: nameOf(path) } }];
+    return [id, { class_type, inputs: { ...node.inputs, [FILE_INPUTS.get(class_type) ?? ""]: name } }];
   });
-  return { graph: Object.fromEntries(nodes), inputs: paths.map(nameOf) };
+  return { graph: Object.fromEntries(nodes), inputs: [...loaded.keys()], loaded: [...loaded.values()] };
 }
 
 /** The graph less the editor's viewers, which make nothing and may not run. */

@@ -1,0 +1,129 @@
+import { basename, posix } from "node:path";
+import type { ApiGraph, NodeClass } from "../../../comfy/client.ts";
+import { slotsOf } from "../../../comfy/inputs.ts";
+import { SAVERS } from "../../../comfy/media-nodes.ts";
+import { fileError } from "../entries.ts";
+import { EXPORT, linkedIds, listUpstreamIds } from "../graph-file.ts";
+import type { WorkflowFile } from "./workflow-file.ts";
+
+const SOUND_OR_3D = /^(Save|Preview).*(Audio|GLB|3D|Splat|PointCloud)/;
+const CLIP_SETTINGS = ["fps", "frame_rate"];
+
+type Classes = Map<string, NodeClass>;
+type Entry = [id: string, node: ApiGraph[string]];
+
+function nameNode(graph: ApiGraph, id: string): string {
+  return `node ${id} (${graph[id]?.class_type})`;
+}
+
+function getPictureLink({ inputs }: ApiGraph[string]): unknown[] | undefined {
+  return [inputs.images, inputs.image].find(Array.isArray);
+}
+
+function isClipSaver({ class_type, inputs }: ApiGraph[string]): boolean {
+  return /video|anim/i.test(class_type) || CLIP_SETTINGS.some((name) => name in inputs);
+}
+
+/** The node itself if it can be judged, or else a SaveImage of the pictures that it takes. */
+function toJudgedSaver(node: ApiGraph[string]): ApiGraph[string] {
+  const isDeep = node.class_type === "SaveImageAdvanced" && node.inputs["format.bit_depth"] !== "8-bit";
+  if (SAVERS.includes(node.class_type) && !isDeep) return node;
+  const { filename_prefix } = node.inputs;
+  const prefix = typeof filename_prefix === "string" ? filename_prefix : "ComfyUI";
+  return { class_type: "SaveImage", inputs: { filename_prefix: prefix, images: getPictureLink(node) } };
+}
+
+/** The nodes that lack an input, as one behind a muted node does. ComfyUI skips every output that needs one. */
+function findGaps({ graph, faults }: WorkflowFile, classes: Classes): Map<string, string> {
+  const gaps = Object.entries(graph).flatMap(([id, { class_type, inputs }]): [string, string][] => {
+    const nodeClass = classes.get(class_type);
+    const slots = nodeClass ? slotsOf(nodeClass, inputs) : [];
+    const absent =
+      slots.find(({ name, required }) => required && inputs[name] === undefined)?.name ??
+      Object.keys(inputs).find((name) => isDangling(graph, inputs[name]));
+    return absent && !faults.has(id) ? [[id, `${nameNode(graph, id)} has nothing for its input ${absent}`]] : [];
+  });
+  return new Map(gaps);
+}
+
+function isDangling(graph: ApiGraph, value: unknown): boolean {
+  return Array.isArray(value) && typeof value[0] === "string" && typeof value[1] === "number" && !graph[value[0]];
+}
+
+/** Whether the file has the name that one of the savers gives. Nothing else in it tells which output wrote it. */
+function isNamedBySaver(path: string, savers: Entry[]): boolean {
+  const stem = basename(path).match(/^(.*)_\d{5,}_/)?.[1];
+  return savers.some(([, { inputs }]) => posix.basename(String(inputs.filename_prefix)) === stem);
+}
+
+function chooseOutputs({ graph, path, isPicture }: WorkflowFile, outputs: Entry[], running: Entry[]): Entry[] {
+  const isSaver = ([, node]: Entry): boolean =>
+    SAVERS.includes(node.class_type) ||
+    (/save/i.test(node.class_type) && getPictureLink(node) !== undefined && !isClipSaver(node));
+  const savers = running.filter(isSaver);
+  const previews = running.filter(([, { class_type }]) => class_type === "PreviewImage");
+  if (savers.length > 0) {
+    if (!isPicture || isNamedBySaver(path, savers)) return savers;
+    // The picture may be a preview's. One of a step on the way to a saver is in the task as it is.
+    const saved = listUpstreamIds(
+      graph,
+      savers.map(([id]) => id),
+    );
+    return [...savers, ...previews.filter(([, node]) => !saved.includes(String(getPictureLink(node)?.[0])))];
+  }
+  const [other] = outputs.find(([, { class_type }]) => SOUND_OR_3D.test(class_type)) ?? [];
+  if (other)
+    throw fileError(path, `makes sound or 3D, in ${nameNode(graph, other)}. Only pictures and video can be judged.`);
+  const [clip] = running.find(([, node]) => getPictureLink(node) && isClipSaver(node)) ?? [];
+  if (clip)
+    throw fileError(path, `saves its clip with ${nameNode(graph, clip)}, which cannot be judged. Use Save Video.`);
+  return previews;
+}
+
+/** The part of a workflow that makes what it saves, each node after those that feed it, and what was done to get it. */
+export function extractSavingPart(
+  file: WorkflowFile,
+  classes: Classes,
+): { graph: ApiGraph; ids: string[]; notes: string[] } {
+  const { graph, path, faults } = file;
+  const linked = linkedIds(graph);
+  const outputs = Object.entries(graph).filter(
+    ([id, { class_type, inputs }]) =>
+      SAVERS.includes(class_type) ||
+      (!linked.has(id) && (classes.get(class_type)?.output_node ?? Object.values(inputs).some(Array.isArray))),
+  );
+  const nodeGaps = findGaps(file, classes);
+  const findGap = (output: string) => listUpstreamIds(graph, [output]).flatMap((id) => nodeGaps.get(id) ?? [])[0];
+  const gaps = new Map(outputs.map(([id]) => [id, findGap(id)]));
+  const chosen = chooseOutputs(
+    file,
+    outputs,
+    outputs.filter(([id]) => !gaps.get(id)),
+  );
+  if (chosen.length === 0) {
+    const gap = [...gaps.values()].find(Boolean);
+    throw fileError(
+      path,
+      gap ? `has no saver that can run: ${gap}.` : "saves no picture or video. Add a Save Image node.",
+    );
+  }
+
+  const whole = { ...graph, ...Object.fromEntries(chosen.map(([id, node]) => [id, toJudgedSaver(node)])) };
+  const ids = listUpstreamIds(
+    whole,
+    chosen.map(([id]) => id),
+  );
+  const swapped = ids.filter((id) => whole[id] !== graph[id]);
+  const faulty = ids.find((id) => faults.has(id) && !swapped.includes(id));
+  if (faulty) throw fileError(path, `cannot be converted: ${faults.get(faulty)}. ${EXPORT}, where it runs.`);
+
+  const leftOut = outputs.flatMap(([id]) => {
+    const cause = gaps.get(id) ? `, which cannot run: ${gaps.get(id)}` : "";
+    return ids.includes(id) ? [] : `Left out the output of ${nameNode(graph, id)}${cause}.`;
+  });
+  return {
+    graph: Object.fromEntries(Object.entries(whole).filter(([id]) => ids.includes(id))),
+    ids,
+    notes: [...swapped.map((id) => `A SaveImage stands in for ${nameNode(graph, id)}.`), ...leftOut],
+  };
+}

@@ -1,0 +1,67 @@
+import { z } from "zod";
+import type { NodeClass } from "../../../comfy/client.ts";
+import type { Conversion } from "../../../comfy/editor/convert.ts";
+import { isWidget } from "../../../comfy/editor/widgets.ts";
+import { type InputSlot, slotsOf } from "../../../comfy/inputs.ts";
+import { tryJson } from "../../../record/json.ts";
+import { lookUpClasses, type Server } from "./server.ts";
+
+const Replacement = z.object({
+  new_node_id: z.string(),
+  input_mapping: z
+    .array(z.object({ new_id: z.string(), old_id: z.string().optional(), set_value: z.unknown().optional() }))
+    .nullish(),
+  output_mapping: z.array(z.object({ new_idx: z.number(), old_idx: z.number() })).nullish(),
+});
+const Replacements = z.record(z.string(), z.array(Replacement)).catch({});
+
+/** What was done to a node: its id, and the rest of a sentence that starts with its name. */
+type Change = [id: string, what: string];
+
+/** Puts in the classes that the server names as the successors of those that it lacks. */
+async function replaceRetiredClasses({ graph, faults }: Conversion, server: Server): Promise<Change[]> {
+  const known = await lookUpClasses(graph, server);
+  // Without its class, a node that the editor saved has no values to carry over.
+  const lacking = Object.entries(graph).filter(([id, node]) => !known.has(node.class_type) && !faults.has(id));
+  const response = lacking.length > 0 ? await server.comfy?.request("/node_replacements") : undefined;
+  if (!response?.ok) return [];
+  const replacements = new Map(Object.entries(Replacements.parse(tryJson(await response.text()))));
+  return lacking.flatMap(([id, { class_type, inputs }]): Change[] => {
+    const [found] = replacements.get(class_type) ?? [];
+    if (!found || found.output_mapping?.some(({ new_idx, old_idx }) => new_idx !== old_idx)) return [];
+    const mapped = found.input_mapping?.map(({ new_id, old_id, set_value }) => [
+      new_id,
+      old_id ? inputs[old_id] : set_value,
+    ]);
+    graph[id] = { class_type: found.new_node_id, inputs: mapped ? Object.fromEntries(mapped) : inputs };
+    return [[id, `is what the server has in place of "${class_type}"`]];
+  });
+}
+
+/** What the editor fills in, but never the first of a list of files, which would be a guess. */
+function findDefault({ options, choices = [] }: InputSlot): unknown {
+  const isFiles = choices.some((choice) => /\.[a-z]\w+$/i.test(String(choice)));
+  return options.default ?? (isFiles ? undefined : choices[0]);
+}
+
+/** Gives a node the defaults of the required widgets that its class has gained. Returns their names. */
+function fillNewWidgets(inputs: Record<string, unknown>, nodeClass: NodeClass): string[] {
+  const filled = slotsOf(nodeClass, inputs).filter(
+    (slot) => slot.required && isWidget(slot) && inputs[slot.name] === undefined && findDefault(slot) !== undefined,
+  );
+  for (const slot of filled) inputs[slot.name] = findDefault(slot);
+  // A choice may have brought more widgets.
+  return filled.length === 0 ? [] : [...filled.map(({ name }) => name), ...fillNewWidgets(inputs, nodeClass)];
+}
+
+/** Changes a graph from an older ComfyUI, in place, so that it runs on this one as it would in the editor. */
+export async function upgradeGraph(conversion: Conversion, server: Server): Promise<Change[]> {
+  const changes = await replaceRetiredClasses(conversion, server);
+  const classes = await lookUpClasses(conversion.graph, server);
+  for (const [id, { class_type, inputs }] of Object.entries(conversion.graph)) {
+    const nodeClass = classes.get(class_type);
+    const filled = nodeClass ? fillNewWidgets(inputs, nodeClass) : [];
+    if (filled.length > 0) changes.push([id, `has the default for ${filled.join(" and ")}, which the file lacks`]);
+  }
+  return changes;
+}
