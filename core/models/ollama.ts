@@ -15,6 +15,9 @@ const UNLOAD_PATIENCE_MS = 10_000;
 /** Long enough to outlast a render between two replies; the run unloads the model itself. */
 const KEEP_ALIVE = "30m";
 
+/** The first that obeys `truncate: false`. */
+const MIN_VERSION = "0.12.6";
+
 const text = z.string().max(200).optional().catch(undefined);
 const Details = z.object({ family: text, parameter_size: text, quantization_level: text }).optional();
 const Tags = z.object({ models: z.array(z.object({ name: z.string(), digest: text })) });
@@ -65,6 +68,15 @@ export function findInstalled(installed: Installed, name: string): Installed[num
   );
 }
 
+function requireRecentVersion(version: string | null): void {
+  // A build from source calls itself 0.0.0.
+  const release = version?.match(/^(?!0\.0\.0)\d+\.\d+\.\d+/)?.[0];
+  if (!release || release.localeCompare(MIN_VERSION, "en", { numeric: true }) >= 0) return;
+  throw new SetupError(
+    `Ollama ${release} cuts long conversations without a word, which would be scored against the model. Upgrade to ${MIN_VERSION} or later.`,
+  );
+}
+
 /** Throws a `no_tools` ProviderError for a model that cannot take tools. */
 export async function connectOllama(provider: Provider, installed: Installed[number]): Promise<Model> {
   const model = installed.name;
@@ -85,6 +97,7 @@ export async function connectOllama(provider: Provider, installed: Installed[num
     quantization: known(shown?.details?.quantization_level),
     sampling: { ...provider.sampling, maxOutputField: "num_predict" },
   });
+  requireRecentVersion(info.providerVersion);
   const { temperature, contextTokens, maxOutputTokens, extra } = provider.sampling;
   const request = {
     keep_alive: KEEP_ALIVE,
