@@ -1,14 +1,11 @@
 import { cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { crc32, deflateSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { envelopeOf } from "../bench/synthetic.ts";
-import { withGraph } from "../core/comfy/embedded.ts";
 import { kitFiles } from "../core/comfy/kit.ts";
 import { verifyEnvelope } from "../core/ranking/verify.ts";
-import { addTask } from "../core/store/suites/add.ts";
 import { cli, filesIn, readJson, recordsIn, run, scratch } from "../test/support/arena.ts";
-import { BOAT, boat, EXAMPLE, enlarged, JPEG, png, suiteFolder } from "../test/support/folders.ts";
+import { BOAT, boat, EXAMPLE, pngWith, suiteFolder } from "../test/support/folders.ts";
 import { openHub } from "../test/support/hub.ts";
 import { node } from "../test/support/scripts.ts";
 import { tampered } from "../test/support/tampered.ts";
@@ -16,91 +13,27 @@ import { tampered } from "../test/support/tampered.ts";
 const ORACLE = { models: "baseline:oracle" };
 const SANDBOX = ["--comfyui", "sandbox"];
 
-function file(name, content) {
-  const path = join(scratch(), name);
-  writeFileSync(path, typeof content === "string" || content instanceof Uint8Array ? content : JSON.stringify(content));
-  return path;
-}
-
-/** A PNG with one more chunk, after its header. */
-function pngWith(type, ...parts) {
-  const body = Buffer.concat([type, ...parts].map((part) => Buffer.from(part)));
-  const chunk = Buffer.concat([Buffer.alloc(4), body, Buffer.alloc(4)]);
-  chunk.writeUInt32BE(body.length - 4);
-  chunk.writeUInt32BE(crc32(body), body.length + 4);
-  return Buffer.concat([png(1).subarray(0, 33), chunk, png(1).subarray(33)]);
-}
-
-describe("suite add", () => {
-  test("gets from a PNG to a scored task in two commands", async () => {
-    const cwd = scratch();
-    const graph = boat({ prompt: 'a "{{best}}" bøat 船', seed: 77 });
-    const added = await cli(["suite", "add", "studio", "my boat", "--from", file("a.PNG", withGraph(png(1), graph))], {
-      cwd,
-    });
-    expect(added).toMatchObject({ code: 0, stdout: expect.stringContaining("run --suite studio") });
-    const played = await cli(["run", "--suite", "studio", "--models", "baseline:oracle", ...SANDBOX], { cwd });
-    expect(played).toMatchObject({ code: 0, stdout: expect.stringContaining("baseline:oracle: 2/2") });
-    const [{ task }] = recordsIn(join(cwd, "arena-results"))[0].attempts;
-    const values = Object.values(graph).flatMap(({ inputs }) => Object.entries(inputs));
-    for (const [name, value] of values.filter(([name, value]) => name !== "filename_prefix" && !Array.isArray(value)))
-      expect(task.prompt).toContain(`${name}: ${JSON.stringify(value)}`);
-  });
-
-  test("names the inputs and the custom nodes that are still needed", async () => {
-    const graph = {
-      ...enlarged("clipspace/my photo.png [input]"),
-      2: node("Fancy Blur", { image: ["1", 0] }),
-      9: node("Unused", {}),
-    };
-    const { stdout } = await cli([
-      "suite",
-      "add",
-      scratch(),
-      "a",
-      "--from",
-      file("a.json", `\ufeff${JSON.stringify(graph)}`),
-    ]);
-    expect(stdout).toMatch(
-      /Still needed in .*files, from ComfyUI's input folder: my photo\.png\n.*--allow-nodes "Fancy Blur"/,
-    );
-  });
-
-  const JSON_TEXT = JSON.stringify(boat());
-  test.each([
-    [
-      "Python's NaN",
-      pngWith("tEXt", "prompt\0", JSON_TEXT.replace('"class_type"', '"is_changed": [NaN], "class_type"')),
-    ],
-    ["compressed text", pngWith("zTXt", "prompt\0\0", deflateSync(JSON_TEXT))],
-    ["international text", pngWith("iTXt", "prompt\0\0\0\0\0", JSON_TEXT)],
-    ["a request's body", { prompt: boat(), client_id: "x" }],
-    ["a preview alone", { ...boat(), 7: node("PreviewImage", { images: ["6", 0] }) }],
-  ])("reads %s", async (_name, content) => {
-    const { folder } = await addTask(scratch(), "a", file("a", content));
-    expect(readJson(folder, "solution.json")).toMatchObject({ ...boat(), 7: { class_type: "SaveImage" } });
-  });
-
-  test.each([
-    ["a", { nodes: [], links: [] }, /editor's format.*Export \(API\)/],
-    ["a", pngWith("tEXt", 'workflow\0{"nodes": []}'), /editor's format/],
-    ["a", png(1), /holds no workflow/],
-    ["a", JPEG, /holds no workflow/],
-    ["a", { 1: node("LoadImage", { image: "a.png" }) }, /saves no picture/],
-    ["../a", boat(), /no slash/],
-    ["boat", boat(), /exists, and is left untouched/],
-  ])("refuses, and writes nothing (%#)", async (name, content, message) => {
-    const suite = suiteFolder(BOAT);
-    await expect(addTask(suite, name, file("a", content))).rejects.toThrow(message);
-    expect(filesIn(suite)).toEqual([join(suite, "boat")]);
-  });
-});
-
 describe("suite check", () => {
   test("passes the example, and prints each margin", async () => {
     const { code, stdout } = await cli(["suite", "check", EXAMPLE, ...SANDBOX, "--trials", "2"]);
     expect(stdout).toMatch(/ok restyle \(seed 2\): 2 references repeated and 1 right graph matched .*margin \d+/);
     expect(stdout).toContain("6 of 6 tasks can be decided");
+    expect(stdout).not.toContain("note:");
+    expect(code).toBe(0);
+  });
+
+  test("names the files that lose metadata, what is free, and the values that a model must guess", async () => {
+    const suite = suiteFolder({
+      "boat/task.md": 'Render "A boat", 64x64, from the sandbox checkpoint, on the normal schedule.',
+      "boat/task.json": { free: ["5.steps"] },
+      "boat/solution.json": boat({ cfg: 3.5 }),
+      "boat/right/other-values.json": boat({ cfg: 3.5, seed: 9, steps: 3 }),
+      "boat/files/a.png": pngWith("tEXt", "prompt\0cfg 3.5"),
+    });
+    const { code, stdout } = await cli(["suite", "check", suite, ...SANDBOX]);
+    expect(stdout).toContain("note: boat: files/a.png has metadata");
+    expect(stdout).toContain("note: boat: the model may choose: 5.steps, seed.");
+    expect(stdout).toContain("no defaults: 5.cfg (KSampler) is 3.5. State them");
     expect(code).toBe(0);
   });
 

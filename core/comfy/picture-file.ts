@@ -5,8 +5,6 @@ import { detectFormat } from "./picture-parts.ts";
 import { pictureOf } from "./png.ts";
 import { measureVideo } from "./video-file.ts";
 
-export { isVideoFile } from "./video-file.ts";
-
 /** From here on, EXIF's orientations turn a picture on its side, and ComfyUI follows them. */
 const FIRST_TURNED = 5;
 /** The chunk that starts each frame of an animated PNG, and of a WebP. */

@@ -6,6 +6,12 @@ import type { Value } from "../../tasks/graph/graph.ts";
 const SEED_WORD =
   /(?<![a-z])(noise|re)?seed(s|ed|ing)?(?![a-z])|startwert|semilla|semente|graine|种子|種子|シード|시드/i;
 const NUMBER = /\d+(?:\.\d+)?|\.\d+/g;
+const NUMBER_WORDS: [RegExp, number][] = [
+  [/\b(half|halve)\b/i, 0.5],
+  [/\b(two|twice|double)\b/i, 2],
+  [/\b(three|triple)\b/i, 3],
+  [/\bfour\b/i, 4],
+];
 
 export function speaksOfSeed(text: string): boolean {
   return SEED_WORD.test(text);
@@ -25,8 +31,11 @@ function mentionsNumber(text: string, value: number): boolean {
   const numbers = spellings.flatMap((spelling) => spelling.match(NUMBER) ?? []).map(Number);
   const percentages = (text.match(/[\d.]+(?= ?%)/g) ?? []).map((digits) => Number(digits) / 100);
   const colours = (text.match(/(?<=#|0x)[0-9a-f]{6}\b/gi) ?? []).map((digits) => Number.parseInt(digits, 16));
+  const worded = NUMBER_WORDS.filter(([word]) => word.test(text)).map(([, number]) => number);
   // The editor saves 0.7 as 0.7000000000000001.
-  return [...numbers, ...percentages, ...colours].some((number) => Math.abs(number - Math.abs(value)) < 1e-9);
+  return [...numbers, ...percentages, ...colours, ...worded].some(
+    (number) => Math.abs(number - Math.abs(value)) < 1e-9,
+  );
 }
 
 /** A model's file may go by its bare name. No words are sure to give a boolean. */

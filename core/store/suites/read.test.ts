@@ -1,9 +1,10 @@
 import { mkdirSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { deflateSync } from "node:zlib";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { scratch } from "../../../test/support/arena.ts";
-import { BOAT, boat, enlarged, png, suiteFolder } from "../../../test/support/folders.ts";
+import { BOAT, boat, enlarged, MP4, png, pngWith, suiteFolder } from "../../../test/support/folders.ts";
 import { node } from "../../../test/support/scripts.ts";
 import { parseSettings } from "../../run/settings.ts";
 import { fillJson } from "../../tasks/placeholders.ts";
@@ -86,6 +87,63 @@ describe("the version", () => {
   });
 });
 
+describe("a picture's metadata", () => {
+  const hidden = pngWith("tEXt", 'prompt\0{"api_key": "SECRET"}');
+  const files = { ...BOAT, "boat/files/a.png": hidden };
+
+  test("is taken out, and the suite is then that of the bare picture", () => {
+    expect(draw(read(files)).spec.pictures["a.png"]).toEqual({ bytes: png(1), lostMetadata: true });
+    expect(read(files).version).toBe(read({ ...BOAT, "boat/files/a.png": png(1) }).version);
+  });
+
+  test("stays where task.json says so", () => {
+    const { pictures } = draw(read({ ...files, "boat/task.json": { keepMetadata: true } })).spec;
+    expect(pictures["a.png"]).toEqual({ bytes: hidden, lostMetadata: false });
+  });
+});
+
+test("a video in files/ is an input, less its metadata", () => {
+  const solution = { 1: node("LoadVideo", { file: "a.mp4" }), 2: node("SaveVideo", { video: ["1", 0] }) };
+  const { pictures, texts } = draw(read({ ...BOAT, "boat/solution.json": solution, "boat/files/a.mp4": MP4 })).spec;
+  expect(pictures["a.mp4"]).toMatchObject({ bytes: { length: MP4.length }, lostMetadata: true });
+  expect(texts).toEqual({});
+});
+
+test("an attached workflow may be as large as a solution", () => {
+  const { texts } = draw(read({ ...BOAT, "boat/files/a.json": boat({ prompt: "x".repeat(200_000) }) })).spec;
+  expect(texts["a.json"].length).toBeGreaterThan(200_000);
+});
+
+describe("seeds", () => {
+  const SILENT = { ...BOAT, "boat/task.md": "Render a boat." };
+  const saved = { "boat/files/a.png": pngWith("zTXt", "prompt\0\0", deflateSync(JSON.stringify(boat()))) };
+
+  test.each([
+    ["nothing speaks of them", {}, true],
+    ["only removed metadata does", saved, true],
+    ["a word merely holds the letters", { "boat/task.md": "Linseed oil, with SeedVR2." }, true],
+    ["a later message does", { "boat/task-2.md": "Another Seed.", "boat/solution-2.json": boat({ seed: 2 }) }, false],
+    ["an attached file does", { "boat/files/a.json": { noise_seed: 1 } }, false],
+    ["a drawn value does", { "boat/task.md": "{{a}}", "boat/task.json": { params: { a: ["Go.", "seed 1"] } } }, false],
+    ["kept metadata does", { ...saved, "boat/task.json": { keepMetadata: true } }, false],
+    [
+      "a message has the number",
+      { "boat/task.md": "Ziarno 73194.", "boat/solution.json": boat({ seed: 73194 }) },
+      false,
+    ],
+  ])("where %s", (_name, files, areFree) => {
+    expect(draw(read({ ...SILENT, ...files })).spec.free).toEqual(areFree ? ["seed"] : []);
+  });
+
+  // The versions that these folders had while every seed was fixed.
+  test("change a suite's version only where they become free", () => {
+    const solved = (solution) => ({ "a/task.md": "Go.", "a/solution.json": JSON.stringify(solution) });
+    const blank = node("EmptyImage", { width: 8 });
+    expect(read(solved({ 1: blank })).version).toBe("1748ce07530e");
+    expect(read(solved({ 1: node("KSampler", { seed: 1 }) })).version).not.toBe("5e2f465a0339");
+  });
+});
+
 const { "boat/solution.json": _solution, ...UNSOLVED } = BOAT;
 test.each([
   [
@@ -109,6 +167,11 @@ test.each([
   [{ ...BOAT, "boat/task.json": "{\nlevel: 2}" }, /task\.json is not JSON.*line 2/],
   [{ ...BOAT, "boat/task.json": { levle: 2 } }, /task\.json is not valid.*levle/],
   [{ ...BOAT, "boat/task.json": { level: 4 } }, /level: must be 1, 2 or 3/],
+  [{ ...BOAT, "boat/task.json": { free: "seed" } }, /free: must be a list/],
+  [{ ...BOAT, "boat/task.json": { free: ["4.steps"] } }, /calls "4\.steps" free, but no solution/],
+  [{ ...BOAT, "boat/task.json": { free: ["5.model"] } }, /calls "5\.model" free/],
+  [{ ...UNSOLVED, "boat/task.json": { impossible: "x" } }, /does not say where x would be listed.*"listing"/],
+  [{ ...BOAT, "boat/files/a.mp4": MP4.subarray(0, 100) }, /a\.mp4 is no MP4/],
   [{ ...BOAT, "boat/task.json": { params: { a: [] } } }, /params\.a/],
   [{ ...BOAT, "boat/task.json": { impossible: "x" } }, /solution\.json solves what task\.json calls impossible/],
   [{ ...BOAT, "boat/solution.json": enlarged("a.png") }, /loads a\.png, which is not in .*files/],
