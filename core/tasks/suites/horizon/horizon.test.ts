@@ -34,30 +34,37 @@ test.each(horizon.scenarios)("$id can be solved, and each of its things changes 
     const { message, inherited, reference } = assignment;
     const where = `${id}, draw ${seed}`;
     const things = listThings(assignment, size);
-    expect(things.filter((traits) => traits.length > 0), where).toHaveLength(size);
+    expect(
+      things.filter((traits) => traits.length > 0),
+      where,
+    ).toHaveLength(size);
     expect(message, where).not.toMatch(/undefined|NaN|\[object|\.\d{6}|node \d/);
     expect(Object.keys(rewire(reference)).length, where).toBeLessThanOrEqual(MAX_PICTURE_GRAPH_NODES);
     expect(readSavedTraits(rewire(reference)), where).toEqual(readSavedTraits(reference));
     if (size === 1) expect(Object.keys(reference), where).toHaveLength(7);
     if (inherited) expect(applyEdits(inherited.workflow, inherited.edits), where).toEqual(reference);
-    if (track === "revise") expect(countRight(assignment, size, readSavedTraits(inherited.workflow)), where).toBe(0);
+    if (track === "revise") expect(countRight(things, readSavedTraits(inherited.workflow)), where).toBe(0);
   }
 });
 
 test("the splits share no draw, no subject and no opening", () => {
   const [tested, trained] = [horizon, horizonTraining].map((suite) => {
     const tasks = Array.from({ length: 30 }, (_, seed) => ["build-1", "repair-1"].map((id) => draw(id, seed, suite)));
-    return tasks.flat().flatMap(({ params, prompt }) => [
-      params.draw,
-      prompt.split("\n")[0],
-      ...prompt.match(/- prompt: "a (\w+) (\w+) (.*)"/).slice(1),
-    ]);
+    return tasks
+      .flat()
+      .flatMap(({ params, prompt }) => [
+        params.draw,
+        prompt.split("\n")[0],
+        ...prompt.match(/- prompt: "a (\w+) (\w+) (.*)"/).slice(1),
+      ]);
   });
   expect(tested.filter((item) => trained.includes(item))).toEqual([]);
 });
 
 test("the limits grow with the size", () => {
-  const [smallest, largest] = ["build-1", "build-128"].map((id) => scaleLimits(horizon.limits, scenarioOf(horizon, id)));
+  const [smallest, largest] = ["build-1", "build-128"].map((id) =>
+    scaleLimits(horizon.limits, scenarioOf(horizon, id)),
+  );
   expect(smallest).toEqual(horizon.limits);
   expect(largest).toMatchObject({ maxRounds: 90, timeoutMs: 9 * horizon.limits.timeoutMs });
 });
@@ -69,7 +76,7 @@ test("a graph that doubles its picture at every node, or feeds itself, is read a
     graph[id] = { class_type: "ImageStitch", inputs: { image1, image2, direction: "right" } };
   }
   graph.loop = { class_type: "ImageInvert", inputs: { image: ["loop", 0] } };
-  expect(["3", "399", "loop"].map((id) => readTraits(graph, { inputs: { images: [id, 0] } }).size)).toEqual([24, 0, 0]);
+  expect(["3", "399", "loop"].map((id) => readTraits(graph, { inputs: { images: [id, 0] } }).size)).toEqual([8, 0, 0]);
 });
 
 describe("on the sandbox", () => {

@@ -7,7 +7,7 @@ import type { TaskSpec } from "../../task-spec.ts";
 import { KIT } from "../workshop/kit.ts";
 import { fileOf } from "../workshop/wires.ts";
 import { solveAssignment } from "./oracle.ts";
-import { countRight, readMadeTraits } from "./share.ts";
+import { countRight, listThings, readMadeTraits } from "./share.ts";
 import { type Assignment, FILE_NAME, SIZES, type Size, TRACKS } from "./tracks.ts";
 import { rewire } from "./workflows.ts";
 
@@ -72,7 +72,7 @@ function createScenario(track: TrackName, size: Size, split: Split): Scenario<Dr
       const finding = { ...scenario.check(params, observed), partial: false, share: 1 };
       if (finding.pass) return finding;
       const made = readMadeTraits(observed);
-      const right = made ? countRight(assign(params), size, made) : 0;
+      const right = made ? countRight(listThings(assign(params), size), made) : 0;
       const counted = made && size > 1 ? `; ${right} of ${plural(size, thing)} seen to` : "";
       return { ...finding, reason: finding.reason + counted, share: right / size };
     },

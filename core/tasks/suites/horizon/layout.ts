@@ -30,8 +30,8 @@ interface Layout {
   patches: Patch[];
 }
 
-/** By a tile's place and a trait, as in "32,0 seed". */
-export type Traits = Map<string, string>;
+/** Each tile's traits, such as its seed, by the place of its top left corner. */
+export type Traits = Map<string, Record<string, unknown>>;
 
 const NOTHING: Layout = { width: 0, height: 0, patches: [] };
 /** A few stitches can double a picture again and again. */
@@ -162,7 +162,7 @@ function listTraits(patch: Patch): Record<string, unknown> {
     return { colour: isInverted ? 0xffffff - Number(source.colour) : source.colour, width, height };
   const far = pointAt(patch, width, height);
   const [x, y] = [Math.min(origin[0], far[0]), Math.min(origin[1], far[1])];
-  return { ...source, width, height, x, y, turn: [across, down], isInverted };
+  return { ...source, width, height, x, y, turn: `${across} ${down}`, isInverted };
 }
 
 /** Of the picture that the node `saver` gets. What passes through a class that is not known here has none. */
@@ -177,9 +177,6 @@ export function readTraits(graph: Graph, saver: GraphNode | undefined): Traits {
     }
     return (node && known.get(node)) ?? NOTHING;
   };
-  const uppermost = new Map(read(saver?.inputs.images).patches.map((patch) => [`${patch.x},${patch.y}`, patch]));
-  const traits: Traits = new Map();
-  for (const [place, patch] of uppermost)
-    for (const [name, value] of Object.entries(listTraits(patch))) traits.set(`${place} ${name}`, String(value));
-  return traits;
+  // Of two patches in one place, the later lies on top.
+  return new Map(read(saver?.inputs.images).patches.map((patch) => [`${patch.x},${patch.y}`, listTraits(patch)]));
 }

@@ -13,23 +13,32 @@ export function readSavedTraits(workflow: Workflow): Traits {
   return readTraits(graph, saver);
 }
 
-/** For each thing that a task asks for, the traits of the right picture that hang on it. */
-export function listThings({ inherited, reference, spoil }: Assignment, size: number): string[][] {
-  const wanted = readSavedTraits(reference);
-  const keys = [...wanted.keys()];
-  if (!inherited) {
-    const places = new Set(keys.map((key) => key.split(" ")[0]));
-    return [...places].map((place) => keys.filter((key) => key.startsWith(`${place} `)));
-  }
+/** A trait of one tile of the right picture. */
+interface Demand {
+  place: string;
+  name: string;
+  value: unknown;
+}
+
+function isMet({ place, name, value }: Demand, traits: Traits): boolean {
+  return traits.get(place)?.[name] === value;
+}
+
+/** For each thing that a task asks for, the traits that hang on it. */
+export function listThings({ inherited, reference, spoil }: Assignment, size: number): Demand[][] {
+  const tiles = [...readSavedTraits(reference)].map(([place, traits]) =>
+    Object.entries(traits).map(([name, value]) => ({ place, name, value })),
+  );
+  if (!inherited) return tiles;
+  const demands = tiles.flat();
   return Array.from({ length: size }, (_, index) => {
     const spoilt = readSavedTraits(spoil(index));
-    return keys.filter((key) => spoilt.get(key) !== wanted.get(key));
+    return demands.filter((demand) => !isMet(demand, spoilt));
   });
 }
 
-export function countRight(assignment: Assignment, size: number, made: Traits): number {
-  const wanted = readSavedTraits(assignment.reference);
-  return listThings(assignment, size).filter((keys) => keys.every((key) => made.get(key) === wanted.get(key))).length;
+export function countRight(things: Demand[][], made: Traits): number {
+  return things.filter((demands) => demands.every((demand) => isMet(demand, made))).length;
 }
 
 /** Of the first picture of the job that the answer names, or else of the last job that saved one. */
