@@ -17,7 +17,7 @@ export type SettingKind = (draft: Draft, setting: Setting, choose: Choose) => Ch
 export type GraphKind = (draft: Draft, choose: Choose) => Change | undefined;
 
 const DETAILS = ["thick fog", "harsh noon sun", "falling snow", "heavy rain", "neon light", "candle light"];
-const COLOURS = ["red", "orange", "blue", "teal", "green", "brown", "yellow", "violet", "silver", "golden"];
+const COLOURS = ["red", "pink", "blue", "teal", "green", "brown", "yellow", "violet", "silver", "golden"];
 /** An encoder cuts off a long text, and with it whatever is put at its end. */
 const MAX_EXTENDED = 300;
 const MAX_GROUP = 6;
@@ -226,6 +226,8 @@ export const mirrorResult: GraphKind = ({ graph, live, names }, choose) => {
   const note = choose([
     `Mirror the pictures left to right just before they go into ${name}.`,
     `Flip what goes into ${name}, so that left and right are swapped.`,
+    `The result should face the other way: mirror it left to right on its way into ${name}.`,
+    `Add a left-to-right flip as the last step before ${name}.`,
   ]);
   const edits = [
     { node: String(id), class_type: "ImageFlip", input: "image", value: saver?.inputs.images },

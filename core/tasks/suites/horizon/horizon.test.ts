@@ -6,7 +6,7 @@ import { MAX_PICTURE_GRAPH_NODES } from "../../../record/schema.ts";
 import { checkSuite } from "../../../run/check-suite.ts";
 import { parseSettings } from "../../../run/settings.ts";
 import { applyEdits } from "../../changes/edits.ts";
-import { enqueue } from "../../moves.ts";
+import { enqueue, render } from "../../moves.ts";
 import { drawTask, scaleLimits, scenarioOf } from "../../suite.ts";
 import { verifyScores } from "../rescore.ts";
 import { drawAssignment, horizon, horizonTraining } from "./index.ts";
@@ -98,6 +98,18 @@ describe("on the sandbox", () => {
     const audits = await checkSuite(parseSettings(typed, {}), { progress: quiet(), signal: NEVER });
     expect(audits.flatMap(({ problems }) => problems)).toEqual([]);
     expect(audits.flatMap(({ wrong }) => wrong).filter(({ mismatch }) => mismatch)).toHaveLength(13);
+  });
+
+  test("the smallest brief takes one call of generate_image", async () => {
+    const { play, close } = await openArena({ suite: "horizon" });
+    const { result } = await play("build-1", function* (params) {
+      const nodes = Object.values(assignmentOf("build-1", params).reference);
+      const [subject, negative_prompt] = nodes.flatMap(({ inputs }) => inputs.text ?? []);
+      const { seed, steps, cfg, sampler_name, scheduler } = nodes.find(({ inputs }) => inputs.seed).inputs;
+      const settings = { seed, steps, cfg, sampler: sampler_name, scheduler, width: 96, height: 96 };
+      return { prompt_id: yield* render({ subject, negative_prompt, ...settings }) };
+    }).finally(close);
+    expect(result).toMatchObject({ score: 2 });
   });
 
   test("a job with one thing wrong scores 0, and has the share of the others", async () => {

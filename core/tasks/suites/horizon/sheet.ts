@@ -14,7 +14,7 @@ const MAX_WHOLE_TILES = 4;
 const THINGS = ["teapot", "robot", "lantern", "cactus", "violin", "bicycle", "sailboat", "owl", "helmet", "piano"];
 const PLACES = ["on a beach", "in a cave", "in a forest", "on a bridge", "on a rooftop", "in a meadow"];
 const NEGATIVES = ["blurry", "washed out", "watermark, text", "smudged, dark", "low contrast", "oversaturated"];
-const TINTS = ["red", "orange", "blue", "teal", "green", "brown", "yellow", "violet"];
+const TINTS = ["red", "golden", "blue", "teal", "green", "brown", "yellow", "violet"];
 const RENDER_NAMES = ["hero", "backdrop", "detail", "teaser"];
 
 const EFFECTS = ["mirror", "upend", "right", "half", "left", "invert"] as const;
