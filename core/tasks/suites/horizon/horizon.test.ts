@@ -24,7 +24,7 @@ const assignmentOf = (id, params, split = "test") => {
 
 test("its messages and references are those of version 1", async () => {
   const tasks = [horizon, horizonTraining].flatMap((suite) => suite.scenarios.map(({ id }) => draw(id, 1, suite)));
-  expect(await keyOf(tasks.map(({ prompt, spec }) => [prompt, spec.turns[0].reference]))).toBe("KEY");
+  expect(await keyOf(tasks.map(({ prompt, spec }) => [prompt, spec.turns[0].reference]))).toBe("751cc52da293a3e1");
 });
 
 test.each(horizon.scenarios)("$id can be solved, and each of its things changes the result", ({ id, track, size }) => {
