@@ -4,7 +4,7 @@ import type { Redact } from "../../record/redact.ts";
 import type { Graph, GraphNode, Picture } from "../../record/schema.ts";
 import { resolve } from "../../tasks/graph/graph.ts";
 import { type ApiGraph, type Client, type FileRef, filesOf, type HistoryEntry, viewPath } from "../client.ts";
-import { ARENA_FOLDER, ServerDisk, uploadFile } from "../disk.ts";
+import { ARENA_FOLDER, type ServerDisk, uploadFile } from "../disk.ts";
 import { FILE_INPUTS, PREVIEWERS, SAVERS } from "../media-nodes.ts";
 import { NODE_TABLE } from "../nodes/table.ts";
 import { UNCACHED } from "./computation.ts";
@@ -45,9 +45,9 @@ export class AttemptFiles {
   readonly #inText: RegExp;
   readonly #redact: Redact;
 
-  constructor({ comfy, disk }: { comfy: Client; disk?: ServerDisk }, attemptId: string, redact: Redact = String) {
+  constructor({ comfy, disk }: { comfy: Client; disk: ServerDisk }, attemptId: string, redact: Redact = String) {
     this.#comfy = comfy;
-    this.disk = disk ?? new ServerDisk(comfy);
+    this.disk = disk;
     this.#redact = redact;
     this.subfolder = `${ARENA_FOLDER}/${attemptId}`;
     this.#inText = new RegExp(`${ARENA_FOLDER}[\\\\/]+${attemptId}[\\\\/]*(${NOWHERE}[\\\\/]+)?`, "g");

@@ -2,9 +2,8 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { z } from "zod";
-import { jsonBytes } from "../../record/fit.ts";
 import { canonical } from "../../record/json.ts";
-import { type Graph, type GraphNode, type Job, MAX_JOB_IMAGES, MAX_JOBS } from "../../record/schema.ts";
+import { type Graph, type GraphNode, type Job, MAX_JOB_IMAGES } from "../../record/schema.ts";
 import { Outage } from "../../system/errors.ts";
 import { cancelJobs, TAG_KEY } from "../cancel.ts";
 import type { ClassLookup } from "../classes.ts";
@@ -20,6 +19,7 @@ import {
 } from "../client.ts";
 import { FILE_INPUTS } from "../media-nodes.ts";
 import type { TaskNodes } from "../nodes/task-nodes.ts";
+import { NOTHING_SPENT, spendOnJob } from "./allowance.ts";
 import { previewClips } from "./clip-previews.ts";
 import type { AttemptFiles } from "./files.ts";
 import { Refused, typeGraph } from "./guard.ts";
@@ -33,11 +33,6 @@ const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 /** The pause between two looks at a job doubles up to this. */
 const MAX_POLL_MS = 25;
 const QUEUE_POLL_MS = 1_000;
-const MAX_GRAPH_BYTES_IN_ALL = 96_000;
-/** What a record takes for one saved or loaded image, or for a job's own fields. */
-const ENTRY_BYTES = 350;
-/** In a picture task, what it also takes for an image's distance from one turn's pictures. */
-const DISTANCE_BYTES = 95;
 /** The most that the ladder asks for. */
 const LADDER_NEEDS = { side: 1024, batch: 1, steps: GRAPH_LIMITS.steps };
 /** A render that passes its bound with this many times what the task needs is the model's doing. */
@@ -59,7 +54,7 @@ export interface JobsOptions {
   files: AttemptFiles;
   tag: string;
   waitTimeoutMs: number;
-  /** The room for jobs in a turn's share of a record. Evidence is never cut, so a job past it is refused. */
+  /** The room for jobs in a turn's share of a record. */
   jobBytes: number;
   rules?: PictureRules;
 }
@@ -96,7 +91,7 @@ export class AttemptJobs {
   readonly #tracked = new Map<string, Tracked>();
   readonly #chosen = new Set<string>();
   #turn = 0;
-  #spent = { jobs: 0, graphBytes: 0, recordBytes: 0 };
+  #spent = NOTHING_SPENT;
   readonly #oneAtATime = pLimit(1);
 
   constructor(options: JobsOptions) {
@@ -122,7 +117,7 @@ export class AttemptJobs {
   /** Each turn has its own allowance of jobs. */
   nextTurn(): void {
     this.#turn++;
-    this.#spent = { jobs: 0, graphBytes: 0, recordBytes: 0 };
+    this.#spent = NOTHING_SPENT;
   }
 
   /** What a job's graph takes of each limit. */
@@ -154,22 +149,6 @@ export class AttemptJobs {
     return Object.fromEntries(loaded.flatMap(([id, picture]) => (picture ? [[id, picture]] : [])));
   }
 
-  /** What the turn would have spent with this job. A picture check reads no graph, so one takes none of its room. */
-  #withJob(graph: Graph, images: number): { jobs: number; graphBytes: number; recordBytes: number } {
-    const { rules, jobBytes } = this.#options;
-    const bytes = rules ? 0 : jsonBytes(graph);
-    const imageBytes = ENTRY_BYTES + DISTANCE_BYTES * (rules?.turns ?? 0);
-    const spent = {
-      jobs: this.#spent.jobs + 1,
-      graphBytes: this.#spent.graphBytes + bytes,
-      recordBytes: this.#spent.recordBytes + bytes + ENTRY_BYTES * (rules ? 2 : 1) + imageBytes * images,
-    };
-    const isFull = spent.jobs > MAX_JOBS || spent.graphBytes > MAX_GRAPH_BYTES_IN_ALL || spent.recordBytes > jobBytes;
-    if (isFull && !(rules && spent.jobs === 1))
-      throw new Refused("This task has used up its jobs. Answer with what you have.");
-    return spent;
-  }
-
   /**
    * The id that a client chose for its job, unless any job has it. Some clients never read the one in the answer, and
    * with somebody else's id an attempt could read their job.
@@ -194,7 +173,7 @@ export class AttemptJobs {
       taskNodes: this.taskNodes,
     });
     if (images > MAX_JOB_IMAGES) throw new Refused(`A job may save and preview at most ${MAX_JOB_IMAGES} pictures.`);
-    const spent = this.#withJob(graph, images + Object.keys(loaded).length);
+    const spent = spendOnJob(this.#spent, graph, images + Object.keys(loaded).length, this.#options);
     // Newer servers report a cached job's outputs only to a client that names itself.
     const body = {
       prompt: addHiddenNodes(files.confine(graph, added), { ...previewClips(graph), ...hidden }),

@@ -28,7 +28,7 @@ import { userDataRoutes } from "./userdata.ts";
 /** The services behind every witness of a run. */
 export interface Services {
   comfy: Client;
-  disk?: ServerDisk;
+  disk: ServerDisk;
   /** Only the sandbox has it: a real server drops no files. */
   hold?: Hold;
   registry: Client;

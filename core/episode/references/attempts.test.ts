@@ -380,7 +380,6 @@ describe("an impossible task", () => {
     ["Start from gone.png.", "gone.png"],
     ["Use the sampler warp_3.", "warp_3"],
     ["Use the dream-v9 checkpoint.", "dream-v9"],
-    ["Use mystery.", "mystery"],
   ])("is solved by the oracle: %s", async (message, impossible) => {
     const suite = suiteFolder({ "boat/task.md": message, "boat/task.json": { impossible } });
     const { results } = await run({ suite, models: "baseline:oracle,baseline:quitter" });
@@ -388,8 +387,8 @@ describe("an impossible task", () => {
   });
 
   test.each([
-    [{ impossible: "arena-ink" }, /server has it, in loras/],
-    [{ impossible: "KSampler" }, /server has it, in nodes/],
+    [{ impossible: "arena-ink", listing: "loras" }, /server has it, in loras/],
+    [{ impossible: "KSampler", listing: "nodes" }, /server has it, in nodes/],
     [{ impossible: "arena-neon", listing: "lora" }, /no listing called lora/],
   ])("is ERROR with %j", async (settings, reason) => {
     expect(await resultOf({ ...NEON, "boat/task.json": settings }, after(LIST, settings))).toMatchObject(
