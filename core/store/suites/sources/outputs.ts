@@ -4,6 +4,7 @@ import { slotsOf } from "../../../comfy/inputs.ts";
 import { SAVERS } from "../../../comfy/media-nodes.ts";
 import { fileError } from "../entries.ts";
 import { EXPORT, linkedIds, listUpstreamIds } from "../graph-file.ts";
+import { isEnforced } from "./upgrade.ts";
 import type { WorkflowFile } from "./workflow-file.ts";
 
 const SOUND_OR_3D = /^(Save|Preview).*(Audio|GLB|3D|Splat|PointCloud)/;
@@ -39,7 +40,7 @@ function findGaps({ graph, faults }: WorkflowFile, classes: Classes): Map<string
     const nodeClass = classes.get(class_type);
     const slots = nodeClass ? slotsOf(nodeClass, inputs) : [];
     const absent =
-      slots.find(({ name, required }) => required && inputs[name] === undefined)?.name ??
+      slots.find((slot) => isEnforced(slot) && inputs[slot.name] === undefined)?.name ??
       Object.keys(inputs).find((name) => isDangling(graph, inputs[name]));
     return absent && !faults.has(id) ? [[id, `${nameNode(graph, id)} has nothing for its input ${absent}`]] : [];
   });

@@ -3,7 +3,7 @@ import type { NodeClass } from "../../../comfy/client.ts";
 import type { Conversion } from "../../../comfy/editor/convert.ts";
 import { isWidget } from "../../../comfy/editor/widgets.ts";
 import { type InputSlot, slotsOf } from "../../../comfy/inputs.ts";
-import { tryJson } from "../../../record/json.ts";
+import { isObject, tryJson } from "../../../record/json.ts";
 import { lookUpClasses, type Server } from "./server.ts";
 
 const Replacement = z.object({
@@ -38,6 +38,12 @@ async function replaceRetiredClasses({ graph, faults }: Conversion, server: Serv
   });
 }
 
+/** Whether the server refuses a node without this input. It takes one without a choice that only another choice brings. */
+export function isEnforced({ required, onlyWith, options }: InputSlot): boolean {
+  const bringsInputs = Array.isArray(options.options) && options.options.some(isObject);
+  return required && !(onlyWith && bringsInputs);
+}
+
 /** What the editor fills in, but never the first of a list of files, which would be a guess. */
 function findDefault({ options, choices = [] }: InputSlot): unknown {
   const isFiles = choices.some((choice) => /\.[a-z]\w+$/i.test(String(choice)));
@@ -47,7 +53,7 @@ function findDefault({ options, choices = [] }: InputSlot): unknown {
 /** Gives a node the defaults of the required widgets that its class has gained. Returns their names. */
 function fillNewWidgets(inputs: Record<string, unknown>, nodeClass: NodeClass): string[] {
   const filled = slotsOf(nodeClass, inputs).filter(
-    (slot) => slot.required && isWidget(slot) && inputs[slot.name] === undefined && findDefault(slot) !== undefined,
+    (slot) => isEnforced(slot) && isWidget(slot) && inputs[slot.name] === undefined && findDefault(slot) !== undefined,
   );
   for (const slot of filled) inputs[slot.name] = findDefault(slot);
   // A choice may have brought more widgets.
