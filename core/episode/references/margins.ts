@@ -4,12 +4,13 @@ import { distanceText, widest } from "../../tasks/picture-checks/tolerance.ts";
 import type { Lack } from "../../tasks/task-spec.ts";
 import type { Audit, Outcome } from "./audit.ts";
 
-// What `suite check` says. A margin is the nearest miss's mean difference over the tolerance's.
+// What `suite check` says. A margin is the nearest miss's difference over the tolerance.
 
 type Measured = Outcome & { gap: Tolerance };
 
+/** A picture fails on either figure. */
 function marginOf({ gap, tolerance }: Measured): number {
-  return gap.mean / tolerance.mean;
+  return Math.max(gap.mean / tolerance.mean, gap.largest / tolerance.largest);
 }
 
 function nearestMiss(outcomes: Outcome[]): Measured | undefined {
