@@ -76,6 +76,16 @@ test.each([
   expect(pictureOfFile(bare)).toMatchObject({ width: 24, height: 16, frames: 3 });
 });
 
+test.each([
+  ["a WAV", (text, type) => `RIFF\0\0\0\0WAVE${type ?? "LIST"}\x06\0\0\0${text}data\x02\0\0\0ab`, "JUNK"],
+  ["a FLAC", (text, type) => `fLaC\0\0\0\x01a${type ?? "\x84"}\0\0\x06${text}ab`, "\x81"],
+  ["an MP3", (text) => `ID3\x04\0\0\0\0\0\x06${text}\xff\xfbab`],
+])("%s has padding in place of its metadata", (_name, write, padding) => {
+  const file = Buffer.from(write("SECRET"), "latin1");
+  expect(removeMetadata(file).toString("latin1")).toBe(write("\0".repeat(6), padding));
+  expect(pictureOfFile(file)).toMatchObject({ width: 0, height: 0 });
+});
+
 test("a damaged file is no picture, or loses its metadata once and for all", async () => {
   const files = [MP4, WEBM, ...HIDDEN.map(([, file]) => file)];
   const survives = fc.property(

@@ -1,5 +1,6 @@
 import { inflateSync } from "node:zlib";
 import { detectFormat, type PictureFormat, type PicturePart, SCAN, TRAILER } from "./picture-parts.ts";
+import { blankSoundMetadata, isSoundFile } from "./sound-file.ts";
 import { blankVideoMetadata } from "./video-file.ts";
 
 // A file's metadata may hold the workflow that made it, API keys and all. Of EXIF and XMP only the orientation stays,
@@ -104,10 +105,14 @@ function spellPart(part: PicturePart): Buffer {
   return Buffer.concat([Buffer.from(`${keyword} `), text]);
 }
 
-/** A picture or a video without its metadata. A file that has none is given back as it is. */
+function blankMetadata(bytes: Buffer): { bytes: Buffer; removed: Buffer[] } {
+  return isSoundFile(bytes) ? blankSoundMetadata(bytes) : blankVideoMetadata(bytes);
+}
+
+/** A picture, a video or a sound without its metadata. A file that has none is given back as it is. */
 export function removeMetadata(bytes: Buffer): Buffer {
   const format = detectFormat(bytes);
-  if (!format) return blankVideoMetadata(bytes).bytes;
+  if (!format) return blankMetadata(bytes).bytes;
   const parts = [...format.split(bytes)].map((part) => ({ whole: part.whole, kept: reducePart(format, part) }));
   if (parts.every(({ whole, kept }) => kept?.equals(whole))) return bytes;
   return format.join(
@@ -116,11 +121,11 @@ export function removeMetadata(bytes: Buffer): Buffer {
   );
 }
 
-/** The texts of a picture's or a video's metadata, good enough to look for a word in. */
+/** The texts of such a file's metadata, good enough to look for a word in. */
 export function* readMetadata(bytes: Buffer): Generator<string> {
   // Without its zeros, the UTF-16 of an EXIF comment reads as ASCII.
   const decode = (text: Buffer): string => `${text} ${text.toString().replaceAll("\0", "")}`;
   const format = detectFormat(bytes);
-  if (!format) return yield* blankVideoMetadata(bytes).removed.map(decode);
+  if (!format) return yield* blankMetadata(bytes).removed.map(decode);
   for (const part of format.split(bytes)) if (reducePart(format, part) !== part.whole) yield decode(spellPart(part));
 }

@@ -3,6 +3,7 @@ import { imageSize } from "image-size";
 import type { Picture } from "../record/schema.ts";
 import { detectFormat } from "./picture-parts.ts";
 import { pictureOf } from "./png.ts";
+import { isSoundFile } from "./sound-file.ts";
 import { measureVideo } from "./video-file.ts";
 
 /** From here on, EXIF's orientations turn a picture on its side, and ComfyUI follows them. */
@@ -29,9 +30,12 @@ function countFrames(bytes: Uint8Array): number {
   return frames;
 }
 
-/** A picture or a video as evidence names it. Only a still PNG is decoded here: another is known by its bytes' hash. */
+/**
+ * A picture, a video or a sound as evidence names it. Only a still PNG is decoded here, so another is known by the hash
+ * of its bytes. A sound has no size.
+ */
 export function pictureOfFile(bytes: Uint8Array): Picture | undefined {
-  const size = sizeOfFile(bytes) ?? measureVideo(bytes);
+  const size = sizeOfFile(bytes) ?? measureVideo(bytes) ?? (isSoundFile(bytes) && { width: 0, height: 0 });
   if (!size) return undefined;
   const hashBytes = (): string => createHash("sha256").update(bytes).digest("hex");
   const frames = countFrames(bytes);

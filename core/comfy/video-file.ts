@@ -40,7 +40,7 @@ function isMatroska(file: Buffer): boolean {
   return file.toString("hex", 0, 4) === MATROSKA_START;
 }
 
-export function isVideoFile(bytes: Uint8Array): boolean {
+function isVideoFile(bytes: Uint8Array): boolean {
   const start = Buffer.from(bytes.subarray(0, 8));
   return isMatroska(start) || MP4_START.test(start.toString("latin1"));
 }

@@ -35,7 +35,7 @@ export function decodeText(bytes: Buffer, path: string): string {
   const text = namingFile(
     path,
     () => decodeUserText(bytes),
-    "; if it is a picture, as PNG, JPEG or WebP, and if a video, as MP4 or WebM",
+    "; if it is a picture, as PNG, JPEG or WebP; if a video, as MP4 or WebM; if a sound, as WAV, FLAC or MP3",
   );
   return text.replace(/\r\n?/g, "\n");
 }

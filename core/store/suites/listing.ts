@@ -1,6 +1,6 @@
 import { escapeRegExp } from "../../record/text.ts";
 import { LISTINGS } from "../../tasks/task-spec.ts";
-import { MEDIA_FILE } from "./task-files.ts";
+import { isMediaFile } from "./task-files.ts";
 
 /** What a message calls a thing, and the listing that would hold it. */
 const KINDS: Record<string, string> = {
@@ -24,7 +24,7 @@ const KINDS: Record<string, string> = {
  * Any guess beyond that could fail a model that looked in the right place.
  */
 export function inferListing(name: string, message: string): string | undefined {
-  if (MEDIA_FILE.test(name)) return LISTINGS.inputs;
+  if (isMediaFile(name)) return LISTINGS.inputs;
   const kind = `(${Object.keys(KINDS).join("|")})`;
   const named = `${escapeRegExp(name.replace(/\.\w+$/, ""))}(?:\\.\\w+)?`;
   const gap = `[\\s"'\`*“”:]+`;

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { sizeOfFile } from "../../comfy/picture-file.ts";
 import { MAX_SIDE } from "../../comfy/png.ts";
+import { isSoundFile } from "../../comfy/sound-file.ts";
 import { measureVideo } from "../../comfy/video-file.ts";
 import { MAX_TURNS } from "../../record/schema.ts";
 import { decodeText, type Entry, type FolderReader, fileError } from "./entries.ts";
@@ -9,13 +10,26 @@ import { MAX_GRAPH_FILE_BYTES } from "./graph-file.ts";
 const MAX_TEXT_BYTES = 100_000;
 const MAX_PICTURE_BYTES = 20_000_000;
 /** What ComfyUI takes in one upload by default. */
-const MAX_VIDEO_BYTES = 100_000_000;
+const MAX_UPLOAD_BYTES = 100_000_000;
 /** In files/, and in each right/ or wrong/. */
 const MAX_FILES = 32;
 const MAX_FILE_NAME = 100;
-const PICTURE = /\.(png|jpe?g|webp)$/i;
-/** The files that go to the server's input folder. All others are texts. */
-export const MEDIA_FILE = /\.(png|jpe?g|webp|mp4|m4v|mov|webm|mkv)$/i;
+/** The kinds of file that go to the server's input folder. All others are texts. */
+const MEDIA = [
+  { ending: /\.(png|jpe?g|webp)$/i, formats: "PNG, JPEG or WebP", maxBytes: MAX_PICTURE_BYTES, measure: sizeOfFile },
+  {
+    ending: /\.(mp4|m4v|mov|webm|mkv)$/i,
+    formats: "MP4, MOV, WebM or MKV video",
+    maxBytes: MAX_UPLOAD_BYTES,
+    measure: measureVideo,
+  },
+  {
+    ending: /\.(wav|flac|mp3)$/i,
+    formats: "WAV, FLAC or MP3",
+    maxBytes: MAX_UPLOAD_BYTES,
+    measure: (bytes: Uint8Array) => isSoundFile(bytes) && { width: 0, height: 0 },
+  },
+];
 const OF_A_TURN = /^(?:(task)(?:-(\d+))?\.md|(solution)(?:-(\d+))?\.json|(right|wrong)(?:-(\d+))?)$/i;
 /** A name that is meant to be one of those: passed over, it would silently lose a turn. */
 const MISNAMED = /^(task|solution)[ _-]?\(?\d*\)?(\.(md|json|txt|markdown))+$/i;
@@ -39,7 +53,7 @@ export interface TaskFiles {
   turns: TurnFiles[];
   settings?: TextFile;
   texts: TextFile[];
-  /** And videos. */
+  /** And videos and sounds. */
   pictures: { name: string; bytes: Buffer }[];
 }
 
@@ -60,17 +74,21 @@ function filesIn(reader: FolderReader, folder: Entry | undefined): Entry[] {
   return entries;
 }
 
-function readPicture(reader: FolderReader, entry: Entry): TaskFiles["pictures"][0] {
+export function isMediaFile(name: string): boolean {
+  return MEDIA.some(({ ending }) => ending.test(name));
+}
+
+function readMediaFile(reader: FolderReader, entry: Entry): TaskFiles["pictures"][0] {
   const { name, path } = entry;
   if (name.length > MAX_FILE_NAME || /[\p{Cc}"\\]/u.test(name))
     throw fileError(path, `needs a name of at most ${MAX_FILE_NAME} characters, with no quotes or backslashes.`);
-  const isPicture = PICTURE.test(name);
-  const bytes = reader.read(entry, isPicture ? MAX_PICTURE_BYTES : MAX_VIDEO_BYTES);
-  const size = isPicture ? sizeOfFile(bytes) : measureVideo(bytes);
+  const { formats, maxBytes, measure } = MEDIA.find(({ ending }) => ending.test(name)) as (typeof MEDIA)[0];
+  const bytes = reader.read(entry, maxBytes);
+  const size = measure(bytes);
   if (!size) {
     const isPointer = bytes.toString("latin1", 0, 40).includes("git-lfs");
     const cure = isPointer ? "It is a Git LFS pointer: run `git lfs pull`" : "Save it again as one";
-    throw fileError(path, `is no ${isPicture ? "PNG, JPEG or WebP" : "MP4, MOV, WebM or MKV video"}. ${cure}.`);
+    throw fileError(path, `is no ${formats}. ${cure}.`);
   }
   if (Math.max(size.width, size.height) > MAX_SIDE)
     throw fileError(path, `is ${size.width} x ${size.height}, and the limit is ${MAX_SIDE} a side. Scale it down.`);
@@ -125,8 +143,8 @@ export function readTaskFiles(reader: FolderReader, folder: string): TaskFiles {
     turns,
     settings: settings && readText(reader, settings),
     texts: files
-      .filter(({ name }) => !MEDIA_FILE.test(name))
+      .filter(({ name }) => !isMediaFile(name))
       .map((entry) => (/\.json$/i.test(entry.name) ? readGraph(entry) : readText(reader, entry))),
-    pictures: files.filter(({ name }) => MEDIA_FILE.test(name)).map((entry) => readPicture(reader, entry)),
+    pictures: files.filter(({ name }) => isMediaFile(name)).map((entry) => readMediaFile(reader, entry)),
   };
 }
