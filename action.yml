@@ -15,6 +15,8 @@ inputs:
     description: "Models to run. Default: those installed of gemma4:e4b, gemma4:e2b, qwen3:8b, qwen3:4b and llama3.1:8b."
   suite:
     description: "The suite to play (NAME[@VERSION], FOLDER). Default: the baseline's, else the results folder's, else the newest ladder."
+  split:
+    description: "Which of the suite's tasks to draw (train, test). Default: test."
   api:
     description: "The provider's dialect (ollama, openai, responses). Default: ollama."
   base-url:

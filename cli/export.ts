@@ -4,6 +4,7 @@ import { VERDICTS, type Verdict } from "../core/record/schema.ts";
 import type { Typed } from "../core/run/options.ts";
 import { choiceOf, listOf } from "../core/run/typed.ts";
 import { choose, type Format, load } from "../core/store/export/attempts.ts";
+import { chat } from "../core/store/export/chat.ts";
 import { csv } from "../core/store/export/csv.ts";
 import { jsonl } from "../core/store/export/jsonl.ts";
 import { junit } from "../core/store/export/junit.ts";
@@ -11,7 +12,7 @@ import { hasCode, SetupError } from "../core/system/errors.ts";
 import { outOf, requireTrials } from "./results.ts";
 import type { Terminal } from "./terminal.ts";
 
-const FORMATS = { jsonl, csv, junit } satisfies Record<string, Format>;
+const FORMATS = { jsonl, chat, csv, junit } satisfies Record<string, Format>;
 
 /** An empty filter is an error: from a script's unset variable, it would let failures into a training set. */
 function itemsOf(given: string[] | undefined, flag: string): string[] | undefined {
@@ -43,13 +44,14 @@ async function print(terminal: Terminal, pieces: AsyncIterable<string>): Promise
 export async function exportCommand(
   terminal: Terminal,
   { out: typedOut }: Typed,
-  options: { format: string; models?: string[]; verdict?: string[] },
+  options: { format: string; models?: string[]; verdict?: string[]; split?: string },
 ): Promise<void> {
-  const format: Format = FORMATS[choiceOf(options.format, "--format", ["jsonl", "csv", "junit"])];
+  const format: Format = FORMATS[choiceOf(options.format, "--format", ["jsonl", "csv", "junit", "chat"])];
+  const split = options.split === undefined ? undefined : choiceOf(options.split, "--split", ["train", "test"]);
   const models = itemsOf(options.models, "--models");
   const verdicts = itemsOf(options.verdict, "--verdict")?.map(verdictOf);
   const out = outOf({ out: typedOut });
-  const chosen = choose(await requireTrials(terminal, out), { models, verdicts }, terminal.warn);
+  const chosen = choose(await requireTrials(terminal, out), { models, verdicts, split }, terminal.warn);
   if (chosen.length === 0) terminal.warn("No attempt matches, so the export is empty.");
-  await print(terminal, format(load(out, chosen, terminal.warn), chosen));
+  await print(terminal, format(load(out, chosen, terminal.warn), chosen, terminal.warn));
 }

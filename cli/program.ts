@@ -69,7 +69,7 @@ export function createProgram(terminal: Terminal): Command {
     "scenario-timeout-ms",
     "wait-timeout-ms",
   ]).action(async (_options, made) => (await playing()).doctor(terminal, typedOf(made)));
-  command("tasks", "print the tasks that a seed draws", ["suite", "seed", "out", "scenarios", ...SERVER])
+  command("tasks", "print the tasks that a seed draws", ["suite", "split", "seed", "out", "scenarios", ...SERVER])
     .option("--json", "as JSON")
     .action(async (options, made) => (await playing()).tasks(terminal, typedOf(made), options));
   command("smoke-panel", "drive one real turn of each model through comfyui-mcp's panel orchestrator", [
@@ -141,8 +141,9 @@ export function createProgram(terminal: Terminal): Command {
     );
   // These two have their own --models and --seed: a variable that was set for `run` must not choose for them.
   command("export", "write every attempt to standard output, for fine-tuning, a spreadsheet or CI", ["out"])
-    .option("--format <FORMAT>", "one of jsonl, csv and junit", "jsonl")
+    .option("--format <FORMAT>", "one of jsonl, chat, csv and junit", "jsonl")
     .option("--models <LIST>", "only these models, by name or row key", repeated)
+    .option("--split <train|test>", "only this split")
     .option("--verdict <LIST>", "only these verdicts: PASS, PARTIAL, FAIL, ERROR, NOT_OFFERED", repeated)
     .action(async (options, made) => (await import("./export.ts")).exportCommand(terminal, typedOf(made), options));
   command("remove <trial...>", "delete trials, by id or file name, or all of a model's, by name or row key", ["out"])

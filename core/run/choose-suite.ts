@@ -5,7 +5,8 @@ import { journalHeads } from "../store/results/journal.ts";
 import { mapRecords } from "../store/results/records.ts";
 import { isFolder } from "../store/suites/read.ts";
 import { SetupError } from "../system/errors.ts";
-import { suiteCalled } from "../tasks/suites/catalog.ts";
+import { labelOf } from "../tasks/suite.ts";
+import { suiteCalled, testSplitOf } from "../tasks/suites/catalog.ts";
 import { suiteLabelOf } from "../tasks/suites/rescore.ts";
 import type { Environment, Typed } from "./options.ts";
 import { digestRecipient } from "./recipient.ts";
@@ -66,6 +67,8 @@ async function chooseSuite(typed: Typed, env: Environment, recipient: string | u
   if (gated) return gated;
   const last = await own();
   const suite = last === undefined ? undefined : suiteCalled(last);
+  // A model that was trained on a folder's records must not be measured on their split by default.
+  if (suite?.isTraining) return labelOf(testSplitOf(suite));
   // With nothing to finish or to compare with, a folder moves on from a retired version to the newest.
   return suite?.retired ? suite.name : last;
 }

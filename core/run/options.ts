@@ -36,6 +36,12 @@ export const RUN_OPTIONS = [
     otherwise: "the baseline's, else the results folder's, else the newest ladder",
     notes: "`ladder`, `workshop` or [a folder](suites.md).",
   }),
+  option("split", {
+    value: "train|test",
+    help: "which of the suite's tasks to draw",
+    otherwise: "test",
+    notes: "Only `horizon` has a training split. Its records are never ranked with test ones, or uploaded.",
+  }),
   option("api", {
     value: "ollama|openai|responses",
     help: "the provider's dialect",

@@ -7,14 +7,14 @@ import type { Endpoint } from "../system/endpoint.ts";
 import { SetupError } from "../system/errors.ts";
 import { keepOutOfLog } from "../system/log.ts";
 import { proxySecrets } from "../system/proxy.ts";
-import type { Scenario, Suite } from "../tasks/suite.ts";
-import { DEFAULT_SUITE, suiteCalled, suiteLabels } from "../tasks/suites/catalog.ts";
+import { labelOf, type Scenario, type Suite } from "../tasks/suite.ts";
+import { DEFAULT_SUITE, suiteCalled, suiteLabels, testSplitOf } from "../tasks/suites/catalog.ts";
 import { agentSettingsOf, secretsOfAgent } from "./agent-settings.ts";
 import { comfyHeadersOf, HEADERS_VARIABLE } from "./comfy-headers.ts";
 import type { Environment, Typed } from "./options.ts";
 import { providerOf, secretsOfProvider } from "./provider-settings.ts";
 import { decimal, type Parse, readerOf, short, whole } from "./reader.ts";
-import { addressOf, listOf, switchOf, unquote } from "./typed.ts";
+import { addressOf, choiceOf, listOf, switchOf, unquote } from "./typed.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -70,6 +70,13 @@ function suiteOf(text: string, label: string): Suite {
   throw new SetupError(
     `${label} takes ${known}, a name alone for its newest version, or a suite's folder; "${text}" is none of them.`,
   );
+}
+
+function splitOf(suite: Suite, text: string, label: string): Suite {
+  const test = testSplitOf(suite);
+  if (choiceOf(text, label, ["train", "test"]) === "test") return test;
+  if (test.training) return test.training;
+  throw new SetupError(`${labelOf(suite)} has no training split. Pass --suite horizon, or --split test.`);
 }
 
 /** The scenarios that a list names, in the suite's order. An id may have spaces, and its case counts only if it must. */
@@ -138,7 +145,8 @@ export function minScoreOf(typed: Typed, scenarios: number): number | undefined 
 /** The one reading of `run`'s settings, for the CLI and the Action alike. */
 export function parseSettings(typed: Typed, env: Environment): Settings {
   const { read } = readerOf(typed);
-  const suite = read("suite", suiteOf) ?? DEFAULT_SUITE;
+  const named = read("suite", suiteOf) ?? DEFAULT_SUITE;
+  const suite = read("split", (text, label) => splitOf(named, text, label)) ?? named;
   return {
     ...parseBaseSettings(typed, env),
     suite,

@@ -4,17 +4,20 @@ import { type Result, type Trial, withoutRepeats } from "../../ranking/trial.ts"
 import type { Attempt, RunRecord, Verdict } from "../../record/schema.ts";
 import { suiteText } from "../../report/words.ts";
 import { SetupError } from "../../system/errors.ts";
+import type { Split } from "../../tasks/changes/draw.ts";
+import { findSuite } from "../../tasks/suites/catalog.ts";
 import type { Warn } from "../results/files.ts";
 import { trialsNamed } from "../results/naming.ts";
 import { readRecord } from "../results/records.ts";
 
-/** Of all three formats. Raise it when a field changes its meaning or goes. */
+/** Of JSONL, CSV and JUnit. Raise it when a field changes its meaning or goes. */
 export const ATTEMPTS_VERSION = 1;
 
 export interface Filter {
   /** Names or row keys. */
   models?: string[];
   verdicts?: Verdict["verdict"][];
+  split?: Split;
 }
 
 /** A trial, and those of its results that are to be exported. */
@@ -32,9 +35,13 @@ export interface Loaded extends Chosen {
 }
 
 /** Gives an export piece by piece. `chosen` is all that `loaded` will bring, for a format that starts with totals. */
-export type Format = (loaded: AsyncIterable<Loaded>, chosen: Chosen[]) => AsyncIterable<string>;
+export type Format = (loaded: AsyncIterable<Loaded>, chosen: Chosen[], warn: Warn) => AsyncIterable<string>;
 
-export function choose(all: Trial[], { models, verdicts }: Filter, warn: Warn): Chosen[] {
+export function splitOf({ cohort }: Trial): Split {
+  return findSuite(cohort.suite, cohort.suiteVersion)?.isTraining ? "train" : "test";
+}
+
+export function choose(all: Trial[], { models, verdicts, split }: Filter, warn: Warn): Chosen[] {
   const named = new Set(models?.flatMap((word) => trialsNamed(all, word)) ?? all);
   const played = all.filter((trial) => named.has(trial) && trial.cohort.kind !== "imported");
   if (played.length < named.size) warn("Imported results are left out: they have no records.");
@@ -44,7 +51,7 @@ export function choose(all: Trial[], { models, verdicts }: Filter, warn: Warn): 
     ranked: trial.complete && counted.has(trial),
     results: trial.results.filter(({ verdict }) => verdicts?.includes(verdict) ?? true),
   }));
-  return chosen.filter(({ results }) => results.length > 0);
+  return chosen.filter(({ trial, results }) => results.length > 0 && (!split || split === splitOf(trial)));
 }
 
 /** Reads one record at a time: a large folder's do not fit in memory together. */

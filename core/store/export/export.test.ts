@@ -202,6 +202,46 @@ describe("an export still has all that the stored sample of its first version ha
     expect((await now(junit)).split("\n")).toEqual(expect.arrayContaining(sample("attempts.xml").split("\n"))));
 });
 
+describe("the chat format", () => {
+  const chatOf = async (out, ...flags) => {
+    const { stdout, stderr } = await cli(["export", "--format", "chat", "--out", out, ...flags]);
+    return { lines: parseLines(stdout), stderr };
+  };
+
+  test("has arguments as objects, no null content, and the tools", async () => {
+    const { out, chats } = await play("openai", [openAiCall(), ANSWER]);
+    const [{ messages, tools }] = (await chatOf(out)).lines;
+    expect(messages.map(({ role }) => role).join(" ")).toBe("system user assistant tool assistant");
+    expect(messages[2]).toMatchObject({ content: "", tool_calls: [{ function: QUEUE_CALL }] });
+    expect(messages[3]).toMatchObject({ name: QUEUE_CALL.name, tool_call_id: messages[2].tool_calls[0].id });
+    expect(tools).toEqual(chats[0].tools);
+  });
+
+  test("leaves out, and counts, a conversation that no template can take", async () => {
+    const call = { id: "c1", type: "function", function: { name: "call_tool", arguments: "{oops" } };
+    const { out } = await play("openai", [openAiReply({ tool_calls: [call] })]);
+    expect(await chatOf(out)).toEqual({ lines: [], stderr: expect.stringContaining("Left out: 1 attempt") });
+  });
+
+  test("tells the splits apart, and warns of the benchmark's own tasks", async () => {
+    const typed = { models: "baseline:oracle", scenarios: "revise-1", seed: "1" };
+    const { out } = await run({ ...typed, suite: "horizon", split: "train" });
+    // The folder remembers its suite, and not the split.
+    await run({ ...typed, out, suite: "" });
+    const { lines, stderr } = await chatOf(out);
+    expect(lines.map(({ split, verdict }) => `${split} ${verdict}`)).toEqual(["train PASS", "test PASS"]);
+    expect(lines[0].messages[1]).not.toEqual(lines[1].messages[1]);
+    expect(stderr).toContain("--split train");
+    expect(await chatOf(out, "--split", "train")).toEqual({ lines: [lines[0]], stderr: "" });
+    await expect(run({ ...typed, suite: "ladder", split: "train" })).rejects.toThrow("has no training split");
+  });
+
+  test("still has all that the stored sample of its first version has", async () => {
+    const sample = parseLines(readFileSync(stored("v7/chat.jsonl"), "utf8"));
+    expect((await chatOf(stored("v3/results"))).lines.slice(0, 1)).toMatchObject(sample);
+  });
+});
+
 describe("the command", () => {
   const folder = async () => (await run({ models: "baseline:oracle,baseline:idle", scenarios: "queue,health" })).out;
 

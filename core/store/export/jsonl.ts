@@ -7,7 +7,7 @@ import { describeAttempt, type Loaded } from "./attempts.ts";
 import { rebuildMessages } from "./conversation.ts";
 
 /** Undefined where they are not known. The first release stored none, but its hash shows if they were `builtin`'s. */
-async function loadTools(record: RunRecord): Promise<ToolSpec[] | undefined> {
+export async function loadTools(record: RunRecord): Promise<ToolSpec[] | undefined> {
   const { tools: stored, toolTextHash } = record.surface;
   if (!stored) {
     const builtin = await builtinSurface(suiteOf(record));
@@ -23,7 +23,7 @@ async function loadTools(record: RunRecord): Promise<ToolSpec[] | undefined> {
 }
 
 /** Strict readers refuse half of a surrogate pair, and some end a line at any of Unicode's line breaks. */
-function toJsonLine(value: object): string {
+export function toJsonLine(value: object): string {
   const json = JSON.stringify(value, (_key, item) => (typeof item === "string" ? item.toWellFormed() : item));
   const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return `${json.replace(/[\u0085\u2028\u2029]/g, escaped)}\n`;

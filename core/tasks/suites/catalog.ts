@@ -30,6 +30,11 @@ export function suiteCalled(label: string): Suite | undefined {
   return SUITES.filter((suite) => suite.name === name).sort((a, b) => Number(b.version) - Number(a.version))[0];
 }
 
+/** The suite that `suite` is the training split of, or else itself. */
+export function testSplitOf(suite: Suite): Suite {
+  return SUITES.find(({ training }) => training === suite) ?? suite;
+}
+
 /** Of the suites that can be played, less their training splits. */
 export function suiteLabels(): string[] {
   return SUITES.filter(({ retired, isTraining }) => !retired && !isTraining).map(labelOf);
