@@ -210,3 +210,17 @@ test("a folder of version 5 records opens, and its envelope verifies in the coho
   expect((await rebuildReports(out, expect.unreachable)).trials).toMatchObject([expected]);
   expect((await verifyEnvelope(readFileSync(filesIn(out, "signed")[0]))).trial).toMatchObject(expected);
 });
+
+// Recorded on a real ComfyUI, by a scripted agent whose last seed is one too low.
+
+test("a record with clips, computations and tolerances opens whole, with its verdicts", async () => {
+  const { record, trial } = await verifyEnvelope(readFileSync(stored("clips.json", "v7")));
+  expect(trial.results.map(({ verdict }) => verdict)).toEqual(["PASS", "PASS", "FAIL"]);
+  const [withSound, , animation] = record.attempts.map(({ evidence }) => evidence);
+  expect(withSound.pictures).toMatchObject({
+    given: [{ name: "in.mp4", frames: 8 }],
+    asked: [[{ computation: expect.any(String), clip: { fps: 16, format: "mp4", sound: expect.any(String) } }]],
+  });
+  expect(animation.pictures.tolerances).toEqual([{ largest: 4, mean: 0.5 }]);
+  expect(animation.jobs[0].images).toMatchObject([{ frames: 5, nearest: [{ frame: 1, share: 1 }] }]);
+});
