@@ -5,6 +5,7 @@ import type { Attempt, Limits, ModelInfo, RunRecord, ScenarioId, Usage, Verdict 
 import { cutStart } from "../record/text.ts";
 import type { Scenario, Suite } from "../tasks/suite.ts";
 import { findSuite } from "../tasks/suites/catalog.ts";
+import { chartCourse, hasTracks, keepReached } from "../tasks/suites/early-stop.ts";
 import { suiteKey, suiteOf } from "../tasks/suites/rescore.ts";
 import { sum } from "./stats.ts";
 
@@ -55,13 +56,15 @@ export interface Trial {
   row: string;
   model: ModelInfo;
   seed: number | null;
-  /** Every offered scenario has a score. */
+  /** Every offered scenario has a score, or was not reached. Where a suite has tracks, they kept the early stop. */
   complete: boolean;
   /** How many of the attempts that were asked for are missing, or ERROR. */
   owed: number;
   total: number;
   max: number;
   results: Result[];
+  /** The sizes above an early stop. They have no result, and count as 0 in `total` and `max`. */
+  unreached?: ScenarioId[];
   usage: Usage;
   servedBy: string[];
   conditions: Record<"gpu" | "comfyui" | "checkpoint" | "arena" | "surface" | "registry", string | null>;
@@ -118,8 +121,13 @@ export function totalsOf(results: Verdict[]): Pick<Trial, "total" | "max"> {
 
 /** Takes the record's verdicts as they stand: score it again first. */
 export async function trialOf(record: RunRecord): Promise<Trial> {
-  const { attempts, surface, server } = record;
+  const { surface, server } = record;
+  const suite = suiteOf(record);
   const cohort = await cohortOf(record);
+  const attempts = keepReached(suite, record, record.attempts);
+  const unreached = chartCourse(suite, record, attempts)
+    .unreached.map(({ id }) => id)
+    .filter((id) => cohort.scenarios.includes(id));
   const results = attempts.map(
     ({ scenario, result, ending, rounds, nudges, seconds, transcript, finalAnswer, evidence }): Result => {
       const tools = attemptedTools(transcript);
@@ -144,19 +152,22 @@ export async function trialOf(record: RunRecord): Promise<Trial> {
     },
   );
   const isScored = (id: ScenarioId): boolean =>
-    results.some(({ scenario, score }) => scenario === id && score !== null);
+    unreached.includes(id) || results.some(({ scenario, score }) => scenario === id && score !== null);
   const spent = (key: keyof Usage): number | null =>
     attempts.some(({ usage }) => usage[key] === null) ? null : sum(attempts.map(({ usage }) => usage[key] ?? 0));
+  const { total, max } = totalsOf(results);
   return {
     id: record.id,
     cohort,
     row: await rowKey(record.model),
     model: withTrueTier(record.model),
     seed: record.seed,
-    complete: cohort.max > 0 && cohort.scenarios.every(isScored),
+    complete: cohort.max > 0 && cohort.scenarios.every(isScored) && (record.earlyStop ?? !hasTracks(suite)),
     owed: cohort.scenarios.filter((id) => record.scenarios.includes(id) && !isScored(id)).length,
-    ...totalsOf(results),
+    total,
+    max: max + 2 * unreached.length,
     results,
+    ...(unreached.length > 0 && { unreached }),
     usage: { inputTokens: spent("inputTokens"), outputTokens: spent("outputTokens"), cost: spent("cost") },
     servedBy: [...new Set(attempts.flatMap((attempt) => attempt.servedBy))],
     conditions: {

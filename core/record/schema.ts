@@ -416,6 +416,8 @@ export const RecordHead = z.object({
   startedAt: z.iso.datetime(),
   seed: count.max(MAX_SEED),
   scenarios: listOf(ScenarioId, { max: MAX_SCENARIOS }),
+  /** Its tracks were played under the early stop. Sizes that were not reached have no attempt. */
+  earlyStop: z.literal(true).optional(),
   model: ModelInfo,
   server: ServerInfo,
   surface: SurfaceInfo,

@@ -8,7 +8,8 @@ import type { ScenarioId } from "../record/schema.ts";
 import { plural } from "../record/text.ts";
 import { money } from "../report/words.ts";
 import type { Warn } from "../store/results/files.ts";
-import { labelOf, scenarioOf } from "../tasks/suite.ts";
+import { labelOf, scaleLimits, scenarioOf } from "../tasks/suite.ts";
+import { FAILURES_TO_STOP } from "../tasks/suites/early-stop.ts";
 import { formatDuration } from "./duration.ts";
 import { earlierTrials } from "./gates.ts";
 import { isSuperseded, type Known, knownTrials, scenariosLeft } from "./known.ts";
@@ -16,15 +17,24 @@ import { newSeeds } from "./plan.ts";
 import type { Settings } from "./settings.ts";
 import { surfaceName } from "./surface.ts";
 
-/** The mean of the `earlier` trials' attempts at the same scenarios, times the attempts that are `ahead`. */
-function estimate(ahead: ScenarioId[], earlier: Known[], { suite, limits }: Settings): string {
-  const attempts = earlier.flatMap(({ finished }) => finished).filter(({ scenario }) => ahead.includes(scenario));
+/**
+ * The mean of the `earlier` trials' attempts at the same scenarios, times the attempts that are `ahead`. Under the early
+ * stop, each of those counts as often as the finished trials reached it.
+ */
+function estimate(ahead: ScenarioId[], earlier: Known[], { suite, limits, earlyStop }: Settings): string {
+  const samples = earlyStop ? earlier.filter(({ head }) => !head) : earlier;
+  const attempts = samples.flatMap(({ finished }) => finished).filter(({ scenario }) => ahead.includes(scenario));
   if (attempts.length === 0) {
-    const turns = sum(ahead.map((id) => scenarioOf(suite, id)?.turns ?? 1));
-    return `No earlier trial tells how long they take. The time limit allows ${formatDuration((turns * limits.timeoutMs) / 1000)}.`;
+    const scenarios = ahead.flatMap((id) => scenarioOf(suite, id) ?? []);
+    const ms = sum(scenarios.map((scenario) => (scenario.turns ?? 1) * scaleLimits(limits, scenario).timeoutMs));
+    return `No earlier trial tells how long they take. The time limit allows ${formatDuration(ms / 1000)}.`;
   }
+  const countAhead = (id: ScenarioId): number => ahead.filter((other) => other === id).length;
+  const expected = earlyStop
+    ? sum(attempts.map(({ scenario }) => countAhead(scenario))) / samples.length
+    : ahead.length;
   const scale = (values: (number | null)[]): number =>
-    values.includes(null) ? 0 : mean(values as number[]) * ahead.length;
+    values.includes(null) ? 0 : mean(values as number[]) * expected;
   const usages = attempts.map(({ usage }) => usage);
   const tokens = scale(usages.map((usage) => usage.inputTokens)) + scale(usages.map((usage) => usage.outputTokens));
   const cost = scale(usages.map((usage) => usage.cost));
@@ -43,14 +53,17 @@ async function listModelNames({ agent, models, provider }: Settings): Promise<st
 
 /** The lines of `run --dry-run`. It starts nothing and writes nothing. */
 export async function describeRun(settings: Settings, warn: Warn): Promise<string[]> {
-  const { suite, out, compare, resume } = settings;
+  const { suite, out, compare, resume, earlyStop } = settings;
   const tools = await surfaceName(settings);
   const before = await earlierTrials(settings, warn);
   const known = await knownTrials(out, warn);
   const baseline = compare ? await knownTrials(compare, () => {}) : [];
   const models = (await listModelNames(settings)).map(withoutHome).map((name) => {
     const isAlike = (trial: Known): boolean =>
-      normalName(trial.model) === normalName(name) && trial.suite === labelOf(suite) && trial.tools === tools;
+      normalName(trial.model) === normalName(name) &&
+      trial.suite === labelOf(suite) &&
+      trial.tools === tools &&
+      trial.earlyStop === earlyStop;
     const alike = known.filter(isAlike);
     const own = alike.filter((trial) => trial.plan === alike.at(-1)?.plan && !isSuperseded(trial, alike));
     // Seeds are reused by name, and by whether an agent program plays.
@@ -63,13 +76,16 @@ export async function describeRun(settings: Settings, warn: Warn): Promise<strin
     return { name, ahead, earlier: own.length > 0 ? own : baseline.filter(isAlike) };
   });
   const total = sum(models.map(({ ahead }) => ahead.length));
+  const count = (attempts: number): string =>
+    `${earlyStop && attempts > 0 ? "up to " : ""}${plural(attempts, "attempt")}`;
   return [
-    `The run would play ${plural(total, "attempt")} of ${labelOf(suite)}, with the ${tools} tools.`,
+    `The run would play ${count(total)} of ${labelOf(suite)}, with the ${tools} tools.`,
     ...models.map(({ name, ahead, earlier }) =>
       ahead.length > 0
-        ? `  ${name}: ${plural(ahead.length, "attempt")}. ${estimate(ahead, earlier, settings)}`
+        ? `  ${name}: ${count(ahead.length)}. ${estimate(ahead, earlier, settings)}`
         : `  ${name}: nothing is left to play.`,
     ),
+    ...(earlyStop ? [`Each track stops after ${FAILURES_TO_STOP} failures in a row.`] : []),
     ...(resume ? ["This assumes that each model plays with the settings of its latest trial."] : []),
     "Times are the models' own, one attempt after another. Renders, loading and retries come on top.",
     "This was a dry run: nothing was played or written.",

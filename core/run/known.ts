@@ -1,12 +1,13 @@
-import { type Attempt, RecordHead, type ScenarioId } from "../record/schema.ts";
+import { type Attempt, RecordHead, type ScenarioId, type Verdict } from "../record/schema.ts";
 import type { Warn } from "../store/results/files.ts";
 import { isFinished, journalHeads } from "../store/results/journal.ts";
 import { mapRecords } from "../store/results/records.ts";
 import { journalEntries } from "../store/results/unsealed.ts";
-import { suiteLabelOf } from "../tasks/suites/rescore.ts";
+import { chartCourse } from "../tasks/suites/early-stop.ts";
+import { suiteLabelOf, suiteOf } from "../tasks/suites/rescore.ts";
 
 /** What a finished attempt took. */
-type Effort = Pick<Attempt, "scenario" | "seconds" | "usage">;
+type Effort = Pick<Attempt, "scenario" | "seconds" | "usage"> & { result: Pick<Verdict, "verdict"> };
 
 /** A trial that a folder already knows. */
 export interface Known {
@@ -17,6 +18,7 @@ export interface Known {
   model: string;
   tools: string;
   scenarios: ScenarioId[];
+  earlyStop: boolean;
   /** Its attempts that need not be played again, in its record or in the journal. */
   finished: Effort[];
   recordPath?: string;
@@ -27,17 +29,27 @@ export interface Known {
 
 function knownOf(head: RecordHead, attempts: Attempt[]): Known {
   const { id, plan, seed, model, surface, scenarios } = head;
-  const finished = attempts.filter(isFinished).map(({ scenario, seconds, usage }) => ({ scenario, seconds, usage }));
-  return { id, plan, seed, suite: suiteLabelOf(head), model: model.name, tools: surface.name, scenarios, finished };
+  const finished = attempts
+    .filter(isFinished)
+    .map(({ scenario, seconds, usage, result: { verdict } }) => ({ scenario, seconds, usage, result: { verdict } }));
+  const about = {
+    suite: suiteLabelOf(head),
+    model: model.name,
+    tools: surface.name,
+    earlyStop: head.earlyStop === true,
+  };
+  return { id, plan, seed, ...about, scenarios, finished };
 }
 
 function isMissing(scenario: ScenarioId, finished: Effort[]): boolean {
   return !finished.some((effort) => effort.scenario === scenario);
 }
 
-/** The scenarios that `--resume` would play of a trial. */
-export function scenariosLeft({ head, finished }: Known): ScenarioId[] {
-  return head?.scenarios.filter((id) => isMissing(id, finished)) ?? [];
+/** The scenarios that `--resume` would play of a trial, if no track stopped. */
+export function scenariosLeft({ head, finished }: Pick<Known, "head" | "finished">): ScenarioId[] {
+  if (!head) return [];
+  const { due, waiting } = chartCourse(suiteOf(head), head, finished);
+  return [...due, ...waiting].map(({ id }) => id);
 }
 
 /** Whether an unfinished trial's tasks are all in another that is nearer its end. A seed counts only once. */
@@ -57,7 +69,7 @@ export async function knownTrials(out: string, warn: Warn): Promise<Known[]> {
     out,
     (record, recordPath): Known => {
       const trial = knownOf(record, record.attempts);
-      const hasWorkLeft = record.scenarios.some((id) => isMissing(id, trial.finished));
+      const hasWorkLeft = scenariosLeft({ head: record, finished: trial.finished }).length > 0;
       return { ...trial, recordPath, head: hasWorkLeft ? RecordHead.parse(record) : undefined };
     },
     warn,

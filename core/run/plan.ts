@@ -38,8 +38,15 @@ export interface Planning {
 /** Equal for the trials that one model plays under the same requested conditions. */
 function planKey(
   model: ModelInfo,
-  { suite, surface: { info: surface }, limits }: RunContext,
-  server: ServerInfo,
+  {
+    context: {
+      suite,
+      surface: { info: surface },
+      limits,
+    },
+    server,
+    settings,
+  }: Planning,
 ): Promise<string> {
   return keyOf([
     suiteKey(suite),
@@ -53,22 +60,22 @@ function planKey(
     limits,
     server.kind,
     server.checkpoint,
+    ...(settings.earlyStop ? ["early stop"] : []),
   ]);
 }
 
-async function headFor(
-  model: Player,
-  { settings, context, server }: Planning,
-): Promise<Omit<RecordHead, "id" | "seed">> {
+async function headFor(model: Player, planning: Planning): Promise<Omit<RecordHead, "id" | "seed">> {
+  const { settings, context, server } = planning;
   const info = mapStrings(model.info(), context.redact);
   return {
     ...suiteFields(settings.suite),
     checksVersion: CHECKS_VERSION,
     arenaVersion: arenaVersion(),
     revision: 1,
-    plan: await planKey(info, context, server),
+    plan: await planKey(info, planning),
     startedAt: new Date().toISOString(),
     scenarios: settings.scenarios.map(({ id }) => id),
+    ...(settings.earlyStop && { earlyStop: true }),
     model: info,
     server,
     surface: mapStrings(context.surface.info, context.redact),

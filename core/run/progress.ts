@@ -29,14 +29,16 @@ export interface Output {
 export function printProgress(output: Output, warn?: (line: string) => void, now = Date.now): Progress {
   const live = Boolean(output.isTTY);
   const active = new Map<Place, number>();
-  let [done, total] = [0, 0];
+  let [done, total, fewest] = [0, 0, 0];
   let ticker: NodeJS.Timeout | undefined;
   let secondsEach = 0;
-  let plannedAt = 0;
+  let plannedAt: number | undefined;
   const leftText = (): string => {
-    const seconds = secondsEach * (total - done);
-    return done >= ENOUGH_ATTEMPTS && seconds >= 1 ? `about ${formatDuration(seconds)} left` : "";
+    const seconds = secondsEach * (fewest - done);
+    if (done < ENOUGH_ATTEMPTS || seconds < 1) return "";
+    return `${fewest < total ? "at least" : "about"} ${formatDuration(seconds)} left`;
   };
+  const countText = (): string => (fewest < total ? `[${done} of up to ${total}]` : `[${done}/${total}]`);
 
   const status = (): string => {
     const doing = [...active].map(
@@ -44,7 +46,7 @@ export function printProgress(output: Output, warn?: (line: string) => void, now
     );
     if (doing.length === 0) return "";
     const parts = [leftText(), ...doing].filter(Boolean);
-    return logLine(`[${done}/${total}] ${parts.join(" | ")}`).slice(0, (output.columns || 80) - 1);
+    return logLine(`${countText()} ${parts.join(" | ")}`).slice(0, (output.columns || 80) - 1);
   };
   const print = (text: string): void => {
     output.write(live ? `${CLEAR_LINE}${text}${status()}` : text);
@@ -53,9 +55,9 @@ export function printProgress(output: Output, warn?: (line: string) => void, now
   return {
     say: (line) => print(`${logLine(line)}\n`),
     warn: (line) => (warn ? warn(line) : print(`Warning: ${logLine(line)}\n`)),
-    planned(attempts) {
-      total = attempts;
-      plannedAt = now();
+    planned(attempts, atFewest = attempts) {
+      [total, fewest] = [attempts, atFewest];
+      plannedAt ??= now();
     },
     started(place) {
       active.set(place, now());
@@ -71,14 +73,14 @@ export function printProgress(output: Output, warn?: (line: string) => void, now
       }
       if (!attempt) return print("");
       done++;
-      secondsEach = (now() - plannedAt) / 1000 / done;
+      secondsEach = (now() - (plannedAt ?? 0)) / 1000 / done;
       const { verdict, reason } = attempt.result;
       const shown = live ? styleText(COLOURS[verdict], verdict.padEnd(7)) : verdict.padEnd(7);
       const why = verdict === "PASS" ? "" : `  ${cut(oneLine(reason), 200)}`;
       const where = `${logLine(place.model)} seed ${place.seed} ${place.scenario.padEnd(10)}`;
       const left = live ? "" : leftText();
       const after = left && `  (${left})`;
-      print(`[${done}/${total}] ${where} ${shown} ${attempt.seconds.toFixed(1)}s${why}${after}\n`);
+      print(`${countText()} ${where} ${shown} ${attempt.seconds.toFixed(1)}s${why}${after}\n`);
     },
   };
 }

@@ -10,8 +10,10 @@ import { type Player, playAttempt } from "../players/play.ts";
 import { messageOf } from "../record/errors.ts";
 import { mapStrings } from "../record/json.ts";
 import type { Attempt, ScenarioId } from "../record/schema.ts";
+import { plural } from "../record/text.ts";
 import type { Journal } from "../store/results/journal.ts";
 import { drawTask, type Scenario, scenarioOf } from "../tasks/suite.ts";
+import { FAILURES_TO_STOP } from "../tasks/suites/early-stop.ts";
 import type { Assignment } from "./plan.ts";
 
 /** After this many ERRORs in a row, a model's other attempts are left for `--resume`. */
@@ -26,7 +28,8 @@ export interface Place {
 export interface Progress {
   say(line: string): void;
   warn(line: string): void;
-  planned(attempts: number): void;
+  /** Told again whenever the count changes. With the early stop, as few as `fewest` of the `attempts` may be played. */
+  planned(attempts: number, fewest?: number): void;
   started(place: Place): void;
   /** Without an attempt, it was dropped. */
   ended(place: Place, attempt?: Attempt): void;
@@ -54,6 +57,22 @@ export async function playAll(
     played.failure ??= context.signal.aborted ? context.signal.reason : error;
   };
 
+  const journals = assignments.flatMap((assignment) => assignment.journals);
+  /** What this run has played of each trial. An ERROR is due still, but only for the next run. */
+  const tried = new Map(journals.map((journal) => [journal, new Set<ScenarioId>()]));
+  const listDue = (journal: Journal): Scenario[] => journal.course.due.filter(({ id }) => !tried.get(journal)?.has(id));
+
+  function countPlanned(): void {
+    let [most, fewest] = [0, 0];
+    for (const [journal, done] of tried) {
+      const due = listDue(journal);
+      const waiting = journal.course.waiting.filter(({ track }) => due.some((scenario) => scenario.track === track));
+      most += done.size + due.length + waiting.length;
+      fewest += done.size + Math.min(journal.course.fewestLeft, due.length + waiting.length);
+    }
+    progress.planned(most, fewest);
+  }
+
   async function playOne(model: Player, journal: Journal, scenario: Scenario): Promise<void> {
     // No model time is spent on a task that cannot be done.
     await context.services.comfy.get("/system_stats", SystemStats).catch((error) => {
@@ -73,8 +92,17 @@ export async function playAll(
     try {
       attempt = await playAttempt(context, model, task, id);
       await journal.add(attempt, mapStrings(model.info(), context.redact));
+      tried.get(journal)?.add(scenario.id);
+      if (journal.head.earlyStop) countPlanned();
     } finally {
       progress.ended(place, attempt);
+    }
+    const stopped = journal.course.unreached.filter(({ track }) => track === scenario.track);
+    if (stopped.length > 0) {
+      progress.say(
+        `${name} seed ${seed}: ${scenario.track} stops after ${FAILURES_TO_STOP} failures in a row, with ` +
+          `${plural(stopped.length, "size")} not reached.`,
+      );
     }
     // It cost the model nothing, and says nothing of the next task.
     if (context.references.isUndecidable(task)) return;
@@ -86,8 +114,11 @@ export async function playAll(
 
   async function playTrial(model: Player, journal: Journal): Promise<void> {
     try {
-      for (const scenario of journal.remaining)
-        if (!isOut(model) && !journal.isTakenOver) await playOne(model, journal, scenario);
+      while (!isOut(model) && !journal.isTakenOver) {
+        const [scenario] = listDue(journal);
+        if (!scenario) break;
+        await playOne(model, journal, scenario);
+      }
     } catch (error) {
       if (!(error instanceof ProviderError || error instanceof CannotPlay)) fail(error);
       else if (!isOut(model)) {
@@ -102,8 +133,7 @@ export async function playAll(
       await journal.discard();
   }
 
-  const attempts = assignments.flatMap(({ journals }) => journals.flatMap((journal) => journal.remaining));
-  progress.planned(attempts.length);
+  countPlanned();
   const limit = pLimit(concurrency);
   const playModel = ({ model, journals }: Assignment): Promise<unknown> =>
     Promise.all(journals.map((journal) => limit(playTrial, model, journal)));

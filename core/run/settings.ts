@@ -9,6 +9,7 @@ import { keepOutOfLog } from "../system/log.ts";
 import { proxySecrets } from "../system/proxy.ts";
 import { labelOf, type Scenario, type Suite } from "../tasks/suite.ts";
 import { DEFAULT_SUITE, suiteCalled, suiteLabels, testSplitOf } from "../tasks/suites/catalog.ts";
+import { hasTracks } from "../tasks/suites/early-stop.ts";
 import { agentSettingsOf, secretsOfAgent } from "./agent-settings.ts";
 import { comfyHeadersOf, HEADERS_VARIABLE } from "./comfy-headers.ts";
 import type { Environment, Typed } from "./options.ts";
@@ -45,6 +46,8 @@ export interface BaseSettings {
 export interface Settings extends BaseSettings {
   suite: Suite;
   scenarios: Scenario[];
+  /** The suite has tracks, and no sizes were chosen. */
+  earlyStop: boolean;
   tools: string;
   limits: Limits;
   minScore: number | undefined;
@@ -79,19 +82,23 @@ function splitOf(suite: Suite, text: string, label: string): Suite {
   throw new SetupError(`${labelOf(suite)} has no training split. Pass --suite horizon, or --split test.`);
 }
 
-/** The scenarios that a list names, in the suite's order. An id may have spaces, and its case counts only if it must. */
-function scenariosOf({ scenarios }: Suite, text: string, label: string): Scenario[] {
+/**
+ * The scenarios that a list chooses, in the suite's order. Undefined for "all". An id may have spaces, and its case
+ * counts only if it must.
+ */
+function scenariosOf({ scenarios }: Suite, text: string, label: string): Scenario[] | undefined {
   const find = (name: string): Scenario | undefined =>
     scenarios.find(({ id }) => id === name) ?? scenarios.find(({ id }) => id.toLowerCase() === name.toLowerCase());
   const parts = find(text) ? [text] : text.replace(/^\[(.*)\]$/s, "$1").split(/[,\n]/);
   const names = parts.flatMap((part) => (find(unquote(part)) ? [unquote(part)] : listOf(part)));
+  const isAll = (name: string): boolean => name.toLowerCase() === "all" && !find(name);
   const named = names.flatMap((name) => {
-    const found = name.toLowerCase() === "all" && !find(name) ? scenarios : find(name);
+    const found = isAll(name) ? scenarios : find(name);
     if (found) return found;
     const ids = scenarios.map(({ id }) => id).join(", ");
     throw new SetupError(`${label} takes all, ${ids}; "${name}" is none of them.`);
   });
-  return named.length > 0 ? scenarios.filter((scenario) => named.includes(scenario)) : scenarios;
+  return names.length === 0 || names.some(isAll) ? undefined : scenarios.filter((scenario) => named.includes(scenario));
 }
 
 export function parseBaseSettings(typed: Typed, env: Environment): BaseSettings {
@@ -147,10 +154,12 @@ export function parseSettings(typed: Typed, env: Environment): Settings {
   const { read } = readerOf(typed);
   const named = read("suite", suiteOf) ?? DEFAULT_SUITE;
   const suite = read("split", (text, label) => splitOf(named, text, label)) ?? named;
+  const chosen = read("scenarios", (text, label) => scenariosOf(suite, text, label));
   return {
     ...parseBaseSettings(typed, env),
     suite,
-    scenarios: read("scenarios", (text, label) => scenariosOf(suite, text, label)) ?? suite.scenarios,
+    scenarios: chosen ?? suite.scenarios,
+    earlyStop: !chosen && hasTracks(suite),
     tools: read("tools", String) ?? suite.tools,
     limits: {
       maxRounds: read("max-rounds", whole(1, 100)) ?? suite.limits.maxRounds,

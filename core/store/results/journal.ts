@@ -7,7 +7,7 @@ import { Attempt, RECORD_VERSION, RecordHead, type RunRecord, type ScenarioId } 
 import { fileNameOf } from "../../record/text.ts";
 import { hasCode } from "../../system/errors.ts";
 import { CHECKS_VERSION } from "../../tasks/score.ts";
-import type { Scenario } from "../../tasks/suite.ts";
+import { type Course, chartCourse, keepReached } from "../../tasks/suites/early-stop.ts";
 import { rescore, suiteOf } from "../../tasks/suites/rescore.ts";
 import { hold, pathsIn, type Release, readJson, STALE_MS, save, type Warn } from "./files.ts";
 import { saveRecord } from "./records.ts";
@@ -127,10 +127,8 @@ export class Journal {
     this.#unsealed = true;
   }
 
-  /** The scenarios that have no attempt yet, or an ERROR. */
-  get remaining(): Scenario[] {
-    const asked = suiteOf(this.head).scenarios.filter(({ id }) => this.head.scenarios.includes(id));
-    return asked.filter(({ id }) => !isFinished(this.#attempts.get(id)));
+  get course(): Course {
+    return chartCourse(suiteOf(this.head), this.head, [...this.#attempts.values()]);
   }
 
   /** While a process is suspended its lock goes stale, and another may finish the trial. */
@@ -143,7 +141,7 @@ export class Journal {
     const earlier = [...this.#attempts.values()].some(isFinished) ? this.head.server : server;
     const kept = <Key extends "version" | "gpu" | "vramBytes">(key: Key) =>
       earlier[key] === server[key] ? server[key] : null;
-    const willSearch = this.remaining.some(({ needs }) => needs.includes("packs"));
+    const willSearch = this.course.due.some(({ needs }) => needs.includes("packs"));
     const registry = willSearch ? server.registry : earlier.registry;
     this.head.server = {
       ...server,
@@ -169,7 +167,8 @@ export class Journal {
     const record: RunRecord = { ...this.head, recordVersion: RECORD_VERSION, checksVersion: CHECKS_VERSION, attempts };
     // A trial that another release began must not mix two releases' verdicts: a hub would refuse it.
     const isMixed = this.head.checksVersion !== CHECKS_VERSION;
-    if (this.#unsealed) await saveRecord(this.#out, isMixed ? rescore(record) : record);
+    const scored = isMixed ? keepReached(suiteOf(record), record, rescore(record).attempts) : attempts;
+    if (this.#unsealed) await saveRecord(this.#out, { ...record, attempts: scored });
     await this.discard();
   }
 

@@ -12,6 +12,7 @@ import {
 import { CHECKS_VERSION, scoreAttempt } from "../score.ts";
 import { drawTask, isPictureSuite, labelOf, type Suite, scenarioOf } from "../suite.ts";
 import { findSuite, suiteLabels } from "./catalog.ts";
+import { checkEarlyStop } from "./early-stop.ts";
 import { manifestSuite } from "./manifest.ts";
 
 type SuiteFields = Pick<RecordHead, "suite" | "suiteVersion" | "manifest">;
@@ -91,5 +92,6 @@ export function verifyScores(record: RunRecord): RunRecord {
       );
     }
   });
+  checkEarlyStop(suiteOf(record), record);
   return scored;
 }
