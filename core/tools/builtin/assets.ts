@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { type ApiGraph, type FileRef, History, imagesOf, viewPath } from "../../comfy/client.ts";
-import { pictureOf } from "../../comfy/png.ts";
+import { pictureOfFile } from "../../comfy/picture-file.ts";
 import { MAX_RESULT_CHARS } from "../surface.ts";
 import { action, choicesText, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
 
@@ -31,6 +31,7 @@ export async function listAssets({ comfy }: ToolContext): Promise<Asset[]> {
 }
 
 const SEE_ASSETS = 'get_image with action "list_assets" gives them.';
+export const UNKNOWN_SIZE = "The size of this kind of file cannot be read.";
 const NO_IMAGES = "No job has saved an image yet.";
 
 export async function findAsset(id: string, context: ToolContext): Promise<Asset> {
@@ -62,8 +63,9 @@ async function download(filename: string, context: ToolContext): Promise<Blob> {
 }
 
 async function measure(filename: string, context: ToolContext): Promise<Record<string, unknown>> {
-  const picture = pictureOf(new Uint8Array(await (await download(filename, context)).arrayBuffer()));
-  return { filename, width: picture?.width, height: picture?.height };
+  const picture = pictureOfFile(new Uint8Array(await (await download(filename, context)).arrayBuffer()));
+  if (!picture) return { filename, note: UNKNOWN_SIZE };
+  return { filename, width: picture.width, height: picture.height, frames: picture.frames };
 }
 
 export const get_image: Tool = {

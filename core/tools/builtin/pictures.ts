@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { choicesOf } from "../../comfy/classes.ts";
 import { viewPath } from "../../comfy/client.ts";
-import { embeddedJson } from "../../comfy/embedded.ts";
-import { sizeOfFile } from "../../comfy/picture-file.ts";
+import { embeddedJson, isPng } from "../../comfy/embedded.ts";
+import { pictureOfFile } from "../../comfy/picture-file.ts";
 import { bitmapOf } from "../../comfy/png.ts";
 import { action, choicesText, number, type ToolContext, ToolFailure } from "./action.ts";
-import { fitWorkflow, listAssets } from "./assets.ts";
+import { fitWorkflow, listAssets, UNKNOWN_SIZE } from "./assets.ts";
 import { offeredClass } from "./nodes.ts";
 
 const MAX_PATCH = 8;
@@ -30,7 +30,8 @@ async function fetchImage(filename: string, context: ToolContext): Promise<Uint8
 async function describe(filename: string, context: ToolContext): Promise<Record<string, unknown>> {
   const bytes = await fetchImage(filename, context);
   const has_transparency = bitmapOf(bytes)?.data.some((value, index) => index % 4 === 3 && value < 255);
-  return { filename, ...sizeOfFile(bytes), has_transparency };
+  const { width, height, frames } = pictureOfFile(bytes) ?? {};
+  return { filename, width, height, frames, has_transparency, note: width ? undefined : UNKNOWN_SIZE };
 }
 
 export const listInputs = action("Gives the input files, with their sizes.", {}, async (_args, context) => ({
@@ -72,6 +73,6 @@ export const embeddedWorkflow = action(
     if (workflow) return fitWorkflow({ filename, workflow }, context);
     const editor = embeddedJson(bytes, "workflow");
     if (editor) return { filename, workflow_in_editor_format: editor };
-    throw new ToolFailure("That picture holds no workflow.");
+    throw new ToolFailure(isPng(bytes) ? "That picture holds no workflow." : "Only a PNG's workflow can be read.");
   },
 );
