@@ -74,7 +74,8 @@ function changeSetting(draft: Draft, kinds: SettingKind[], choose: Choose): bool
 export function drawChanges(workflow: Workflow, { count, random, classes, split, isPlain }: ChangeOptions): Revision {
   const draft = new Draft(workflow, random, classes);
   const choose = createChooser(random, split);
-  const kinds = isPlain ? PLAIN_KINDS : [...SIMPLE_KINDS, ...(count >= RELATIVE_FROM ? RELATIVE_KINDS : [])];
+  const plainKinds = count === 1 ? [setValue] : PLAIN_KINDS;
+  const kinds = isPlain ? plainKinds : [...SIMPLE_KINDS, ...(count >= RELATIVE_FROM ? RELATIVE_KINDS : [])];
   const rewire = (kind: typeof bypassNode): boolean => {
     const change = isPlain ? undefined : kind(draft, choose);
     return change !== undefined && draft.add(change);

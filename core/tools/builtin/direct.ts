@@ -25,6 +25,7 @@ const ROLES: Omit<Roles, "allow"> = {
   helpers: [
     ...["get_system_stats", "list_local_models", "get_queue", "get_job", "get_history"],
     ...["list_assets", "get_asset", "get_image_size", "create_workflow", "validate_workflow", "get_node_info"],
+    ...["search_nodes", "list_input_images", "get_image_pixels"],
   ],
   moves: { regenerate: "regenerate_asset", stage: "stage_image" },
   refuseArguments: [],
@@ -82,7 +83,7 @@ async function run(
   const action = findAction(fn.action);
   const args = withoutNulls(sent);
   // Models that fill in every parameter leave the ones that they do not mean empty.
-  const given = Object.entries(action.mend?.(args) ?? args).filter(
+  const given = Object.entries((fn.mend ?? action.mend)?.(args) ?? args).filter(
     ([name, value]) => value !== "" || fn.required?.includes(name),
   );
   const known = given.filter(([name]) => Object.hasOwn(fn.parameters, name));
@@ -93,6 +94,8 @@ async function run(
   const parsed = action.args.safeParse(nested(fn, Object.fromEntries(known)));
   if (!parsed.success)
     return { ok: false, text: `Bad arguments: ${describeIssues(parsed.error)}. ${describeUsage(fn)}` };
+  const missing = fn.required?.filter((name) => parsed.data[name] === undefined) ?? [];
+  if (missing.length > 0) return { ok: false, text: `Also give ${missing.join(", ")}. ${describeUsage(fn)}` };
 
   try {
     const result = await action.run(parsed.data, context);
@@ -113,16 +116,17 @@ async function run(
 export async function directSurface(suite: Suite): Promise<Surface> {
   const functions = suite.editing ? EDITING_FUNCTIONS : isPictureSuite(suite) ? PICTURE_FUNCTIONS : FUNCTIONS;
   const names = functions.map(({ name }) => name);
-  const helpers = [
-    ...ROLES.helpers,
-    ...["search_nodes", "list_input_images", "get_image_pixels"].filter((name) => names.includes(name)),
-  ];
+  const offered = (tools: string[]): string[] => tools.filter((name) => names.includes(name));
+  const capabilities = Object.fromEntries(
+    Object.entries(ROLES.capabilities).map(([capability, tools]) => [capability, offered(tools)]),
+  );
+  const roles = { ...ROLES, capabilities, helpers: offered(ROLES.helpers), allow: names };
   const surface = await createSurface(
     plainToolText(functions.map(toToolSpec)),
     {
       name: "direct",
       version: arenaVersion(),
-      profile: profileFor(withEditing({ ...ROLES, helpers, allow: names }, suite), suite),
+      profile: profileFor(withEditing(roles, suite), suite),
     },
     async (environment) => {
       const context = createToolContext(environment, suite.editing);

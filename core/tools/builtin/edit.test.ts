@@ -16,6 +16,8 @@ const SHEET = {
   5: node("SaveImage", { images: ["4", 0], filename_prefix: "sheet" }),
   6: node("PrimitiveInt", { value: 1 }),
 };
+const SAMPLING = { seed: 1, steps: 1, cfg: 2, sampler: "euler", scheduler: "simple" };
+const BOAT = { prompt: "a boat", negative_prompt: "", width: 16, height: 16, ...SAMPLING };
 const LIMITS = { side: 512, batch: 4, steps: 10, outputs: 4, nodes: 400, bytes: 400_000 };
 
 let arena: Awaited<ReturnType<typeof openArena>>;
@@ -154,9 +156,18 @@ describe("nothing is lost", () => {
 
 test("edits a job that another tool made", async () => {
   const { call, edit, sent } = await openTools(null);
-  await call("generate_image", { prompt: "a boat", width: 16, height: 16, steps: 1 });
-  await edit({ edits: [set("KSampler", "steps", 2)] });
-  expect((await sent())[5].inputs.steps).toBe(2);
+  await call("generate_image", BOAT);
+  await edit({ edits: [set("KSampler", "sampler", "heun")] });
+  expect((await sent())[5].inputs).toMatchObject({ seed: 1, sampler_name: "heun" });
+});
+
+test("generate_image takes a KSampler's names, and leaves no value to chance", async () => {
+  const { call, sent } = await openTools(null);
+  const { sampler: _sampler, seed, ...rest } = BOAT;
+  expect((await call("generate_image", rest)).text).toContain("Also give seed, sampler.");
+  expect((await call("generate_image", { ...BOAT, denoise: 0.5 })).text).toContain("no argument called denoise");
+  await call("generate_image", { ...rest, seed, sampler_name: "heun", denoise: 1, batch_size: "1" });
+  expect((await sent())[5].inputs.sampler_name).toBe("heun");
 });
 
 test("replies about 400 nodes with 128 faults are whole, and name every fault", async () => {
@@ -166,15 +177,24 @@ test("replies about 400 nodes with 128 faults are whole, and name every fault", 
     const flip_method = faulty.includes(id) ? "sideways" : "x-axis: vertically";
     graph[id] = node("ImageFlip", { image: [String(id - 1), 0], flip_method });
   }
-  const { call, edit } = await openTools(graph);
+  const { edit } = await openTools(graph);
   const refused = await edit({ edits: [] });
   expect(refused.text.match(/Value not in list/g)).toHaveLength(128);
   expect(refused.text).toMatch(/further edits\.\nValid flip_method values: .*one of them\.$/);
   const wrong = await edit({ edits: Array(1_000).fill(set("2", "method", "x")) });
   expect(wrong.text).toMatch(/and \d+ more\nCall again .*corrected\.$/);
   expect((await edit({ edits: faulty.map((id) => set(id, "flip_method", "horizontally")) })).ok).toBe(true);
-  const [{ asset_id }] = JSON.parse((await call("list_assets", {})).text).assets;
-  const { text } = await call("get_asset", { asset_id });
-  expect(JSON.parse(text).workflow).toContain("Too long to show");
   expect(Math.max(refused.text.length, wrong.text.length)).toBeLessThan(MAX_RESULT_CHARS);
+});
+
+test("behind the router, a workflow that is too long to show can still be edited", async () => {
+  const { call, sent } = await openTools(
+    { ...SHEET, 7: node("CLIPTextEncode", { text: "long ".repeat(5_000) }) },
+    builtinSurface,
+  );
+  const route = async (name, args) => JSON.parse((await call("call_tool", { name, args })).text);
+  await route("edit_workflow", { action: "edit", edits: [] });
+  await sent();
+  const [{ asset_id }] = (await route("get_image", { action: "list_assets" })).assets;
+  expect((await route("get_image", { action: "asset_metadata", asset_id })).workflow).toContain("Too long to show");
 });

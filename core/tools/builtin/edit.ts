@@ -11,9 +11,9 @@ import { enqueue } from "./render.ts";
 
 export const EDIT_SUMMARY = "Change an attached or earlier workflow, and run it. Send only the changes.";
 export const WORKFLOW_HELP =
-  "An attached file's name, or a job's prompt_id. Default: the workflow that you last edited or ran, else the attached one.";
+  "The attached file's name, or a job's prompt_id. Default: your last workflow, else the attached one.";
 export const EDITS_HELP =
-  `A list. Set an input: ${SET_EXAMPLE}. A link's value is ["ID", OUTPUT_INDEX]. ` +
+  `Set an input: ${SET_EXAMPLE}. ID is a node's id or title. A link's value is ["ID", OUTPUT_INDEX]. ` +
   'Add a node: {"node": "NEW_ID", "class_type": CLASS, "inputs": {...}}. Remove one: {"node": "ID", "remove": true}.';
 
 const MAX_EDITS = 2_000;
@@ -65,7 +65,7 @@ async function editAndRun(workflow: unknown, edits: unknown[], context: ToolCont
   const opened = await drafts.open(pasted ?? (typeof workflow === "string" ? workflow : undefined), comfy);
   if (Array.isArray(opened)) {
     const problem = workflow ? "No workflow has that name." : "Say which workflow to edit.";
-    const none = "There is none yet: run a whole workflow first.";
+    const none = "There is none yet: generate an image or run a whole workflow first.";
     throw new ToolFailure(`${problem} ${choicesText("workflow values", opened, none)}`);
   }
   const { name, nodes } = opened;

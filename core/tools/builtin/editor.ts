@@ -67,9 +67,10 @@ export class Editor {
   async #setInput(id: string, node: DraftNode, written: string, value: unknown): Promise<DraftNode> {
     const nodeClass = await this.#classOf(node.class_type);
     const slots = nodeClass ? slotsOf(nodeClass) : [];
+    const bare = fold(written).replace(/^inputs\./, "");
     const slot =
       slots.find(({ name }) => name === written) ??
-      slots.find(({ name }) => fold(name) === fold(written).replace(/^inputs\./, ""));
+      slots.find(({ name }) => [bare, `${bare}_name`].includes(fold(name)));
     // The server would drop it without a word.
     if (nodeClass && !slot) {
       const names = [...new Set(slots.map(({ name }) => name))].slice(0, 20).join(", ");

@@ -19,6 +19,8 @@ export interface DirectFunction {
   action: string | Action;
   parameters: Record<string, Parameter>;
   required?: string[];
+  /** Puts arguments that were sent in another form as it takes them, where its action does not. */
+  mend?: Action["mend"];
   /** It submits a job, and waits for it. */
   submits?: boolean;
   /** The action takes the optional parameters in an object of this name. */
@@ -239,7 +241,22 @@ const EDIT = {
   required: ["node"],
 };
 
-/** For a suite whose workflows are too long to write out again. */
+function findFunction(wanted: string): DirectFunction {
+  return PICTURE_FUNCTIONS.find(({ name }) => name === wanted) as DirectFunction;
+}
+
+/** A brief or a workflow has these inputs, and models copy them. At 1, denoise and batch_size ask for nothing. */
+function mendSampling({
+  sampler_name,
+  denoise,
+  batch_size,
+  ...rest
+}: Record<string, unknown>): Record<string, unknown> {
+  const unusual = Object.entries({ denoise, batch_size }).filter(([, value]) => Number(value ?? 1) !== 1);
+  return { sampler: sampler_name, ...rest, ...Object.fromEntries(unusual) };
+}
+
+/** For a suite whose workflows are too long to write out again. It loads no files, and leaves a small model room. */
 export const EDITING_FUNCTIONS: DirectFunction[] = [
   {
     name: "edit_workflow",
@@ -249,5 +266,31 @@ export const EDITING_FUNCTIONS: DirectFunction[] = [
     required: ["edits"],
     submits: true,
   },
-  ...PICTURE_FUNCTIONS,
+  {
+    ...findFunction("generate_image"),
+    description: `Render one new picture from a text prompt, with no workflow. ${RETURNS_JOB}`,
+    parameters: {
+      prompt: text(),
+      negative_prompt: text(),
+      checkpoint: text(),
+      seed: integer(),
+      width: integer(),
+      height: integer(),
+      steps: integer(),
+      cfg: number(),
+      sampler: text(),
+      scheduler: text(),
+    },
+    required: ["prompt", "negative_prompt", "seed", "width", "height", "steps", "cfg", "sampler", "scheduler"],
+    mend: mendSampling,
+  },
+  { ...findFunction("run_workflow"), description: `Run a new workflow graph, written out in full. ${RETURNS_JOB}` },
+  {
+    name: "create_workflow",
+    description: "Get an example of a workflow graph. It runs nothing.",
+    action: "create_workflow:create",
+    parameters: { template: { type: "string", enum: ["txt2img"] } },
+    required: ["template"],
+  },
+  ...["get_node_info", "get_image_size", "get_image_pixels", "search_nodes"].map(findFunction),
 ];

@@ -1,12 +1,14 @@
 import { describe, expect, test } from "vitest";
 import { NEVER, openArena, quiet, recordsIn, run } from "../../../../test/support/arena.ts";
+import { toolboxOf } from "../../../models/toolbox.ts";
+import { jsonBytes } from "../../../record/fit.ts";
 import { keyOf } from "../../../record/json.ts";
 import { callsOf } from "../../../record/profile.ts";
 import { MAX_PICTURE_GRAPH_NODES } from "../../../record/schema.ts";
 import { checkSuite } from "../../../run/check-suite.ts";
 import { parseSettings } from "../../../run/settings.ts";
 import { applyEdits } from "../../changes/edits.ts";
-import { enqueue, render } from "../../moves.ts";
+import { enqueue } from "../../moves.ts";
 import { drawTask, scaleLimits, scenarioOf } from "../../suite.ts";
 import { verifyScores } from "../rescore.ts";
 import { drawAssignment, horizon, horizonTraining } from "./index.ts";
@@ -24,7 +26,7 @@ const assignmentOf = (id, params, split = "test") => {
 
 test("its messages and references are those of version 1", async () => {
   const tasks = [horizon, horizonTraining].flatMap((suite) => suite.scenarios.map(({ id }) => draw(id, 1, suite)));
-  expect(await keyOf(tasks.map(({ prompt, spec }) => [prompt, spec.turns[0].reference]))).toBe("751cc52da293a3e1");
+  expect(await keyOf(tasks.map(({ prompt, spec }) => [prompt, spec.turns[0].reference]))).toBe("c929c9ceba64c4d4");
 });
 
 test.each(horizon.scenarios)("$id can be solved, and each of its things changes the result", ({ id, track, size }) => {
@@ -47,16 +49,17 @@ test.each(horizon.scenarios)("$id can be solved, and each of its things changes 
   }
 });
 
-test("the splits share no draw, no subject and no opening", () => {
+test("the splits share no draw, no subject and no wording", () => {
   const [tested, trained] = [horizon, horizonTraining].map((suite) => {
-    const tasks = Array.from({ length: 30 }, (_, seed) => ["build-1", "repair-1"].map((id) => draw(id, seed, suite)));
-    return tasks
-      .flat()
-      .flatMap(({ params, prompt }) => [
-        params.draw,
-        prompt.split("\n")[0],
-        ...prompt.match(/- prompt: "a (\w+) (\w+) (.*)"/).slice(1),
-      ]);
+    const ids = ["build-8", "revise-8", "repair-4"];
+    const tasks = Array.from({ length: 20 }, (_, seed) => ids.map((id) => draw(id, seed, suite))).flat();
+    return tasks.flatMap(({ params, spec: { turns } }) => {
+      const [opening, ...lines] = turns[0].message.split("\n");
+      const items = lines.filter((line) => /^(\d+\.|- [A-H]\d)/.test(line));
+      const wordings = items.flatMap((line) => line.replace(/".*?"|\S*\d\S*/g, "_").split(", and then "));
+      const subjects = JSON.stringify(turns[0].reference).match(/"a (\w+) (\w+) ([\w ]+)/);
+      return [params.draw, opening, ...subjects.slice(1), ...wordings];
+    });
   });
   expect(tested.filter((item) => trained.includes(item))).toEqual([]);
 });
@@ -88,7 +91,9 @@ describe("on the sandbox", () => {
     for (const { scenario, result, transcript } of attempts) {
       const calls = callsOf(transcript);
       expect(result).toMatchObject({ score: 2, share: 1 });
-      expect(calls.at(-1).function).toBe(scenario.startsWith("build") ? "run_workflow" : "edit_workflow");
+      const last = { "build-1": "generate_image", "build-32": "run_workflow" }[scenario] ?? "edit_workflow";
+      expect(calls.at(-1).function).toBe(last);
+      expect(calls.at(-1).text).not.toContain("started again");
       expect(calls[0].ok).toBe(!scenario.startsWith("repair"));
     }
   });
@@ -100,16 +105,15 @@ describe("on the sandbox", () => {
     expect(audits.flatMap(({ wrong }) => wrong).filter(({ mismatch }) => mismatch)).toHaveLength(13);
   });
 
-  test("the smallest brief takes one call of generate_image", async () => {
-    const { play, close } = await openArena({ suite: "horizon" });
-    const { result } = await play("build-1", function* (params) {
-      const nodes = Object.values(assignmentOf("build-1", params).reference);
-      const [subject, negative_prompt] = nodes.flatMap(({ inputs }) => inputs.text ?? []);
-      const { seed, steps, cfg, sampler_name, scheduler } = nodes.find(({ inputs }) => inputs.seed).inputs;
-      const settings = { seed, steps, cfg, sampler: sampler_name, scheduler, width: 96, height: 96 };
-      return { prompt_id: yield* render({ subject, negative_prompt, ...settings }) };
-    }).finally(close);
-    expect(result).toMatchObject({ score: 2 });
+  test("sizes up to 4 leave half of an 8,192-token window free, even at 2.5 bytes a token", async () => {
+    const { play, close, context } = await openArena({ suite: "horizon" });
+    const tools = jsonBytes(toolboxOf(context.surface.tools).wire);
+    for (const { id, solve } of horizon.scenarios.filter(({ size }) => size === 4)) {
+      const { transcript } = await play(id, solve);
+      const said = transcript.map((turn) => (turn.arguments ?? "") + turn.text).join("");
+      expect(tools + said.length, id).toBeLessThan(2.5 * 4_096);
+    }
+    await close();
   });
 
   test("a job with one thing wrong scores 0, and has the share of the others", async () => {
@@ -127,15 +131,11 @@ describe("on the sandbox", () => {
       const { result, task, transcript } = await play(
         "revise-8",
         function* () {
-          yield { tool: "get_history", args: {} };
-          yield { tool: "get_queue", args: {} };
-          yield { tool: "list_input_images", args: {} };
+          yield { tool: "edit_workflow", args: { workflow: "reference", edits: [{ node: "Save", input: "none" }] } };
+          yield { tool: "get_image_size", args: { filename: "reference.png" } };
           const args = { workflow: "workflow.json", edits: [] };
-          const { prompt_id, files } = JSON.parse(yield { tool: "edit_workflow", args });
-          yield { tool: "list_assets", args: {} };
-          yield { tool: "get_job", args: { prompt_id } };
-          yield { tool: "get_history", args: {} };
-          yield { tool: "get_image_workflow", args: { filename: files[0] } };
+          const { prompt_id } = JSON.parse(yield { tool: "edit_workflow", args });
+          yield { tool: "edit_workflow", args: { workflow: "reference", edits: [] } };
           return { prompt_id };
         },
         seed,

@@ -1,6 +1,6 @@
 import { plural } from "../../../record/text.ts";
 import type { Split } from "../../changes/draw.ts";
-import { PICTURE_SUITE, pictureScenario } from "../../picture-checks/scenario.ts";
+import { attachment, PICTURE_SUITE, pictureScenario } from "../../picture-checks/scenario.ts";
 import { seededRandom } from "../../random.ts";
 import type { Scenario, Suite } from "../../suite.ts";
 import type { TaskSpec } from "../../task-spec.ts";
@@ -22,6 +22,18 @@ const TRACK_WORDS: Record<TrackName, [string, string]> = {
 };
 /** The server renders each one, for `suite check` and to judge a picture that is close. */
 const MAX_NEAR_MISSES = 4;
+
+// Every word costs a small model time and room, so these are shorter than the workshop's.
+const SYSTEM_PROMPT =
+  "You operate a ComfyUI server through tools. Do the task with tool calls. If a call fails, correct it and call " +
+  "again. Nobody can answer questions. The job's own nodes must make the picture: uploaded pixels do not count.";
+const RULE = "The job must save just this one picture. It is compared pixel for pixel, so use every value exactly.";
+
+/** The request comes after a long file, where a model heeds it best. */
+function writeMessage({ message, inherited }: Assignment): string {
+  const attached = inherited ? [attachment(FILE_NAME, fileOf(inherited.workflow))] : [];
+  return [...attached, message, RULE].join("\n\n");
+}
 
 function toSpec({ message, inherited, reference, spoil }: Assignment, size: Size): TaskSpec {
   const turn = {
@@ -65,6 +77,10 @@ function createScenario(track: TrackName, size: Size, split: Split): Scenario<Dr
     band: track,
     track,
     size,
+    answer: { prompt_id: "the job's prompt_id" },
+    // Every task can be done.
+    instead: undefined,
+    prompt: (params) => writeMessage(assign(params)),
     *solve(params) {
       return { prompt_id: yield* solveAssignment(assign(params), track === "repair") };
     },
@@ -88,6 +104,9 @@ function createSplit(name: string, split: Split): Suite {
     about:
       "How large a job a model gets right. It builds, revises and repairs workflows, from one requirement, review " +
       "note or fault up to 128, and must make the very picture that the server renders as the reference.",
+    systemPrompt: SYSTEM_PROMPT,
+    askForAnswer: "Run the job with a tool first. Once it has succeeded, reply with this JSON object:",
+    reminders: { ...PICTURE_SUITE.reminders, answer: "Your reply lacks the answer. Reply with this, filled in:" },
     checkpoint: KIT.checkpoint,
     editing: true,
     scenarios: tracks.flatMap((track) => SIZES.map((size) => createScenario(track, size, split))),

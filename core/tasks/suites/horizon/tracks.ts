@@ -6,7 +6,7 @@ import type { Workflow } from "../../moves.ts";
 import { pick, type Random, seededRandom } from "../../random.ts";
 import { shuffled } from "../workshop/draw.ts";
 import { describeSheet } from "./brief.ts";
-import { drawSheet } from "./sheet.ts";
+import { drawSheet, type Sheet } from "./sheet.ts";
 import { wireSheet } from "./workflows.ts";
 
 // Each list of wordings alternates between those of the test split and those of the training split.
@@ -41,6 +41,8 @@ const CHOICE_INPUTS = ["sampler_name", "scheduler", "rotation", "flip_method"];
 
 export interface Assignment {
   message: string;
+  /** What a brief describes, where nothing is inherited. */
+  sheet?: Sheet;
   /** The attached workflow, and the edits that make it right. */
   inherited?: { workflow: Workflow; edits: Edit[] };
   reference: Workflow;
@@ -64,7 +66,7 @@ const build: Track = (random, size, split) => {
   const seed = Math.floor(random() * 2 ** 31);
   const spoil = (index: number): Workflow =>
     drawChanges(wireSheet(sheet, seededRandom(seed)), { count: 1, random: seededRandom(seed + index) }).changed;
-  return { message, reference, spoil };
+  return { message, sheet, reference, spoil };
 };
 
 const revise: Track = (random, size, split) => {
