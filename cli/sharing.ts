@@ -89,8 +89,8 @@ async function submitByPullRequest(terminal: Terminal, out: string, options: Sub
 }
 
 function listUploads(terminal: Terminal, { signed, unsigned }: Signing): void {
-  const going = signed.filter(({ retired }) => !retired);
-  for (const { path, retired } of signed) if (retired) terminal.warn(`${path} is left out: ${retired}`);
+  const going = signed.filter(({ barred }) => !barred);
+  for (const { path, barred } of signed) if (barred) terminal.warn(`${path} is left out: ${barred}`);
   terminal.sayLeftOut(unsigned);
   terminal.say(
     `${plural(going.length, "record")} would go to the hub, where anybody can read every prompt, reply and tool result:`,

@@ -1,7 +1,8 @@
 import { UPLOADED_PAYLOAD } from "../record/document-size.ts";
 import { openEnvelope, readEnvelope, type Sealed } from "../record/envelope.ts";
+import { RecordError } from "../record/errors.ts";
 import type { RunRecord } from "../record/schema.ts";
-import { suiteOf, verifyScores } from "../tasks/suites/rescore.ts";
+import { suiteOf, verifyScores, whyBarred } from "../tasks/suites/rescore.ts";
 import { checkWorkload } from "../tasks/suites/workload.ts";
 import { type Trial, trialOf } from "./trial.ts";
 
@@ -27,10 +28,12 @@ export async function verifyEnvelope(envelope: Uint8Array | Sealed): Promise<Ver
   return { digest: sealed.digest, isRescored, record, trial: await trialOf(record) };
 }
 
-/** As `verifyEnvelope`, for what is not stored yet. Refuses a retired suite's record, and one past the limits. */
+/** As `verifyEnvelope`, for what is not stored yet. Refuses a record that is barred, or past the limits. */
 export async function verifyUpload(envelope: Uint8Array | Sealed): Promise<Verified> {
   const sealed = await sealedOf(envelope);
   const claimed = await openEnvelope(sealed, UPLOADED_PAYLOAD);
+  const barred = whyBarred(claimed);
+  if (barred) throw new RecordError("unsupported_version", barred);
   checkWorkload(claimed);
   const record = verifyScores(claimed);
   return { digest: sealed.digest, isRescored: true, record, trial: await trialOf(record) };

@@ -32,8 +32,8 @@ export async function uploadSigned(
   tokenFor: TokenSource,
 ): Promise<Submitted> {
   const submitted: Submitted = { sent: [], hidden: [], rejected: [...unsigned], problems: [] };
-  const current = signed.filter(({ retired }) => !retired);
-  for (const { path, retired } of signed) if (retired) submitted.hidden.push(`${path} is left out: ${retired}`);
+  const current = signed.filter(({ barred }) => !barred);
+  for (const { path, barred } of signed) if (barred) submitted.hidden.push(`${path} is left out: ${barred}`);
 
   let lastOutage: number | undefined;
   for (const [index, record] of current.entries()) {

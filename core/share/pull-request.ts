@@ -31,9 +31,9 @@ export async function listCompleteTrials(
 ): Promise<{ offers: Offer[]; rejected: string[] }> {
   const offers: Offer[] = [];
   const rejected = [...unsigned];
-  for (const { path, retired } of signed) {
-    if (retired) {
-      warn(`${path} is left out: ${retired}`);
+  for (const { path, barred } of signed) {
+    if (barred) {
+      warn(`${path} is left out: ${barred}`);
       continue;
     }
     try {

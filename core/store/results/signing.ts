@@ -5,7 +5,7 @@ import { parseDocument, utf8 } from "../../record/json.ts";
 import type { RunRecord } from "../../record/schema.ts";
 import { plural } from "../../record/text.ts";
 import { DiskError } from "../../system/disk.ts";
-import { findSuite } from "../../tasks/suites/catalog.ts";
+import { whyBarred } from "../../tasks/suites/rescore.ts";
 import { freePath, pathsIn, readAsUtf8, save, stemOf, unreadable, type Warn } from "./files.ts";
 import { hasHeldRecords, mapRecords, requireFolder } from "./records.ts";
 
@@ -16,8 +16,8 @@ export interface Signed {
   /** The record's id, and the payload's digest. */
   id: string;
   digest: string;
-  /** Why no hub takes it any more, if its suite is retired. */
-  retired?: string | undefined;
+  /** Why no hub takes it, if none does. */
+  barred?: string | undefined;
   /** Its suite's name, if that is a folder. */
   suiteFolder?: string | undefined;
 }
@@ -38,9 +38,9 @@ async function open(path: string, bytes: Uint8Array): Promise<Opened> {
   const sealed = await readEnvelope(bytes);
   const record = await openEnvelope(sealed);
   const { id, revision } = record;
-  const retired = findSuite(record.suite, record.suiteVersion)?.retired;
+  const barred = whyBarred(record);
   const suiteFolder = record.manifest && record.suite;
-  return { path, id, revision, retired, suiteFolder, digest: sealed.digest, stem: stemOf({ ...record, revision: 1 }) };
+  return { path, id, revision, barred, suiteFolder, digest: sealed.digest, stem: stemOf({ ...record, revision: 1 }) };
 }
 
 /** Whether an envelope holds all that a file did, going by the file's name. */

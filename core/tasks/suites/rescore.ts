@@ -45,6 +45,12 @@ export function suiteOf(head: SuiteFields): Suite {
   return suite;
 }
 
+/** Why no hub takes a suite's records, if none does. */
+export function whyBarred({ suite, suiteVersion }: SuiteFields): string | undefined {
+  const { retired, isTraining } = findSuite(suite, suiteVersion) ?? {};
+  return isTraining ? "a trial of the training split is never uploaded. Play the test split for that." : retired;
+}
+
 function isWalkable({ evidence: { jobs } }: Attempt): boolean {
   return jobs.length <= MAX_JOBS && jobs.every(({ graph }) => Object.keys(graph).length <= MAX_GRAPH_NODES);
 }
@@ -60,6 +66,8 @@ export function rescore(record: RunRecord): RunRecord {
     const problem = `an attempt has at most ${MAX_JOBS} jobs, and a graph at most ${MAX_GRAPH_NODES} nodes`;
     throw new RecordError("malformed", problem);
   }
+  // Another release's verdicts may have been replaced already. Whatever lies beyond a stop counts for nothing anyway.
+  if (record.checksVersion === CHECKS_VERSION) checkEarlyStop(suite, record);
   const scoreAgain = (attempt: Attempt): Attempt => {
     const scenario = scenarioOf(suite, attempt.scenario);
     if (!scenario) throw new RecordError("malformed", `${labelOf(suite)} has no scenario ${attempt.scenario}`);
@@ -92,6 +100,5 @@ export function verifyScores(record: RunRecord): RunRecord {
       );
     }
   });
-  checkEarlyStop(suiteOf(record), record);
   return scored;
 }
