@@ -10,6 +10,7 @@ export interface SandboxNode {
   title?: string;
   /** The real class's file in comfy_extras, if it is there. */
   module?: string;
+  /** In the order of the real class, which is that of the values in a file that the editor saved. */
   inputs: Record<string, unknown[]>;
   optional?: Record<string, unknown[]>;
   outputs: string[];

@@ -23,7 +23,6 @@ const SAMPLERS = `euler euler_cfg_pp euler_ancestral euler_ancestral_cfg_pp heun
   res_multistep_ancestral_cfg_pp gradient_estimation gradient_estimation_cfg_pp er_sde seeds_2 seeds_3
   sa_solver sa_solver_pece ddim uni_pc uni_pc_bh2`;
 const SAMPLING = {
-  model: ["MODEL"],
   steps: int(20, 1, 10_000),
   cfg: float(8, 0, 100),
   sampler_name: [SAMPLERS.split(/\s+/)],
@@ -109,7 +108,7 @@ export function sandboxNodes(checkpoints: string[], loras: string[] = []): Map<s
     EmptyLatentImage: emptyLatent(512),
     EmptySD3LatentImage: emptyLatent(1024),
     KSampler: {
-      inputs: { ...SAMPLING, seed: SEED, denoise: float(1, 0, 1) },
+      inputs: { model: ["MODEL"], seed: SEED, ...SAMPLING, denoise: float(1, 0, 1) },
       outputs: ["LATENT"],
       run({ latent_image, seed, steps, denoise, ...settings }) {
         // The last `steps` of a longer schedule.
@@ -120,9 +119,10 @@ export function sandboxNodes(checkpoints: string[], loras: string[] = []): Map<s
     },
     KSamplerAdvanced: {
       inputs: {
-        ...SAMPLING,
+        model: ["MODEL"],
         add_noise: SWITCH,
         noise_seed: SEED,
+        ...SAMPLING,
         start_at_step: int(0, 0, 10_000),
         end_at_step: int(10_000, 0, 10_000),
         return_with_leftover_noise: SWITCH,
