@@ -3,6 +3,7 @@ import { figure } from "../core/record/text.ts";
 import { report, startUp } from "./cli.ts";
 import { crowd, growth } from "./growth.ts";
 import { type HelperField, helperFalseAlarms, helperRecall } from "./helpers.ts";
+import { horizon } from "./horizon.ts";
 import { hostile } from "./hostile.ts";
 import { pictures } from "./hub.ts";
 import { judge, note } from "./measure.ts";
@@ -56,6 +57,7 @@ function gate(): void {
 const BENCHMARKS = {
   overhead,
   workshop,
+  horizon,
   toolText,
   concurrency,
   report,

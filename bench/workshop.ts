@@ -4,7 +4,7 @@ import { startSandbox } from "../core/comfy/sandbox/sandbox.ts";
 import { sum } from "../core/ranking/stats.ts";
 import { figure } from "../core/record/text.ts";
 import { gather, type Typed } from "../core/run/options.ts";
-import { type Outcome, runArena } from "../core/run/run.ts";
+import { runArena } from "../core/run/run.ts";
 import { parseSettings } from "../core/run/settings.ts";
 import { serve } from "../core/system/serve.ts";
 import { executionMs, judge, note } from "./measure.ts";
@@ -13,27 +13,28 @@ import { inScratch, SILENT } from "./synthetic.ts";
 const given = gather(() => undefined, process.env);
 
 interface Played {
-  trials: Outcome["trials"];
   ms: number;
   /** What the server ran for it. */
   jobs: { ms: number; isReference: boolean }[];
   references: number;
 }
 
-/** A whole run of the workshop. */
-function playWorkshop(typed: Typed): Promise<Played> {
+/** A whole run, of the workshop unless `typed` names another suite. The oracle must lose no point. */
+export function playSuite(typed: Typed): Promise<Played> {
   return inScratch(async (out) => {
-    const settings = parseSettings({ suite: "workshop", seed: "1", ...typed, out }, {});
+    const settings = parseSettings({ suite: "workshop", seed: "1", "registry-url": "sandbox", ...typed, out }, {});
     const start = performance.now();
     const { trials } = await runArena(settings, SILENT);
     const ms = performance.now() - start;
+    const hasLost = trials.some(({ complete, total, max }) => !complete || total < max);
+    if (hasLost && typed.models === "baseline:oracle") throw new Error("the oracle lost a point");
     const history = settings.comfyui === "sandbox" ? {} : await createClient(settings.comfyui).get("/history", History);
     const jobs = Object.values(history).flatMap((entry) => {
       const tag = String((entry.prompt[3] as Record<string, unknown>)[TAG_KEY]);
       const isOurs = trials.some(({ id }) => tag.startsWith(id));
       return isOurs ? [{ ms: executionMs(entry), isReference: tag.endsWith("/reference") }] : [];
     });
-    return { trials, ms, jobs, references: jobs.filter(({ isReference }) => isReference).length };
+    return { ms, jobs, references: jobs.filter(({ isReference }) => isReference).length };
   });
 }
 
@@ -45,7 +46,7 @@ async function referencesForEight(comfyui: string): Promise<number> {
   );
   const models = Array.from({ length: 8 }, (_, index) => `model-${index}`).join();
   const typed = { comfyui, models, api: "openai", "base-url": `${provider.url}/v1`, concurrency: "8" };
-  return (await playWorkshop(typed).finally(provider.close)).references;
+  return (await playSuite(typed).finally(provider.close)).references;
 }
 
 export async function workshop(): Promise<void> {
@@ -53,8 +54,7 @@ export async function workshop(): Promise<void> {
   const sandbox = isReal ? undefined : await startSandbox();
   const comfyui = sandbox?.url ?? given.comfyui ?? "";
   try {
-    const { trials, ms, jobs, references } = await playWorkshop({ comfyui, models: "baseline:oracle" });
-    if (trials.some(({ complete, total, max }) => !complete || total < max)) throw new Error("the oracle lost a point");
+    const { ms, jobs, references } = await playSuite({ comfyui, models: "baseline:oracle" });
     const detail = `${figure(ms / 1000)} s for ${jobs.length} jobs, of which ${references} were the arena's own`;
     if (isReal)
       judge(
