@@ -72,6 +72,22 @@ export function createProgram(terminal: Terminal): Command {
   command("tasks", "print the tasks that a seed draws", ["suite", "split", "seed", "out", "scenarios", ...SERVER])
     .option("--json", "as JSON")
     .action(async (options, made) => (await playing()).tasks(terminal, typedOf(made), options));
+  command("env", "serve episodes to a trainer; by default horizon's training split, with the sandbox's registry", [
+    "suite",
+    "split",
+    "scenarios",
+    ...SERVER,
+    "registry-url",
+    "tools",
+    "allow-nodes",
+    "mcp-path",
+    "max-rounds",
+    "wait-timeout-ms",
+  ])
+    .option("--port <N>", "the port on 127.0.0.1, or 0 for a free one", "8789")
+    .option("--max-connections <N>", "how many episodes may be under way at once", "512")
+    .option("--idle-timeout-ms <MS>", "close a connection that is silent for this long", "1800000")
+    .action(async (options, made) => (await import("./env.ts")).env(terminal, typedOf(made), options));
   command("smoke-panel", "drive one real turn of each model through comfyui-mcp's panel orchestrator", [
     ...PROVIDER,
     ...SERVER,

@@ -17,7 +17,10 @@ export interface Dialect {
   extras(isStreamed: boolean): Record<string, unknown>;
   assemble(events: AsyncIterable<unknown>): Promise<unknown>;
   /** Throws a ProviderError for a body that is no reply. `isCut` says that the reply ended at a length. */
-  read(body: unknown, request: ReplyRequest): { reply: Reply; message: Message; isCut: boolean };
+  read(
+    body: unknown,
+    request: Pick<ReplyRequest, "toolbox" | "readCall">,
+  ): { reply: Reply; message: Message; isCut: boolean };
 }
 
 /** A field of text, which a provider may leave out or fill with something else. */
