@@ -1,10 +1,11 @@
 import { Hono } from "hono";
-import { pageHeaders, pageRoutes, respondWithError } from "../hub/src/pages/routes.ts";
+import { createPageHeaders, pageRoutes, respondWithError } from "../hub/src/pages/routes.ts";
 import { forbidden, notFound } from "../hub/src/problem.ts";
 import { Folder } from "./folder.ts";
+import { FOLLOW_SCRIPT } from "./follow.ts";
 import { leaderboardRoutes } from "./leaderboard.ts";
 import { pictureRoutes } from "./pictures.ts";
-import { folderSite } from "./site.ts";
+import { folderSite, SCRIPT_PATH } from "./site.ts";
 
 const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
 
@@ -12,11 +13,12 @@ const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
 export function createViewer(out: string): Hono {
   const folder = new Folder(out);
   const app = new Hono();
-  app.use(pageHeaders, (c, next) => {
+  app.use(createPageHeaders({ scriptSrc: ["'self'"], connectSrc: ["'self'"] }), (c, next) => {
     // A web page can point a name of its own at this machine, and would then be allowed to read the transcripts.
     if (LOOPBACK.includes(new URL(c.req.url).hostname)) return next();
     throw forbidden("The viewer answers only at 127.0.0.1 and localhost.");
   });
+  app.get(SCRIPT_PATH, (c) => c.body(FOLLOW_SCRIPT, 200, { "content-type": "text/javascript; charset=utf-8" }));
   app.route("/", pictureRoutes(out));
   app.route("/", leaderboardRoutes(folder));
   app.route(

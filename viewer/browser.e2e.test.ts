@@ -5,13 +5,7 @@ import { NO_BROWSER, openVisitor, SCREENS } from "../test/support/browser.ts";
 import { fieldRecords } from "../test/support/field.ts";
 import { BOAT, boat, suiteFolder } from "../test/support/folders.ts";
 import { fakeProvider, openAiCall, openAiReply, QUEUE_SEED, queueReader } from "../test/support/provider.ts";
-import { startViewer } from "./server.ts";
-
-async function view(out) {
-  const viewer = await startViewer(out, 0);
-  onTestFinished(viewer.close);
-  return viewer.url;
-}
+import { view } from "../test/support/viewer.ts";
 
 /** Two models draw a boat. One gets the cfg wrong. */
 async function pictureFolder() {
@@ -30,7 +24,7 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
     const out = scratch();
     for (const record of await fieldRecords()) await saveRecord(out, record);
     const { page, open, follow, link } = await openVisitor(screen);
-    const board = await open(await view(out), "view-board");
+    const board = await open((await view(out)).url, "view-board");
     expect(board).toContain("These trials ran on the sandbox");
     expect(board).not.toMatch(/provisional|Trust/);
     expect(await follow(link("8 GB"))).toMatch(/Best for 8 GB\s+slate:8b-q4_K_M/);
@@ -45,7 +39,7 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
 
   test("a picture task shows the model's picture, the reference and their difference side by side", async () => {
     const { page, open, follow, link } = await openVisitor(screen);
-    await open(await view(await pictureFolder()));
+    await open((await view(await pictureFolder())).url);
     await follow(page.locator("tr", { hasText: "hasty" }).locator(".score a"));
     const attempt = await follow(link("1 × made the wrong result"), "view-pictures");
     expect(attempt).toMatch(/cfg of node 5 \(KSampler\) is 7[\s\S]*Their difference\s+too far/);
@@ -53,30 +47,43 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
     for (const name of ["The model's picture", "The reference", "Their difference"])
       boxes.push(await page.getByRole("img", { name }).boundingBox());
     expect(new Set(boxes.map(({ y }) => y)).size).toBe(1);
+    expect(await follow(link("careful PASS"))).toMatch(/too far[\s\S]*the pixels are the same/);
+    await page.goBack();
     expect(await follow(link("How other models fare"))).toMatch(/An example task[\s\S]*Render a boat\./);
     await follow(link("Compare"));
     await follow(page.getByRole("button", { name: "Compare" }));
     expect(await follow(link("side by side"), "view-side-by-side")).toMatch(/the pixels are the same[\s\S]*too far/);
   });
 
-  test("the board follows a run under way, by itself", async () => {
+  test("an open board picks up a later run, and keeps what is typed and opened", async () => {
     const [out, release] = [scratch(), Promise.withResolvers()];
+    await run({ models: "baseline:oracle", tools: "direct", out });
     const reader = queueReader();
     const provider = await fakeProvider(async (body, dialect) => {
       if (body.messages[1].content.includes("queue")) await release.promise;
       return reader(body, dialect);
     });
-    const { page, open, look } = await openVisitor(screen);
-    expect(await open(await view(out))).toContain("This folder has no trial yet");
+    const viewer = await view(out);
+    const { page, open, look } = await openVisitor({ ...screen, scripts: true });
+    await open(viewer.url);
+    const card = page.getByLabel("My card, in GB");
+    if (!(await card.isVisible())) await page.locator("details", { has: card }).locator("summary").click();
+    await card.fill("11");
+    await page.getByRole("button", { name: "My card" }).click();
     const running = run({ ...provider.openai, out, seed: QUEUE_SEED, scenarios: "health,models,queue" });
     onTestFinished(() => Promise.all([release.resolve(), running]));
 
     await page.getByText("with 1 attempt left").waitFor();
-    await Promise.all([page.waitForURL(/paused/), page.getByRole("link", { name: "Stop reloading" }).click()]);
-    expect(await look("view-live")).toMatch(/pebble:4b · \d\/4 · seed 1\s+under way/);
-    await page.getByRole("link", { name: "Follow it" }).click();
+    expect(await look("view-live")).toMatch(/pebble:4b · 2 of 3 chosen tasks played.*\s+under way/);
     release.resolve();
-    await page.getByText("not counted: incomplete").waitFor();
+    await page.getByText("a run of chosen tasks", { exact: true }).waitFor();
     expect(await look()).not.toContain("under way");
+    expect([await card.inputValue(), await card.isVisible()]).toEqual(["11", true]);
+    expect(await page.locator(":popover-open").innerText()).toContain("card");
+
+    await viewer.close();
+    await page.getByText("no longer up to date").waitFor();
+    await view(out, Number(new URL(viewer.url).port));
+    await page.getByText("no longer up to date").waitFor({ state: "hidden" });
   });
 });

@@ -9,21 +9,22 @@ import { pathsIn, readJson, type Warn } from "../core/store/results/files.ts";
 import { importedTrials } from "../core/store/results/imports.ts";
 import { type Entry, journalHeads } from "../core/store/results/journal.ts";
 import { readRecord } from "../core/store/results/records.ts";
-import { isBeingPlayed, journalEntries, unsealedRecord } from "../core/store/results/unsealed.ts";
+import { type Activity, getActivity, journalEntries, unsealedRecord } from "../core/store/results/unsealed.ts";
 import { rescoreUnlessRetired } from "../core/tasks/suites/rescore.ts";
 
 /** What the journal has of a trial. */
 interface JournalTrial {
   head: RecordHead;
   entries: Entry[];
-  isPlaying: boolean;
+  activity: Activity;
 }
 
 /** A trial, and where its attempts can be read. */
 export interface FolderTrial {
   trial: Trial;
-  startedAt: string | null;
-  /** Its latest record. An imported trial has none. */
+  /** An imported trial has none. */
+  head?: Pick<RecordHead, "plan" | "startedAt" | "scenarios" | "earlyStop">;
+  /** Its latest record. */
   sealed?: { path: string; revision: number };
   open?: JournalTrial;
 }
@@ -34,6 +35,12 @@ export interface Snapshot {
   trials: Map<string, FolderTrial>;
   boards: LocalBoard[];
   warnings: string[];
+  /** The cohort in which a run was last seen to start. */
+  followed: string | undefined;
+}
+
+export function isUnderWay({ open }: FolderTrial): boolean {
+  return open?.activity === "playing" || open?.activity === "queued";
 }
 
 function getRevision(found: FolderTrial | undefined): number {
@@ -48,6 +55,8 @@ export class Folder {
   /** One copy for each cohort: a surface's tool text may be far larger than all else that is kept of a trial. */
   readonly #descriptions = new Map<string, Trial["descriptions"]>();
   #reading: Promise<Snapshot> | undefined;
+  #underWay: Trial[] = [];
+  #followed: string | undefined;
 
   constructor(out: string) {
     this.#out = out;
@@ -85,13 +94,21 @@ export class Folder {
         (error) => warn(`The unfinished trial ${id} cannot be shown: ${messageOf(error)}`),
       );
     }
-    const imported = (await importedTrials(this.#out, warn)).map((trial): FolderTrial => ({ trial, startedAt: null }));
+    const imported = (await importedTrials(this.#out, warn)).map((trial): FolderTrial => ({ trial }));
     const inOrder = [...played.values()].sort(
-      (a, b) => (a.startedAt ?? "").localeCompare(b.startedAt ?? "") || (a.trial.seed ?? 0) - (b.trial.seed ?? 0),
+      (a, b) =>
+        (a.head?.startedAt ?? "").localeCompare(b.head?.startedAt ?? "") || (a.trial.seed ?? 0) - (b.trial.seed ?? 0),
     );
     const all = [...imported, ...inOrder];
     const trials = new Map(all.map((found) => [found.trial.id, found]));
-    return { trials, boards: localBoards(all.map(({ trial }) => trial)), warnings };
+    return { trials, boards: localBoards(all.map(({ trial }) => trial)), warnings, followed: this.#follow(all) };
+  }
+
+  #follow(all: FolderTrial[]): string | undefined {
+    const before = new Set(this.#underWay.map(({ id }) => id));
+    this.#underWay = all.filter(isUnderWay).map(({ trial }) => trial);
+    this.#followed = this.#underWay.findLast(({ id }) => !before.has(id))?.cohort.key ?? this.#followed;
+    return this.#followed;
   }
 
   async #readRecords(warn: Warn): Promise<Map<string, FolderTrial>> {
@@ -108,8 +125,9 @@ export class Folder {
     const stamp = `${path} ${file?.mtimeMs} ${file?.size}`;
     const parse = async (value: unknown): Promise<FolderTrial> => {
       const record = parseRecord(value);
-      const { startedAt, revision } = record;
-      return { trial: await this.#scoreTrial(record), startedAt, sealed: { path, revision } };
+      const { plan, startedAt, scenarios, earlyStop, revision } = record;
+      const head = { plan, startedAt, scenarios, earlyStop };
+      return { trial: await this.#scoreTrial(record), head, sealed: { path, revision } };
     };
     const found = this.#scored.get(stamp) ?? (await readJson(path, parse, warn));
     if (found) this.#scored.set(stamp, found);
@@ -117,15 +135,15 @@ export class Folder {
   }
 
   async #readJournal(head: RecordHead, warn: Warn): Promise<JournalTrial> {
-    const isPlaying = await isBeingPlayed(this.#out, head.id);
-    return { head, isPlaying, entries: await journalEntries(this.#out, head.id, warn) };
+    const activity = await getActivity(this.#out, head.id);
+    return { head, activity, entries: await journalEntries(this.#out, head.id, warn) };
   }
 
   async #readUnsealed(open: JournalTrial, sealed: FolderTrial["sealed"], warn: Warn): Promise<FolderTrial> {
     const before = sealed && (await readRecord(sealed.path, warn));
     const trial = await this.#scoreTrial(unsealedRecord(open.head, before, open.entries));
     // As in the report, only a record is ranked.
-    return { trial: { ...trial, complete: false }, startedAt: open.head.startedAt, sealed, open };
+    return { trial: { ...trial, complete: false }, head: open.head, sealed, open };
   }
 
   async #scoreTrial(record: RunRecord): Promise<Trial> {

@@ -6,73 +6,50 @@ import { groupBy, sum } from "../core/ranking/stats.ts";
 import { describeTool, isBehind, type Suspect } from "../core/ranking/suspects.ts";
 import { type Cohort, normalName, type Trial } from "../core/ranking/trial.ts";
 import { compareRows } from "../hub/src/pages/comparisons.ts";
-import { listScores } from "../hub/src/pages/scores.ts";
-import type { BoardView, Comparisons, Front, ModelView, Site, SuspectView, TrialLine } from "../hub/src/pages/site.ts";
+import { findGaps } from "../hub/src/pages/scores.ts";
+import type { BoardView, Comparisons, Front, ModelView, Site, SuspectView } from "../hub/src/pages/site.ts";
 import { notFound } from "../hub/src/problem.ts";
 import { type Filters, isNamed } from "../hub/src/views/filters.ts";
-import type { Folder, FolderTrial, Snapshot } from "./folder.ts";
+import { type Folder, type FolderTrial, isUnderWay, type Snapshot } from "./folder.ts";
 import { createPictureUrls } from "./pictures.ts";
+import { getTrialState, listPeers, listTrials } from "./trials.ts";
 
 const TRIALS_A_PAGE = 100;
 const MAX_WARNINGS = 5;
 const MAX_EXAMPLES = 8;
 
-function buildFront({ trials, boards, warnings }: Snapshot): Front {
-  const playing = [...trials.values()].filter(({ open }) => open?.isPlaying).map(({ trial }) => trial);
+export const SCRIPT_PATH = "/follow.js";
+
+function buildFront(out: string, { trials, boards, warnings }: Snapshot): Front {
+  const runs = groupBy([...trials.values()].filter(isUnderWay), ({ trial }) => trial.cohort.key).map((group) => ({
+    cohort: group[0].trial.cohort,
+    attemptsLeft: sum(group.map(({ trial }) => trial.owed)),
+    mayStopEarly: group.some(({ head }) => head?.earlyStop),
+  }));
   const more = warnings.length > MAX_WARNINGS ? [`And ${warnings.length - MAX_WARNINGS} more like these.`] : [];
   return {
     cohorts: boards.map(({ cohort }) => cohort),
     warnings: [...warnings.slice(0, MAX_WARNINGS), ...more],
-    attemptsLeft: playing.length > 0 ? sum(playing.map(({ owed }) => owed)) : undefined,
+    folder: { path: out, script: SCRIPT_PATH, runs },
   };
 }
 
-/** With none named: the one that is being played, else the first that has a ranking. */
+/** With none named: the one that a run is playing or has just played, else the first that has a ranking. */
 export function findBoard(
-  { trials, boards }: Snapshot,
+  { boards, followed }: Snapshot,
   filters: Pick<Filters, "cohort" | "suite" | "tools">,
 ): LocalBoard | undefined {
   const named = boards.filter(({ cohort }) =>
     filters.cohort ? cohort.key === filters.cohort : isNamed(cohort, filters),
   );
   if (named.length === 0 && (filters.cohort || filters.suite || filters.tools)) throw notFound("cohort in this folder");
-  const isPlaying = (board: LocalBoard): boolean => board.trials.some(({ id }) => trials.get(id)?.open?.isPlaying);
-  return named.find(isPlaying) ?? named.find(({ rows }) => rows.length > 0) ?? named[0];
+  return named.find(({ cohort }) => cohort.key === followed) ?? named.find(({ rows }) => rows.length > 0) ?? named[0];
 }
 
 /** The rows that the filters leave, ranked among themselves. */
 export function filtered({ rows }: LocalBoard, { tier, vram }: Filters): Row[] {
   const isTier = ({ model }: Row): boolean => !tier || model.tier.toLowerCase() === tier.toLowerCase();
   return withRanks(rows.filter((row) => isTier(row) && (!vram || fits(row, vram))));
-}
-
-function getTrialState({ trial, open }: FolderTrial, board: LocalBoard): TrialLine["state"] {
-  if (open) return open.isPlaying ? "playing" : "interrupted";
-  if (!trial.complete) return "incomplete";
-  return board.repeats.includes(trial) ? "repeat" : "counted";
-}
-
-/** Newest first. */
-function listTrials(snapshot: Snapshot, board: LocalBoard, isWanted: (trial: Trial) => boolean): TrialLine[] {
-  const own = [...snapshot.trials.values()].filter(
-    ({ trial }) => trial.cohort.key === board.cohort.key && isWanted(trial),
-  );
-  return own.reverse().map((found) => {
-    const { id, row, model, seed, total, max, conditions, usage } = found.trial;
-    return {
-      id,
-      row,
-      model,
-      seed,
-      total,
-      max,
-      state: getTrialState(found, board),
-      when: found.startedAt,
-      device: conditions.gpu,
-      cost: usage.cost,
-      scores: listScores(found.trial),
-    };
-  });
 }
 
 function compareWithFiner({ rows, trials }: LocalBoard, shown: Row[]): Comparisons {
@@ -83,8 +60,8 @@ function buildBoardView(snapshot: Snapshot, board: LocalBoard, filters: Filters)
   const rows = filtered(board, filters);
   const incomplete = listTrials(snapshot, board, ({ complete }) => !complete);
   // What is being played comes first, and in the order in which it is played.
-  const playing = incomplete.filter(({ state }) => state === "playing").reverse();
-  const unranked = [...playing, ...incomplete.filter(({ state }) => state !== "playing")].slice(0, TRIALS_A_PAGE);
+  const running = ["playing", "queued"].flatMap((kind) => incomplete.filter(({ state }) => state === kind).reverse());
+  const unranked = [...new Set([...running, ...incomplete])].slice(0, TRIALS_A_PAGE);
   const { cohort, rows: best } = board;
   return {
     cohort,
@@ -145,7 +122,7 @@ export function folderSite(out: string, folder: Folder, snapshot: Snapshot): Sit
   return {
     kind: "folder",
     originOf: (requestUrl) => new URL(requestUrl).origin,
-    front: () => buildFront(snapshot),
+    front: () => buildFront(out, snapshot),
     cohort: async (filters) => findBoard(snapshot, filters)?.cohort,
     board: async (cohort, filters) => buildBoardView(snapshot, getBoard(cohort), filters),
     row: async (cohort, filters) => findRow(getBoard(cohort), filters),
@@ -156,13 +133,14 @@ export function folderSite(out: string, folder: Folder, snapshot: Snapshot): Sit
     },
     async trial(id) {
       const found = findTrial(id);
-      const { trial, startedAt: when } = found;
+      const { trial, head } = found;
       const board = getBoard(trial.cohort);
       return {
         id,
         trial,
-        when,
-        state: getTrialState(found, board),
+        when: head?.startedAt ?? null,
+        state: getTrialState(found, snapshot, board),
+        gaps: findGaps(trial, head?.scenarios),
         isRanked: board.rows.some(({ key }) => key === trial.row),
       };
     },
@@ -173,6 +151,7 @@ export function folderSite(out: string, folder: Folder, snapshot: Snapshot): Sit
       if (!attempt) throw notFound("attempt in this trial");
       return { attempt, pictures: createPictureUrls(out) };
     },
+    peers: ({ trial }, scenario) => listPeers(getBoard(trial.cohort), trial, scenario),
     counted: async (cohort, { key }) =>
       listTrials(snapshot, getBoard(cohort), ({ row }) => row === key).filter(({ state }) => state === "counted"),
     async suspects(cohort) {

@@ -1,8 +1,8 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
 import { PNG } from "pngjs";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { oracleRecords } from "../bench/synthetic.ts";
 import { bitmapOf } from "../core/comfy/png.ts";
 import { importOriginal } from "../core/store/results/imports.ts";
@@ -10,17 +10,11 @@ import { saveRecord } from "../core/store/results/records.ts";
 import { cli, filesIn, ROOT, recordsIn, run, scratch, served } from "../test/support/arena.ts";
 import { BOAT, png, suiteFolder } from "../test/support/folders.ts";
 import { COMPACT } from "../test/support/original.ts";
-import { crawl, textOf } from "../test/support/pages.ts";
+import { crawl } from "../test/support/pages.ts";
+import { view } from "../test/support/viewer.ts";
 import { drawDifference } from "./pictures.ts";
-import { startViewer } from "./server.ts";
 
 const ORACLE = { models: "baseline:oracle" };
-
-async function view(out) {
-  const { url, close } = await startViewer(out, 0);
-  onTestFinished(close);
-  return { url, text: async (path) => textOf(await (await fetch(url + path)).text()) };
-}
 
 function stampsIn(out) {
   return readdirSync(out, { recursive: true }).map((path) => `${path} ${statSync(join(out, path)).mtimeMs}`);
@@ -63,19 +57,6 @@ test("a record that comes, is damaged or goes is shown so at once", async () => 
   expect(await viewer.text("/")).toContain(`${path} cannot be read`);
   rmSync(path);
   expect(await viewer.text("/")).toMatch(/^Can this LLM.*no trial yet/);
-});
-
-test("what a killed run left can be read, and is not said to be under way", async () => {
-  const { out } = await run({ ...ORACLE, scenarios: "health,queue" });
-  const [{ attempts, ...head }] = recordsIn(out);
-  rmSync(join(out, "runs"), { recursive: true });
-  const journal = join(out, "journal", head.id);
-  mkdirSync(journal, { recursive: true });
-  writeFileSync(join(journal, "head.json"), JSON.stringify(head));
-  writeFileSync(join(journal, "health.json"), JSON.stringify({ revision: 1, model: head.model, attempt: attempts[0] }));
-  const viewer = await view(out);
-  expect(await viewer.text("/")).toMatch(/^Can this LLM.*2\/2 · seed \d+ interrupted: run --resume/);
-  expect(await viewer.text(`/submissions/${head.id}/health`)).toContain("PASS");
 });
 
 test("the board comes as a picture too, with its filters", async () => {

@@ -68,6 +68,13 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** As one word of a command that a user will paste. */
+export function shellWord(text: string): string {
+  if (/^[\w./,:@-]+$/.test(text)) return text;
+  // Every shell reads double quotes, but some of them read on inside.
+  return /["$`!]|\\(\\|$)/.test(text) ? `'${text.replaceAll("'", "'\\''")}'` : `"${text}"`;
+}
+
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }

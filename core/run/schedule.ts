@@ -87,6 +87,7 @@ export async function playAll(
     const place = { model: name, seed, scenario: scenario.id };
     // The journal may know a suite folder by its manifest alone.
     const task = drawTask(context.suite, scenarioOf(context.suite, scenario.id) ?? scenario, seed, context.checkpoint);
+    await journal.begin();
     progress.started(place);
     let attempt: Attempt | undefined;
     try {

@@ -10,7 +10,7 @@ import { Cache } from "./cache.ts";
 import { badgeRoute, pngRoute, svgRoute } from "./embeds/routes.ts";
 import type { Hub } from "./hub.ts";
 import { ingestRoutes } from "./ingest.ts";
-import { pageHeaders, respondWithError } from "./pages/routes.ts";
+import { createPageHeaders, respondWithError } from "./pages/routes.ts";
 import { notFound, toProblem } from "./problem.ts";
 import { hubPages } from "./site.ts";
 import { checkUpkeep } from "./store/upkeep.ts";
@@ -19,7 +19,7 @@ import { checkUpkeep } from "./store/upkeep.ts";
 export function createApp(parts: Omit<Hub, "cache">): Hono {
   const hub: Hub = { ...parts, cache: new Cache() };
   const rest = new Hono();
-  rest.use(pageHeaders);
+  rest.use(createPageHeaders());
   rest.use("/v1/*", cors({ allowMethods: ["GET"] }));
   rest
     .get("/healthz", async (c) =>

@@ -22,15 +22,15 @@ let browser = null;
 afterAll(async () => (await browser)?.close());
 
 /**
- * A visitor with scripts turned off. Each page that it comes to must fit the screen, have the asked theme and all its
- * pictures, and hold no script. With ARENA_SCREENSHOTS set to a folder, the pages that are given a name are saved there.
+ * A visitor with scripts turned off, unless it asks for `scripts`. Each page that it comes to must fit the screen, have the asked theme and all its
+ * pictures, and hold no script but the viewer's. With ARENA_SCREENSHOTS set to a folder, the pages that are given a name are saved there.
  */
-export async function openVisitor({ screen, width, colorScheme }) {
+export async function openVisitor({ screen, width, colorScheme, scripts = false }) {
   browser ??= launchBrowser();
   const context = await (await browser).newContext({
     colorScheme,
     viewport: { width, height: 800 },
-    javaScriptEnabled: false,
+    javaScriptEnabled: scripts,
   });
   const page = await context.newPage();
   page.setDefaultTimeout(30_000);
@@ -45,7 +45,7 @@ export async function openVisitor({ screen, width, colorScheme }) {
     await page.waitForLoadState("load");
     const state = await page.evaluate(() => ({
       width: document.documentElement.scrollWidth,
-      injected: document.querySelectorAll("script, [onerror]").length,
+      injected: document.querySelectorAll("script:not([src='/follow.js']), [onerror]").length,
       broken: [...document.images].filter((image) => image.naturalWidth === 0).map((image) => image.src),
       isDark: getComputedStyle(document.body).backgroundColor !== "rgb(255, 255, 255)",
       undefinedTerms: [...document.querySelectorAll("[popovertarget]")].filter((term) => !term.popoverTargetElement)

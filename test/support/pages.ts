@@ -3,7 +3,7 @@ const unescaped = (html) => html.replace(/&(amp|lt|gt|quot|#39);/g, (entity) => 
 
 /** What a page's main part says, on one line. */
 export function textOf(html) {
-  const main = html.slice(html.indexOf("<main>"), html.indexOf("</main>"));
+  const main = html.slice(html.indexOf("<main>"), html.indexOf("</main>")).replace(/<p [^>]* hidden[^>]*>.*?<\/p>/, "");
   return unescaped(main.replace(/<[^>]+>/g, " ").replace(/\s+/g, " ")).trim();
 }
 

@@ -13,6 +13,8 @@ import { hold, pathsIn, type Release, readJson, STALE_MS, save, type Warn } from
 import { saveRecord } from "./records.ts";
 
 const HEAD = "head.json";
+/** An empty file, by which an onlooker tells a trial that is being played from one that waits its turn. */
+export const BEGUN = "begun";
 /** The model's conditions go with each attempt: some are known only once it has been loaded. */
 const Entry = z.object({ revision: z.number(), model: RecordHead.shape.model, attempt: Attempt });
 export type Entry = z.infer<typeof Entry>;
@@ -115,6 +117,7 @@ export class Journal {
     for (const [path, entry] of await readEntries(journal.#folder, warn)) journal.#take(entry, path);
     const headPath = join(journal.#folder, HEAD);
     if (!existsSync(headPath)) await save(headPath, JSON.stringify(journal.head));
+    await rm(join(journal.#folder, BEGUN), { force: true });
     return journal;
   }
 
@@ -152,6 +155,11 @@ export class Journal {
     };
   }
 
+  async begin(): Promise<void> {
+    const path = join(this.#folder, BEGUN);
+    if (!existsSync(path) && !this.isTakenOver) await save(path, "");
+  }
+
   async add(attempt: Attempt, model: RecordHead["model"]): Promise<void> {
     if (this.isTakenOver) return;
     const entry = { revision: this.head.revision, model, attempt };
@@ -173,7 +181,8 @@ export class Journal {
   }
 
   async discard(): Promise<void> {
-    for (const path of [...this.#files, join(this.#folder, HEAD)]) await rm(path, { force: true });
+    for (const path of [...this.#files, join(this.#folder, HEAD), join(this.#folder, BEGUN)])
+      await rm(path, { force: true });
     // It stays if a damaged file is in it.
     await rmdir(this.#folder).catch(() => {});
   }

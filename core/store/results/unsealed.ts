@@ -1,15 +1,21 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { check } from "proper-lockfile";
 import type { RecordHead, RunRecord } from "../../record/schema.ts";
 import { suiteOf } from "../../tasks/suites/rescore.ts";
 import { STALE_MS, type Warn } from "./files.ts";
-import { type Entry, isFinished, readEntries } from "./journal.ts";
+import { BEGUN, type Entry, isFinished, readEntries } from "./journal.ts";
 
 // The journal for an onlooker, who takes no lock and writes nothing.
 
-/** Whether a process has lately renewed its hold on a trial. */
-export function isBeingPlayed(out: string, id: string): Promise<boolean> {
-  return check(join(out, "journal", id), { realpath: false, stale: STALE_MS });
+/** A run holds a trial that is `queued` or `playing`. One that is `silent` has been killed, or has stalled. */
+export type Activity = "queued" | "playing" | "silent" | "interrupted";
+
+export async function getActivity(out: string, id: string): Promise<Activity> {
+  const folder = join(out, "journal", id);
+  if (await check(folder, { realpath: false, stale: STALE_MS }))
+    return existsSync(join(folder, BEGUN)) ? "playing" : "queued";
+  return existsSync(`${folder}.lock`) ? "silent" : "interrupted";
 }
 
 /** A trial's attempts that are not in a record yet. */

@@ -1,6 +1,8 @@
 import type { Result } from "../../../core/ranking/trial.ts";
-import { figure, oneLine, plural } from "../../../core/record/text.ts";
-import { money } from "../../../core/report/words.ts";
+import type { ScenarioId } from "../../../core/record/schema.ts";
+import { figure, fileNameOf, oneLine, plural } from "../../../core/record/text.ts";
+import { modelFacts, money, samplingText } from "../../../core/report/words.ts";
+import { FAILURES_TO_STOP } from "../../../core/tasks/suites/early-stop.ts";
 import { scenarioOfCohort } from "./catalog.ts";
 import { type Element, Joined, ModelLink, Name, Text } from "./parts/basics.tsx";
 import { BoardLink, UnverifiedNotice } from "./parts/cohort.tsx";
@@ -11,13 +13,16 @@ import { Term } from "./parts/term.tsx";
 import { Transcript } from "./parts/transcript.tsx";
 import { Conditions, ScoreStrip, Verdict } from "./parts/verdicts.tsx";
 import { listScores } from "./scores.ts";
-import type { AttemptView, TrialView } from "./site.ts";
+import type { AttemptView, Peer, TrialView } from "./site.ts";
 import { useAnchor, useVisit } from "./visit.ts";
 
-/** An attempt with its trial. An imported one has its result alone. */
+const NOT_REACHED = `It was not played, and scores 0: its track had stopped after ${FAILURES_TO_STOP} failures in a row.`;
+
+/** An attempt with its trial. An imported one has its result alone, and a size that was not reached has not even that. */
 export interface Attempted {
   of: TrialView;
-  result: Result;
+  scenario: ScenarioId;
+  result: Result | undefined;
   detail: AttemptView | undefined;
 }
 
@@ -29,7 +34,7 @@ export function TrialLink({ id, trial: { seed } }: TrialView): Element {
   return <a href={useVisit().toTrial(id)}>{seed === null ? "its trial" : `seed ${seed}`}</a>;
 }
 
-function Spent({ of, result, detail }: Attempted): Element {
+function Spent({ of, result, detail }: Attempted & { result: Result }): Element {
   const { inputTokens = null, outputTokens = null, cost = null } = detail?.attempt.usage ?? {};
   const inLoop = of.trial.model.api !== "agent";
   const parts = [
@@ -52,11 +57,11 @@ export function Outcome(attempted: Attempted): Element {
   return (
     <>
       <div class="outcome">
-        <Verdict of={result} /> <Name of={result.reason} />
-        <Spent {...attempted} />
-        {result.stderr && <Text of={result.stderr} />}
+        <Verdict of={result} /> <Name of={result?.reason ?? NOT_REACHED} />
+        {result && <Spent {...attempted} result={result} />}
+        {result?.stderr && <Text of={result.stderr} />}
       </div>
-      {result.milestones && <Conditions of={result.milestones} />}
+      {result?.milestones && <Conditions of={result.milestones} />}
     </>
   );
 }
@@ -78,7 +83,7 @@ export function Task({ attempt: { task } }: AttemptView): Element {
 
 /** What the model did, and what came of it on the server. */
 export function Activity({ result, detail }: Attempted): Element {
-  if (!detail) return <>{[<h2>Its answer</h2>, <Text of={result.finalAnswer} />]}</>;
+  if (!detail) return <>{result && [<h2>Its answer</h2>, <Text of={result.finalAnswer} />]}</>;
   return (
     <>
       <h2 id={useAnchor("transcript")}>Transcript</h2>
@@ -89,36 +94,65 @@ export function Activity({ result, detail }: Attempted): Element {
   );
 }
 
-function Attempt(attempted: Attempted): Element {
+function Peers({ of, scenario, peers }: Attempted & { peers: Peer[] }): Element {
   const visit = useVisit();
-  const { of, result, detail } = attempted;
+  const names = [of, ...peers].map(({ trial }) => trial.model.name);
+  const item = ({ trial: { id, model }, result }: Peer): Element => {
+    const isNamesake = names.indexOf(model.name) !== names.lastIndexOf(model.name);
+    const facts = [...modelFacts({ model, loadedBytes: model.loadedBytes }), samplingText(model)];
+    return (
+      <li>
+        <a href={visit.to("/side-by-side", { cohort: undefined, a: of.id, b: id, scenario: fileNameOf(scenario) })}>
+          <Name of={model.name} /> <Verdict of={result} />
+        </a>
+        {isNamesake && <small>{oneLine(facts.filter(Boolean).join(" · "))}</small>}
+      </li>
+    );
+  };
+  return (
+    <>
+      <h3>
+        See it side by side with another model's attempt at this task and <Term name="seed" />
+      </h3>
+      <ul class="peers">{peers.map(item)}</ul>
+    </>
+  );
+}
+
+function Attempt({ attempted, peers }: { attempted: Attempted; peers: Peer[] }): Element {
+  const visit = useVisit();
+  const { of, scenario, detail } = attempted;
   const { cohort } = of.trial;
-  const scenario = scenarioOfCohort(cohort, result.scenario);
   return (
     <>
       <UnverifiedNotice cohort={cohort} />
       <Outcome {...attempted} />
       <p class="muted">
-        {scenario?.passes} <a href={visit.toScenario(result.scenario)}>How other models fare</a>
+        {scenarioOfCohort(cohort, scenario)?.passes} <a href={visit.toScenario(scenario)}>How other models fare</a>
         {detail && [" · ", <a href="#transcript">Transcript</a>, " · ", <a href="#server">What the server saw</a>]}
       </p>
+      {peers.length > 0 && <Peers {...attempted} peers={peers} />}
       {detail && [<Pictures {...detail} />, <h2>The task</h2>, <Task {...detail} />]}
       <Activity {...attempted} />
       <h2>The attempts of this trial</h2>
-      <ScoreStrip id={of.id} scenarios={cohort.scenarios} scores={listScores(of.trial)} named />
+      <ScoreStrip {...of} scenarios={cohort.scenarios} scores={listScores(of.trial)} named />
     </>
   );
 }
 
-export function attemptPage(attempted: Attempted): Page {
-  const { of, result } = attempted;
-  const { cohort, model } = of.trial;
-  const title = scenarioOfCohort(cohort, result.scenario)?.title ?? result.scenario;
+export function describeOutcome({ of, result }: Attempted): string {
+  return `${of.trial.model.name}: ${result?.verdict ?? "not reached"}`;
+}
+
+export function attemptPage(attempted: Attempted, peers: Peer[]): Page {
+  const { of, scenario, result } = attempted;
+  const { cohort } = of.trial;
+  const title = scenarioOfCohort(cohort, scenario)?.title ?? scenario;
   return {
-    title: title === result.scenario ? title : `${result.scenario}: ${title}`,
-    summary: oneLine(`${model.name}, ${result.verdict}: ${result.reason}`),
+    title: title === scenario ? title : `${scenario}: ${title}`,
+    summary: oneLine(`${describeOutcome(attempted)}. ${result?.reason ?? NOT_REACHED}`),
     cohort,
     trail: [<BoardLink cohort={cohort} />, <RowLink {...of} />, <TrialLink {...of} />],
-    content: <Attempt {...attempted} />,
+    content: <Attempt attempted={attempted} peers={peers} />,
   };
 }

@@ -121,7 +121,7 @@ export function boardPage(view: BoardView): Page {
   const [top] = rows;
   const leader = top && top.rank === 1 ? ` Top score: ${top.model.name}, ${words.scoreText(top)}.` : "";
   const summary = `${words.cohortLabel(cohort)}.${leader}`;
-  return { title: TITLE, summary, cohort, follows: true, content: <Board {...view} /> };
+  return { title: TITLE, summary, cohort, content: <Board {...view} /> };
 }
 
 function CohortList({ cohorts }: { cohorts: Cohort[] }): Element {
@@ -159,7 +159,7 @@ function Empty(): Element {
 
 /** The front page where no cohort is the default. */
 export function emptyPage(): Page {
-  return { title: TITLE, summary: METHOD, follows: true, content: <Empty /> };
+  return { title: TITLE, summary: METHOD, content: <Empty /> };
 }
 
 function Cohorts({ cohorts, nextPage }: { cohorts: Cohort[]; nextPage: number | undefined }): Element {

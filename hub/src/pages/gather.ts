@@ -62,11 +62,13 @@ export async function gatherScenario(site: Site, filters: Filters): Promise<Scen
   return { of, scenario, example: of.board && (await recordedExample(site, of.board, scenario.id, filters)) };
 }
 
-export async function gatherAttempt(site: Site, trial = "", scenario?: string): Promise<Attempted> {
+export async function gatherAttempt(site: Site, trial = "", name?: string): Promise<Attempted> {
   const of = await site.trial(trial);
-  const result = named(of.trial.results, (item) => item.scenario, scenario);
-  if (!result) throw notFound("attempt in this trial");
-  return { of, result, detail: await site.attempt(of, result.scenario) };
+  const { results, unreached = [] } = of.trial;
+  const scenario = named([...results.map((result) => result.scenario), ...unreached], (id) => id, name);
+  if (scenario === undefined) throw notFound("attempt in this trial");
+  const result = results.find((item) => item.scenario === scenario);
+  return { of, scenario, result, detail: result && (await site.attempt(of, scenario)) };
 }
 
 export async function gatherVersus(site: Site, filters: Filters): Promise<VersusView | undefined> {

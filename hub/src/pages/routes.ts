@@ -1,4 +1,4 @@
-import { type Context, Hono } from "hono";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { accepts } from "hono/accepts";
 import { secureHeaders } from "hono/secure-headers";
 import { THEMES } from "../../../core/report/theme.ts";
@@ -23,18 +23,22 @@ import { Visit } from "./visit.ts";
 const HTML = "text/html";
 const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path fill="${THEMES.light.accent}" d="M0 7h5v9H0zM5.5 1h5v15h-5zM11 10h5v6h-5z"/></svg>`;
 
-export const pageHeaders = secureHeaders({
-  // Whether a whole domain is HTTPS-only is for its owner to say.
-  strictTransportSecurity: false,
-  contentSecurityPolicy: {
-    defaultSrc: ["'none'"],
-    styleSrc: ["'self'"],
-    imgSrc: ["'self'"],
-    formAction: ["'self'"],
-    baseUri: ["'none'"],
-    frameAncestors: ["'none'"],
-  },
-});
+/** A page may load its site's styles and pictures, and what is `allowed` beside them. */
+export function createPageHeaders(allowed: Record<string, string[]> = {}): MiddlewareHandler {
+  return secureHeaders({
+    // Whether a whole domain is HTTPS-only is for its owner to say.
+    strictTransportSecurity: false,
+    contentSecurityPolicy: {
+      defaultSrc: ["'none'"],
+      styleSrc: ["'self'"],
+      imgSrc: ["'self'"],
+      formAction: ["'self'"],
+      baseUri: ["'none'"],
+      frameAncestors: ["'none'"],
+      ...allowed,
+    },
+  });
+}
 
 /** As a page, but for the API and a client that asks for JSON. It reads nothing, since reading may be what failed. */
 export function respondWithError(error: Error, c: Context): Response {
@@ -64,8 +68,10 @@ const PAGES: Record<string, Make> = {
   "/scenario": async ({ site, filters }) => scenarioPage(await gatherScenario(site, filters)),
   "/model": async ({ site, filters }) => modelPage(await site.model(filters)),
   "/submissions/:id": async ({ site, c }) => trialPage(await site.trial(c.req.param("id") ?? "")),
-  "/submissions/:id/:scenario": async ({ site, c }) =>
-    attemptPage(await gatherAttempt(site, c.req.param("id"), c.req.param("scenario"))),
+  "/submissions/:id/:scenario": async ({ site, c }) => {
+    const attempted = await gatherAttempt(site, c.req.param("id"), c.req.param("scenario"));
+    return attemptPage(attempted, site.peers?.(attempted.of, attempted.scenario) ?? []);
+  },
   "/suspects": async ({ site, filters }) => {
     const cohort = await site.cohort(filters);
     return suspectsPage(cohort, cohort ? await site.suspects(cohort, filters) : { suspects: [], tooHard: [] });

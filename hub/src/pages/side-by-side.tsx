@@ -1,5 +1,5 @@
 import type { Child } from "hono/jsx";
-import { Activity, type Attempted, Outcome, RowLink, Task, TrialLink } from "./attempt.tsx";
+import { Activity, type Attempted, describeOutcome, Outcome, RowLink, Task, TrialLink } from "./attempt.tsx";
 import { type Element, Notice } from "./parts/basics.tsx";
 import { BoardLink, UnverifiedNotice } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
@@ -25,20 +25,22 @@ function Columns({ a, b, show }: Both & { show: (side: Attempted) => Child }): E
 function SideBySide(both: Both): Element {
   const { a, b } = both;
   const { seed } = a.of.trial;
+  const details = [a, b].flatMap(({ detail }) => detail ?? []);
+  const [detail] = details;
   const isOneTask =
-    seed !== null && seed === b.of.trial.seed && a.detail?.attempt.task.prompt === b.detail?.attempt.task.prompt;
+    seed === b.of.trial.seed && details.every(({ attempt }) => attempt.task.prompt === detail?.attempt.task.prompt);
   return (
     <>
       <UnverifiedNotice cohort={a.of.trial.cohort} />
-      {!isOneTask && a.detail && (
+      {!isOneTask && detail && (
         <Notice>
           The two tasks differ in their values, as they do on another <Term name="seed" /> or checkpoint.
         </Notice>
       )}
       <Columns {...both} show={(side) => [<Outcome {...side} />, side.detail && <Pictures {...side.detail} />]} />
-      {a.detail && <h2>The task</h2>}
-      {a.detail && isOneTask && <Task {...a.detail} />}
-      {a.detail && !isOneTask && <Columns {...both} show={({ detail }) => detail && <Task {...detail} />} />}
+      {detail && <h2>The task</h2>}
+      {detail && isOneTask && <Task {...detail} />}
+      {detail && !isOneTask && <Columns {...both} show={(side) => side.detail && <Task {...side.detail} />} />}
       <Columns {...both} show={(side) => <Activity {...side} />} />
     </>
   );
@@ -50,10 +52,9 @@ function VersusLink({ a, b }: Both): Element {
 
 export function sideBySidePage(a: Attempted, b: Attempted): Page {
   const { cohort } = a.of.trial;
-  const describe = ({ of, result }: Attempted): string => `${of.trial.model.name}: ${result.verdict}`;
   return {
-    title: `${a.result.scenario}, side by side`,
-    summary: `${describe(a)}. ${describe(b)}.`,
+    title: `${a.scenario}, side by side`,
+    summary: `${describeOutcome(a)}. ${describeOutcome(b)}.`,
     cohort,
     trail: [<BoardLink cohort={cohort} />, a.of.isRanked && b.of.isRanked && <VersusLink a={a} b={b} />],
     content: <SideBySide a={a} b={b} />,

@@ -4,9 +4,10 @@ import type { Row } from "../../../core/ranking/rows.ts";
 import type { Suspect } from "../../../core/ranking/suspects.ts";
 import type { Trust } from "../../../core/ranking/tally.ts";
 import type { TooHard } from "../../../core/ranking/too-hard.ts";
-import type { Cohort, Trial } from "../../../core/ranking/trial.ts";
+import type { Cohort, Result, Trial } from "../../../core/ranking/trial.ts";
 import type { Attempt, Picture, ScenarioId } from "../../../core/record/schema.ts";
 import type { Filters } from "../views/filters.ts";
+import type { Gap } from "./scores.ts";
 
 // All that the pages know of where results are kept. A hub's database is one such place, and a results folder another.
 
@@ -28,6 +29,8 @@ export interface Site {
   trial(id: string): Promise<TrialView>;
   /** Undefined for an imported result, which has no evidence. */
   attempt(trial: TrialView, scenario: ScenarioId): Promise<AttemptView | undefined>;
+  /** Other models' attempts at the same task. A hub's owners play seeds of their own, so it lists none. */
+  peers?(trial: TrialView, scenario: ScenarioId): Peer[];
   /** A row's newest counted trials, as many as can be compared seed by seed. */
   counted(cohort: Cohort, row: Row, filters: Filters): Promise<TrialLine[]>;
   suspects(cohort: Cohort, filters: Filters): Promise<SuspectsView>;
@@ -39,8 +42,13 @@ export interface Front {
   cohorts: Cohort[];
   hasMoreCohorts?: boolean;
   warnings: string[];
-  /** Of a run that is under way in a folder. */
-  attemptsLeft?: number;
+  folder?: {
+    path: string;
+    /** The address of the script that keeps a page up to date. */
+    script: string;
+    /** What is under way, in each cohort. */
+    runs: { cohort: Cohort; attemptsLeft: number; mayStopEarly: boolean }[];
+  };
 }
 
 /** A row against a finer quantization of its model. */
@@ -74,15 +82,30 @@ export interface Sender {
   trust: Trust;
 }
 
+/** Only a folder knows why a trial is incomplete. parts/trials.tsx says what each state means. */
+export type TrialState =
+  | "counted"
+  | "repeat"
+  | "incomplete"
+  | "chosen"
+  | "queued"
+  | "playing"
+  | "silent"
+  | "interrupted"
+  | "failed"
+  | "replayed";
+
 /** A trial in a list. */
 export interface TrialLine extends Pick<Trial, "id" | "row" | "model" | "seed" | "total" | "max"> {
-  state: "counted" | "repeat" | "incomplete" | "playing" | "interrupted";
+  state: TrialState;
   /** When it was received, or in a folder when it began. */
   when: string | null;
   device: string | null;
   cost: number | null;
   /** In the order of its cohort's scenarios. */
   scores: (number | null)[];
+  /** A hub's lists do not know them. */
+  gaps?: Map<ScenarioId, Gap>;
   sender?: Sender;
 }
 
@@ -114,7 +137,8 @@ export interface TrialView {
   /** As its address has it. */
   id: string;
   trial: Trial;
-  state: TrialLine["state"];
+  state: TrialState;
+  gaps: Map<ScenarioId, Gap>;
   when: string | null;
   isRanked: boolean;
   upload?: { sender: Sender; source: Record<string, string>; checksVersion: number };
@@ -127,6 +151,12 @@ export interface AttemptView {
     urlOf(picture: Picture): string | undefined;
     differenceUrl(one: Picture, other: Picture): string | undefined;
   };
+}
+
+export interface Peer {
+  trial: Trial;
+  /** Undefined where the size was not reached. */
+  result: Result | undefined;
 }
 
 export interface SuspectView extends Suspect {

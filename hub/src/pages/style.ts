@@ -77,6 +77,7 @@ const PARTS = `
 .tag, i, .strip > * { background: var(--shade); }
 .tag, i { display: inline-block; min-width: 1.7em; padding: .1rem .4rem; border-radius: .35rem; font-size: .8rem; font-weight: 700;
   font-style: normal; text-align: center; white-space: nowrap; }
+.error { --shade: var(--page); color: var(--wrong); outline: 1px solid; outline-offset: -1px; }
 .tag.fail { color: var(--wrong); }
 .choices { display: flex; flex-wrap: wrap; gap: .5rem 1.6rem; margin: 1.1rem 0; font-size: .88rem; }
 .choices > div { display: flex; gap: .6rem; align-items: baseline; min-width: 0; }
@@ -147,6 +148,8 @@ const ATTEMPT = `
 .transcript .failed { border-color: var(--wrong); }
 .transcript .nudge, .transcript .retry { border-color: var(--partial); }
 .transcript .call pre, .transcript .user pre { max-height: 13rem; }
+.peers.peers { display: flex; flex-wrap: wrap; gap: .4rem; margin-top: .3rem; }
+.peers li { padding: .3rem .6rem; border: 1px solid var(--line); border-radius: .5rem; }
 .jobs h3 { font-size: 1rem; }
 .pictures { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: 0 .7rem; max-width: 56rem; }
 .pictures img { display: block; width: 100%; max-height: 24rem; object-fit: contain; image-rendering: pixelated; border-radius: .4rem;

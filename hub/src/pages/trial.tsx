@@ -1,4 +1,5 @@
 import type { Result } from "../../../core/ranking/trial.ts";
+import type { ScenarioId } from "../../../core/record/schema.ts";
 import { fileNameOf, oneLine } from "../../../core/record/text.ts";
 import * as words from "../../../core/report/words.ts";
 import { RowLink } from "./attempt.tsx";
@@ -6,20 +7,21 @@ import { type Element, Facts, Joined, Name, timeText } from "./parts/basics.tsx"
 import { BoardLink, UnverifiedNotice } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Term } from "./parts/term.tsx";
-import { OwnerLink, STATE_TEXTS } from "./parts/trials.tsx";
+import { type Course, HowToFinish, isComplete, Left, OwnerLink, progressText, STATE_TEXTS } from "./parts/trials.tsx";
 import { Verdict } from "./parts/verdicts.tsx";
+import { listScores } from "./scores.ts";
 import type { TrialView } from "./site.ts";
 import { TERMS } from "./terms.ts";
 import { useVisit } from "./visit.ts";
 
-function AttemptLine({ id, result }: { id: string; result: Result }): Element {
+function AttemptLine({ id, scenario, result }: { id: string; scenario: ScenarioId; result?: Result }): Element {
   return (
-    <li id={fileNameOf(result.scenario)}>
-      <a href={useVisit().toTrial(id, result.scenario)}>
-        <Name of={result.scenario} />
+    <li id={fileNameOf(scenario)}>
+      <a href={useVisit().toTrial(id, scenario)}>
+        <Name of={scenario} />
       </a>
       <Verdict of={result} />
-      <Name of={result.reason} />
+      {result && <Name of={result.reason} />}
     </li>
   );
 }
@@ -46,9 +48,19 @@ function Upload({ id, upload }: Required<Pick<TrialView, "id" | "upload">>): Ele
   );
 }
 
+function courseOf({ trial, state, gaps }: TrialView): Course {
+  return { state, gaps, total: trial.total, scores: listScores(trial) };
+}
+
 function Trial(view: TrialView): Element {
   const { id, trial, state, when, upload } = view;
-  const { model, cohort, conditions, usage, results } = trial;
+  const { model, cohort, conditions, usage, results, unreached = [] } = trial;
+  const lines = [
+    ...results.map((result) => ({ scenario: result.scenario, result })),
+    ...unreached.map((scenario) => ({ scenario })),
+  ];
+  if (unreached.length > 0)
+    lines.sort((a, b) => cohort.scenarios.indexOf(a.scenario) - cohort.scenarios.indexOf(b.scenario));
   const build = [...words.modelFacts({ model, loadedBytes: model.loadedBytes }), words.offloadText(model)];
   const text = (value: string | null): string => oneLine(value ?? "");
   return (
@@ -58,9 +70,11 @@ function Trial(view: TrialView): Element {
         One <Term name="trial" />, {STATE_TEXTS[state]}.{" "}
         {results.length > 0 ? "Choose a scenario to read what happened." : "It has no attempt to show."}
       </p>
+      <Left of={courseOf(view)} />
+      <HowToFinish trials={[view]} />
       <ul class="attempts">
-        {results.map((result) => (
-          <AttemptLine id={id} result={result} />
+        {lines.map((line) => (
+          <AttemptLine id={id} {...line} />
         ))}
       </ul>
       <h2>Conditions</h2>
@@ -87,11 +101,10 @@ function Trial(view: TrialView): Element {
 export function trialPage(view: TrialView): Page {
   const { model, cohort, total, max } = view.trial;
   return {
-    title: `${model.name}: ${total}/${max}`,
+    title: `${model.name}: ${isComplete(view) ? `${total}/${max}` : progressText(courseOf(view))}`,
     summary: `One trial. ${words.cohortLabel(cohort)}.`,
     cohort,
     trail: [<BoardLink cohort={cohort} />, <RowLink {...view} />],
-    follows: view.state === "playing",
     content: <Trial {...view} />,
   };
 }

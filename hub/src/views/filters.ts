@@ -30,7 +30,6 @@ const Filters = z.object({
   /** The two rows, or the two trials, that are compared. */
   a: z.string().max(400).optional(),
   b: z.string().max(400).optional(),
-  paused: z.literal("1").optional(),
   page: z.coerce.number({ error: "a page's number, from 1" }).int().min(1).max(1_000_000).default(1),
   before: z.coerce.number().int().min(1).optional(),
 });

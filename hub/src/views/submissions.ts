@@ -3,6 +3,7 @@ import type { ScenarioId } from "../../../core/record/schema.ts";
 import type { Bytes } from "../bytes.ts";
 import { getChecksVersion, openImport, openRecord } from "../documents.ts";
 import type { Hub } from "../hub.ts";
+import { findGaps } from "../pages/scores.ts";
 import type { AttemptView, TrialView } from "../pages/site.ts";
 import { notFound } from "../problem.ts";
 import { findDocument, findSubmission, type Submission } from "../store/read.ts";
@@ -40,6 +41,7 @@ export async function loadTrial(hub: Hub, id: string): Promise<TrialView> {
     id,
     trial,
     state: getTrialState(stored),
+    gaps: findGaps(trial),
     when: stored.receivedAt,
     isRanked: stored.complete,
     upload: { sender: { key, name, trust }, source, checksVersion: getChecksVersion(stored) },

@@ -4,7 +4,7 @@ import type { Row } from "../../../../core/ranking/rows.ts";
 import { cut, oneLine } from "../../../../core/record/text.ts";
 import { given, type Query, useVisit } from "../visit.ts";
 
-// JSX escapes every value, and no component takes raw HTML. Pages carry no script, and their policy allows none.
+// JSX escapes every value, and no component takes raw HTML. Their policy lets pages run no inline script.
 
 export type Element = JSX.Element;
 

@@ -1,12 +1,11 @@
 import type { Child } from "hono/jsx";
 import type { Cohort } from "../../../../core/ranking/trial.ts";
 import { oneLine, plural } from "../../../../core/record/text.ts";
+import { suiteName } from "../../../../core/report/cohort-names.ts";
 import { STYLESHEET_URL } from "../style.ts";
-import { useVisit, type Visit, VisitContext } from "../visit.ts";
+import { link, useVisit, type Visit, VisitContext } from "../visit.ts";
 import { type Element, Joined, Notice } from "./basics.tsx";
 import { Definitions } from "./term.tsx";
-
-const REFRESH_S = 5;
 
 export interface Page {
   title: string;
@@ -15,8 +14,6 @@ export interface Page {
   cohort?: Cohort;
   /** The pages above this one. */
   trail?: Child[];
-  /** Its content changes as a run goes on, so it loads itself again. */
-  follows?: boolean;
   content: Child;
 }
 
@@ -47,27 +44,28 @@ function Navigation(): Element {
   );
 }
 
-function UnderWay({ follows }: Page): Element | null {
-  const visit = useVisit();
-  const { attemptsLeft } = visit.front;
-  const { paused } = visit.filters;
-  if (attemptsLeft === undefined) return null;
+function UnderWay(): Element | null {
+  const { folder } = useVisit().front;
+  if (!folder) return null;
   return (
-    <p class="live" role="status">
-      A run is under way, with {plural(attemptsLeft, "attempt")} left.{" "}
-      {follows && (
-        <a href={visit.toSelf({ paused: paused ? undefined : 1 })}>{paused ? "Follow it" : "Stop reloading"}</a>
-      )}
-    </p>
+    <>
+      <p class="notice" id="stale" hidden>
+        This page is no longer up to date: the viewer has stopped, or the folder no longer has what it shows.
+      </p>
+      {folder.runs.map(({ cohort, attemptsLeft, mayStopEarly }) => (
+        <p class="live" role="status">
+          A run of <a href={link("/", { cohort: cohort.key })}>{oneLine(suiteName(cohort))}</a> is under way, with{" "}
+          {mayStopEarly && "at most "}
+          {plural(attemptsLeft, "attempt")} left.
+        </p>
+      ))}
+    </>
   );
 }
 
 function Document(page: Page): Element {
   const visit = useVisit();
-  const { attemptsLeft, cohorts, warnings } = visit.front;
-  // A folder that has nothing yet is about to get a run.
-  const isChanging = !visit.isHub && (attemptsLeft !== undefined || cohorts.length === 0);
-  const reloads = page.follows && isChanging && !visit.filters.paused;
+  const { folder, warnings } = visit.front;
   return (
     <html lang="en">
       <head>
@@ -76,7 +74,7 @@ function Document(page: Page): Element {
         <title>{`${oneLine(page.title)} · Comfy Arena`}</title>
         <meta name="description" content={oneLine(page.summary)} />
         {visit.isHub && <Previews {...page} />}
-        {reloads && <meta http-equiv="refresh" content={String(REFRESH_S)} />}
+        {folder && <script type="module" src={folder.script} />}
         <link rel="stylesheet" href={STYLESHEET_URL} />
         <link rel="icon" href="/icon.svg" />
       </head>
@@ -86,7 +84,7 @@ function Document(page: Page): Element {
           {warnings.map((warning) => (
             <Notice>{oneLine(warning)}</Notice>
           ))}
-          <UnderWay {...page} />
+          <UnderWay />
           {page.trail && (
             <p class="trail">
               <Joined parts={page.trail} by=" › " />

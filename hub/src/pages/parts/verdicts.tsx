@@ -3,13 +3,16 @@ import type { Result } from "../../../../core/ranking/trial.ts";
 import type { Milestone, ScenarioId } from "../../../../core/record/schema.ts";
 import { oneLine, plural } from "../../../../core/record/text.ts";
 import { shadeOf, statusText } from "../../../../core/report/words.ts";
+import type { TrialLine } from "../site.ts";
 import { MILESTONE_MEANINGS } from "../terms.ts";
 import { useVisit } from "../visit.ts";
 import { type Element, Joined } from "./basics.tsx";
 import { Term } from "./term.tsx";
 
-export function Verdict({ of }: { of: Pick<Result, "verdict" | "score"> }): Element {
-  return <span class={`tag ${shadeOf(of)}`}>{of.verdict.replace("_", " ")}</span>;
+/** A size that was not reached has no result. */
+export function Verdict({ of }: { of: Pick<Result, "verdict" | "score"> | undefined }): Element {
+  if (!of) return <span class="tag blank">not reached</span>;
+  return <span class={`tag ${of.verdict === "ERROR" ? "error" : shadeOf(of)}`}>{of.verdict.replace("_", " ")}</span>;
 }
 
 /** What a row's score rests on. */
@@ -45,24 +48,24 @@ export function Conditions({ of }: { of: Milestone[] }): Element {
   );
 }
 
-interface Strip {
-  /** The trial's. */
-  id: string;
+interface Strip extends Pick<TrialLine, "id" | "scores" | "gaps"> {
   scenarios: ScenarioId[];
-  scores: (number | null)[];
   /** Bare squares are for trials that stand above each other, and can be told by their place. */
-  named?: boolean;
+  named: boolean;
 }
 
-/** A trial's scores, each a link to its attempt. */
-export function ScoreStrip({ id, scenarios, scores, named = scores.includes(null) }: Strip): Element {
+/** A trial's scores and gaps, each a link to its attempt. */
+export function ScoreStrip({ id, scenarios, scores, gaps, named }: Strip): Element {
   const visit = useVisit();
   const square = (scenario: ScenarioId, index: number): Element | null => {
-    const score = scores[index] ?? null;
-    if (score === null) return null;
+    const [score = null, gap] = [scores[index], gaps?.get(scenario)];
+    if (gap === "left" || (!gap && score === null)) return null;
+    const text = `${oneLine(scenario)}: ${gap ?? score}`;
+    const shade = gap === "ERROR" ? "error" : shadeOf({ score: gap ? null : score });
+    const mark = gap ? "–" : score;
     return (
-      <a class={shadeOf({ score })} href={visit.toTrial(id, scenario)} title={oneLine(scenario)}>
-        {named ? `${oneLine(scenario)}: ${score}` : score}
+      <a class={shade} href={visit.toTrial(id, scenario)} title={text}>
+        {named ? text : mark}
       </a>
     );
   };
