@@ -29,7 +29,7 @@ import { beyondSandbox, withoutScenarios } from "./offer.ts";
 import { type Assignment, planTrials, releaseTrials } from "./plan.ts";
 import { type Played, type Progress, playAll } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
-import { findProfileSecrets, openSurface } from "./surface.ts";
+import { findProfileSecrets, openSurface, requireToolsForOracle } from "./surface.ts";
 import { type ComfyTarget, describeServer, tryCheckpoint, withComfyTarget } from "./target.ts";
 
 export interface RunOptions {
@@ -145,6 +145,7 @@ async function play(
   const nobody = new SetupError("No model is left to run. Choose one that takes tools.");
   if (models.length === 0) throw nobody;
   const ownLoop = await createRunContext(target, settings, options, folderStore(settings.out));
+  requireToolsForOracle(settings, ownLoop.surface);
   const context = agent ? forAgents(ownLoop) : ownLoop;
   for (const problem of context.surface.server?.problems ?? []) progress.warn(problem);
   const where = describeServer(server);

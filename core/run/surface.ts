@@ -8,7 +8,7 @@ import { builtinSurface } from "../tools/builtin/router.ts";
 import { comfyuiMcpProfile } from "../tools/comfyui-mcp.ts";
 import { MCP_PORT } from "../tools/launch.ts";
 import { readProfile, type ServerProfile } from "../tools/profile.ts";
-import type { Surface } from "../tools/surface.ts";
+import { canOraclePlay, type Surface } from "../tools/surface.ts";
 import { inFolder } from "../tools/workspace/folder.ts";
 import { secretsIn } from "./extra-secrets.ts";
 import type { Settings } from "./settings.ts";
@@ -43,6 +43,15 @@ export async function findProfileSecrets(settings: ToolSettings): Promise<string
   if (OWN_SURFACES.has(settings.tools.toLowerCase())) return [];
   const { command, env, url, headers } = await serverProfileOf(settings);
   return secretsIn([command, env, url, headers]);
+}
+
+/** Its every attempt would be an ERROR that no --resume could mend. */
+export function requireToolsForOracle({ models, agent, tools }: Settings, surface: Surface): void {
+  if (agent || !models?.includes("baseline:oracle") || canOraclePlay(surface)) return;
+  throw new SetupError(
+    `baseline:oracle cannot play ${surface.info.name}: it knows only the built-in tools and comfyui-mcp's. ` +
+      `To check this server with no model, run \`comfy-arena doctor --tools ${tools}\`, or the Action's \`mode: doctor\`.`,
+  );
 }
 
 export async function openSurface(target: ComfyTarget, settings: ToolSettings): Promise<Surface> {

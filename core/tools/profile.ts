@@ -45,6 +45,7 @@ const ProfileFile = z.strictObject({
     z.strictObject({ pathArguments: ToolPatterns.default([]) }).optional(),
   ),
   capabilities: Capabilities,
+  tryWith: z.record(z.string(), z.record(z.string(), z.unknown())).optional(),
 });
 
 /** How to start an MCP server, and what its tools can do. */

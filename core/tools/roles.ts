@@ -4,6 +4,8 @@ import type { Capability, Scenario, Suite } from "../tasks/suite.ts";
 /** What a surface's tools can do, and which of them may run. It knows no suite. */
 export interface Roles extends Omit<Profile, "families" | "agent"> {
   capabilities: Partial<Record<Capability, string[]>>;
+  /** The arguments with which `doctor` calls a tool, by its name in `capabilities`. */
+  tryWith?: Record<string, Record<string, unknown>>;
   /** From a version 1 profile, which gave each scenario of the ladder its tools. */
   ladderFamilies?: Profile["families"];
 }

@@ -1,7 +1,7 @@
 import { keyOf, nestsTooDeep } from "../record/json.ts";
 import type { Call, SurfaceInfo, ToolSpec } from "../record/schema.ts";
 import type { Move } from "../tasks/moves.ts";
-import type { Roles } from "./roles.ts";
+import { ARENA_ROLES, type Roles } from "./roles.ts";
 
 export const MAX_RESULT_CHARS = 24_000;
 
@@ -44,12 +44,17 @@ export interface Surface extends ToolText {
   /** What to tell a model that calls a function that does not exist. */
   hint?: string;
   /** Of a surface that is an MCP server: where its profile is at odds with it, and what that says its tools can do. */
-  server?: { problems: string[]; capabilities: Roles["capabilities"] };
+  server?: { problems: string[] } & Pick<Roles, "capabilities" | "tryWith">;
   /** A session that shares no state with any other. */
   open(environment: ToolEnvironment): Promise<ToolSession>;
 }
 
 export const ROUTER = { list: "list_tools", describe: "describe_tool", call: "call_tool" };
+
+/** The oracle's solutions are written in the ten tools that the built-in surfaces and comfyui-mcp share. */
+export function canOraclePlay({ translate, descriptions }: Surface): boolean {
+  return translate !== undefined || ARENA_ROLES.helpers.every((tool) => tool in descriptions);
+}
 
 /** The text of tools that are shown as plain functions, with no router before them. */
 export function plainToolText(tools: ToolSpec[], instructions = ""): ToolText {

@@ -79,5 +79,5 @@ export async function mcpSurface(server: ServerProfile, suite: Suite, probe: Too
         : session;
     },
   );
-  return { ...surface, server: { problems, capabilities: server.capabilities } };
+  return { ...surface, server: { problems, capabilities: server.capabilities, tryWith: server.tryWith } };
 }
