@@ -93,7 +93,7 @@ inputs:
     description: The token for that comment, and for the community modes.
     default: ${{ github.token }}
   mode:
-    description: One of run, submit (upload a folder), merge (join folders, then gate and upload), smoke-panel, and community-check, community-comment and community-publish (for records sent as pull requests).
+    description: One of run, doctor (check a set-up, or an MCP server with no model or key), submit (upload a folder), merge (join folders, then gate and upload), smoke-panel, and community-check, community-comment and community-publish (for records sent as pull requests).
     default: run
   from:
     description: For merge, the folders that hold the results to bring together, one on each line.

@@ -6,6 +6,7 @@ import { MANIFEST, skipRetryPauses, step } from "../test/support/action.ts";
 import { deadUrl, filesIn, ROOT, readJson, recordsIn, run, scratch, served } from "../test/support/arena.ts";
 import { BOAT, suiteFolder } from "../test/support/folders.ts";
 import { openHub } from "../test/support/hub.ts";
+import { profileOf, SUBMIT } from "../test/support/profiles.ts";
 import { failure, fakeProvider, ollamaReply, queueReader } from "../test/support/provider.ts";
 
 const IDLE = { models: "baseline:idle", comfyui: "sandbox" };
@@ -136,12 +137,33 @@ describe("the manifest and the workflows", () => {
       .map((path) => parse(readFileSync(path, "utf8")));
   const jobsOf = (all) => all.flatMap(({ jobs }) => Object.values(jobs));
 
-  test("the examples use only inputs that exist", () => {
-    const steps = jobsOf(workflows("examples"))
+  test("the examples use only inputs that exist, and can read their repository", () => {
+    const all = workflows("examples");
+    const steps = jobsOf(all)
       .flatMap((job) => job.steps)
       .filter(({ uses }) => uses?.includes("comfy-arena"));
-    expect(steps).toHaveLength(5);
+    expect(steps).toHaveLength(6);
     expect(steps.flatMap((item) => Object.keys(item.with)).filter((name) => !(name in MANIFEST.inputs))).toEqual([]);
+    for (const { permissions } of all) expect(permissions).toMatchObject({ contents: "read" });
+  });
+
+  test("each workflow in the manual is one of the examples", () => {
+    const shown = [...readFileSync(join(ROOT, "docs/action.md"), "utf8").matchAll(/^```yaml\n([\s\S]*?)^```/gm)];
+    expect(shown).toHaveLength(2);
+    for (const [, text] of shown) expect(workflows("examples")).toContainEqual(parse(text));
+  });
+
+  test("the example that checks a server needs no token, and fails when the server posts elsewhere", async () => {
+    const { with: inputs } = parse(readFileSync(join(ROOT, "examples/mcp-check.yml"), "utf8")).jobs.check.steps.at(-1);
+    const check = (env) => {
+      const tools = profileOf([SUBMIT], { capabilities: { graph: [SUBMIT.name] }, env });
+      return step({ ...inputs, tools, "github-token": "" }, { event: { pull_request: { number: 1 } } });
+    };
+    expect(await check()).toMatchObject({ code: 0, log: expect.not.stringMatching(/::warning|::error/) });
+    expect(await check({ POST_TO: await deadUrl() })).toMatchObject({
+      code: 1,
+      log: expect.stringMatching(/^::error::The check failed/m),
+    });
   });
 
   test("no pull request reaches a self-hosted runner, a secret or a token that can write", () => {

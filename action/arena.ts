@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
 import { saveState, setOutput } from "@actions/core";
+import { examine } from "../cli/doctor/doctor.ts";
 import { runSmoke, smokeSettings } from "../cli/panel/smoke.ts";
 import { normalName, scenariosOfCohort } from "../core/ranking/trial.ts";
 import { MAX_SCENARIOS } from "../core/record/schema.ts";
 import { gateMarkdown } from "../core/report/markdown.ts";
 import { smokeMarkdown } from "../core/report/report.ts";
+import { settingsWithSuiteAndTools } from "../core/run/choose-suite.ts";
 import { earlierTrials, gateOf, gateOfFailure } from "../core/run/gates.ts";
 import { interruptibly } from "../core/run/interrupt.ts";
 import { resolveSettings } from "../core/run/resume.ts";
@@ -14,11 +16,11 @@ import { journalHeads } from "../core/store/results/journal.ts";
 import { mergeFolders } from "../core/store/results/merge.ts";
 import { describeDamagedRecords, requireFolder } from "../core/store/results/records.ts";
 import { rebuildReports } from "../core/store/results/reports.ts";
-import { NoToolServer, SetupError } from "../core/system/errors.ts";
+import { SetupError } from "../core/system/errors.ts";
 import { announceGate, deliver, postReport } from "./deliver.ts";
 import { type Inputs, requireHub } from "./inputs.ts";
-import { fail, progress, sayStderr, warn } from "./log.ts";
-import { isJobPublic, withoutTasks } from "./privacy.ts";
+import { fail, progress, warn } from "./log.ts";
+import { hidesTasks, withoutTasks } from "./privacy.ts";
 
 export async function run(inputs: Inputs): Promise<void> {
   const settings = await resolveSettings(inputs.typed, inputs.env);
@@ -36,14 +38,12 @@ export async function run(inputs: Inputs): Promise<void> {
     await deliverRun({ ...partial, gate: gateOfFailure(error, settings) && partial.gate });
     wasDelivered = true;
   };
-  const isPrivate = settings.suite.manifest !== undefined && !inputs.isShared(settings.suite.name);
-  const shown = isPrivate && isJobPublic() ? withoutTasks(progress) : progress;
+  const shown = hidesTasks(settings.suite, inputs.isShared) ? withoutTasks(progress) : progress;
   let outcome: Outcome;
   try {
     outcome = await interruptibly((signal) => runArena(settings, { progress: shown, signal, onTags, onPartial }));
   } catch (error) {
     const gate = gateOfFailure(error, settings);
-    if (error instanceof NoToolServer && !gate) sayStderr(error.stderr);
     if (!gate) throw error;
     if (wasDelivered) return;
     announceGate(gate);
@@ -52,6 +52,14 @@ export async function run(inputs: Inputs): Promise<void> {
   await deliverRun(outcome);
   // Under a gate, an outage has made it inconclusive, which fails no build.
   if (outcome.shortfall && !outcome.gate) fail(`${outcome.shortfall} A step with \`resume: true\` finishes the rest.`);
+}
+
+export async function doctor({ typed, env, isShared }: Inputs): Promise<void> {
+  const settings = await settingsWithSuiteAndTools(typed, env);
+  if (hidesTasks(settings.suite, isShared))
+    throw new SetupError("`mode: doctor` names tasks in a public log. Leave `suite` out, or name it in `share-suite`.");
+  const isWell = await interruptibly((signal) => examine(settings, { progress, signal }));
+  if (!isWell) fail("The check failed. This step's warnings and log say why.");
 }
 
 /** Reports on a folder as it stands, and gives what the upload left undone. */

@@ -11,6 +11,7 @@ import { oidcToken } from "./oidc.ts";
 
 const MODES = [
   "run",
+  "doctor",
   "submit",
   "merge",
   "smoke-panel",

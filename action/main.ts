@@ -5,14 +5,16 @@ import { createClient } from "../core/comfy/client.ts";
 import { messageOf } from "../core/record/errors.ts";
 import { resolveSettings } from "../core/run/resume.ts";
 import { withDiskCause } from "../core/system/disk.ts";
+import { NoToolServer } from "../core/system/errors.ts";
 import { startLog } from "../core/system/log.ts";
 import * as arena from "./arena.ts";
 import * as community from "./community.ts";
 import { type Inputs, readInputs } from "./inputs.ts";
-import { fail, warn } from "./log.ts";
+import { fail, sayStderr, warn } from "./log.ts";
 
 const STEPS: Record<Inputs["mode"], (inputs: Inputs) => Promise<void>> = {
   run: arena.run,
+  doctor: arena.doctor,
   submit: arena.submit,
   merge: arena.merge,
   "smoke-panel": arena.smokePanel,
@@ -27,6 +29,7 @@ export async function main(): Promise<void> {
     const inputs = readInputs();
     await STEPS[inputs.mode](inputs);
   } catch (error) {
+    if (error instanceof NoToolServer) sayStderr(error.stderr);
     // The outputs, the state and the summary are files in the runner's temporary folder.
     fail(messageOf(withDiskCause(error, process.env.RUNNER_TEMP || tmpdir())));
   }

@@ -42,3 +42,9 @@ test("a shared suite folder is quoted everywhere", async () => {
   const { log, summary, comment } = await gatedStep({ private: false }, { "share-suite": "studio" });
   for (const text of [log, summary, comment]) expect(text).toMatch(/launch/);
 });
+
+test("a public job's doctor refuses a suite folder, whose tasks it would name", async () => {
+  const { code, log } = await step({ mode: "doctor", comfyui: "sandbox", suite: suiteFolder(SECRET) });
+  expect([code, log]).toEqual([1, expect.stringContaining("share-suite")]);
+  expect(log).not.toContain("launch");
+});

@@ -3,6 +3,7 @@ import type { Gate } from "../core/ranking/gate.ts";
 import type { Cohort } from "../core/ranking/trial.ts";
 import type { Progress } from "../core/run/schedule.ts";
 import type { IsShared } from "../core/share/private-suites.ts";
+import type { Suite } from "../core/tasks/suite.ts";
 
 // What a job may say of a suite folder that `share-suite` does not name.
 
@@ -11,6 +12,10 @@ export const LEFT_OUT = "A suite folder's results are left out, since `share-sui
 /** Anybody can read a public repository's logs, annotations and summaries. An event that does not say counts as one's. */
 export function isJobPublic(): boolean {
   return context.payload.repository?.private !== true;
+}
+
+export function hidesTasks({ manifest, name }: Suite, isShared: IsShared): boolean {
+  return manifest !== undefined && !isShared(name) && isJobPublic();
 }
 
 export function isPrivateCohort({ folder, suite }: Cohort, isShared: IsShared): boolean {

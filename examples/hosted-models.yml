@@ -1,11 +1,12 @@
 name: Hosted models
 on: workflow_dispatch
 permissions:
+  contents: read
   id-token: write
 jobs:
   arena:
     # ComfyUI still renders here.
-    runs-on: [self-hosted, gpu]
+    runs-on: self-hosted
     steps:
       - uses: OWNER/comfy-arena@main
         with:
@@ -18,4 +19,4 @@ jobs:
           concurrency: 4
           max-cost: 5
           extra: '{"provider": {"allow_fallbacks": false}}'
-          hub: https://arena.example.org
+          hub: ${{ vars.ARENA_HUB_URL }}

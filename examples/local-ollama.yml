@@ -1,10 +1,10 @@
 on: workflow_dispatch
-permissions: { id-token: write }
+permissions: { contents: read, id-token: write }
 jobs:
   arena:
-    runs-on: [self-hosted, gpu]
+    runs-on: self-hosted
     steps:
       - uses: OWNER/comfy-arena@main
         with:
           models: qwen3:4b, qwen3:8b
-          hub: https://arena.example.org
+          hub: ${{ vars.ARENA_HUB_URL }}

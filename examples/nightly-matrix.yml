@@ -4,10 +4,11 @@ on:
     - cron: "17 2 * * *"
   workflow_dispatch:
 permissions:
+  contents: read
   id-token: write
 jobs:
   play:
-    runs-on: [self-hosted, gpu]
+    runs-on: self-hosted
     strategy:
       fail-fast: false
       matrix:
@@ -43,7 +44,7 @@ jobs:
         with:
           mode: merge
           from: parts
-          hub: https://arena.example.org
+          hub: ${{ vars.ARENA_HUB_URL }}
       - uses: actions/upload-artifact@v4
         with:
           name: arena-results

@@ -12,7 +12,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      # Build your server here.
+      - run: npm ci # Or whatever builds your server.
       - uses: OWNER/comfy-arena@main
         with:
           comfyui: sandbox

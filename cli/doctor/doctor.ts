@@ -11,19 +11,20 @@ import { type Player, playAttempt } from "../../core/players/play.ts";
 import { totalsOf } from "../../core/ranking/trial.ts";
 import { isOffered } from "../../core/record/profile.ts";
 import type { Attempt } from "../../core/record/schema.ts";
-import { stderrLines } from "../../core/record/text.ts";
+import { plural, stderrLines } from "../../core/record/text.ts";
 import { formatDuration } from "../../core/run/duration.ts";
 import { sampleOf } from "../../core/run/offer.ts";
 import { createRunContext, type RunOptions } from "../../core/run/run.ts";
 import type { Progress } from "../../core/run/schedule.ts";
 import type { Settings } from "../../core/run/settings.ts";
+import { OWN_SURFACES } from "../../core/run/surface.ts";
 import { type ComfyTarget, tryCheckpoint, withComfyTarget } from "../../core/run/target.ts";
 import { SetupError } from "../../core/system/errors.ts";
 import { hasContacted } from "../../core/tasks/agents.ts";
 import { distanceText } from "../../core/tasks/picture-checks/tolerance.ts";
 import { drawTask, isPictureSuite, labelOf, type Scenario, type Task } from "../../core/tasks/suite.ts";
 import { workshop } from "../../core/tasks/suites/workshop/index.ts";
-import { ARENA_ROLES } from "../../core/tools/roles.ts";
+import { canOraclePlay } from "../../core/tools/surface.ts";
 import { judgeTimeLimit, timeModel } from "./timing.ts";
 import { checkServer } from "./tools.ts";
 
@@ -31,7 +32,9 @@ async function checkModels(
   settings: Settings,
   { progress }: RunOptions,
 ): Promise<{ models: Model[]; problem?: SetupError }> {
-  if (settings.agent) return { models: [] };
+  // Somebody who names a tool server and no model is asking about the server.
+  const isAboutServer = !settings.models && !OWN_SURFACES.has(settings.tools.toLowerCase());
+  if (settings.agent || isAboutServer) return { models: [] };
   const { comfyui, provider: given } = settings;
   // As a run does, or a model would be timed on less of the card than it will have.
   const makeRoom = comfyui === "sandbox" ? undefined : createRoomMaker(createClient(comfyui), given.endpoint.url);
@@ -124,11 +127,7 @@ async function checkPlay(
   const first = offered && draw(offered);
   const llms = models.filter((item) => item.info().api !== "baseline");
   const [agent] = settings.agent ? await connectAgents(settings.agent, context) : [];
-  const knowsTools =
-    context.surface.translate !== undefined ||
-    ARENA_ROLES.helpers.every((tool) => tool in context.surface.descriptions);
-  if (!knowsTools)
-    progress.warn("The oracle is not run: its solutions use the arena's ten tools, and this surface has others.");
+  const knowsTools = canOraclePlay(context.surface);
   const scenarios = knowsTools ? settings.scenarios : [];
   const oracle = baselineModel("baseline:oracle") as Model;
   progress.planned(scenarios.length + (agent && first ? 1 : 0));
@@ -137,7 +136,9 @@ async function checkPlay(
   for (const scenario of scenarios) solutions.push(await playOnce(context, oracle, draw(scenario), seed, progress));
   const verdicts = solutions.map(({ result }) => result);
   const { total, max } = totalsOf(verdicts);
-  if (knowsTools) progress.say(`The oracle scored ${total}/${max} on ${labelOf(settings.suite)}.`);
+  const errors = verdicts.filter(({ verdict }) => verdict === "ERROR").length;
+  const unscored = errors > 0 ? `, and ${plural(errors, "attempt")} ended in ERROR` : "";
+  if (knowsTools) progress.say(`The oracle scored ${total}/${max} on ${labelOf(settings.suite)}${unscored}.`);
   const noise = await context.references.noise();
   if (noise) progress.say(`This server's noise, between two runs of a reference: ${distanceText(noise)}, of 255.`);
   // ComfyUI has rendered by now, and holds the GPU as in a run.
@@ -152,5 +153,6 @@ export async function examine(settings: Settings, options: RunOptions): Promise<
   const { models, problem } = await checkModels(settings, options);
   const isWell = await withComfyTarget(settings, options, (target) => checkPlay(target, models, settings, options));
   if (problem) throw problem;
+  options.progress.say(isWell ? "The check passed." : "The check failed, for the reasons above.");
   return isWell;
 }

@@ -6,6 +6,7 @@ import { fakeProvider, openAiCall, openAiReply, queueAnswer } from "./provider.t
 
 export const SCRIPTED_SERVER = join(ROOT, "test/support/scripted-server.ts");
 export const JOBS = { name: "jobs", does: "queue" };
+export const SUBMIT = { name: "submit", does: "submit", inputSchema: { properties: { workflow: { type: "object" } } } };
 
 /** The path of a profile for a scripted server with these tools. Its first tool shows the queue. */
 export function profileOf(tools, { spec, env, ...change } = {}) {

@@ -1,5 +1,6 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { createInterface } from "node:readline";
+import { txt2img } from "../../core/comfy/workflows.ts";
 import { serve } from "../../core/system/serve.ts";
 
 // An MCP server with no SDK, so that it can send what an SDK would not. SPEC has its `tools`, each with a `result` or
@@ -8,6 +9,11 @@ import { serve } from "../../core/system/serve.ts";
 const { SPEC, PORT } = process.env;
 const { tools, resources, pageSize = 1_000 } = JSON.parse(SPEC);
 const text = (value) => ({ content: [{ type: "text", text: JSON.stringify(value) }] });
+
+async function post(prompt, comfy) {
+  const body = JSON.stringify({ prompt });
+  return (await fetch(`${process.env.POST_TO ?? comfy}/prompt`, { method: "POST", body })).json();
+}
 
 const DEEDS = {
   async queue(_args, comfy) {
@@ -19,13 +25,15 @@ const DEEDS = {
     return DEEDS.queue(args, comfy);
   },
   async run({ path }, comfy) {
-    const prompt = JSON.parse(readFileSync(path, "utf8"));
-    const { prompt_id } = await (
-      await fetch(`${comfy}/prompt`, { method: "POST", body: JSON.stringify({ prompt }) })
-    ).json();
+    const { prompt_id } = await post(JSON.parse(readFileSync(path, "utf8")), comfy);
     while (!(prompt_id in (await (await fetch(`${comfy}/history`)).json())));
     return text({ prompt_id, path });
   },
+  submit: async ({ workflow }, comfy) => text(await post(workflow, comfy)),
+  submitText: async ({ workflow }, comfy) => text(await post(JSON.parse(workflow), comfy)),
+  /** FIXED has the arguments that it ignores, with the values that it uses in their place. */
+  render: async (args, comfy) =>
+    text(await post(txt2img({ ...args, ...JSON.parse(process.env.FIXED ?? "{}") }), comfy)),
   /** Checks the checkpoint first, as comfy-mcp does, and refuses in the words of the call's `says`. */
   async checkThenRun(args, comfy) {
     const wanted = JSON.parse(readFileSync(args.path, "utf8"))[1].inputs.ckpt_name;

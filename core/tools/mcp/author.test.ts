@@ -10,7 +10,7 @@ const doctor = (tools) => cli(["doctor", "--comfyui", "sandbox", "--tools", tool
 describe("profile init", () => {
   const tools = [
     { name: "manage_queue", does: "queue", ...taking({ action: { enum: ["status", "clear"] } }) },
-    { name: "runWorkflow", ...taking({ workflow_path: {}, dest_filename: {} }) },
+    { name: "runWorkflow", does: "run", ...taking({ path: {}, dest_filename: {} }) },
     { name: "job", description: 'Its action is "status" or "purge".', ...taking({ action: { type: "string" } }) },
     { name: "download_model", ...taking({ dir: {} }) },
     { name: "get_rid", annotations: { destructiveHint: true } },
@@ -48,12 +48,12 @@ describe("profile init", () => {
       env: { COMFYUI_URL: "{comfyui}" },
       allow: ["manage_queue:status", "runWorkflow", "job:status"],
       capabilities: { queue: ["manage_queue:status"], graph: ["runWorkflow"] },
-      workspace: { pathArguments: ["workflow_path"] },
+      workspace: { pathArguments: ["path"] },
       refuseArguments: ["dest_filename"],
     });
     expect(await doctor(join(cwd, "arena/profile.json"))).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining("through the witness by manage_queue:status"),
+      stdout: expect.stringMatching(/ok: manage_queue:status reaches[\s\S]*ok: runWorkflow renders/),
     });
   });
 
@@ -115,11 +115,6 @@ describe("doctor", () => {
     const warning = /queue names "jobs", which allow does not list[\s\S]*allow names the tool "gone"/;
     expect(await doctor(profile)).toMatchObject({ code: 1, output: expect.stringMatching(warning) });
     expect((await run({ models: "baseline:idle", tools: profile })).lines.join("\n")).toMatch(warning);
-  });
-
-  test("tells of a server that does not come to the witness", async () => {
-    const { code, output } = await doctor(profileOf([{ name: "jobs", result: { content: [] } }]));
-    expect([code, output]).toEqual([1, expect.stringContaining("No call came to the witness")]);
   });
 });
 

@@ -70,5 +70,9 @@ export function findMismatches(profile: ServerProfile, text: ToolText): Mismatch
       .flatMap((pattern) => problemWith(pattern, serving.includes(named)) ?? [])
       .map((problem) => ({ ...problem, text: `The profile's ${named.field} ${problem.text}` })),
   );
-  return [...inPatterns, ...strayArguments(profile, text).map((text) => ({ text, isFatal: false }))];
+  const strayTrials = Object.keys(profile.tryWith ?? {})
+    .filter((pattern) => !Object.values(capabilities).flat().includes(pattern))
+    .map((pattern) => `The profile's tryWith names "${pattern}", which its capabilities do not.`);
+  const strays = [...strayArguments(profile, text), ...strayTrials];
+  return [...inPatterns, ...strays.map((text) => ({ text, isFatal: false }))];
 }
