@@ -3,7 +3,7 @@ import { setOutput } from "@actions/core";
 import type { LocalBoard } from "../core/ranking/board.ts";
 import type { Gate } from "../core/ranking/gate.ts";
 import type { Row } from "../core/ranking/rows.ts";
-import type { Cohort, Trial } from "../core/ranking/trial.ts";
+import { type Cohort, settingsKey, type Trial } from "../core/ranking/trial.ts";
 import { figure } from "../core/record/text.ts";
 import { badgeMarkdown } from "../core/report/embed.ts";
 import { bullets, gateMarkdown, plain, section } from "../core/report/markdown.ts";
@@ -39,11 +39,18 @@ export async function postReport(inputs: Inputs, topic: string, markdown: string
   if (inputs.comment) await commentOnPullRequest(inputs.githubToken, topic, markdown);
 }
 
-/** Pinned to the row's owner by name, so that it follows their next weights. Empty if the row is not theirs there. */
-function writeBadge(hub: Hub, cohort: Cohort, row: Row, trials: Trial[], sent: Submitted["sent"]): string {
+/** By the row's name and settings, so that it follows its owner's next weights. Empty if the row is not theirs there. */
+async function writeBadge(
+  hub: Hub,
+  cohort: Cohort,
+  row: Row,
+  trials: Trial[],
+  sent: Submitted["sent"],
+): Promise<string> {
   const ids = trials.filter((trial) => trial.cohort.key === cohort.key && trial.row === row.key).map(({ id }) => id);
   const owner = sent.findLast(({ id }) => ids.includes(id))?.owner;
-  return owner ? badgeMarkdown(hub.url, { cohort: cohort.key, model: row.model.name, owner }) : "";
+  const settings = await settingsKey(row.model);
+  return owner ? badgeMarkdown(hub.url, { model: row.model.name, owner, cohort: cohort.key, settings }) : "";
 }
 
 /** Signs and uploads, then writes the outputs, the summary and the comment. Gives what was left undone. */
@@ -67,7 +74,7 @@ export async function deliver(inputs: Inputs, { out, results, trials, gate }: De
   setOutput("top-model", top?.row.model.name ?? "");
   setOutput("top-score", top ? figure(top.row.score, 2) : "");
   setOutput("submission-urls", JSON.stringify(urls));
-  setOutput("badge-markdown", hub && top ? writeBadge(hub, top.cohort, top.row, trials, own) : "");
+  setOutput("badge-markdown", hub && top ? await writeBadge(hub, top.cohort, top.row, trials, own) : "");
   const isPrivate = ({ cohort }: { cohort: Cohort }): boolean => isPrivateCohort(cohort, inputs.isShared);
   const publicGate = gate && trials.some(isPrivate) ? withoutFindings(gate) : gate;
   const loggedGate = isJobPublic() ? publicGate : gate;

@@ -1,7 +1,8 @@
 import { MIN_TRIALS_FOR_INTERVAL } from "../core/ranking/interval.ts";
-import { playedOf, type Versus, versus } from "../core/ranking/versus.ts";
+import { isClear, measureGap, playedOf, type Versus, versus } from "../core/ranking/versus.ts";
 import { MAX_SEED } from "../core/record/schema.ts";
 import { figure, plural } from "../core/record/text.ts";
+import { namesApart } from "../core/report/distinctions.ts";
 import { versusText } from "../core/report/versus-words.ts";
 import { cohortLabel } from "../core/report/words.ts";
 import type { Typed } from "../core/run/options.ts";
@@ -12,9 +13,9 @@ import type { Terminal } from "./terminal.ts";
 const VERSUS_VERSION = 1;
 
 function asJson({ cohort, a, b }: Opponents, result: Versus): string {
-  const about = ({ name, row, trials }: Side): object => ({ model: name, row, trials: trials.length });
+  const about = ({ row, trials }: Side): object => ({ model: row.model.name, row: row.key, trials: trials.length });
   const head = { versusVersion: VERSUS_VERSION, cohort: cohort.key, max: cohort.max, a: about(a), b: about(b) };
-  return JSON.stringify({ ...head, ...result }, null, 2);
+  return JSON.stringify({ ...head, ...result, gap: measureGap(a, b) }, null, 2);
 }
 
 /** Left alone, each model goes on from its own last seed, and the two may never meet. */
@@ -26,13 +27,16 @@ function sayHowToPlayMore(terminal: Terminal, { a, b }: Opponents, { interval, s
 
 function sayComparison(terminal: Terminal, opponents: Opponents, result: Versus): void {
   const { cohort, a, b } = opponents;
-  const nameOf = ({ name, row }: Side): string => (a.name === b.name ? `${name} (${row})` : name);
+  const nameApart = namesApart([a.row, b.row]);
+  const nameOf = ({ row }: Side): string => nameApart(row);
+  const gap = measureGap(a, b);
   terminal.say(cohortLabel(cohort));
-  for (const sentence of versusText(result, nameOf(a), nameOf(b))) terminal.say(sentence);
-  sayHowToPlayMore(terminal, opponents, result);
+  for (const sentence of versusText(gap, result, nameOf(a), nameOf(b))) terminal.say(sentence);
+  if (!isClear(gap)) sayHowToPlayMore(terminal, opponents, result);
   for (const side of [a, b]) {
     const unshared = side.trials.length - result.seeds;
-    if (unshared > 0) terminal.say(`Left out: ${plural(unshared, "seed")} that only ${nameOf(side)} has completed.`);
+    if (unshared > 0 && gap.seeds > 0)
+      terminal.say(`Left out: ${plural(unshared, "seed")} that only ${nameOf(side)} has completed.`);
   }
   if (result.seeds === 0) return;
 

@@ -1,6 +1,6 @@
-import { type LocalBoard, markedScenarios } from "../core/ranking/board.ts";
+import { type LocalBoard, markedScenarios, toContender } from "../core/ranking/board.ts";
 import { failuresOf } from "../core/ranking/failures.ts";
-import { finerSiblings, fits, pairedDifference, weightsName } from "../core/ranking/quantization.ts";
+import { finerSiblings, fits, weightsName } from "../core/ranking/quantization.ts";
 import { type Row, withRanks } from "../core/ranking/rows.ts";
 import { groupBy, sum } from "../core/ranking/stats.ts";
 import { describeTool, isBehind, type Suspect } from "../core/ranking/suspects.ts";
@@ -52,8 +52,8 @@ export function filtered({ rows }: LocalBoard, { tier, vram }: Filters): Row[] {
   return withRanks(rows.filter((row) => isTier(row) && (!vram || fits(row, vram))));
 }
 
-function compareWithFiner({ rows, trials }: LocalBoard, shown: Row[]): Comparisons {
-  return compareRows(shown, finerSiblings(rows), (coarse, fine) => pairedDifference(coarse, fine, trials));
+function compareWithFiner(board: LocalBoard, shown: Row[]): Comparisons {
+  return compareRows(shown, finerSiblings(board.rows), (row) => toContender(board, row));
 }
 
 function buildBoardView(snapshot: Snapshot, board: LocalBoard, filters: Filters): BoardView {

@@ -5,6 +5,7 @@ import { findSuspects, type Suspect } from "./suspects.ts";
 import { addTallies, type Standing, tallyOf } from "./tally.ts";
 import { findTooHard, type TooHard } from "./too-hard.ts";
 import { type Cohort, type Trial, withoutRepeats } from "./trial.ts";
+import type { Contender } from "./versus.ts";
 
 /** One cohort's ranking. */
 export interface Board {
@@ -35,6 +36,10 @@ export function standingsOf(trials: Trial[], owner = "local"): Standing[] {
     const { row, model } = group.at(-1) ?? group[0];
     return { row, owner, trust: null, model, tally: addTallies(group.map(tallyOf)) };
   });
+}
+
+export function toContender({ trials }: LocalBoard, row: Row): Contender<Trial> {
+  return { row, trials: trials.filter((trial) => trial.complete && trial.row === row.key) };
 }
 
 const KINDS = ["real", "sandbox", "imported"];

@@ -1,13 +1,11 @@
 import { canonical } from "../record/json.ts";
 import { usesResponses } from "../record/model-info.ts";
 import type { ModelInfo } from "../record/schema.ts";
-import { around } from "./interval.ts";
 import { isInstruct, isSize, joined, readName } from "./model-name.ts";
 import { precisionOf } from "./precision.ts";
 import type { Row } from "./rows.ts";
 import { groupBy } from "./stats.ts";
-import { normalName, type Trial } from "./trial.ts";
-import { type Played, playedOf, versus } from "./versus.ts";
+import { normalName } from "./trial.ts";
 
 export const GIB = 2 ** 30;
 /** What is left for ComfyUI beside the model: enough for an SD 1.5 checkpoint at the tasks' sizes. */
@@ -83,30 +81,4 @@ export function finerSiblings(rows: Row[]): Map<string, Row[]> {
     }
   }
   return siblings;
-}
-
-export interface Difference {
-  /** The coarser quantization's score less the finer's. Null where no trials compare. */
-  difference: number | null;
-  /** Null where there are too few trials to tell. */
-  interval: [number, number] | null;
-}
-
-/** The mean difference over the seeds that both rows played, which takes the tasks' luck out of it. */
-export function pairedDifference(coarse: Row, fine: Row, trials: Trial[]): Difference & { pairs: number } {
-  const playedBy = ({ key }: Row): Played[] =>
-    trials.filter(({ complete, row }) => complete && row === key).map(playedOf);
-  const cohort = { scenarios: fine.cells.map(({ scenario }) => scenario), max: fine.max };
-  const { difference, interval, seeds } = versus(playedBy(coarse), playedBy(fine), cohort);
-  return { difference, interval, pairs: seeds };
-}
-
-/** For a hub, whose owners play different seeds. */
-export function unpairedDifference(coarse: Row, fine: Row): Difference {
-  const difference = coarse.score - fine.score;
-  const halves = [coarse, fine].map(({ interval, score }) =>
-    interval ? Math.max(interval[1] - score, score - interval[0]) : Number.NaN,
-  );
-  const half = Math.hypot(...halves);
-  return { difference, interval: Number.isNaN(half) ? null : around(difference, half, fine.max) };
 }

@@ -3,13 +3,14 @@ import { COHORT, gateFailureRate, simulatedTrial, suspectAccuracy } from "../../
 import { blankInfo } from "../record/model-info.ts";
 import { seededRandom } from "../tasks/random.ts";
 import { DEFAULT_SUITE } from "../tasks/suites/catalog.ts";
-import { localBoards, markedScenarios, standingsOf } from "./board.ts";
+import { localBoards, markedScenarios, standingsOf, toContender } from "./board.ts";
 import { compareTrials, seedsToReuse } from "./compare.ts";
 import { checkMinScore } from "./gate.ts";
-import { finerSiblings, fits, GIB, pairedDifference } from "./quantization.ts";
+import { finerSiblings, fits, GIB } from "./quantization.ts";
 import { rowsOf } from "./rows.ts";
 import { fisher, margin, passCubed } from "./stats.ts";
 import { rowKey } from "./trial.ts";
+import { measureGap } from "./versus.ts";
 
 /** Trials that pass their first total / 2 scenarios. */
 const scoring = (name, totals, model = {}) =>
@@ -124,16 +125,17 @@ describe("rows", () => {
 
   test("quantizations are compared seed by seed", () => {
     const compare = (coarse) => {
-      const { rows, trials } = boardOf(
+      const board = boardOf(
         scoring("m:4b-q4_K_M", coarse, { quantization: "Q4_K_M" }),
         scoring("m:4b-q8_0", [20, 12, 16, 10], { quantization: "Q8_0" }),
         scoring("other:4b", [2], { quantization: "F16" }),
       );
+      const { rows } = board;
       const [q4, q8] = ["Q4_K_M", "Q8_0"].map((wanted) => rows.find(({ model }) => model.quantization === wanted));
       expect([...finerSiblings(rows)]).toEqual([[q4.key, [q8]]]);
-      return pairedDifference(q4, q8, trials);
+      return measureGap(toContender(board, q4), toContender(board, q8));
     };
-    expect(compare([16, 8])).toEqual({ pairs: 2, difference: -4, interval: null });
+    expect(compare([16, 8])).toEqual({ seeds: 2, difference: -4, interval: null });
     expect(compare([16, 8, 12, 6]).interval[1]).toBeLessThan(0);
   });
 

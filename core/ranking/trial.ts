@@ -87,6 +87,11 @@ export function rowKey(model: ModelInfo): Promise<string> {
   return keyOf([usesResponses(model) ? "responses" : model.api, identity, model.quantization, sampling]);
 }
 
+/** Equal for the rows of one name that differ in their weights alone. */
+export function settingsKey(model: ModelInfo): Promise<string> {
+  return rowKey({ ...model, digest: null, quantization: null });
+}
+
 /** All the scenarios of a cohort's suite, offered or not. */
 export function scenariosOfCohort({ suite, suiteVersion, folder }: Cohort): Listing[] | undefined {
   return folder ?? findSuite(suite, suiteVersion)?.scenarios;

@@ -1,16 +1,18 @@
 import { describe, expect, test } from "vitest";
-import { versusText } from "../report/versus-words.ts";
+import { gapBrief, versusText } from "../report/versus-words.ts";
 import { seededRandom } from "../tasks/random.ts";
-import { versus } from "./versus.ts";
+import { measureGap, versus } from "./versus.ts";
 
 const COHORT = { scenarios: [..."abcdefghij"], max: 20 };
 
 /** A trial that passes all but the scenarios in `lost`. */
 const played = (seed, lost = "") => ({
   seed,
+  total: 20 - 2 * lost.length,
   scores: new Map(COHORT.scenarios.map((id) => [id, lost.includes(id) ? 0 : 2])),
 });
 const side = (...losses) => losses.map((lost, index) => played(index + 1, lost));
+const contender = (trials, row) => ({ trials, row: { score: 20, interval: null, max: 20, owners: 1, ...row } });
 const between = (a, b) => versus(a, b, COHORT);
 
 test("only the seeds that both played count", () => {
@@ -70,12 +72,45 @@ describe("of simulated models", () => {
 });
 
 test.each([
-  ["no shared seed", [played(1)], [played(2)], /^A and B have no seed in common.* at least 3 more seeds/],
-  ["two seeds", side("", ""), side("a", "a"), /^Too few trials to tell: A scores 2 points more.* 1 more seed for/],
+  [
+    "no shared seed",
+    [played(1)],
+    [played(2)],
+    /^Too few trials to tell.* over all their trials.* at least 3 more seeds/,
+  ],
+  ["two seeds", side("", ""), side("a", "a"), /^Too few trials to tell: A scores 2 points more.* 1 more seed to/],
   ["a clear loss", side("abc", "abc", "abc"), side("", "", ""), /^B is better: A scores 6 points less.*-8.5 to -3.5/],
   ["an open gap", side("", "", ""), side("a", "a", "a"), /^No clear difference.*-0.5 to \+4.5.* about 1 more trial of/],
   ["equal rows", side("", "", ""), side("", "", ""), /^No clear difference: A scores the same as B.* no gap so far/],
   ["a tiny gap", side("abcdefgh", "", ""), side("", "abcdefgh", "a"), /over 200 more trials/],
 ])("the words for %s", (_case, a, b, words) => {
-  expect(versusText(between(a, b), "A", "B").join(" ")).toMatch(words);
+  expect(versusText(measureGap(contender(a), contender(b)), between(a, b), "A", "B").join(" ")).toMatch(words);
+});
+
+describe("the gap between two rows", () => {
+  const totals = (first, ...values) => values.map((total, index) => ({ seed: first + index, total }));
+  const fine = contender(totals(1, 20, 18, 16, 14, 12), { score: 16, interval: [12, 20] });
+  const coarse = (first, row) =>
+    contender(totals(first, 18, 16, 14, 12, 10), { score: 14, interval: [10, 18], ...row });
+
+  test("is paired where three seeds are shared, though the rows' intervals overlap", () => {
+    expect(gapBrief(measureGap(coarse(1), fine))).toBe("-2 (95%: -3 to -1), worse");
+  });
+
+  test.each([4, 9])("rests on the scores where fewer are shared: seeds from %i", (first) => {
+    expect(measureGap(coarse(first), fine)).toEqual({
+      difference: -2,
+      interval: [expect.closeTo(-7.7, 1), expect.closeTo(3.7, 1)],
+      seeds: 0,
+    });
+  });
+
+  test("rests on the scores where one of several owners' trials lie far from them", () => {
+    const flooded = { ...coarse(1, { owners: 3 }), trials: totals(1, 0, 0, 0, 0, 0) };
+    expect(measureGap(flooded, fine)).toMatchObject({ difference: -2, seeds: 0 });
+  });
+
+  test("never shows a bound as 0 that is not", () => {
+    expect(gapBrief({ difference: -1, interval: [-1.98, -0.02], seeds: 9 })).toBe("-1 (95%: -2 to -0.02), worse");
+  });
 });

@@ -1,6 +1,7 @@
 import type { ScenarioId } from "../record/schema.ts";
 import { around, MIN_TRIALS_FOR_INTERVAL } from "./interval.ts";
-import { groupBy, margin, mean, sum } from "./stats.ts";
+import type { Row } from "./rows.ts";
+import { groupBy, margin, mean } from "./stats.ts";
 import type { Cohort, Trial } from "./trial.ts";
 
 /** Past this many more seeds, a gap is too small for its size to be known. */
@@ -9,9 +10,29 @@ export const MAX_MORE_TRIALS = 200;
 const ROUNDING = 1e-9;
 
 /** One complete trial. A side may have a seed twice (two owners): those are averaged. */
-export interface Played {
+export interface Total {
   seed: number | null;
+  total: number;
+}
+
+export interface Played extends Total {
   scores: Map<ScenarioId, number>;
+}
+
+/** A row, with its counted trials. */
+export interface Contender<T extends Total = Total> {
+  row: Pick<Row, "score" | "interval" | "max" | "owners">;
+  trials: T[];
+}
+
+/** How row A stands to row B. Every page, report and command that compares two rows says this. */
+export interface Difference {
+  /** A less B. */
+  difference: number;
+  /** 95%. Null where there are too few trials to tell. */
+  interval: [number, number] | null;
+  /** How many shared seeds it rests on. 0 where it rests on the rows' scores. */
+  seeds: number;
 }
 
 export interface Versus {
@@ -28,44 +49,25 @@ export interface Versus {
   moreTrials: number | null;
 }
 
-/** Both sides' trials of one seed. */
-interface Pair {
-  seed: number;
-  a: Played[];
-  b: Played[];
+export function playedOf({ seed, total, results }: Trial): Played {
+  return { seed, total, scores: new Map(results.map(({ scenario, score }) => [scenario, score ?? 0])) };
 }
 
-export function playedOf({ seed, results }: Trial): Played {
-  const scores = new Map<ScenarioId, number>();
-  for (const { scenario, score } of results) {
-    if (score !== null) scores.set(scenario, score);
-  }
-  return { seed, scores };
-}
-
-function pairsOf(a: Played[], b: Played[]): Pair[] {
-  const bySeed = (side: Played[]): Map<number | null, Played[]> =>
-    new Map(groupBy(side, ({ seed }) => String(seed)).map((group) => [group[0].seed, group]));
-  const ofB = bySeed(b);
-  const pairs: Pair[] = [];
-  for (const [seed, own] of bySeed(a)) {
+function totalsBySeed(a: Total[], b: Total[]): Versus["bySeed"] {
+  const meansOf = (side: Total[]): Map<number | null, number> =>
+    new Map(groupBy(side, ({ seed }) => String(seed)).map((own) => [own[0].seed, mean(own.map(({ total }) => total))]));
+  const ofB = meansOf(b);
+  const shared = [...meansOf(a)].flatMap(([seed, own]) => {
     const other = ofB.get(seed);
-    if (seed !== null && other) pairs.push({ seed, a: own, b: other });
-  }
-  return pairs.sort((first, second) => first.seed - second.seed);
+    return seed === null || other === undefined ? [] : [{ seed, a: own, b: other }];
+  });
+  return shared.sort((first, second) => first.seed - second.seed);
 }
 
-function meanTotal(trials: Played[], scenarios: ScenarioId[]): number {
-  return mean(trials.map(({ scores }) => sum(scenarios.map((id) => scores.get(id) ?? 0))));
-}
-
-function totalsBySeed(pairs: Pair[], scenarios: ScenarioId[]): Versus["bySeed"] {
-  return pairs.map(({ seed, a, b }) => ({ seed, a: meanTotal(a, scenarios), b: meanTotal(b, scenarios) }));
-}
-
-function differingScenarios(pairs: Pair[], ids: ScenarioId[]): Versus["scenarios"] {
+function differingScenarios(a: Played[], b: Played[], ids: ScenarioId[]): Versus["scenarios"] {
   const all = ids.map((scenario) => {
-    const scores = totalsBySeed(pairs, [scenario]);
+    const alone = ({ seed, scores }: Played): Total => ({ seed, total: scores.get(scenario) ?? 0 });
+    const scores = totalsBySeed(a.map(alone), b.map(alone));
     const seeds = scores.filter(({ a, b }) => a !== b).map(({ seed }) => seed);
     return { scenario, a: mean(scores.map(({ a }) => a)), b: mean(scores.map(({ b }) => b)), seeds };
   });
@@ -84,18 +86,48 @@ function seedsToSettle(difference: number, variance: number, seeds: number): num
   return null;
 }
 
-/** Two rows of one cohort on the seeds that both played, which takes the tasks' luck out of their difference. */
-export function versus(a: Played[], b: Played[], cohort: Pick<Cohort, "scenarios" | "max">): Versus {
-  const pairs = pairsOf(a, b);
-  const seeds = pairs.length;
-  const bySeed = totalsBySeed(pairs, cohort.scenarios);
-  const scenarios = differingScenarios(pairs, cohort.scenarios);
+/** On the seeds that both played, which takes the tasks' luck out of the difference. */
+function compareSeeds(a: Total[], b: Total[], max: number): Omit<Versus, "scenarios"> {
+  const bySeed = totalsBySeed(a, b);
+  const seeds = bySeed.length;
   const gaps = bySeed.map((totals) => totals.a - totals.b);
   const difference = seeds > 0 ? mean(gaps) : null;
   if (difference === null || seeds < MIN_TRIALS_FOR_INTERVAL)
-    return { difference, interval: null, seeds, bySeed, scenarios, moreTrials: null };
+    return { difference, interval: null, seeds, bySeed, moreTrials: null };
 
   const variance = mean(gaps.map((gap) => (gap - difference) ** 2));
-  const interval = around(difference, margin(variance, seeds), cohort.max);
-  return { difference, interval, seeds, bySeed, scenarios, moreTrials: seedsToSettle(difference, variance, seeds) };
+  const interval = around(difference, margin(variance, seeds), max);
+  return { difference, interval, seeds, bySeed, moreTrials: seedsToSettle(difference, variance, seeds) };
+}
+
+function compareScores(a: Contender["row"], b: Contender["row"]): Difference {
+  const difference = a.score - b.score;
+  const halves = [a, b].map(({ interval, score }) =>
+    interval ? Math.max(interval[1] - score, score - interval[0]) : Number.NaN,
+  );
+  const half = Math.hypot(...halves);
+  return { difference, interval: Number.isNaN(half) ? null : around(difference, half, a.max), seeds: 0 };
+}
+
+/**
+ * By the shared seeds, unless they are too few and the rows' own trials are not. Seeds do not weigh owners, so one owner
+ * could outnumber the rest: where rows have several, the seeds must agree with the scores, which do weigh them.
+ */
+export function measureGap(a: Contender, b: Contender): Difference {
+  const { difference, interval, seeds } = compareSeeds(a.trials, b.trials, a.row.max);
+  const byScores = compareScores(a.row, b.row);
+  if (difference === null) return byScores;
+  if (!byScores.interval) return { difference, interval, seeds };
+  const [low, high] = byScores.interval;
+  const isSwayed = a.row.owners + b.row.owners > 2 && (difference < low || difference > high);
+  return interval && !isSwayed ? { difference, interval, seeds } : byScores;
+}
+
+export function isClear({ interval }: Difference): boolean {
+  return interval !== null && (interval[0] > 0 || interval[1] < 0);
+}
+
+/** The shared seeds of two rows of one cohort, in full. */
+export function versus(a: Played[], b: Played[], { scenarios, max }: Pick<Cohort, "scenarios" | "max">): Versus {
+  return { ...compareSeeds(a, b, max), scenarios: differingScenarios(a, b, scenarios) };
 }

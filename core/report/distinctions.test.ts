@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { blankInfo } from "../record/model-info.ts";
-import { distinctions } from "./distinctions.ts";
+import { distinctions, namesApart } from "./distinctions.ts";
 
 function rowWith({ sampling, ...known }, index) {
   const model = blankInfo({ name: "m", api: "ollama", tier: "local", ...known });
@@ -15,6 +15,19 @@ test("rows that their names or facts tell apart need no distinction", () => {
 test("only the rows that look alike get one, by their keys", () => {
   const rows = [{ sampling: { temperature: 0 } }, { name: "other" }, { name: "M:latest" }].map(rowWith);
   expect(Object.fromEntries(distinctions(rows))).toEqual({ key0: "temperature 0", key2: "default temperature" });
+});
+
+test("a setting is named, though the rows' sizes or quantizations differ too", () => {
+  const context = (contextTokens, quantization) => ({ quantization, sampling: { contextTokens } });
+  const rows = [context(4096, "Q4_0"), context(8192, "Q4_0"), context(8192, "Q8_0"), { name: "n" }]
+    .map(rowWith)
+    .map((row, index) => ({ ...row, loadedBytes: 2 ** (30 + index) }));
+  expect(rows.map(namesApart(rows))).toEqual([
+    "m (Q4_0, context 4096)",
+    "m (Q4_0, context 8192)",
+    "m (Q8_0, context 8192)",
+    "n",
+  ]);
 });
 
 test("what the rows share is left out", () => {

@@ -1,16 +1,8 @@
 // URLSearchParams escapes brackets and quotes, so a name cannot end a link or an attribute.
 
-/** With an `owner`, the badge is pinned to that owner's own trials. */
-export function badgeMarkdown(
-  hubUrl: string,
-  { cohort, model, owner, trust }: { cohort?: string; model: string; owner?: string; trust?: string },
-): string {
-  const query = new URLSearchParams({
-    model,
-    ...(owner && { owner }),
-    ...(cohort && { cohort }),
-    ...(trust && { trust }),
-  });
+/** `address` has the parameters of /badge.svg. Those that are undefined are left out. */
+export function badgeMarkdown(hubUrl: string, address: Record<string, string | undefined>): string {
+  const query = new URLSearchParams(Object.entries(address).flatMap(([name, value]) => (value ? [[name, value]] : [])));
   return `[![Comfy Arena score](${hubUrl}/badge.svg?${query})](${hubUrl}/model?${query})`;
 }
 

@@ -3,7 +3,7 @@ import { simulatedTrial } from "../../bench/simulations.ts";
 import { localBoards } from "../ranking/board.ts";
 import { scoreBadge } from "./badge.ts";
 import { renderReport } from "./report.ts";
-import { money } from "./words.ts";
+import { gigabytes, money } from "./words.ts";
 
 function boardsOf(model, cost = null) {
   const trial = simulatedTrial("m", 1, () => ({ pass: true }));
@@ -20,6 +20,11 @@ test.each([
   [120, "US$120.00"],
 ])("a cost of %s reads %j", (cost, text) => {
   expect(money(cost)).toBe(text);
+});
+
+test("a size that is just over a whole number does not read as that number", () => {
+  const sizes = [5, 5.001, 5.04, 5.06, 4.97].map((size) => gigabytes(Math.floor(size * 2 ** 30)));
+  expect(sizes).toEqual(["5 GB", "5.01 GB", "5.04 GB", "5.1 GB", "5 GB"]);
 });
 
 test("a brief report has a hosted model's cost", () => {

@@ -1,4 +1,3 @@
-import type { Difference } from "../ranking/quantization.ts";
 import { GIB, HEADROOM_BYTES, quantizationOf } from "../ranking/quantization.ts";
 import type { Cell, Row } from "../ranking/rows.ts";
 import type { Suspect } from "../ranking/suspects.ts";
@@ -37,7 +36,10 @@ export function cohortDetail({ key, limits, toolTextHash, agent }: Cohort): stri
 }
 
 export function gigabytes(bytes: number | null): string {
-  return bytes === null ? "" : `${figure(bytes / GIB)} GB`;
+  if (bytes === null) return "";
+  const size = bytes / GIB;
+  // What is just over a whole number does not fit where that number would, so it must not read as it.
+  return `${size % 1 < 0.05 ? Math.ceil(size * 100) / 100 : figure(size)} GB`;
 }
 
 export function fitText(vram: number): string {
@@ -114,19 +116,6 @@ export function shadeOf({ score }: Pick<Cell, "score">): Shade {
   if (score === null) return "blank";
   if (score > 1.5) return "pass";
   return score >= 0.5 ? "partial" : "fail";
-}
-
-function verdictOn([low, high]: [number, number]): string {
-  if (high < 0) return "worse";
-  if (low > 0) return "better";
-  return low >= -2 ? "at most one scenario worse" : "no clear difference";
-}
-
-export function differenceText({ difference, interval }: Difference): string {
-  if (difference === null) return "no seed in common, so too few trials to tell";
-  const signed = (value: number): string => `${value > 0 ? "+" : ""}${figure(value)}`;
-  if (!interval) return `${signed(difference)}, too few trials to tell`;
-  return `${signed(difference)} (95%: ${interval.map(signed).join(" to ")}), ${verdictOn(interval)}`;
 }
 
 export function suspectText({ helper, failed, passed, allFailed, allPassed, byRule, byRate }: Suspect): string {

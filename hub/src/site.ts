@@ -60,10 +60,12 @@ export function hubPages(hub: Hub): Hono {
     },
     "/embed": async ({ filters }) => {
       const cohort = await site.cohort(filters);
-      const [board, leaders] = cohort
-        ? await Promise.all([site.board(cohort, filters), loadLeaders(hub, cohort, filters)])
-        : [];
-      return embedPage({ board, leader: leaders?.[0]?.model.name });
+      if (!cohort) return embedPage({ board: undefined, row: undefined });
+      const [board, row] = await Promise.all([
+        site.board(cohort, filters),
+        filters.model ? site.row(cohort, filters) : loadLeaders(hub, cohort, filters).then(([first]) => first),
+      ]);
+      return embedPage({ board, row });
     },
   });
 }

@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { oracleRecords, vary } from "../../bench/synthetic.ts";
+import { settingsKey } from "../../core/ranking/trial.ts";
 import { failsFor, openHub, openStore, trialBy } from "../../test/support/hub.ts";
 
 // What one owner cannot do to others. reach.test.ts has the same rule as a property.
@@ -13,6 +14,25 @@ const rowsOf = async (hub) => (await hub.json("/v1/leaderboard")).rows;
 const badge = async (hub, query) => (await hub.text(`/badge.svg?${query}`)).match(/<title>(.*?)<\/title>/)[1];
 const GOOD = { name: "good:8b", digest: "aa", loadedBytes: 5e9 };
 const BAD = { name: "bad:1b", digest: "bb", loadedBytes: 1e9 };
+
+async function warmer(model, total) {
+  const { sampling } = (await trialBy(model)).model;
+  return trialBy({ ...model, sampling: { ...sampling, temperature: 0.7 } }, { fails: failsFor(total) });
+}
+
+test("every badge that a page offers is of the row that was chosen", async () => {
+  const hub = await openStore();
+  const trials = [await warmer(GOOD, 10), await trialBy(GOOD)];
+  for (const trial of trials) await hub.put(trial, 1);
+  const offeredAt = async (path) =>
+    badge(hub, (await hub.text(path)).match(/badge\.svg\?(\S+?)\)/)[1].replaceAll("&amp;", "&"));
+  for (const { row, total } of trials) {
+    const [, own] = (await hub.text(`/model?model=${row}`)).match(/href="([^"]+)#badge">own badge/);
+    for (const path of [`/model?model=${row}`, own.replaceAll("&amp;", "&"), `/embed?model=${row}`])
+      expect(await offeredAt(path), path).toContain(`: ${total}/20`);
+  }
+  expect(await offeredAt("/embed")).toContain(": 20/20");
+});
 
 describe("a badge by name", () => {
   test("stays with its row when somebody uploads the name with another model's digest", async () => {
@@ -65,6 +85,26 @@ describe("a pinned badge", () => {
     expect(await hub.text("/model?model=tune&owner=github:1")).toContain("16/20 in 1 trial");
     await hub.admin("PUT", `/submissions/${newest}/hidden`);
     expect(await badge(hub, "model=tune&owner=github:1")).toContain("10/20");
+  });
+
+  test("is not moved by other settings or boards, but for a real one after the sandbox's", async () => {
+    const hub = await openStore();
+    await hub.put(await trialBy(GOOD, { fails: failsFor(2), cohort: { key: "sandy", kind: "sandbox" } }), 1);
+    await hub.put(await trialBy(GOOD), 1);
+    await hub.put(await warmer(GOOD, 10), 1);
+    await hub.put(await trialBy(GOOD, { fails: failsFor(4), cohort: { key: "later" } }), 1);
+    expect(await badge(hub, "model=good:8b&owner=github:1")).toContain("20/20");
+  });
+
+  test("with `settings` follows the next weights that are played with those settings", async () => {
+    const hub = await openStore();
+    const chosen = await warmer(GOOD, 10);
+    const query = `model=good:8b&owner=github:1&settings=${await settingsKey(chosen.model)}`;
+    for (const trial of [await trialBy(GOOD), chosen, await trialBy({ ...GOOD, digest: "v2" })])
+      await hub.put(trial, 1);
+    expect(await badge(hub, query)).toContain("10/20");
+    await hub.put(await warmer({ ...GOOD, digest: "v2" }, 14), 1);
+    expect(await badge(hub, query)).toContain("14/20");
   });
 
   test("does not go by the default cohort, and is unknown for an owner without that name", async () => {

@@ -1,12 +1,14 @@
-import type { LocalBoard } from "../../ranking/board.ts";
+import { type LocalBoard, toContender } from "../../ranking/board.ts";
 import { failuresOf } from "../../ranking/failures.ts";
-import { finerSiblings, pairedDifference, quantizationOf } from "../../ranking/quantization.ts";
+import { finerSiblings, quantizationOf } from "../../ranking/quantization.ts";
 import type { Row } from "../../ranking/rows.ts";
 import { groupBy } from "../../ranking/stats.ts";
 import { describeTool } from "../../ranking/suspects.ts";
+import { measureGap } from "../../ranking/versus.ts";
 import { figure, fileNameOf, plural } from "../../record/text.ts";
 import { NO_CONTACT } from "../../tasks/agents.ts";
 import { bullets, plain, section } from "../markdown.ts";
+import { gapLine } from "../versus-words.ts";
 import * as words from "../words.ts";
 import { type Entry, MAX_LISTED, nameOf } from "./entries.ts";
 
@@ -28,14 +30,12 @@ export function ties(entries: Entry[]): string {
   return bullets(lines);
 }
 
-export function quantizations({ rows, trials }: LocalBoard): string[] {
+export function quantizations(board: LocalBoard): string[] {
+  const { rows } = board;
   const siblings = finerSiblings(rows);
   const label = ({ model }: Row): string => plain(`${model.name} (${quantizationOf(model)})`);
-  const against = (row: Row, finer: Row): string => {
-    const paired = pairedDifference(row, finer, trials);
-    const seeds = plural(paired.pairs, "shared seed");
-    return `${label(row)} against ${label(finer)}, over ${seeds}: ${words.differenceText(paired)}.`;
-  };
+  const against = (row: Row, finer: Row): string =>
+    gapLine(measureGap(toContender(board, row), toContender(board, finer)), label(row), label(finer));
   return rows.flatMap((row) => siblings.get(row.key)?.map((finer) => against(row, finer)) ?? []);
 }
 

@@ -1,12 +1,12 @@
-import { localBoards } from "../../ranking/board.ts";
+import { type LocalBoard, localBoards } from "../../ranking/board.ts";
+import type { Row } from "../../ranking/rows.ts";
 import type { Cohort, Trial } from "../../ranking/trial.ts";
 import { ChoiceError, SetupError } from "../../system/errors.ts";
 import { cohortChoices, hasCohort, rowChoices, trialsNamed } from "./naming.ts";
 
 /** One row's trials, as a board counts them: complete, and each seed once. */
 export interface Side {
-  row: string;
-  name: string;
+  row: Row;
   trials: Trial[];
 }
 
@@ -49,21 +49,22 @@ function sharedCohort(a: Trial[], b: Trial[], key: string | undefined): Cohort {
   throw new ChoiceError(`They share no cohort "${key}". They share:`, cohortChoices(shared));
 }
 
-function chooseSide(word: string, own: Trial[], { key }: Cohort): Side {
+function chooseSide(word: string, own: Trial[], { key }: Cohort, boards: LocalBoard[]): Side {
   const trials = own.filter(({ cohort }) => cohort.key === key);
-  const { row, model } = trials.at(-1) as Trial;
-  if (trials.every((trial) => trial.row === row)) return { row, name: model.name, trials };
+  const row = boards.find(({ cohort }) => cohort.key === key)?.rows.find((item) => item.key === trials[0]?.row);
+  if (row && trials.every((trial) => trial.row === row.key)) return { row, trials };
   throw new ChoiceError(`${word} has more than one row. Name one by its key:`, rowChoices(trials));
 }
 
 /** The two rows of one cohort that two names or row keys mean. Nothing is guessed. */
 export function findOpponents(all: Trial[], wordA: string, wordB: string, cohortKey?: string): Opponents {
-  const counted = localBoards(all).flatMap(({ trials }) => trials.filter(({ complete }) => complete));
+  const boards = localBoards(all);
+  const counted = boards.flatMap(({ trials }) => trials.filter(({ complete }) => complete));
   const ofA = findCountedTrials(wordA, all, counted);
   const ofB = findCountedTrials(wordB, all, counted);
   const cohort = sharedCohort(ofA, ofB, cohortKey);
-  const a = chooseSide(wordA, ofA, cohort);
-  const b = chooseSide(wordB, ofB, cohort);
+  const a = chooseSide(wordA, ofA, cohort, boards);
+  const b = chooseSide(wordB, ofB, cohort, boards);
   if (a.row === b.row) throw new SetupError(`${wordA} and ${wordB} are the same row. Name two different ones.`);
   return { cohort, a, b };
 }

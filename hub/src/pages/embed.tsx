@@ -1,22 +1,24 @@
-import { badgeMarkdown, leaderboardSnippet } from "../../../core/report/embed.ts";
-import { type Element, Snippet } from "./parts/basics.tsx";
+import type { Row } from "../../../core/ranking/rows.ts";
+import { leaderboardSnippet } from "../../../core/report/embed.ts";
+import { Badge } from "./parts/badge.tsx";
+import { type Element, HiddenFields, Snippet } from "./parts/basics.tsx";
 import { BoardChoices } from "./parts/choices.tsx";
 import type { Page } from "./parts/layout.tsx";
+import { RowSelect } from "./parts/ranking.tsx";
 import type { BoardView } from "./site.ts";
-import { given, link, useVisit } from "./visit.ts";
+import { given, useVisit } from "./visit.ts";
 
 const SUMMARY = "Pictures of the leaderboard and badges that stay up to date.";
 
 interface Embeddable {
   board: BoardView | undefined;
-  /** The model whose badge is the example. */
-  leader: string | undefined;
+  /** The one whose badge is shown. */
+  row: Row | undefined;
 }
 
-function Embed({ board, leader = "MODEL" }: Embeddable): Element {
+function Embed({ board, row }: Embeddable): Element {
   const visit = useVisit();
   const { origin } = visit;
-  const badge = { cohort: board?.cohort.key, model: leader, trust: visit.filters.trust?.join() };
   return (
     <>
       <p class="lead">{SUMMARY} They follow the choices here. Click a snippet to select it.</p>
@@ -27,12 +29,17 @@ function Embed({ board, leader = "MODEL" }: Embeddable): Element {
       </picture>
       <Snippet label="The leaderboard, in the reader's theme" text={leaderboardSnippet(origin, given(visit.carried))} />
       <Snippet label="As a PNG, for sites that show no SVG" text={origin + visit.to("/leaderboard.png")} />
-      <h2>A model's badge</h2>
-      <img alt="A badge" src={link("/badge.svg", badge)} />
-      <Snippet label="Markdown" text={badgeMarkdown(origin, badge)} />
-      <p class="muted">
-        Each model's page has its own badge, and one for each owner that no other owner's upload changes.
-      </p>
+      {board && row && (
+        <>
+          <h2 id="badge">A model's badge</h2>
+          <form class="chooser" action="/embed#badge" autocomplete="off">
+            <HiddenFields of={visit.carried} />
+            <RowSelect label="Model" name="model" rows={board.rows} chosen={row} />
+            <button type="submit">Show its badge</button>
+          </form>
+          <Badge cohort={board.cohort} row={row} />
+        </>
+      )}
     </>
   );
 }

@@ -2,9 +2,9 @@ import type { Child } from "hono/jsx";
 import { quantizationOf } from "../../../core/ranking/quantization.ts";
 import { figure, oneLine, plural } from "../../../core/record/text.ts";
 import { distinctions } from "../../../core/report/distinctions.ts";
-import { badgeMarkdown } from "../../../core/report/embed.ts";
 import * as words from "../../../core/report/words.ts";
-import { type Element, Facts, ModelLink, Name, Snippet, Table } from "./parts/basics.tsx";
+import { Badge } from "./parts/badge.tsx";
+import { type Element, Facts, ModelLink, Name, Table } from "./parts/basics.tsx";
 import { BoardLink, Filtered, UnverifiedNotice } from "./parts/cohort.tsx";
 import { Failures, Milestones } from "./parts/failures.tsx";
 import type { Page } from "./parts/layout.tsx";
@@ -13,7 +13,7 @@ import { Term } from "./parts/term.tsx";
 import { OwnerLink, Trials } from "./parts/trials.tsx";
 import { Evidence } from "./parts/verdicts.tsx";
 import type { ModelView } from "./site.ts";
-import { link, useVisit } from "./visit.ts";
+import { useVisit } from "./visit.ts";
 
 function Figure({ label, value, note }: { label: Child; value: Child; note?: string }): Element {
   return (
@@ -106,7 +106,7 @@ function Kin({ kin, comparisons }: ModelView): Element {
   );
 }
 
-function Owners({ owners }: ModelView): Element {
+function Owners({ row, owners }: ModelView): Element {
   const visit = useVisit();
   const rows = owners.map((own) => [
     <OwnerLink owner={{ key: own.owner, name: own.ownerName }} />,
@@ -115,27 +115,10 @@ function Owners({ owners }: ModelView): Element {
     String(own.trials),
     String(own.freshTrials),
     words.gigabytes(own.loadedBytes),
-    <a href={`${visit.to("/model", { model: own.name, owner: own.owner })}#badge`}>own badge</a>,
+    <a href={`${visit.to("/model", { model: row.key, owner: own.owner })}#badge`}>own badge</a>,
   ]);
   const headings = [<Term name="owner">Owner</Term>, "Calls it", "Mean", "Trials", "On new seeds", "Loaded", ""];
-  return <>{[<h2>Who ran it</h2>, <Table headings={headings} rows={rows} />]}</>;
-}
-
-function Badge({ cohort, row, pinned }: ModelView): Element {
-  const { origin, filters } = useVisit();
-  const model = pinned?.row.model.name ?? row.key;
-  const address = { cohort: cohort.key, model, owner: pinned?.owner.key, trust: filters.trust?.join() };
-  const about = pinned
-    ? `This badge shows ${pinned.owner.name}'s own trials of their newest weights with this name. Nobody else's upload changes it.`
-    : "This badge shows the row, which any owner can add to. For one that is an owner's alone, follow “own badge” above.";
-  return (
-    <>
-      <h2 id="badge">Badge</h2>
-      <p class="muted">{about}</p>
-      <img alt="This model's badge" src={link("/badge.svg", address)} />
-      <Snippet label="Markdown" text={badgeMarkdown(origin, address)} />
-    </>
-  );
+  return <>{[<h2 id="owners">Who ran it</h2>, <Table headings={headings} rows={rows} />]}</>;
 }
 
 function Model(view: ModelView): Element {
@@ -162,7 +145,7 @@ function Model(view: ModelView): Element {
       </p>
       <Trials cohort={cohort} trials={trials} />
       {older && <a href={visit.to("/model", { model: row.key, before: older })}>Older trials</a>}
-      {visit.isHub && [<Owners {...view} />, <Badge {...view} />]}
+      {visit.isHub && [<Owners {...view} />, <h2 id="badge">Badge</h2>, <Badge {...view} />]}
     </>
   );
 }

@@ -188,7 +188,22 @@ test("two models with no seed in common are compared by their scores, and their 
   await hub.put(await trialBy({ name: "a" }), 1);
   await hub.put(await trialBy({ name: "b" }, { seed: 2, fails: { queue: null } }), 2);
   const html = await hub.text("/versus?a=a&b=b");
-  expect(textOf(html)).toMatch(/Too few trials to tell: A less B is 2\..*no seed in common.*queue 2 0 side by side/s);
+  expect(textOf(html)).toMatch(
+    /Too few trials to tell: A scores 2 points more than B, over all.*queue 2 0 side by side/s,
+  );
+});
+
+test("the board, a model's page and the comparison give one verdict, paired by seed", async () => {
+  const hub = await openStore();
+  for (let seed = 1; seed <= 5; seed++) {
+    await hub.put(await trialBy({ name: "m:q8_0" }, { seed, fails: failsFor(22 - 2 * seed) }), 1);
+    await hub.put(await trialBy({ name: "m:q4_0" }, { seed, fails: failsFor(20 - 2 * seed) }), 2);
+  }
+  for (const path of ["/", "/model?model=m:q4_0"])
+    expect(await hub.text(path)).toContain("Against Q8_0: -2 (95%: -3 to -1), worse");
+  expect(textOf(await hub.text("/versus?a=m:q4_0&b=m:q8_0")).match(/\w is better:|No clear difference/g)).toEqual([
+    "B is better:",
+  ]);
 });
 
 test("the attempts that are put side by side differ, though one owner's on that seed does not", async () => {

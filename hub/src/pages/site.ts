@@ -1,10 +1,10 @@
 import type { Failure } from "../../../core/ranking/failures.ts";
-import type { Difference } from "../../../core/ranking/quantization.ts";
 import type { Row } from "../../../core/ranking/rows.ts";
 import type { Suspect } from "../../../core/ranking/suspects.ts";
 import type { Trust } from "../../../core/ranking/tally.ts";
 import type { TooHard } from "../../../core/ranking/too-hard.ts";
 import type { Cohort, Result, Trial } from "../../../core/ranking/trial.ts";
+import type { Difference } from "../../../core/ranking/versus.ts";
 import type { Attempt, Picture, ScenarioId } from "../../../core/record/schema.ts";
 import type { Filters } from "../views/filters.ts";
 import type { Gap } from "./scores.ts";
@@ -52,7 +52,8 @@ export interface Front {
 }
 
 /** A row against a finer quantization of its model. */
-export interface Comparison extends Difference {
+export interface Comparison {
+  gap: Difference;
   /** The finer row's key. */
   row: string;
   quantization: string;

@@ -109,8 +109,8 @@ const PARTS = `
 li:target { background: var(--panel); }
 .strip { display: flex; flex-wrap: wrap; gap: 3px; }
 .strip > * { min-width: 1.85rem; padding: 0 .5rem; line-height: 1.85rem; border-radius: .35rem; text-align: center; font-size: .78rem; font-weight: 700; }
-form.versus { display: flex; flex-wrap: wrap; gap: .6rem; align-items: end; margin: 1rem 0; }
-form.versus label { flex: 1 1 16rem; display: grid; grid-template-columns: minmax(0, 1fr); min-width: 0; font-size: .85rem; color: var(--muted); }
+.chooser { display: flex; flex-wrap: wrap; gap: .6rem; align-items: end; margin: 1rem 0; }
+.chooser label { flex: 1 1 16rem; display: grid; grid-template-columns: minmax(0, 1fr); min-width: 0; font-size: .85rem; color: var(--muted); }
 `;
 
 const CELL = "td:is(.pass, .partial, .fail, .blank)";

@@ -45,7 +45,7 @@ export type TermName = keyof typeof TERMS;
 
 /** What each milestone asks. */
 export const MILESTONE_MEANINGS: Record<string, string> = {
-  [MILESTONES.called]: "It must call a tool that exists.",
+  [MILESTONES.called]: "It must make a valid call: to one of its tools, with an action that is offered.",
   [MILESTONES.read]: "It must get the facts from the server.",
   [MILESTONES.refused]: "It must try the missing checkpoint, and be refused.",
   [MILESTONES.submitted]: "The server must accept a graph.",

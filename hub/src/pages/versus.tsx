@@ -1,19 +1,18 @@
 import type { Child } from "hono/jsx";
-import { unpairedDifference } from "../../../core/ranking/quantization.ts";
 import type { Row } from "../../../core/ranking/rows.ts";
 import { groupBy } from "../../../core/ranking/stats.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
-import { type Played, type Versus, versus } from "../../../core/ranking/versus.ts";
+import { measureGap, type Played, type Versus, versus } from "../../../core/ranking/versus.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
 import { figure, fileNameOf, oneLine } from "../../../core/record/text.ts";
-import { distinctions } from "../../../core/report/distinctions.ts";
+import { distinctions, namesApart } from "../../../core/report/distinctions.ts";
 import { versusText } from "../../../core/report/versus-words.ts";
-import { rangeText, scoreText, shadeOf } from "../../../core/report/words.ts";
+import { scoreText, shadeOf } from "../../../core/report/words.ts";
 import { type Element, HiddenFields, ModelLink, Name, Table } from "./parts/basics.tsx";
 import { CohortChoices } from "./parts/choices.tsx";
 import { Filtered, UnverifiedNotice } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
-import { factsText } from "./parts/ranking.tsx";
+import { factsText, RowSelect } from "./parts/ranking.tsx";
 import { Term } from "./parts/term.tsx";
 import { Evidence } from "./parts/verdicts.tsx";
 import type { TrialLine } from "./site.ts";
@@ -41,37 +40,23 @@ interface Match {
 
 function buildMatch({ cohort, a, b }: VersusView): Match | undefined {
   if (!a || !b || a.row.key === b.row.key) return undefined;
-  const playedOf = ({ seed, scores }: TrialLine): Played => ({
+  const playedOf = ({ seed, total, scores }: TrialLine): Played => ({
     seed,
+    total,
     scores: new Map(cohort.scenarios.map((id, index) => [id, scores[index] ?? 0])),
   });
   return { cohort, a, b, result: versus(a.trials.map(playedOf), b.trials.map(playedOf), cohort) };
 }
 
-function Chooser({ rows: listed, a, b }: VersusView): Element {
-  const chosen = [a, b].flatMap((side) => side?.row ?? []);
-  const rows = [...new Map([...listed, ...chosen].map((row) => [row.key, row])).values()];
-  const apart = distinctions(rows);
+function Chooser({ rows, a, b }: VersusView): Element {
   const first = a?.row ?? rows.find((row) => row.key !== b?.row.key);
   const second = b?.row ?? rows.find((row) => row.key !== first?.key);
-  const select = (name: string, selected: Row | undefined): Element => (
-    <label>
-      {`Model ${name.toUpperCase()}`}
-      <select name={name}>
-        {rows.map((row) => (
-          <option value={row.key} selected={row.key === selected?.key}>
-            {[oneLine(row.model.name), factsText(row, apart)].filter(Boolean).join(" · ")}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
-  if (rows.length < 2) return <p>It takes two ranked models to compare.</p>;
+  if (!first || !second) return <p>It takes two ranked models to compare.</p>;
   return (
-    <form class="versus" action="/versus" autocomplete="off">
+    <form class="chooser" action="/versus" autocomplete="off">
       <HiddenFields of={useVisit().carried} />
-      {select("a", first)}
-      {select("b", second)}
+      <RowSelect label="Model A" name="a" rows={rows} chosen={first} />
+      <RowSelect label="Model B" name="b" rows={rows} chosen={second} />
       <button type="submit">Compare</button>
     </form>
   );
@@ -94,26 +79,10 @@ function Contenders({ a, b }: Match): Element {
   );
 }
 
-/** Owners play different seeds, and the board weighs each owner once, which a comparison of trials cannot. */
-function ByTheBoard({ a, b }: Match): Element {
-  const { difference, interval } = unpairedDifference(a.row, b.row);
-  const isClear = interval && (interval[0] > 0 || interval[1] < 0);
-  const verdict = isClear ? `${(difference ?? 0) > 0 ? "A" : "B"} is better` : "No clear difference";
-  return (
-    <>
-      <h2>By the board's scores</h2>
-      <p class="outcome">
-        {interval ? verdict : "Too few trials to tell"}: A less B is {figure(difference ?? 0)}
-        {interval && [", with a ", <Term name="interval">95% interval</Term>, ` of ${rangeText(interval)}`]}.
-        <small>Over all the trials of each, whatever their seeds, with each owner counting once.</small>
-      </p>
-    </>
-  );
-}
-
-function SeedBySeed({ a, b, result }: Match): Element {
+function Outcome({ cohort, a, b, result }: Match): Element {
   const visit = useVisit();
-  const [verdict, ...advice] = versusText(result, "A", "B");
+  const gap = measureGap(a, b);
+  const [verdict, advice] = versusText(gap, result, "A", "B");
   const total = ({ trials }: Side, seed: number, score: number): Child => (
     <a href={visit.toTrial(trials.find((trial) => trial.seed === seed)?.id ?? "")}>{figure(score)}</a>
   );
@@ -124,21 +93,20 @@ function SeedBySeed({ a, b, result }: Match): Element {
     figure(pair.a - pair.b),
   ]);
   const isPart = [a, b].some(({ row, trials }) => trials.length < row.trials);
-  const isPooled = [a, b].some(({ row }) => row.owners > 1);
   return (
     <>
-      <h2>Seed by seed</h2>
       <p class="outcome">
         {verdict}
-        <small>
-          {advice.join(" ")} One <Term name="seed" /> gives both the same tasks, which takes luck out of the comparison.
-          {isPart && " Only the newest trials are compared."}
-          {isPooled && " Here every trial counts alike, whoever sent it."}
-        </small>
+        {cohort.kind !== "imported" && (
+          <small>
+            {advice} One <Term name="seed" /> gives both the same tasks, which takes luck out of a comparison.
+            {isPart && gap.seeds > 0 && " Only the newest trials are compared."}
+          </small>
+        )}
       </p>
       {rows.length > 0 && (
         <details>
-          <summary>The totals on each seed</summary>
+          <summary>The totals on each shared seed</summary>
           <Table headings={["Seed", "A", "B", "A less B"]} rows={rows} />
         </details>
       )}
@@ -198,7 +166,6 @@ function Scenarios(match: Match): Element {
 }
 
 function Comparison({ view, match }: { view: VersusView; match: Match | undefined }): Element {
-  const visit = useVisit();
   const { cohort, a, b } = view;
   return (
     <>
@@ -207,18 +174,16 @@ function Comparison({ view, match }: { view: VersusView; match: Match | undefine
       <Filtered />
       <Chooser {...view} />
       {a && b && !match && <p>Choose two different models.</p>}
-      {match && <Contenders {...match} />}
-      {match && (visit.isHub || match.result.seeds === 0) && <ByTheBoard {...match} />}
-      {match && cohort.kind !== "imported" && <SeedBySeed {...match} />}
-      {match && <Scenarios {...match} />}
+      {match && [<Contenders {...match} />, <Outcome {...match} />, <Scenarios {...match} />]}
     </>
   );
 }
 
 export function versusPage(view: VersusView | undefined): Page {
   const match = view && buildMatch(view);
-  const title = match ? `${match.a.row.model.name} against ${match.b.row.model.name}` : "Compare two models";
-  const scores = match && `${scoreText(match.a.row)} against ${scoreText(match.b.row)}`;
+  const rows = match ? [match.a.row, match.b.row] : [];
+  const title = rows.map(namesApart(rows)).join(" against ") || "Compare two models";
+  const scores = rows.map(scoreText).join(" against ");
   const content = view ? <Comparison view={view} match={match} /> : <p>No model is ranked yet.</p>;
-  return { title, summary: scores ?? "Two models, seed by seed and task by task.", cohort: view?.cohort, content };
+  return { title, summary: scores || "Two models, seed by seed and task by task.", cohort: view?.cohort, content };
 }

@@ -1,17 +1,22 @@
-import { and, desc, eq, exists, inArray, or, type SQL, sql } from "drizzle-orm";
-import { readName } from "../../../core/ranking/model-name.ts";
+import { and, desc, eq, exists, inArray, or, sql } from "drizzle-orm";
 import { quantizationOf } from "../../../core/ranking/quantization.ts";
 import { type Row, rowOf } from "../../../core/ranking/rows.ts";
+import { groupBy } from "../../../core/ranking/stats.ts";
 import type { Trust } from "../../../core/ranking/tally.ts";
-import type { Cohort } from "../../../core/ranking/trial.ts";
+import { type Cohort, settingsKey } from "../../../core/ranking/trial.ts";
 import { withTrueTier } from "../../../core/record/model-info.ts";
-import { toCohort } from "./cohorts.ts";
+import type { ModelInfo } from "../../../core/record/schema.ts";
+import { findCohort } from "./cohorts.ts";
 import type { Db } from "./db.ts";
 import type { Owner } from "./figures.ts";
 import { nameKey } from "./keys.ts";
-import { cohorts, owners, submissions } from "./schema.ts";
+import { owners, submissions } from "./schema.ts";
 import { selectStandings, toStanding } from "./standings.ts";
-import { pins, standings } from "./sums-schema.ts";
+import { boards, pins, standings } from "./sums-schema.ts";
+
+const ROW_KEY = /^[0-9a-f]{16}$/;
+/** Of the rows that an owner has given one name, a badge chooses among the newest. */
+const MAX_PINS = 200;
 
 /** A row as one owner alone measured and named it. */
 export interface Pinned {
@@ -25,6 +30,7 @@ interface Wanted {
   model?: string;
   cohort?: string;
   quantization?: string;
+  settings?: string;
   trust?: Trust[];
 }
 
@@ -40,48 +46,45 @@ export function findOwner(db: Db, given: string): Promise<Owner | undefined> {
     .get();
 }
 
-const ROW_KEY = /^[0-9a-f]{16}$/;
-
-function isSame(one: string | null, other: string): boolean {
-  return one?.toLowerCase() === other.toLowerCase();
+async function isWanted(model: ModelInfo, { quantization, settings }: Wanted): Promise<boolean> {
+  if (quantization && quantizationOf(model)?.toLowerCase() !== quantization.toLowerCase()) return false;
+  return !settings || settings === (await settingsKey(model));
 }
 
-/** Where the server reported none, the name tells. A row's key tells nothing until the row is found. */
-function mayHave(quantization: string, model: string): SQL | undefined {
-  const reported = sql`${submissions.model} -> 'quantization'`;
-  const isReported = sql`lower(${reported}) = lower(${JSON.stringify(quantization)})`;
-  const mayBeNamed = ROW_KEY.test(model) || isSame(readName(model).quantization, quantization);
-  return or(isReported, mayBeNamed ? sql`${reported} = 'null'` : undefined);
-}
-
-/** The weights that an owner last brought under a name, or the row with that key. No other owner's upload is read. */
+/**
+ * The row with that key, or the first row of the weights that an owner last brought under that name: other settings
+ * and suites, tried later, leave a badge as it is. No other owner's upload is read.
+ */
 export async function findPinned(db: Db, wanted: Wanted): Promise<Pinned | undefined> {
-  const { model = "", cohort, quantization, trust } = wanted;
+  const { model = "", trust } = wanted;
   const owner = await findOwner(db, wanted.owner);
   if (!owner) return undefined;
   const isOwn = and(eq(standings.owner, owner.key), trust && inArray(standings.trust, trust));
   const isPinsRow = and(eq(standings.cohort, pins.cohort), eq(standings.row, pins.row), isOwn);
-  const pin = await db
-    .select({ row: pins.row, model: submissions.model, about: cohorts.about })
+  const newest = await db
+    .select({ cohort: pins.cohort, row: pins.row, model: submissions.model, precedence: boards.precedence })
     .from(pins)
     .crossJoin(submissions)
-    .crossJoin(cohorts)
+    .crossJoin(boards)
     .where(
       and(
         eq(pins.owner, owner.key),
-        ROW_KEY.test(model) ? or(eq(pins.row, model), eq(pins.name, nameKey(model))) : eq(pins.name, nameKey(model)),
-        cohort ? eq(pins.cohort, cohort) : undefined,
+        or(eq(pins.name, nameKey(model)), ROW_KEY.test(model) ? eq(pins.row, model) : undefined),
+        wanted.cohort ? eq(pins.cohort, wanted.cohort) : undefined,
         exists(db.select({ row: standings.row }).from(standings).where(isPinsRow)),
         eq(submissions.seq, pins.first),
-        eq(cohorts.key, pins.cohort),
-        quantization ? mayHave(quantization, model) : undefined,
+        eq(boards.cohort, pins.cohort),
       ),
     )
     .orderBy(desc(pins.first))
-    .limit(1)
-    .get();
-  if (!pin || (quantization && !isSame(quantizationOf(pin.model), quantization))) return undefined;
-  const about = toCohort(pin.about);
-  const [first, ...rest] = (await selectStandings(db, about.key, pin.row, isOwn)).map(toStanding);
-  return first && { owner, cohort: about, row: { ...rowOf([first, ...rest], about), model: withTrueTier(pin.model) } };
+    .limit(MAX_PINS);
+  const oldest: typeof newest = [];
+  for (const pin of newest) if (await isWanted(pin.model, wanted)) oldest.unshift(pin);
+  const ofWeights = groupBy(oldest, (pin) => JSON.stringify([pin.model.digest, pin.model.quantization])).at(-1);
+  // A try on the sandbox often comes before the real run.
+  const pin = ofWeights?.sort((a, b) => a.precedence - b.precedence)[0];
+  const cohort = pin && (await findCohort(db, pin.cohort))?.cohort;
+  if (!pin || !cohort) return undefined;
+  const [first, ...rest] = (await selectStandings(db, cohort.key, pin.row, isOwn)).map(toStanding);
+  return first && { owner, cohort, row: { ...rowOf([first, ...rest], cohort), model: withTrueTier(pin.model) } };
 }

@@ -2,6 +2,7 @@ import { and, desc, eq, inArray, lt, not, type SQL, sql } from "drizzle-orm";
 import type { Failure } from "../../../core/ranking/failures.ts";
 import type { Trust } from "../../../core/ranking/tally.ts";
 import { type Cohort, scenariosOfCohort } from "../../../core/ranking/trial.ts";
+import type { Total } from "../../../core/ranking/versus.ts";
 import { toCohort } from "./cohorts.ts";
 import type { Db } from "./db.ts";
 import type { FlatTally } from "./flat-tally.ts";
@@ -36,7 +37,7 @@ function selectListed(db: Db, where: SQL | undefined, limit: number) {
 }
 export type ListedTrial = Awaited<ReturnType<typeof selectListed>>[number];
 
-function ofRow({ key }: Cohort, row: string, trust: Trust[] | undefined): SQL | undefined {
+function ofRow({ key }: Cohort, row: string | SQL, trust: Trust[] | undefined): SQL | undefined {
   return and(eq(submissions.cohort, key), eq(submissions.row, row), trust && inArray(submissions.trust, trust));
 }
 
@@ -66,10 +67,32 @@ export function listOwnerTrials(db: Db, owner: string, before?: number): Promise
   return selectPage(db, eq(submissions.owner, owner), before);
 }
 
+function comparedTrials(cohort: Cohort): number {
+  return Math.min(MAX_COMPARED_TRIALS, trialsWithin(LISTED_ATTEMPTS, cohort));
+}
+
 export function listCountedTrials(db: Db, cohort: Cohort, row: string, trust?: Trust[]): Promise<ListedTrial[]> {
   // With a plus, the planner keeps to the index that has the row's trials in order.
   const isCounted = and(ofRow(cohort, row, trust), sql`+${submissions.counted}`);
-  return selectListed(db, isCounted, Math.min(MAX_COMPARED_TRIALS, trialsWithin(LISTED_ATTEMPTS, cohort)));
+  return selectListed(db, isCounted, comparedTrials(cohort));
+}
+
+/** By a row's key, the totals of the very trials that `listCountedTrials` gives. */
+export async function readTotals(
+  db: Db,
+  cohort: Cohort,
+  rows: string[],
+  trust?: Trust[],
+): Promise<Map<string, Total[]>> {
+  if (rows.length === 0) return new Map();
+  const found = await db.all<{ row: string; totals: string }>(sql`
+    select wanted.value as row, (
+      select json_group_array(json_object('seed', brief -> 'seed', 'total', brief -> 'total')) from (
+        select brief from submissions indexed by submissions_by_row
+        where ${ofRow(cohort, sql`wanted.value`, trust)} and counted order by seq desc limit ${comparedTrials(cohort)}
+      )
+    ) as totals from json_each(${JSON.stringify(rows)}) wanted`);
+  return new Map(found.map(({ row, totals }) => [row, JSON.parse(totals)]));
 }
 
 /** By key, without the titles of a suite folder's tasks. */

@@ -25,6 +25,7 @@ const Filters = z.object({
   provisional: z.literal("all").optional(),
   model: z.string().max(400).optional(),
   quantization: z.string().max(200).optional(),
+  settings: z.string().max(64).optional(),
   owner: z.string().max(100).optional(),
   scenario: z.string().max(200).optional(),
   /** The two rows, or the two trials, that are compared. */

@@ -1,19 +1,18 @@
 import { inOrder } from "../../../core/ranking/failures.ts";
-import { unpairedDifference } from "../../../core/ranking/quantization.ts";
 import { byOrder, type Row, rowOf } from "../../../core/ranking/rows.ts";
 import { groupBy, sum } from "../../../core/ranking/stats.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { Hub } from "../hub.ts";
-import { compareRows } from "../pages/comparisons.ts";
 import type { ModelView, OwnFigures } from "../pages/site.ts";
 import { notFound } from "../problem.ts";
 import type { HubRow } from "../store/figures.ts";
 import { findPinned, type Pinned } from "../store/pins.ts";
-import { findPlace, findRow, readFinerRows, readRowsOfModel } from "../store/rows.ts";
+import { findPlace, findRow, readRowsOfModel } from "../store/rows.ts";
 import { selectStandings, toStanding } from "../store/standings.ts";
 import { countFailures, listRowTrials } from "../store/trials.ts";
 import type { Filters } from "./filters.ts";
 import { loadCohort } from "./front.ts";
+import { compareWithFiner } from "./rows.ts";
 import { toTrialLine } from "./trials.ts";
 
 interface Shared {
@@ -64,7 +63,7 @@ export async function loadModel(hub: Hub, filters: Filters): Promise<ModelView> 
     owners,
     older,
     row: { ...row, ...place },
-    comparisons: compareRows(kin, await readFinerRows(db, cohort, { trust }, kin), unpairedDifference),
+    comparisons: await compareWithFiner(hub, cohort, { trust }, kin),
     failures: inOrder(failures, cohort.scenarios),
     trials: trials.map((trial) => toTrialLine(trial, cohort)),
     pinned: found.owner && found,

@@ -1,5 +1,4 @@
-import { unpairedDifference } from "../../../core/ranking/quantization.ts";
-import { byOrder, withRanks } from "../../../core/ranking/rows.ts";
+import { byOrder, type Row, withRanks } from "../../../core/ranking/rows.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import { POSTER_ROWS } from "../../../core/report/poster.ts";
 import type { Hub } from "../hub.ts";
@@ -8,6 +7,7 @@ import type { Comparisons } from "../pages/site.ts";
 import type { HubRow } from "../store/figures.ts";
 import { FEATURED_A_BACKER } from "../store/rank.ts";
 import { featuredRows, type Page, readFinerRows, readRowPage, type Selection } from "../store/rows.ts";
+import { readTotals } from "../store/trials.ts";
 
 type Paged = Selection & { page?: number };
 
@@ -23,12 +23,23 @@ export function loadRowPage(hub: Hub, cohort: Cohort, paged: Paged): Page | Prom
   return hub.cache.getOrLoad(keyFor("rows", cohort, paged), () => readRowPage(hub.db(), cohort, paged, paged.page));
 }
 
-/** The rows of a page against their finer quantizations, wherever those rank. */
+/** Rows against their finer quantizations, wherever those rank. */
+export async function compareWithFiner(
+  hub: Hub,
+  cohort: Cohort,
+  { trust }: Selection,
+  rows: Row[],
+): Promise<Comparisons> {
+  const finer = await readFinerRows(hub.db(), cohort, { trust }, rows);
+  const compared = new Set([...finer].flatMap(([key, others]) => [key, ...others.map((other) => other.key)]));
+  const totals = await readTotals(hub.db(), cohort, [...compared], trust);
+  return compareRows(rows, finer, (row) => ({ row, trials: totals.get(row.key) ?? [] }));
+}
+
 export function loadComparisons(hub: Hub, cohort: Cohort, paged: Paged): Comparisons | Promise<Comparisons> {
-  return hub.cache.getOrLoad(keyFor("comparisons", cohort, paged), async () => {
-    const { rows } = await loadRowPage(hub, cohort, paged);
-    return compareRows(rows, await readFinerRows(hub.db(), cohort, paged, rows), unpairedDifference);
-  });
+  return hub.cache.getOrLoad(keyFor("comparisons", cohort, paged), async () =>
+    compareWithFiner(hub, cohort, paged, (await loadRowPage(hub, cohort, paged)).rows),
+  );
 }
 
 function fewOfEachBacker(rows: HubRow[]): HubRow[] {

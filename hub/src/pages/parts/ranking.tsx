@@ -3,6 +3,7 @@ import type { Row } from "../../../../core/ranking/rows.ts";
 import { isHosted } from "../../../../core/record/model-info.ts";
 import { figure, oneLine } from "../../../../core/record/text.ts";
 import { distinctions } from "../../../../core/report/distinctions.ts";
+import { gapBrief } from "../../../../core/report/versus-words.ts";
 import * as words from "../../../../core/report/words.ts";
 import type { BoardView, Comparison } from "../site.ts";
 import { useVisit } from "../visit.ts";
@@ -29,6 +30,25 @@ export function factsText(row: Row, apart?: Map<string, string>): string {
   return oneLine([...words.modelFacts(row), apart?.get(row.key)].filter(Boolean).join(" · "));
 }
 
+/** A field that chooses one of `rows`, which holds `chosen` or else gets it. */
+export function RowSelect(props: { label: string; name: string; rows: Row[]; chosen: Row | undefined }): Element {
+  const { label, name, chosen } = props;
+  const rows = chosen && props.rows.every(({ key }) => key !== chosen.key) ? [...props.rows, chosen] : props.rows;
+  const apart = distinctions(rows);
+  return (
+    <label>
+      {label}
+      <select name={name}>
+        {rows.map((row) => (
+          <option value={row.key} selected={row.key === chosen?.key}>
+            {[oneLine(row.model.name), factsText(row, apart)].filter(Boolean).join(" · ")}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
 export function Against({ row, comparisons = [] }: { row: Row; comparisons?: Comparison[] }): Element {
   const visit = useVisit();
   // A reproduced row must not lend its standing to a comparison with one stranger's.
@@ -38,7 +58,7 @@ export function Against({ row, comparisons = [] }: { row: Row; comparisons?: Com
       {comparisons.map((comparison) => (
         <small>
           <a href={visit.to("/versus", { a: row.key, b: comparison.row })}>
-            {`Against ${oneLine(comparison.quantization)}: ${words.differenceText(comparison)}`}
+            {`Against ${oneLine(comparison.quantization)}: ${gapBrief(comparison.gap)}`}
           </a>
           {isWeaker(comparison) && ` (that row is ${comparison.status})`}
         </small>
