@@ -3,6 +3,7 @@ import { incomparability, type LocalBoard } from "../core/ranking/board.ts";
 import type { Trial } from "../core/ranking/trial.ts";
 import { RecordError } from "../core/record/errors.ts";
 import { plural } from "../core/record/text.ts";
+import { horizonLine } from "../core/report/horizon-words.ts";
 import { cohortLabel, modelFacts, rankText, repeatsText, scoreText } from "../core/report/words.ts";
 import { earlierTrials, gateOf } from "../core/run/gates.ts";
 import type { Typed } from "../core/run/options.ts";
@@ -47,7 +48,7 @@ export function sayBoards(terminal: Terminal, boards: LocalBoard[]): void {
     terminal.say();
     terminal.say(cohortLabel(cohort));
     for (const row of rows) {
-      const facts = [...modelFacts(row), plural(row.trials, "trial")].join(", ");
+      const facts = [horizonLine(row), ...modelFacts(row), plural(row.trials, "trial")].filter(Boolean).join(", ");
       terminal.say(`  ${rankText(row)} ${row.model.name}: ${scoreText(row)} (${facts})`);
     }
     for (const { model, total, max } of trials.filter(({ complete }) => !complete).slice(-MAX_INCOMPLETE)) {

@@ -51,10 +51,11 @@ export function seedsToReuse(before: Trial[], model: ModelInfo, suite: Suite): n
   return seeds.length > 0 ? seeds : undefined;
 }
 
-/** By seed, the latest verdict on a scenario. One that is no longer offered has been lost, not left out. */
+/** By seed, the latest verdict on a scenario. One that is no longer offered, or reached, has been lost. */
 function passesBySeed(trials: Trial[], id: ScenarioId): Map<number | null, boolean> {
   const passes = new Map<number | null, boolean>();
-  for (const { seed, results } of trials) {
+  for (const { seed, results, unreached } of trials) {
+    if (unreached?.includes(id)) passes.set(seed, false);
     const verdict = results.find(({ scenario }) => scenario === id)?.verdict;
     if (verdict && verdict !== "ERROR") passes.set(seed, verdict === "PASS");
   }
@@ -135,11 +136,11 @@ function judgeModel(name: string, all: Trial[], after: Trial[]): Gate {
     return doubt(`the runs differ in ${differing} (${was}, now ${is}), so they do not compare.`);
   }
   const changes = then.cohort.scenarios.map((id) => ({ id, change: changeIn(id, before, after) }));
+  // One unlucky stop loses many sizes at once, which the pooled test would take for as many failures.
+  const playedOnly = (trials: Trial[]): Trial[] => trials.map((trial) => ({ ...trial, unreached: [] }));
+  const pooled = then.cohort.scenarios.flatMap((id) => changeIn(id, playedOnly(before), playedOnly(after)) ?? []);
   const gate = combineGates([
-    judgeSuite(
-      name,
-      changes.flatMap(({ change }) => change ?? []),
-    ),
+    judgeSuite(name, pooled),
     ...changes.map(({ id, change }) => judgeScenario(name, id, change, changes.length)),
     ...(after.some(({ owed }) => owed > 0) ? [doubt("some of its attempts were not scored.")] : []),
   ]);

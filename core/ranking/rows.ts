@@ -2,6 +2,8 @@ import { withTrueTier } from "../record/model-info.ts";
 import type { ModelInfo, ScenarioId } from "../record/schema.ts";
 import { byMilestoneOrder } from "../tasks/finding.ts";
 import { agreedModel, agreedSize, type Status, statusOf } from "./agreement.ts";
+import { type Horizon, horizonOf } from "./horizon.ts";
+import { listTracks } from "./tracks.ts";
 import { intervalOf } from "./interval.ts";
 import { groupBy, mean, median, passCubed, sum } from "./stats.ts";
 import { addTallies, countsOf, type KNOWN_SUMS, type Standing, type SUMS, type Tally, type Trust } from "./tally.ts";
@@ -9,11 +11,15 @@ import { byMerit, type Cohort } from "./trial.ts";
 
 export interface Cell {
   scenario: ScenarioId;
-  /** The mean score, each owner counting once. Null where only totals are known. */
+  /** The mean score, each owner counting once. Null where only totals are known, or no trial reached it. */
   score: number | null;
   passes: number;
   attempts: number;
   passCubed: number | null;
+  /** In a suite with tracks: the trials that had stopped below this size. They are no attempts, and score 0. */
+  unreached?: number;
+  /** There too: its attempts' mean share. */
+  share?: number;
 }
 
 export interface RowMilestone {
@@ -27,6 +33,7 @@ export interface RowMilestone {
 
 export interface Row {
   key: string;
+  /** 0 for a script, which is no competitor. */
   rank: number;
   /** Another row has the same score, and so the same rank. Nudges, rounds and time decide their order. */
   tied: boolean;
@@ -36,7 +43,9 @@ export interface Row {
   max: number;
   best: number;
   interval: [number, number] | null;
-  /** The mean over scenarios. */
+  /** In a suite with tracks. */
+  horizon?: Horizon;
+  /** The mean over scenarios. Null in a suite with tracks, where rows do not play the same ones. */
   passCubed: number | null;
   trials: number;
   owners: number;
@@ -58,9 +67,10 @@ export interface Row {
   milestones: RowMilestone[];
 }
 
-function cellOf(scenario: ScenarioId, owners: Tally[], all: Tally): Cell {
-  const counts = owners.map((tally) => countsOf(tally, scenario)).filter(({ attempts }) => attempts > 0);
-  const { passes, attempts } = countsOf(all, scenario);
+function cellOf(scenario: ScenarioId, owners: Tally[], all: Tally, hasTracks: boolean): Cell {
+  const counts = owners.map((tally) => countsOf(tally, scenario)).filter((own) => own.attempts + own.unreached > 0);
+  const { passes, attempts, unreached, shares } = countsOf(all, scenario);
+  const scores = counts.map((own) => (2 * own.passes + own.partials) / (own.attempts + own.unreached));
   // An owner with fewer than three trials has no figure of its own, so those owners are pooled as one.
   const few = counts.filter((count) => count.attempts < 3);
   const pooled = { passes: sum(few.map((count) => count.passes)), attempts: sum(few.map((count) => count.attempts)) };
@@ -69,11 +79,17 @@ function cellOf(scenario: ScenarioId, owners: Tally[], all: Tally): Cell {
     .map((count) => passCubed(count.passes, count.attempts));
   return {
     scenario,
-    score: counts.length > 0 ? mean(counts.map((count) => (2 * count.passes + count.partials) / count.attempts)) : null,
+    score: attempts > 0 ? mean(scores) : null,
     passes,
     attempts,
     passCubed: cubes.length > 0 ? mean(cubes) : null,
+    ...(hasTracks && { unreached, ...(attempts > 0 && { share: shares / attempts }) }),
   };
+}
+
+/** Over all of a row's trials, as parts of 1: those that passed a size, and the share. Not reaching it counts as 0. */
+export function successAt({ score, share = 0, attempts, unreached = 0 }: Cell): { passed: number; share: number } {
+  return { passed: (score ?? 0) / 2, share: attempts > 0 ? (share * attempts) / (attempts + unreached) : 0 };
 }
 
 /** A sum of fractions depends, in its last digits, on the order of its parts. */
@@ -111,7 +127,9 @@ export function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row
   const sizes = owners.map(({ loaded }) => (loaded.trials > 0 ? settled(loaded.sum / loaded.trials) : null));
   const score = typical("total");
   const { trials } = all;
-  const cells = cohort.scenarios.map((scenario) => cellOf(scenario, owners, all));
+  const hasTracks = listTracks(cohort).length > 0;
+  const cells = cohort.scenarios.map((scenario) => cellOf(scenario, owners, all, hasTracks));
+  const interval = intervalOf(owners, score, cohort.max);
   const cubes = cells.flatMap((cell) => cell.passCubed ?? []);
   return {
     key: standings[0].row,
@@ -121,8 +139,9 @@ export function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row
     score,
     max: cohort.max,
     best: Math.max(...all.totals.keys()),
-    interval: intervalOf(owners, score, cohort.max),
-    passCubed: cubes.length === cells.length && cubes.length > 0 ? mean(cubes) : null,
+    interval,
+    ...(hasTracks && { horizon: horizonOf({ score, interval, cells }, all, cohort) }),
+    passCubed: !hasTracks && cubes.length === cells.length && cubes.length > 0 ? mean(cubes) : null,
     trials,
     owners: owners.length,
     ...statusOf(means("total"), byOwner.flatMap(freshMeanOf), cohort.max),
@@ -140,17 +159,25 @@ export function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row
   };
 }
 
+export function isScripted({ model }: Pick<Row, "model">): boolean {
+  return model.api === "baseline";
+}
+
+/** Scripts come after all models. */
 export function byOrder(a: Row, b: Row): number {
-  return byMerit(a, b) || a.model.name.localeCompare(b.model.name, "en");
+  return (
+    Number(isScripted(a)) - Number(isScripted(b)) || byMerit(a, b) || a.model.name.localeCompare(b.model.name, "en")
+  );
 }
 
 /** Gives rows that are in order their ranks. Those with the same score share one. */
 export function withRanks<R extends Row>(sorted: R[], { skipped = 0, firstRank = 1 } = {}): R[] {
   let place = firstRank;
   return sorted.map((row, index) => {
+    if (isScripted(row)) return { ...row, rank: 0, tied: false };
     const previous = sorted[index - 1];
     if (previous && previous.score !== row.score) place = skipped + index + 1;
-    const tied = [previous, sorted[index + 1]].some((other) => other?.score === row.score);
+    const tied = [previous, sorted[index + 1]].some((other) => other?.score === row.score && !isScripted(other));
     return { ...row, rank: place, tied };
   });
 }

@@ -1,5 +1,6 @@
 import type { ModelInfo, ScenarioId } from "../record/schema.ts";
 import { oneLine } from "../record/text.ts";
+import { findLimitedEnds } from "./tracks.ts";
 import type { Share } from "./stats.ts";
 import type { Result, Trial } from "./trial.ts";
 
@@ -15,10 +16,13 @@ export interface Reach {
   failed: number;
 }
 
-export interface ScenarioTally {
-  passes: number;
-  partials: number;
-  fails: number;
+/**
+ * `unreached` counts trials that had stopped below this size, and `shares` is the sum of its attempts' shares. The last
+ * two count the trials whose track the model's own limits ended here.
+ */
+const SCENARIO_SUMS = ["passes", "partials", "fails", "unreached", "shares", "endedByWindow", "endedByOutput"] as const;
+
+export interface ScenarioTally extends Record<(typeof SCENARIO_SUMS)[number], number> {
   /** By wrong tool. */
   reaches: Map<string, Reach>;
   /** By helper, as a result's `helperTools` has them. */
@@ -99,7 +103,8 @@ function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, blank: Value): Valu
 // Each of these three gives an entry to add to, and makes it if there is none.
 
 export function scenarioIn({ scenarios }: Tally, id: ScenarioId): ScenarioTally {
-  return entryOf(scenarios, id, { passes: 0, partials: 0, fails: 0, reaches: new Map(), helpers: new Map() });
+  const sums = { passes: 0, partials: 0, fails: 0, unreached: 0, shares: 0, endedByWindow: 0, endedByOutput: 0 };
+  return entryOf(scenarios, id, { ...sums, reaches: new Map(), helpers: new Map() });
 }
 
 export function reachIn(scenario: ScenarioTally, kind: ReachKind, tool: string): Reach {
@@ -120,6 +125,7 @@ function addResult(tally: Tally, result: Result, model: ModelInfo): void {
   if (result.verdict === "PASS") scenario.passes++;
   else if (result.verdict === "PARTIAL") scenario.partials++;
   else scenario.fails++;
+  scenario.shares += result.share ?? 0;
 
   // A script is misled by no description.
   if (model.api !== "baseline") {
@@ -135,7 +141,8 @@ function addResult(tally: Tally, result: Result, model: ModelInfo): void {
   }
 }
 
-export function tallyOf({ total, results, usage, model }: Trial): Tally {
+export function tallyOf(trial: Trial): Tally {
+  const { total, results, unreached = [], usage, model } = trial;
   const { inputTokens, outputTokens, cost } = usage;
   const tally: Tally = {
     ...emptyTally(),
@@ -148,6 +155,8 @@ export function tallyOf({ total, results, usage, model }: Trial): Tally {
     loaded: knownSum(model.loadedBytes || null),
   };
   for (const result of results) if (result.score !== null) addResult(tally, result, model);
+  for (const id of unreached) scenarioIn(tally, id).unreached++;
+  for (const { scenario, limit } of findLimitedEnds(trial)) scenarioIn(tally, scenario)[limit]++;
   return tally;
 }
 
@@ -164,7 +173,7 @@ export function addTallies(tallies: Tally[]): Tally {
     for (const [name, share] of tally.milestones) addTo(milestoneIn(all, name), share, ["hits", "of"]);
     for (const [id, counts] of tally.scenarios) {
       const scenario = scenarioIn(all, id);
-      addTo(scenario, counts, ["passes", "partials", "fails"]);
+      addTo(scenario, counts, SCENARIO_SUMS);
       for (const kind of REACH_KINDS)
         for (const [tool, reach] of counts[kind]) addTo(reachIn(scenario, kind, tool), reach, ["passed", "failed"]);
     }
@@ -172,8 +181,11 @@ export function addTallies(tallies: Tally[]): Tally {
   return all;
 }
 
-/** A scenario's attempts by verdict. */
-export function countsOf(tally: Tally, id: ScenarioId): { passes: number; partials: number; attempts: number } {
-  const { passes = 0, partials = 0, fails = 0 } = tally.scenarios.get(id) ?? {};
-  return { passes, partials, attempts: passes + partials + fails };
+/** A scenario's attempts by verdict. A size that was not reached is no attempt. */
+export function countsOf(
+  tally: Tally,
+  id: ScenarioId,
+): Record<"passes" | "partials" | "attempts" | "unreached" | "shares", number> {
+  const { passes = 0, partials = 0, fails = 0, unreached = 0, shares = 0 } = tally.scenarios.get(id) ?? {};
+  return { passes, partials, attempts: passes + partials + fails, unreached, shares };
 }

@@ -1,4 +1,5 @@
 import type { ScenarioId } from "../record/schema.ts";
+import { listTracks } from "./tracks.ts";
 import type { Cell, Row } from "./rows.ts";
 import { firstOfEachModel } from "./same-model.ts";
 import { mean, sum } from "./stats.ts";
@@ -39,6 +40,8 @@ export function strongestOf<R extends Row>(rows: R[]): R[] {
 
 /** The scenarios that the best models fail, though they pass most others: the task or its check may be at fault. */
 export function findTooHard(rows: Row[], cohort: Cohort): TooHard[] {
+  // There, each model is meant to meet a size that is too hard.
+  if (listTracks(cohort).length > 0) return [];
   const best = strongestOf(rows);
   return cohort.scenarios.flatMap((scenario) => {
     const strong = best.filter(({ cells }) => isStrongElsewhere(cells, scenario));

@@ -2,6 +2,7 @@ import { makeBadge } from "badge-maker";
 import type { Row } from "../ranking/rows.ts";
 import type { Cohort } from "../ranking/trial.ts";
 import { oneLine } from "../record/text.ts";
+import { horizonLine } from "./horizon-words.ts";
 import { escapeXml, estimateWidth, isolateDirections, isPlain, shortenToFit } from "./svg-text.ts";
 import { scoreText, statusText } from "./words.ts";
 
@@ -47,7 +48,7 @@ export function scoreBadge(row: Row, cohort: Cohort, ownerName?: string): string
     ownerName !== undefined && `run by ${oneLine(ownerName)}`,
   ].filter(Boolean);
   return namedBadge(shortenToFit(row.model.name, FONT, MAX_NAME_WIDTH), {
-    message: `${scoreText(row)} ${caveats.join(", ")}`,
+    message: [horizonLine(row), `${scoreText(row)} ${caveats.join(", ")}`].filter(Boolean).join(" · "),
     color: COLOURS.find(({ from }) => share >= from)?.colour,
   });
 }

@@ -9,8 +9,8 @@ const MAX_COLUMNS = 12;
 
 function cellText(cell: Cell | undefined): string {
   if (!cell) return "not offered";
-  if (cell.score === null) return "";
-  if (cell.attempts === 1) return ["FAIL", "PARTIAL", "PASS"][cell.score] ?? "";
+  if (cell.score === null) return cell.unreached ? "not reached" : "";
+  if (cell.attempts === 1 && !cell.unreached) return ["FAIL", "PARTIAL", "PASS"][cell.score] ?? "";
   return `${figure(cell.score)} (${cell.passes}/${cell.attempts})`;
 }
 

@@ -1,28 +1,11 @@
+import { type Box, column, type Label, row, type Style, text } from "./boxes.ts";
+import { HORIZON_WIDTH, horizonFigure, measureTracks, trackHeadings, trackPlots } from "./horizon-boxes.ts";
 import { type Poster, type PosterRow, SLOTS } from "./poster.ts";
-import { estimateWidth, type Font } from "./svg-text.ts";
+import { estimateWidth } from "./svg-text.ts";
 import type { Theme } from "./theme.ts";
 import type { Shade } from "./words.ts";
 
 // The leaderboard as flex boxes, which satori lays out and draws.
-
-/** A line of text in a box. It starts at the box's left edge, unless it has an `anchor`. */
-export interface Label extends Font {
-  text: string;
-  fill: string;
-  anchor?: "middle" | "end";
-  /** The pixels that it must stay within. */
-  room?: number;
-  /** Degrees from the level, upwards. Such a label starts at the bottom of its box. */
-  turn?: number;
-}
-
-type Style = Record<string, string | number>;
-
-/** An element as satori takes it. */
-export interface Box {
-  type: "div";
-  props: { style: Style; children?: (Box | false)[]; label?: Label };
-}
 
 const MIN_WIDTH = 1000;
 /** All of a row but its cells, with the picture's margins. */
@@ -35,20 +18,8 @@ const MAX_LARGE_CELLS = 16;
 /** A slanted name leans past its column, and a longer one would leave the picture. */
 const MAX_SLANTED = 84;
 
-function row(style: Style, ...children: (Box | false)[]): Box {
-  return { type: "div", props: { style: { display: "flex", ...style }, children } };
-}
-
-function column(style: Style, ...children: (Box | false)[]): Box {
-  return row({ flexDirection: "column", ...style }, ...children);
-}
-
-function text(label: Label, style: Style): Box {
-  const width = label.room ?? Math.round(estimateWidth(label.text, label));
-  return { type: "div", props: { style: { width, ...style }, label } };
-}
-
-function heading({ subtitle, columns }: Poster, theme: Theme, cell: number): Box {
+function heading(poster: Poster, theme: Theme, cell: number): Box {
+  const { subtitle, columns, tracks } = poster;
   const size = estimateWidth(subtitle, { size: 14 }) <= SLOTS.subtitle.room ? 14 : SLOTS.subtitle.size;
   const names = columns.map(({ name, suspect }) => ({
     text: suspect ? `${name} *` : name,
@@ -68,7 +39,9 @@ function heading({ subtitle, columns }: Poster, theme: Theme, cell: number): Box
       text({ text: "Comfy Arena", size: 30, bold: true, fill: theme.text }, { height: 38 }),
       text({ ...SLOTS.subtitle, text: subtitle, size, fill: theme.muted }, { height: 22 }),
     ),
-    row({ gap: GAP, minHeight }, ...names.map((name) => text({ ...name, room, turn }, { width: cell }))),
+    tracks.length > 0
+      ? trackHeadings(poster, theme)
+      : row({ gap: GAP, minHeight }, ...names.map((name) => text({ ...name, room, turn }, { width: cell }))),
   );
 }
 
@@ -82,17 +55,18 @@ function model({ name, facts, distinction }: PosterRow, theme: Theme): Box {
   );
 }
 
-function bar({ share, interval, cost }: PosterRow, theme: Theme): Box {
+function bar({ share, interval, cost, horizon, isScripted }: PosterRow, theme: Theme): Box {
+  const spent = [horizon?.tokens ?? "", cost].filter(Boolean);
   const span = (from: number, to: number, style: Style): Box | false =>
     to > from && row({ marginLeft: from * BAR_WIDTH, width: (to - from) * BAR_WIDTH, borderRadius: 5, ...style });
   return column(
-    { width: BAR_WIDTH, marginTop: 6 },
+    { width: BAR_WIDTH, marginTop: spent.length > 1 ? 11 : 6, marginBottom: spent.length > 1 ? 5 : 0 },
     row(
       { height: 10, borderRadius: 5, backgroundColor: theme.fail },
-      span(0, share, { backgroundColor: theme.accent }),
+      span(0, share, { backgroundColor: isScripted ? theme.muted : theme.accent }),
     ),
     row({ height: 2, marginTop: 3 }, interval !== null && span(...interval, { backgroundColor: theme.muted })),
-    cost !== "" && text({ ...SLOTS.facts, text: cost, fill: theme.muted, room: BAR_WIDTH }, { height: 15 }),
+    ...spent.map((line) => text({ ...SLOTS.facts, text: line, fill: theme.muted, room: BAR_WIDTH }, { height: 15 })),
   );
 }
 
@@ -120,16 +94,20 @@ function cells({ cells }: PosterRow, theme: Theme, side: number): Box {
   return row({ marginLeft: "auto", gap: GAP }, ...squares);
 }
 
-function legend({ columns, rows }: Poster, theme: Theme): Box {
+function legend({ columns, tracks, rows }: Poster, theme: Theme): Box {
   const caption = (words: string, fill = theme.muted): Box =>
     text({ text: words, size: SLOTS.note.size, fill }, { marginRight: 14 + Math.round(words.length / 2) });
   const key = (shade: Shade, words: string): Box =>
     row({ gap: 6 }, row({ width: 12, height: 12, borderRadius: 2, backgroundColor: theme[shade] }), caption(words));
   return row(
     { height: 21, alignItems: "center" },
-    key("pass", "pass 2"),
-    key("partial", "partial 1"),
-    key("fail", "fail 0"),
+    ...(tracks.length > 0
+      ? [
+          key("pass", "trials that passed"),
+          key("partial", "share of the job that was right"),
+          caption("flat: not reached"),
+        ]
+      : [key("pass", "pass 2"), key("partial", "partial 1"), key("fail", "fail 0")]),
     rows.some(({ interval }) => interval) && caption("line: 95% interval"),
     rows.some(({ rank }) => rank.endsWith("=")) && caption("= tied on score"),
     columns.some(({ suspect }) => suspect) && caption("* suspect scenario", theme.warning),
@@ -138,7 +116,9 @@ function legend({ columns, rows }: Poster, theme: Theme): Box {
 
 export function buildLeaderboard(poster: Poster, theme: Theme): { page: Box; width: number } {
   const cell = poster.columns.length <= MAX_LARGE_CELLS ? LARGE_CELL : SMALL_CELL;
-  const width = Math.max(MIN_WIDTH, BESIDE_CELLS + poster.columns.length * (cell + GAP));
+  const hasTracks = poster.tracks.length > 0;
+  const cellsWidth = hasTracks ? HORIZON_WIDTH + measureTracks(poster) : poster.columns.length * (cell + GAP);
+  const width = Math.max(MIN_WIDTH, BESIDE_CELLS + cellsWidth);
   const band = { backgroundColor: theme.panel, borderRadius: 10 };
   const rows = poster.rows.map((shown, index) =>
     row(
@@ -147,7 +127,7 @@ export function buildLeaderboard(poster: Poster, theme: Theme): { page: Box; wid
       model(shown, theme),
       bar(shown, theme),
       total(shown, theme),
-      cells(shown, theme, cell),
+      ...(hasTracks ? [horizonFigure(shown, theme), trackPlots(shown, poster, theme)] : [cells(shown, theme, cell)]),
     ),
   );
   const empty: Label = { text: "No complete trials to rank.", size: 16, fill: theme.muted, anchor: "middle" };

@@ -1,7 +1,8 @@
 import type { SatoriNode } from "satori";
 import { groupBy } from "../ranking/stats.ts";
 import { figure } from "../record/text.ts";
-import { buildLeaderboard, type Label } from "./leaderboard-boxes.ts";
+import type { Label } from "./boxes.ts";
+import { buildLeaderboard } from "./leaderboard-boxes.ts";
 import type { Poster } from "./poster.ts";
 import { escapeXml, estimateWidth, isolateDirections } from "./svg-text.ts";
 import { THEMES, type ThemeName } from "./theme.ts";
@@ -66,9 +67,10 @@ function drawLabels(nodes: SatoriNode[]): string {
 
 /** The picture in words, for screen readers. */
 function describe({ subtitle, rows, columns, notes }: Poster): string {
-  const ranking = rows.map(({ rank, name, facts, distinction, cost, score, max }) => {
-    const about = [facts, distinction, cost].filter(Boolean).join(" · ");
-    return `${rank} ${name} (${about}): ${score}/${max}.`;
+  const ranking = rows.map(({ rank, name, facts, distinction, cost, score, max, horizon }) => {
+    const about = [facts, distinction, horizon?.tokens, cost].filter(Boolean).join(" · ");
+    const reach = horizon ? `, horizon ${horizon.text}${horizon.range && ` (${horizon.range})`}` : "";
+    return `${rank} ${name} (${about}): ${score}/${max}${reach}.`;
   });
   const suspects = columns.filter(({ suspect }) => suspect).map(({ name }) => `Suspect scenario: ${name}.`);
   const description = [...ranking, ...suspects, ...notes].join(" ");

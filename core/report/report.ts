@@ -2,6 +2,7 @@ import { incomparability, type LocalBoard } from "../ranking/board.ts";
 import type { SmokeResult } from "../record/smoke.ts";
 import { bullets, plain, section, sparseTable } from "./markdown.ts";
 import { entriesOf } from "./sections/entries.ts";
+import { tracks } from "./sections/horizon.ts";
 import {
   agentFlags,
   flags,
@@ -10,6 +11,7 @@ import {
   quantizations,
   refusedRoutes,
   repeatsOf,
+  scripts,
   suspectsOf,
   ties,
 } from "./sections/notes.ts";
@@ -22,10 +24,13 @@ function cohortReport(board: LocalBoard, smoke: SmokeResult[], brief: boolean): 
     `## ${words.cohortLabel(board.cohort, plain)}`,
     plain(words.cohortDetail(board.cohort)),
     ranking(entries, smoke),
-    [ties(entries), bullets([...entries.flatMap(flags), ...agentFlags(board), ...repeatsOf(board)])]
+    [
+      ties(entries),
+      bullets([...scripts(entries), ...entries.flatMap(flags), ...agentFlags(board), ...repeatsOf(board)]),
+    ]
       .filter(Boolean)
       .join("\n"),
-    grid(board, entries),
+    tracks(board.cohort, entries) || grid(board, entries),
     milestones(entries),
     section("### Suspect scenarios", bullets(suspectsOf(board))),
     section("### Quantizations", bullets(quantizations(board))),

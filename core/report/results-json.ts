@@ -4,6 +4,7 @@ import type { Row } from "../ranking/rows.ts";
 import { groupBy } from "../ranking/stats.ts";
 import { bestTrial, scenariosOfCohort, type Trial } from "../ranking/trial.ts";
 import { DEFAULT_SUITE } from "../tasks/suites/catalog.ts";
+import { horizonText } from "./horizon-words.ts";
 
 /** One model's entry: its best trial in the original arena's shape, and the figures of all its complete ones. */
 function entryOf(trials: Trial[], row: Row | undefined): object[] {
@@ -20,9 +21,12 @@ function entryOf(trials: Trial[], row: Row | undefined): object[] {
     kind: cohort.kind,
     scripted: model.api === "baseline",
     complete: best.complete,
-    rank: row?.rank ?? null,
+    rank: row?.rank || null,
     mean: row?.score ?? null,
     interval: row?.interval ?? null,
+    ...(row?.horizon && { horizon: { ...row.horizon, text: horizonText(row.horizon) }, cells: row.cells }),
+    meanTokens: row?.tokens ?? null,
+    meanCost: row?.cost ?? null,
     passCubed: row?.passCubed ?? null,
     milestones: row?.milestones ?? [],
     runs: {
@@ -41,6 +45,7 @@ function entryOf(trials: Trial[], row: Row | undefined): object[] {
     seed: best.seed,
     record: best.file ? `runs/${best.file}.json` : null,
     results: best.results,
+    unreached: best.unreached,
   };
   return [entry];
 }

@@ -16,6 +16,13 @@ const PLACES = {
   imported: "Imported from the original arena, unverified",
 };
 
+const SCRIPTS = new Map([
+  ["baseline:oracle", "has the solutions"],
+  ["baseline:idle", "does nothing"],
+  ["baseline:bluffer", "only guesses"],
+  ["baseline:quitter", "always gives up"],
+]);
+
 export function suiteText({ suite, suiteVersion }: Cohort): string {
   return `${suite}@${suiteVersion}`;
 }
@@ -59,6 +66,14 @@ export function money(cost: number | null): string {
   return `US$${whole}.${fraction.replace(/0{1,20}$/, "").padEnd(2, "0")}`;
 }
 
+export function shareText(share: number | undefined): string {
+  return share === undefined ? "" : `share ${percent(share)}`;
+}
+
+export function tokensText(tokens: number | null): string {
+  return tokens ? tokens.toLocaleString("en-US", { maximumSignificantDigits: 3 }) : "";
+}
+
 export function scoreText({ score, max }: Pick<Row, "score" | "max">): string {
   return `${figure(score)}/${max}`;
 }
@@ -68,7 +83,7 @@ export function rangeText(interval: [number, number] | null): string {
 }
 
 export function rankText({ rank, tied }: Row): string {
-  return `${rank}${tied ? "=" : ""}`;
+  return rank === 0 ? "–" : `${rank}${tied ? "=" : ""}`;
 }
 
 export function statusText({ model, status, contested }: Row): string {
@@ -78,7 +93,7 @@ export function statusText({ model, status, contested }: Row): string {
 }
 
 export function modelFacts({ model, loadedBytes }: Pick<Row, "model" | "loadedBytes">): string[] {
-  if (model.api === "baseline") return ["scripted baseline"];
+  if (model.api === "baseline") return [["scripted baseline", SCRIPTS.get(model.name)].filter(Boolean).join(" that ")];
   if (model.api === "agent") return [`agent program, ${model.provider}`];
   const host = model.api === "openai" ? model.provider : null;
   const dialect = usesResponses(model) ? "Responses API" : null;

@@ -1,7 +1,7 @@
 import { type LocalBoard, toContender } from "../../ranking/board.ts";
 import { failuresOf } from "../../ranking/failures.ts";
 import { finerSiblings, quantizationOf } from "../../ranking/quantization.ts";
-import type { Row } from "../../ranking/rows.ts";
+import { isScripted, type Row } from "../../ranking/rows.ts";
 import { groupBy } from "../../ranking/stats.ts";
 import { describeTool } from "../../ranking/suspects.ts";
 import { measureGap } from "../../ranking/versus.ts";
@@ -28,6 +28,11 @@ export function ties(entries: Entry[]): string {
     return `Tied at ${figure(group[0].row.score)}: ${names}. Fewer nudges, then rounds, then time set the order.`;
   });
   return bullets(lines);
+}
+
+export function scripts(entries: Entry[]): string[] {
+  const scripted = entries.filter(({ row }) => isScripted(row));
+  return scripted.map(({ row }) => `${plain(row.model.name)} is a ${words.modelFacts(row)[0]}. It takes no rank.`);
 }
 
 export function quantizations(board: LocalBoard): string[] {

@@ -8,6 +8,7 @@ import type { SmokeResult } from "../../record/smoke.ts";
 import { figure } from "../../record/text.ts";
 import { byMilestoneOrder } from "../../tasks/finding.ts";
 import { scenarioGrid } from "../grid.ts";
+import { horizonRangeText, horizonText } from "../horizon-words.ts";
 import { plain, section, sparseTable } from "../markdown.ts";
 import * as words from "../words.ts";
 import { type Entry, MAX_LISTED, nameOf } from "./entries.ts";
@@ -23,6 +24,8 @@ export function ranking(entries: Entry[], smoke: SmokeResult[]): string {
   const columns: [string, (entry: Entry) => string][] = [
     ["#", ({ row }) => words.rankText(row)],
     ["Model", ({ name }) => name],
+    ["Horizon", ({ row: { horizon } }) => (horizon ? `**${horizonText(horizon)}**` : "")],
+    ["Its 95% interval", ({ row: { horizon } }) => (horizon ? horizonRangeText(horizon) : "")],
     ["Score", ({ row }) => `**${words.scoreText(row)}**`],
     ["Trial totals", ({ trials }) => totalsText(trials)],
     ["Best", ({ row }) => String(row.best)],
@@ -31,6 +34,7 @@ export function ranking(entries: Entry[], smoke: SmokeResult[]): string {
     ["Nudges", ({ row }) => (row.rounds ? figure(row.nudges) : "")],
     ["Rounds", ({ row }) => (row.rounds ? figure(row.rounds) : "")],
     ["Seconds", ({ row }) => (row.rounds || row.seconds ? figure(row.seconds) : "")],
+    ["Tokens a trial", ({ row }) => (row.horizon ? words.tokensText(row.tokens) : "")],
     ["Cost a trial", ({ row }) => (row.cost || isHosted(row.model) ? words.money(row.cost) : "")],
     ["Panel", ({ row }) => panel(row)],
   ];
@@ -87,12 +91,14 @@ export function conditions(entries: Entry[]): string {
 
 export function incomplete({ trials, cohort }: LocalBoard): string {
   const all = trials.filter(({ complete }) => !complete);
-  const gaps = ({ results }: Trial): string => {
-    const missing = cohort.scenarios.filter((id) => !results.some(({ scenario }) => scenario === id));
+  const gaps = ({ results, unreached = [] }: Trial): string => {
+    const settled = [...results.map(({ scenario }) => scenario), ...unreached];
+    const missing = cohort.scenarios.filter((id) => !settled.includes(id));
     const errors = results
       .filter(({ verdict }) => verdict === "ERROR")
       .map(({ scenario, reason }) => `${scenario}: ERROR (${reason})`);
-    return plain([...errors, ...(missing.length > 0 ? [`not run: ${missing.join(", ")}`] : [])].join("; "));
+    const told = [...errors, ...(missing.length > 0 ? [`not run: ${missing.join(", ")}`] : [])];
+    return plain(told.join("; ") || "none, but its sizes were chosen");
   };
   const verdicts = ({ results }: Trial): string =>
     results

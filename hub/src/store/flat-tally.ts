@@ -10,7 +10,7 @@ import {
 
 /**
  * A tally as the database holds it: a flat map, which one SQL statement can add to key by key. Zeros are left out, and
- * names are percent-encoded. Beside the plain sums, its keys are `SUM:known`, `total:N`, `SCENARIO:VERDICT`,
+ * names are percent-encoded. Beside the plain sums, its keys are `SUM:known`, `total:N`, `SCENARIO:COUNT`,
  * `milestone:NAME:hits` or `:of`, and `reach:SCENARIO:TOOL:passed` or `:failed`. A helper's name starts with
  * `HELPER` there.
  */
@@ -24,7 +24,15 @@ export const HELPER = "+";
 /** In a tool's place: the attempts whose helpers were counted. An earlier release's tallies have none. */
 export const ANY_HELPER = "/+";
 
-const COUNTS = { PASS: "passes", PARTIAL: "partials", FAIL: "fails" } as const;
+const COUNTS = {
+  PASS: "passes",
+  PARTIAL: "partials",
+  FAIL: "fails",
+  UNREACHED: "unreached",
+  SHARES: "shares",
+  WINDOW: "endedByWindow",
+  OUTPUT: "endedByOutput",
+} as const;
 
 export function flatten(tally: Tally): FlatTally {
   const flat: FlatTally = {};

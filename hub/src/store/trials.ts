@@ -19,7 +19,9 @@ const MAX_COMPARED_TRIALS = 400;
 
 /** A tally's verdicts alone: the rest is as long as the names that a model made up. */
 const VERDICTS = sql`(select json_group_object(key, value) from json_each(${submissions.tally})
-  where key glob '*:PASS' or key glob '*:PARTIAL' or key glob '*:FAIL')`.mapWith((text): FlatTally => JSON.parse(text));
+  where key glob '*:PASS' or key glob '*:PARTIAL' or key glob '*:FAIL' or key glob '*:UNREACHED')`.mapWith(
+  (text): FlatTally => JSON.parse(text),
+);
 
 function trialsWithin(attempts: number, cohort: Cohort): number {
   return Math.floor(attempts / (scenariosOfCohort(cohort) ?? cohort.scenarios).length);
