@@ -29,11 +29,7 @@ function sizeFor(points: number): number {
   return 2 ** (points / 2 - 1);
 }
 
-export function horizonOf(
-  { score, interval, cells }: Scores,
-  tally: Tally,
-  cohort: Cohort,
-): Horizon {
+export function horizonOf({ score, interval, cells }: Scores, tally: Tally, cohort: Cohort): Horizon {
   const tracks = listTracks(cohort);
   const ofTrack = ({ name, steps }: Track): TrackHorizon => {
     const own = cells.filter((cell) => steps.some(({ scenario }) => scenario === cell.scenario));
@@ -50,4 +46,3 @@ export function horizonOf(
     tracks: tracks.map(ofTrack),
   };
 }
-

@@ -3,10 +3,10 @@ import type { ModelInfo, ScenarioId } from "../record/schema.ts";
 import { byMilestoneOrder } from "../tasks/finding.ts";
 import { agreedModel, agreedSize, type Status, statusOf } from "./agreement.ts";
 import { type Horizon, horizonOf } from "./horizon.ts";
-import { listTracks } from "./tracks.ts";
 import { intervalOf } from "./interval.ts";
 import { groupBy, mean, median, passCubed, sum } from "./stats.ts";
 import { addTallies, countsOf, type KNOWN_SUMS, type Standing, type SUMS, type Tally, type Trust } from "./tally.ts";
+import { listTracks } from "./tracks.ts";
 import { byMerit, type Cohort } from "./trial.ts";
 
 export interface Cell {

@@ -1,7 +1,7 @@
 import type { ModelInfo, ScenarioId } from "../record/schema.ts";
 import { oneLine } from "../record/text.ts";
-import { findLimitedEnds } from "./tracks.ts";
 import type { Share } from "./stats.ts";
+import { findLimitedEnds } from "./tracks.ts";
 import type { Result, Trial } from "./trial.ts";
 
 /** A sum over the trials for which a figure is known. */

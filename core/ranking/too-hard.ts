@@ -1,8 +1,8 @@
 import type { ScenarioId } from "../record/schema.ts";
-import { listTracks } from "./tracks.ts";
 import type { Cell, Row } from "./rows.ts";
 import { firstOfEachModel } from "./same-model.ts";
 import { mean, sum } from "./stats.ts";
+import { listTracks } from "./tracks.ts";
 import type { Cohort } from "./trial.ts";
 
 const STRONGEST = 3;

@@ -37,4 +37,3 @@ export function findLimitedEnds({ cohort, results }: Trial): { scenario: Scenari
     return limited.slice(0, 1);
   });
 }
-

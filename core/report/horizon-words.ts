@@ -1,6 +1,6 @@
 import type { Horizon, TrackHorizon } from "../ranking/horizon.ts";
-import type { ModelLimit } from "../ranking/tracks.ts";
 import type { Row } from "../ranking/rows.ts";
+import type { ModelLimit } from "../ranking/tracks.ts";
 import { figure, plural } from "../record/text.ts";
 
 export const ABOUT_HORIZON =

@@ -71,7 +71,9 @@ describe("of a field of models", () => {
 
   test("the report has the horizon, the tokens, the cost, the share, and what ended a track", () => {
     const report = renderReport(boards, { smoke: [] });
-    expect(report).toMatch(/\| 1 \| acme\/granite-large \| \*\*87\*\* \| 45 to 128 or more \|.*\| 483,000 \| US\$0.42 \|/);
+    expect(report).toMatch(
+      /\| 1 \| acme\/granite-large \| \*\*87\*\* \| 45 to 128 or more \|.*\| 483,000 \| US\$0.42 \|/,
+    );
     expect(report).toContain("| slate:8b | build | **3.2** | 3/3 | 3/3 | 2/3 (83%) | 0/3 (50%) | 0/2 (50%) |  |  |  |");
     expect(report).toContain("slate:8b: Its context window ended revise in 2 of 3 trials.");
   });
@@ -91,7 +93,8 @@ describe("of a field of models", () => {
   test("the picture and the badge have the horizon", async () => {
     const [board] = boards;
     const svg = await leaderboardSvg(posterOf(board, {}), "light");
-    for (const label of ["95%: 45 to 128 or more", "below 1", "483,000 tokens", "revise"]) expect(svg).toContain(`>${label}<`);
+    for (const label of ["95%: 45 to 128 or more", "below 1", "483,000 tokens", "revise"])
+      expect(svg).toContain(`>${label}<`);
     expect(scoreBadge(board.rows[0], board.cohort)).toContain("horizon 87, 95%: 45 to 128 or more");
   });
 });

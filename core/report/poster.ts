@@ -1,6 +1,6 @@
 import { type Board, markedScenarios } from "../ranking/board.ts";
-import { listTracks } from "../ranking/tracks.ts";
 import { type Cell, isScripted, type Row, successAt } from "../ranking/rows.ts";
+import { listTracks } from "../ranking/tracks.ts";
 import type { ScenarioId } from "../record/schema.ts";
 import { figure, plural } from "../record/text.ts";
 import { distinctions, keyText } from "./distinctions.ts";

@@ -1,5 +1,5 @@
-import { listTracks, type Track } from "../../ranking/tracks.ts";
 import type { Cell } from "../../ranking/rows.ts";
+import { listTracks, type Track } from "../../ranking/tracks.ts";
 import type { Cohort } from "../../ranking/trial.ts";
 import { ABOUT_HORIZON, limitsText, sizeText } from "../horizon-words.ts";
 import { bullets, section, table } from "../markdown.ts";
