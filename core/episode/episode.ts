@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { stopAtLogin } from "../comfy/login.ts";
 import type { Witness } from "../comfy/witness/witness.ts";
 import { NO_USAGE, type ToolCall } from "../models/model.ts";
-import type { Unscored } from "../record/fit.ts";
+import { scaleShare, type Unscored } from "../record/fit.ts";
 import { type Attempt, type Call, type Ending, type Evidence, emptyEvidence, type Limits } from "../record/schema.ts";
 import { Outage, ToolServerFailure } from "../system/errors.ts";
 import { scoreAttempt } from "../tasks/score.ts";
-import { scaleLimits, type Task } from "../tasks/suite.ts";
+import { scaleLimits, type Task, turnWeightOf } from "../tasks/suite.ts";
 import { assetsIn } from "../tools/dispatch.ts";
 import type { EpisodeContext } from "./context.ts";
 import { reviewEvidence } from "./review.ts";
@@ -71,7 +71,8 @@ export class Episode {
   }
 
   /** `trial` tags the episode's jobs, for whoever cleans up after a kill. End it with `finish` or `abandon`. */
-  static async start(context: EpisodeContext, task: Task, trial: string): Promise<Episode> {
+  static async start(shared: EpisodeContext, task: Task, trial: string): Promise<Episode> {
+    const context = { ...shared, share: scaleShare(shared.share, turnWeightOf(task.scenario)) };
     const attempt = randomUUID();
     return new Episode(context, task, attempt, await openWorkplace(context, task, { trial, attempt }));
   }

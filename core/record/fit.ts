@@ -28,11 +28,18 @@ export interface Share {
   answerBytes: number;
 }
 
-/** `head` is what a record holds beside its attempts, where that may be large. */
-export function shareOf(head: unknown, turns: number): Share {
-  const forAttempts = (MAX_ENVELOPE_BYTES * 3) / 4 - HEAD_BYTES - jsonBytes(head);
-  const bytes = Math.floor(forAttempts / turns) - VERDICT_BYTES;
+function divideShare(bytes: number): Share {
   return { bytes, jobBytes: 0.45 * bytes, callBytes: 0.25 * bytes, answerBytes: 0.1 * bytes };
+}
+
+export function scaleShare({ bytes }: Share, weight: number): Share {
+  return divideShare(Math.floor(bytes * weight));
+}
+
+/** `head` is what a record holds beside its attempts, where that may be large. `weight` is that of all its turns. */
+export function shareOf(head: unknown, weight: number): Share {
+  const forAttempts = (MAX_ENVELOPE_BYTES * 3) / 4 - HEAD_BYTES - jsonBytes(head);
+  return divideShare(Math.floor(forAttempts / weight) - VERDICT_BYTES);
 }
 
 /** Long listings keep their first names and any that the answer could be naming, so no verdict changes. */

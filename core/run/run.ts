@@ -23,7 +23,7 @@ import { type Results, rebuildReports } from "../store/results/reports.ts";
 import { DiskError, withDiskCause } from "../system/disk.ts";
 import { SetupError } from "../system/errors.ts";
 import { keepOutOfLog, redactorFor } from "../system/log.ts";
-import { isPictureSuite, labelOf, turnsOf } from "../tasks/suite.ts";
+import { isPictureSuite, labelOf, weightOf } from "../tasks/suite.ts";
 import { earlierTrials, gateOf } from "./gates.ts";
 import { beyondSandbox, withoutScenarios } from "./offer.ts";
 import { type Assignment, planTrials, releaseTrials } from "./plan.ts";
@@ -68,7 +68,7 @@ export async function createRunContext(
   const surface = withoutScenarios(await openSurface(target, settings), withheld);
   return {
     suite,
-    share: shareOf([surface.info, suite.manifest], turnsOf(suite)),
+    share: shareOf([surface.info, suite.manifest], weightOf(suite)),
     services: target.services,
     surface,
     references: new References(target.services, store, signal),

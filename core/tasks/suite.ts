@@ -131,6 +131,15 @@ export function turnsOf({ scenarios }: Suite): number {
   return scenarios.reduce((sum, { turns = 1 }) => sum + turns, 0);
 }
 
+/** How many shares of a record one of its turns gets. Size 128 gets three, for its long message and large graphs. */
+export function turnWeightOf({ size = 0 }: Scenario): number {
+  return 1 + size / 64;
+}
+
+export function weightOf({ scenarios }: Suite): number {
+  return scenarios.reduce((sum, scenario) => sum + (scenario.turns ?? 1) * turnWeightOf(scenario), 0);
+}
+
 /** A record has room for the calls of this many rounds in a turn. */
 const MAX_GROWN_ROUNDS = 100;
 

@@ -98,6 +98,7 @@ export const FIELDS = [
   "trial",
   "startedAt",
   "finalAnswer",
+  "share",
 ] as const;
 
 export function describeAttempt({ trial, ranked, record }: Loaded, attempt: Attempt): Fields {
@@ -126,5 +127,6 @@ export function describeAttempt({ trial, ranked, record }: Loaded, attempt: Atte
     trial: trial.id,
     startedAt: record.startedAt,
     finalAnswer: attempt.finalAnswer,
+    share: attempt.result.share ?? null,
   };
 }
