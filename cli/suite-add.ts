@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { createClassLookup } from "../core/comfy/classes.ts";
 import { createClient, SystemStats } from "../core/comfy/client.ts";
 import { startSandbox } from "../core/comfy/sandbox/sandbox.ts";
-import { plural } from "../core/record/text.ts";
+import { plural, shellWord } from "../core/record/text.ts";
 import type { Typed } from "../core/run/options.ts";
 import { parseBaseSettings } from "../core/run/settings.ts";
 import { addTask } from "../core/store/suites/add.ts";
@@ -45,11 +45,10 @@ async function withServer(terminal: Terminal, typed: Typed, use: (server: Server
 }
 
 function sayNextSteps(terminal: Terminal, suite: string, references: Reference[]): void {
-  const quote = (text: string): string => (/^[\w./,-]+$/.test(text) ? text : `"${text}"`);
   const restricted = new Set(references.flatMap((reference) => reference.restricted));
-  const allow = restricted.size > 0 ? ` --allow-nodes ${quote([...restricted].join())}` : "";
+  const allow = restricted.size > 0 ? ` --allow-nodes ${shellWord([...restricted].join())}` : "";
   if (allow) terminal.say(`It uses nodes that may run only if you name them, and trust a model with them:${allow}`);
-  const path = quote(suiteCalled(suite) ? `./${suite}` : suite);
+  const path = shellWord(suiteCalled(suite) ? `./${suite}` : suite);
   terminal.say(`Check it with: comfy-arena suite check ${path}${allow}`);
   terminal.say(`Play it with: comfy-arena run --suite ${path} --models baseline:oracle${allow}`);
 }

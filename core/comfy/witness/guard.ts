@@ -21,7 +21,6 @@ export class Refused extends Error {
   }
 }
 
-export const IMAGE_LOADERS = ["LoadImage", "LoadImageMask", "LoadImageOutput"];
 export const IMAGE_OUTPUTS = ["SaveImage", "PreviewImage", "MaskPreview"];
 
 /** Bounds the work of reading a graph. A task's own limit is lower. */

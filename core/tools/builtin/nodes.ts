@@ -2,7 +2,7 @@ import { z } from "zod";
 import { mayNameClass } from "../../comfy/classes.ts";
 import { type Client, NodeClass } from "../../comfy/client.ts";
 import { type InputSlot, MATCH_TYPE, matchedSlots, outputTypes, slotsOf } from "../../comfy/inputs.ts";
-import { cut } from "../../record/text.ts";
+import { cut, squash } from "../../record/text.ts";
 import { type Action, action, ToolFailure } from "./action.ts";
 
 const MAX_CHOICES = 100;
@@ -102,17 +102,13 @@ function describeClass(class_type: string, nodeClass: NodeClass): Record<string,
   };
 }
 
-function squashed(text: string): string {
-  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-}
-
 /** A class in full, or the names of the classes that contain the text. */
 export async function nodeInfo(text: string, comfy: Client): Promise<Record<string, unknown>> {
   const found = await offeredClass(text, comfy);
   if (found) return describeClass(text, found);
   const names = Object.entries(await comfy.get("/object_info?search", Classes))
     .filter(([name, { display_name }]) =>
-      [name, toOneLine(display_name)].some((own) => squashed(own).includes(squashed(text))),
+      [name, toOneLine(display_name)].some((own) => squash(own).includes(squash(text))),
     )
     .map(([name]) => name);
   const refusal = await fetchRefusal(text, comfy);
@@ -145,7 +141,7 @@ function relevance(words: string[], name: string, nodeClass: NodeClass): number 
     [[nodeClass.description], 1],
   ];
   const weightOf = (word: string): number =>
-    fields.find(([texts]) => texts.some((text) => squashed(toOneLine(text)).includes(word)))?.[1] ?? 0;
+    fields.find(([texts]) => texts.some((text) => squash(toOneLine(text)).includes(word)))?.[1] ?? 0;
   const weights = words.map(weightOf).filter((weight) => weight > 0);
   return weights.reduce((sum, weight) => sum + 10 + weight, 0);
 }
@@ -171,11 +167,11 @@ export const searchNodes: Action = action(
     const classes = Object.entries(await comfy.get("/object_info?search", Classes));
     const words = query
       .split(/[\s,]+/)
-      .map(squashed)
+      .map(squash)
       .filter(Boolean)
       .slice(0, MAX_NAMES);
     if (words.length === 0) return { categories: byCategory(classes) };
-    const isNamed = (name: string): number => Number(squashed(name) === words.join(""));
+    const isNamed = (name: string): number => Number(squash(name) === words.join(""));
     const found = classes
       .map(([name, nodeClass]) => ({ name, nodeClass, score: relevance(words.map(stemWord), name, nodeClass) }))
       .filter(({ score }) => score > 0)
