@@ -51,8 +51,9 @@ export function sayBoards(terminal: Terminal, boards: LocalBoard[]): void {
       const facts = [horizonLine(row), ...modelFacts(row), plural(row.trials, "trial")].filter(Boolean).join(", ");
       terminal.say(`  ${rankText(row)} ${row.model.name}: ${scoreText(row)} (${facts})`);
     }
-    for (const { model, total, max } of trials.filter(({ complete }) => !complete).slice(-MAX_INCOMPLETE)) {
-      terminal.say(`  - ${model.name}: ${total}/${max} (incomplete, so not ranked)`);
+    for (const { model, total, max, results } of trials.filter(({ complete }) => !complete).slice(-MAX_INCOMPLETE)) {
+      const played = `${results.filter(({ score }) => score !== null).length} of ${plural(cohort.max / 2, "task")}`;
+      terminal.say(`  - ${model.name}: ${total}/${max} (incomplete, so not ranked): ${played} played`);
     }
     if (repeats.length > 0) terminal.say(`  ${repeatsText(repeats.length)}.`);
   }

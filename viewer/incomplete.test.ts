@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Stop } from "../core/players/budget.ts";
-import { recordsIn, run, scratch, until } from "../test/support/arena.ts";
+import { cli, recordsIn, run, scratch, until } from "../test/support/arena.ts";
 import { textOf } from "../test/support/pages.ts";
 import { failure, fakeProvider, QUEUE_SEED, queueReader } from "../test/support/provider.ts";
 import { view } from "../test/support/viewer.ts";
@@ -45,6 +45,8 @@ test("a trial is under way or queued, then interrupted, with what is left and ho
   expect(after).toContain(`comfy-arena run --resume --out '${out}'`);
   const { id } = recordsIn(out).find(({ model }) => model.name === "pebble:4b");
   expect(await viewer.text(`/submissions/${id}`)).toMatch(/pebble:4b: 3 of 10 tasks played.*Left: .*run --resume/);
+
+  expect((await cli(["report", "--out", out])).stdout).toContain("not ranked): 3 of 10 tasks played");
 
   await run({ ...typed, trials: "1" });
   expect(await viewer.text(`/submissions/${id}`)).toMatch(/this seed has been played in full(?!.*--resume)/);

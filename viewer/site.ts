@@ -60,7 +60,9 @@ function buildBoardView(snapshot: Snapshot, board: LocalBoard, filters: Filters)
   const rows = filtered(board, filters);
   const incomplete = listTrials(snapshot, board, ({ complete }) => !complete);
   // What is being played comes first, and in the order in which it is played.
-  const running = ["playing", "queued"].flatMap((kind) => incomplete.filter(({ state }) => state === kind).reverse());
+  const running = ["playing", "queued", "silent"].flatMap((kind) =>
+    incomplete.filter(({ state }) => state === kind).reverse(),
+  );
   const unranked = [...new Set([...running, ...incomplete])].slice(0, TRIALS_A_PAGE);
   const { cohort, rows: best } = board;
   return {
