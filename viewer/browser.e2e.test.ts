@@ -23,11 +23,11 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
   test("a folder has the hub's pages", async () => {
     const out = scratch();
     for (const record of await fieldRecords()) await saveRecord(out, record);
-    const { page, open, follow, link } = await openVisitor(screen);
+    const { page, open, follow, link, choice } = await openVisitor(screen);
     const board = await open((await view(out)).url, "view-board");
     expect(board).toContain("These trials ran on the sandbox");
     expect(board).not.toMatch(/provisional|Trust/);
-    expect(await follow(link("8 GB"))).toMatch(/Best for 8 GB\s+slate:8b-q4_K_M/);
+    expect(await follow(await choice(link("8 GB")))).toMatch(/Best for 8 GB\s+slate:8b-q4_K_M/);
     expect(await follow(link(/^Against Q8_0/), "view-versus")).toMatch(/B is better[\s\S]*breakfix/);
     expect(await follow(link("side by side"))).toMatch(/FAIL[\s\S]*PASS/);
     await follow(link("Comfy Arena"));

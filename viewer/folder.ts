@@ -25,7 +25,7 @@ export interface FolderTrial {
   /** An imported trial has none. */
   head?: Pick<RecordHead, "plan" | "startedAt" | "scenarios" | "earlyStop">;
   /** Its latest record. */
-  sealed?: { path: string; revision: number };
+  sealed?: { path: string; revision: number; savedAt: string | undefined };
   open?: JournalTrial;
 }
 
@@ -127,7 +127,11 @@ export class Folder {
       const record = parseRecord(value);
       const { plan, startedAt, scenarios, earlyStop, revision } = record;
       const head = { plan, startedAt, scenarios, earlyStop };
-      return { trial: await this.#scoreTrial(record), head, sealed: { path, revision } };
+      return {
+        trial: await this.#scoreTrial(record),
+        head,
+        sealed: { path, revision, savedAt: file?.mtime.toISOString() },
+      };
     };
     const found = this.#scored.get(stamp) ?? (await readJson(path, parse, warn));
     if (found) this.#scored.set(stamp, found);

@@ -52,12 +52,27 @@ export function filtered({ rows }: LocalBoard, { tier, vram }: Filters): Row[] {
   return withRanks(rows.filter((row) => isTier(row) && (!vram || fits(row, vram))));
 }
 
+/** Searching and sorting change no rank. A folder's board is one page. */
+function listRows(ranked: Row[], { q = "", sort, page }: Filters): Row[] {
+  const words = q.split(/\s+/).map(normalName);
+  const found = ranked.filter(
+    ({ model }) => page === 1 && words.every((word) => normalName(model.name).includes(word)),
+  );
+  if (sort !== "size" && sort !== "cost") return found;
+  const amount = (row: Row): number =>
+    (row.rank > 0 ? row[sort === "size" ? "loadedBytes" : "cost"] : null) ?? Number.MAX_VALUE;
+  return found.sort((a, b) => amount(a) - amount(b));
+}
+
 function compareWithFiner(board: LocalBoard, shown: Row[]): Comparisons {
   return compareRows(shown, finerSiblings(board.rows), (row) => toContender(board, row));
 }
 
 function buildBoardView(snapshot: Snapshot, board: LocalBoard, filters: Filters): BoardView {
-  const rows = filtered(board, filters);
+  const rows = listRows(filtered(board, filters), filters);
+  const saved = board.trials.flatMap(
+    ({ id, complete }) => (complete && snapshot.trials.get(id)?.sealed?.savedAt) || [],
+  );
   const incomplete = listTrials(snapshot, board, ({ complete }) => !complete);
   // What is being played comes first, and in the order in which it is played.
   const running = ["playing", "queued", "silent"].flatMap((kind) =>
@@ -70,6 +85,7 @@ function buildBoardView(snapshot: Snapshot, board: LocalBoard, filters: Filters)
     rows,
     best,
     unranked,
+    changedAt: saved.sort().at(-1) ?? null,
     hasMore: false,
     marked: markedScenarios(board),
     comparisons: compareWithFiner(board, rows),

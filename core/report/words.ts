@@ -46,7 +46,8 @@ export function gigabytes(bytes: number | null): string {
   if (bytes === null) return "";
   const size = bytes / GIB;
   // What is just over a whole number does not fit where that number would, so it must not read as it.
-  return `${size % 1 < 0.05 ? Math.ceil(size * 100) / 100 : figure(size)} GB`;
+  const isJustOver = size % 1 > 0 && size % 1 < 0.05;
+  return `${isJustOver ? figure(Math.max(size, Math.floor(size) + 0.01), 2) : figure(size)} GB`;
 }
 
 export function fitText(vram: number): string {

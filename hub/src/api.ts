@@ -16,7 +16,7 @@ import { loadMarkedScenarios, loadSuspects } from "./views/suspects.ts";
 const MAX_MARKS = 300;
 
 function rowJson({ model: { name, tier, ...conditions }, backer: _backer, stumped: _stumped, ...row }: HubRow): object {
-  return { model: name, tier, ...row, conditions };
+  return { model: name, tier, ...row, rank: row.rank || null, conditions };
 }
 
 function cohortJson({ cohort, owners }: CohortSummary): object {

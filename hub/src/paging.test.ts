@@ -43,6 +43,7 @@ test("a long board comes in pages, with ranks that run on", async () => {
   expect(await hub.text("/?page=2")).toContain(">m230<");
   expect(await hub.text("/model?model=m202")).toContain("rank 199=");
   expect((await hub.json("/v1/leaderboard?vram=8")).rows).toMatchObject([{ model: "m230", rank: 1 }]);
+  expect((await hub.json("/v1/leaderboard?q=m&page=2")).rows).toEqual(second.rows);
   expect((await hub.get("/v1/leaderboard?page=0")).status).toBe(400);
 });
 
@@ -118,6 +119,7 @@ describe("what is read", () => {
     "/scenario?scenario=queue",
     "/versus?a=a&b=a",
     "/owner?owner=owner-1",
+    "/owners",
     "/cohorts",
     "/badge.svg?model=a",
     "/badge.svg?model=a&owner=owner-1",
@@ -134,9 +136,11 @@ describe("what is read", () => {
     const hub = await openStore();
     await hub.put(await trialBy({ name: "a", quantization: "Q4_0" }, { fails: { queue: "batch" } }), 1);
     await hub.put(await trialBy({ name: "a" }, { cohort: { key: "other", surface: "other" } }), 2);
+    await hub.put(await trialBy({ name: "a", quantization: "Q8_0" }), 1);
     const filtered = [
       "/?suite=ladder&tools=other",
       "/?vram=8&tier=local&trust=attested&page=2",
+      "/?q=a&sort=cost",
       "/suspects?trust=attested",
       "/healthz",
     ];

@@ -2,10 +2,12 @@ import type { Hono } from "hono";
 import { type Hub, originOf } from "./hub.ts";
 import { cohortsPage } from "./pages/board.tsx";
 import { embedPage } from "./pages/embed.tsx";
-import { ownerPage } from "./pages/owner.tsx";
+import { ownerPage, ownersPage } from "./pages/owner.tsx";
 import { pageRoutes } from "./pages/routes.ts";
 import type { Site } from "./pages/site.ts";
 import { COHORTS_A_PAGE } from "./store/cohorts.ts";
+import { listOwners, OWNERS_A_PAGE } from "./store/owners.ts";
+import { findLastChange } from "./store/trials.ts";
 import { loadCohort, loadCohorts, loadFront } from "./views/front.ts";
 import { loadModel, loadRow } from "./views/models.ts";
 import { loadComparisons, loadLeaders, loadRowPage } from "./views/rows.ts";
@@ -32,13 +34,14 @@ function createSite(hub: Hub): Site {
     cachePage: (url, render) => hub.cache.getOrLoad(url, render, "pages"),
     cohort: async (filters) => (await loadCohort(hub, filters))?.cohort,
     async board(cohort, filters) {
-      const [page, { rows: best }, comparisons, marked] = await Promise.all([
+      const [page, { rows: best }, comparisons, marked, changedAt] = await Promise.all([
         loadRowPage(hub, cohort, filters),
         loadRowPage(hub, cohort, { trust: filters.trust }),
         loadComparisons(hub, cohort, filters),
         loadMarkedScenarios(hub, cohort, filters),
+        hub.cache.getOrLoad(`changed ${cohort.key}`, () => findLastChange(hub.db(), cohort)),
       ]);
-      return { ...page, cohort, best, comparisons, marked, unranked: [] };
+      return { ...page, cohort, best, comparisons, marked, changedAt, unranked: [] };
     },
     row: (cohort, filters) => loadRow(hub, cohort, filters),
     model: (filters) => loadModel(hub, filters),
@@ -54,9 +57,13 @@ export function hubPages(hub: Hub): Hono {
   const site = createSite(hub);
   return pageRoutes(() => site, {
     "/owner": async ({ filters }) => ownerPage(await loadOwner(hub, filters)),
+    "/owners": async ({ filters }) => {
+      const owners = await listOwners(hub.db(), filters);
+      return ownersPage(owners.slice(0, OWNERS_A_PAGE), owners.length > OWNERS_A_PAGE);
+    },
     "/cohorts": async ({ filters: { page } }) => {
       const cohorts = (await loadCohorts(hub, page)).map(({ cohort }) => cohort);
-      return cohortsPage(cohorts, cohorts.length === COHORTS_A_PAGE ? page + 1 : undefined);
+      return cohortsPage(cohorts, cohorts.length === COHORTS_A_PAGE);
     },
     "/embed": async ({ filters }) => {
       const cohort = await site.cohort(filters);

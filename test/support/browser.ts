@@ -63,7 +63,12 @@ export async function openVisitor({ screen, width, colorScheme, scripts = false 
     page,
     look,
     link: (name) => page.getByRole("link", { name, exact: typeof name === "string" }).first(),
-    chosen: () => page.locator(".choices [aria-current]").allInnerTexts(),
+    chosen: () => page.locator(".filters [aria-current]").allTextContents(),
+    /** A board's choice, which a phone has folded away. */
+    async choice(locator) {
+      if (!(await locator.isVisible())) await page.locator(".filters summary").click();
+      return locator;
+    },
     async open(url, name) {
       await page.goto(url);
       return look(name);

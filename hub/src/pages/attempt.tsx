@@ -1,7 +1,8 @@
 import type { Result } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
 import { figure, fileNameOf, oneLine, plural } from "../../../core/record/text.ts";
-import { modelFacts, money, samplingText } from "../../../core/report/words.ts";
+import { namesApart } from "../../../core/report/distinctions.ts";
+import { money } from "../../../core/report/words.ts";
 import { FAILURES_TO_STOP } from "../../../core/tasks/suites/early-stop.ts";
 import { scenarioOfCohort } from "./catalog.ts";
 import { type Element, Joined, ModelLink, Name, Text } from "./parts/basics.tsx";
@@ -26,8 +27,8 @@ export interface Attempted {
   detail: AttemptView | undefined;
 }
 
-export function RowLink({ trial, isRanked }: TrialView): Element {
-  return isRanked ? <ModelLink row={{ key: trial.row, model: trial.model }} /> : <Name of={trial.model.name} />;
+export function RowLink({ trial, isRanked, name = trial.model.name }: TrialView & { name?: string }): Element {
+  return isRanked ? <ModelLink row={{ key: trial.row, model: { ...trial.model, name } }} /> : <Name of={name} />;
 }
 
 export function TrialLink({ id, trial: { seed } }: TrialView): Element {
@@ -96,19 +97,14 @@ export function Activity({ result, detail }: Attempted): Element {
 
 function Peers({ of, scenario, peers }: Attempted & { peers: Peer[] }): Element {
   const visit = useVisit();
-  const names = [of, ...peers].map(({ trial }) => trial.model.name);
-  const item = ({ trial: { id, model }, result }: Peer): Element => {
-    const isNamesake = names.indexOf(model.name) !== names.lastIndexOf(model.name);
-    const facts = [...modelFacts({ model, loadedBytes: model.loadedBytes }), samplingText(model)];
-    return (
-      <li>
-        <a href={visit.to("/side-by-side", { cohort: undefined, a: of.id, b: id, scenario: fileNameOf(scenario) })}>
-          <Name of={model.name} /> <Verdict of={result} />
-        </a>
-        {isNamesake && <small>{oneLine(facts.filter(Boolean).join(" · "))}</small>}
-      </li>
-    );
-  };
+  const nameOf = namesApart([of, ...peers].map(({ trial }) => ({ key: trial.row, model: trial.model })));
+  const item = ({ trial: { id, row, model }, result }: Peer): Element => (
+    <li>
+      <a href={visit.to("/side-by-side", { cohort: undefined, a: of.id, b: id, scenario: fileNameOf(scenario) })}>
+        <Name of={nameOf({ key: row, model })} /> <Verdict of={result} />
+      </a>
+    </li>
+  );
   return (
     <>
       <h3>

@@ -2,11 +2,11 @@ import { fits } from "../../../core/ranking/quantization.ts";
 import type { Row } from "../../../core/ranking/rows.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import { figure, oneLine, plural } from "../../../core/record/text.ts";
+import { distinctions } from "../../../core/report/distinctions.ts";
 import * as words from "../../../core/report/words.ts";
 import { suiteLabels } from "../../../core/tasks/suites/catalog.ts";
-import { ABOUT_IMPORTED } from "./catalog.ts";
-import { type Element, Joined, ModelLink } from "./parts/basics.tsx";
-import { BoardChoices, CARDS_GB } from "./parts/choices.tsx";
+import { type Element, Joined, ModelLink, Pager, PastTheEnd, Search, timeText } from "./parts/basics.tsx";
+import { BoardChoices, CARDS_GB, SortChoice } from "./parts/choices.tsx";
 import { UnverifiedNotice } from "./parts/cohort.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Plot } from "./parts/plot.tsx";
@@ -17,30 +17,47 @@ import type { BoardView } from "./site.ts";
 import { link, useVisit } from "./visit.ts";
 
 const TITLE = "Can this LLM really drive ComfyUI?";
-const METHOD =
-  "Each model gets tools for ComfyUI, the image workflow server, and tasks such as “render this at that size”. It is " +
-  "scored on what the server really did, and not on what it claims.";
+const METHOD = "Models drive ComfyUI, the image workflow server, and are scored on what the server really did.";
 
-function Pick({ vram, row }: { vram: number; row: Row }): Element {
-  const { isHub } = useVisit();
-  const basis = isHub ? words.statusText(row) : plural(row.trials, "trial");
+function Pick({ vram, row, facts }: { vram: number; row: Row; facts: string }): Element {
+  const basis = [words.scoreText(row), plural(row.trials, "trial"), useVisit().isHub && words.statusText(row)];
   return (
     <li>
       <small>{`Best for ${figure(vram, 2)} GB`}</small>
       <ModelLink row={row} />
-      <small>{`${words.scoreText(row)}, ${basis} · ${factsText(row)}`}</small>
+      <small>{basis.filter(Boolean).join(", ")}</small>
+      <small>{facts}</small>
     </li>
   );
 }
 
 /** The best row for the visitor's card, or for each common card at which the best one changes. */
 function Picks({ best, rows }: BoardView): Element | null {
-  const { vram, tier, page } = useVisit().filters;
+  const { vram, tier, page, q, sort = "score" } = useVisit().filters;
+  const isFiltered = Boolean(vram || tier);
+  if (page > 1 || q || (isFiltered && sort !== "score")) return null;
+  const apart = distinctions([...rows, ...best]);
   const cards = vram ? [vram] : CARDS_GB;
-  const picks = cards.map((size) => ({ size, row: (vram || tier ? rows : best).find((row) => fits(row, size)) }));
-  const steps = picks.filter(({ row }, index) => row && row !== picks[index - 1]?.row);
-  if (steps.length === 0 || page > 1) return null;
-  return <ul class="picks">{steps.map(({ size, row }) => row && <Pick vram={size} row={row} />)}</ul>;
+  const picks = cards.map((size) => ({ size, row: (isFiltered ? rows : best).find((row) => fits(row, size)) }));
+  const steps = picks.filter(({ row }, index) => row !== picks[index - 1]?.row);
+  return (
+    <ul class="picks">
+      {steps.map(({ size, row }) => row && <Pick vram={size} row={row} facts={factsText(row, apart)} />)}
+    </ul>
+  );
+}
+
+function Memory(view: BoardView): Element | null {
+  if (view.rows.every(({ loadedBytes }) => loadedBytes === null)) return null;
+  return (
+    <>
+      <h2>Score against memory</h2>
+      <div class="memory">
+        <Picks {...view} />
+        <Plot {...view} />
+      </div>
+    </>
+  );
 }
 
 function Legend({ rows, marked }: BoardView): Element {
@@ -55,7 +72,12 @@ function Legend({ rows, marked }: BoardView): Element {
           * is a <Term name="suspect" /> scenario: <a href={visit.to("/suspects")}>see why</a>.{" "}
         </>
       )}
-      Choose a score to see where its points went.{" "}
+      {rows.some(({ rank }) => rank === 0) && (
+        <>
+          – is a <Term name="scripted baseline" />, which has no rank.{" "}
+        </>
+      )}
+      Choose a score to see where its points went, or a cell for its attempts.{" "}
       {levels.length > 0 && (
         <>
           Each <Term name="owner" /> sent its <Term name="trial">trials</Term> as{" "}
@@ -66,49 +88,44 @@ function Legend({ rows, marked }: BoardView): Element {
   );
 }
 
-function Pager({ hasMore }: BoardView): Element | null {
-  const visit = useVisit();
-  const { page } = visit.filters;
-  if (page === 1 && !hasMore) return null;
+function NoRows({ cohort, best }: BoardView): Element {
+  const { vram, trust, page } = useVisit().filters;
+  if (page > 1) return <PastTheEnd />;
+  if (best.length === 0 && !trust) return <p>No trial is complete yet, so nothing is ranked.</p>;
   return (
-    <p class="pager">
-      {page > 1 && (
-        <a rel="prev" href={visit.to("/", { page: page - 1 })}>
-          Previous
-        </a>
-      )}
-      <span>Page {page}</span>
-      {hasMore && (
-        <a rel="next" href={visit.to("/", { page: page + 1 })}>
-          Next
-        </a>
-      )}
+    <p>
+      No model matches. {vram && "One whose size was never measured, such as a hosted one, fits no card. "}
+      <a href={link("/", { cohort: cohort.key })}>Show all</a>
     </p>
   );
 }
 
-function NoRows({ best }: BoardView): Element {
-  const { vram, trust } = useVisit().filters;
-  if (best.length === 0 && !trust) return <p>No trial is complete yet, so nothing is ranked.</p>;
-  return <p>No model matches.{vram && " One whose size was never measured, such as a hosted one, fits no card."}</p>;
-}
-
 function Board(view: BoardView): Element {
   const visit = useVisit();
-  const { cohort, rows, unranked } = view;
+  const { cohort, rows, best, hasMore, unranked, changedAt } = view;
   return (
     <>
-      <p class="lead">
-        {cohort.kind === "imported" ? ABOUT_IMPORTED : METHOD}{" "}
-        <a href={visit.to("/suite")}>See the {plural(cohort.max / 2, "task")}</a>.
-      </p>
+      {cohort.kind !== "imported" && (
+        <p class="lead">
+          {METHOD} <a href={visit.to("/suite")}>See the {plural(cohort.max / 2, "task")}</a>.
+        </p>
+      )}
       <BoardChoices {...view} />
       <UnverifiedNotice cohort={cohort} />
-      <Picks {...view} />
-      {rows.length > 0 ? [<Ranking {...view} />, <Legend {...view} />] : <NoRows {...view} />}
-      <Pager {...view} />
+      {best.length > 0 && (
+        <div class="toolbar">
+          <Search label="A model's name" />
+          <SortChoice {...view} />
+          {changedAt && <small>Last changed {timeText(changedAt)}</small>}
+        </div>
+      )}
+      {rows.length > 0 ? (
+        [<Ranking {...view} />, <Legend {...view} />, <Pager hasMore={hasMore} />]
+      ) : (
+        <NoRows {...view} />
+      )}
       {unranked.length > 0 && [<h2>Trials that are not ranked</h2>, <Trials cohort={cohort} trials={unranked} named />]}
-      <Plot rows={rows} />
+      <Memory {...view} />
       <p class="legend">
         This <Term name="cohort" />: {oneLine(`${words.cohortLabel(cohort)} · ${words.cohortDetail(cohort)}`)}
       </p>
@@ -118,19 +135,18 @@ function Board(view: BoardView): Element {
 
 export function boardPage(view: BoardView): Page {
   const { cohort, rows } = view;
-  const [top] = rows;
-  const leader = top && top.rank === 1 ? ` Top score: ${top.model.name}, ${words.scoreText(top)}.` : "";
+  const top = rows.find(({ rank }) => rank === 1);
+  const leader = top ? ` Top score: ${top.model.name}, ${words.scoreText(top)}.` : "";
   const summary = `${words.cohortLabel(cohort)}.${leader}`;
   return { title: TITLE, summary, cohort, content: <Board {...view} /> };
 }
 
 function CohortList({ cohorts }: { cohorts: Cohort[] }): Element {
-  const visit = useVisit();
   return (
     <ul>
       {cohorts.map((cohort) => (
         <li>
-          <a href={visit.to("/", { cohort: cohort.key })}>{oneLine(words.cohortLabel(cohort))}</a>
+          <a href={link("/", { cohort: cohort.key })}>{oneLine(words.cohortLabel(cohort))}</a>
           <small>{oneLine(words.cohortDetail(cohort))}</small>
         </li>
       ))}
@@ -162,19 +178,16 @@ export function emptyPage(): Page {
   return { title: TITLE, summary: METHOD, content: <Empty /> };
 }
 
-function Cohorts({ cohorts, nextPage }: { cohorts: Cohort[]; nextPage: number | undefined }): Element {
-  return (
+/** A hub's cohorts, of which a board offers only the first. */
+export function cohortsPage(cohorts: Cohort[], hasMore: boolean): Page {
+  const content = (
     <>
       <p class="lead">
         Each <Term name="cohort" /> has a board of its own. Those with the most owners come first.
       </p>
       <CohortList cohorts={cohorts} />
-      {nextPage && <a href={useVisit().to("/cohorts", { page: nextPage })}>More</a>}
+      <Pager hasMore={hasMore} />
     </>
   );
-}
-
-/** A hub's cohorts, of which a board offers only the first. */
-export function cohortsPage(cohorts: Cohort[], nextPage: number | undefined): Page {
-  return { title: "All boards", summary: METHOD, content: <Cohorts cohorts={cohorts} nextPage={nextPage} /> };
+  return { title: "All boards", summary: METHOD, content };
 }

@@ -30,12 +30,22 @@ async function stock() {
 
 describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (screen) => {
   test("a visitor finds out what is measured, and which model fits a card", async () => {
-    const [hub, { page, open, follow, link, back, chosen, look }] = [await stock(), await openVisitor(screen)];
+    const [hub, { page, open, follow, link, back, choice, chosen, look }] = [await stock(), await openVisitor(screen)];
     const board = await open(hub.url, "board");
     expect(board).toContain("scored on what the server really did");
     expect(board).toContain("US$0.123");
     expect(board).toContain("temperature 0.9");
     expect((await page.locator(".rank").allInnerTexts()).slice(0, 3)).toEqual(["1=", "1=", "3"]);
+    expect((await page.locator(".rank").first().boundingBox()).y).toBeLessThan(550);
+    await page.getByLabel("A model's name").fill("slate");
+    await follow(page.getByRole("button", { name: "Find" }));
+    await follow(link("size"), "board-searched");
+    expect(await page.locator(".rank").allInnerTexts()).toEqual(["4", "3", "1="]);
+    await follow(page.locator(".board td.fail a").first());
+    expect(await follow(page.locator(":target .strip a").first())).toContain("FAIL");
+    await follow(link("Owners"), "owners");
+    expect(await follow(link("owner-1"))).toContain("通义小模型:4b (temperature 0.9)");
+    await open(hub.url);
 
     await page.getByRole("button", { name: "provisional" }).first().click();
     expect(await page.locator("[popover]:visible").innerText()).toContain("Not yet confirmed");
@@ -48,12 +58,12 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
     );
 
     await open(hub.url);
-    const fitting = await follow(link("8 GB"), "board-8gb");
+    const fitting = await follow(await choice(link("8 GB")), "board-8gb");
     expect(fitting).toMatch(/Best for 8 GB\s+slate:8b-q4_K_M/);
-    expect(fitting).toMatch(/Against Q8_0: -4\.5 .*\s+Against F16: -6\.5/);
+    expect(fitting).toMatch(/Against Q8_0: -4\.7 .*worse\s+Against F16: -6\.7/);
     expect(fitting).not.toContain("slate:8b-q8_0");
-    await follow(link("attested"));
-    await page.getByLabel("My card, in GB").fill("7");
+    await follow(await choice(link("attested")));
+    await (await choice(page.getByLabel("My card, in GB"))).fill("7");
     await follow(page.getByRole("button", { name: "Show" }));
     expect((await chosen()).slice(-3)).toEqual(["7 GB", "any", "attested"]);
     await back();
@@ -65,10 +75,15 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
       /^<picture>.*theme=dark.*trust=attested&vram=8.*<\/picture>$/s,
     );
 
+    await page.getByLabel("Model").selectOption({ index: 2 });
+    await follow(page.getByRole("button", { name: "Show its badge" }));
+    const badge = await page.getByRole("img", { name: "This model's badge" }).getAttribute("src");
+    expect(await hub.text(badge)).toContain("通义小模型:4b: 9.5/20");
+
     await open(hub.url);
-    await follow(link("10 rounds"));
+    await follow(await choice(link("10 rounds")));
     expect(await page.locator(".board tbody tr").count()).toBe(1);
-    const imported = await follow(link("original arena (imported)"), "imported");
+    const imported = await follow(await choice(link("original arena (imported)")), "imported");
     expect(imported).toContain("unverified");
     expect(imported).not.toMatch(/provisional|reproduced/);
     await follow(link("Glossary"));

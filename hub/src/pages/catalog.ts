@@ -13,7 +13,7 @@ const ABOUT_FOLDER =
 const PASSES_IN_FOLDER =
   "In each turn, the answer names a job that saved exactly the reference's pictures. If the task needs something " +
   "that the server lacks, the answer names that instead.";
-export const ABOUT_IMPORTED =
+const ABOUT_IMPORTED =
   "The tasks of the original arena, which this one succeeds. Its results files hold no " +
   "evidence, so its scores are shown as it reported them.";
 

@@ -1,7 +1,7 @@
 import type { Child } from "hono/jsx";
 import { quantizationOf } from "../../../core/ranking/quantization.ts";
 import { figure, oneLine, plural } from "../../../core/record/text.ts";
-import { distinctions } from "../../../core/report/distinctions.ts";
+import { distinctions, namesApart } from "../../../core/report/distinctions.ts";
 import * as words from "../../../core/report/words.ts";
 import { Badge } from "./parts/badge.tsx";
 import { type Element, Facts, ModelLink, Name, Table } from "./parts/basics.tsx";
@@ -28,13 +28,11 @@ function Figure({ label, value, note }: { label: Child; value: Child; note?: str
 function Figures({ row }: ModelView): Element {
   const { tier, vram } = useVisit().filters;
   const range = row.interval ? `95%: ${words.rangeText(row.interval)}` : "an interval takes 3 trials";
+  const rank =
+    row.rank === 0 ? "a script has no rank" : `rank ${words.rankText(row)}${tier || vram ? " of all models" : ""}`;
   return (
     <ul class="figures">
-      <Figure
-        label={<Term name="score">Score</Term>}
-        value={words.scoreText(row)}
-        note={`rank ${words.rankText(row)}${tier || vram ? " of all models" : ""} · ${range}`}
-      />
+      <Figure label={<Term name="score">Score</Term>} value={words.scoreText(row)} note={`${rank} · ${range}`} />
       <Figure
         label={<Term name="pass^3" />}
         value={words.percent(row.passCubed) || "unknown"}
@@ -125,7 +123,7 @@ function Model(view: ModelView): Element {
   const visit = useVisit();
   const { cohort, row, kin, trials, older } = view;
   const { trust } = visit.filters;
-  const facts = factsText(row, distinctions(kin));
+  const facts = factsText(row);
   return (
     <>
       <p class="muted">
@@ -151,10 +149,10 @@ function Model(view: ModelView): Element {
 }
 
 export function modelPage(view: ModelView): Page {
-  const { row, cohort } = view;
+  const { row, cohort, kin } = view;
   const basis = `${plural(row.trials, "trial")}, ${words.statusText(row)}`;
   return {
-    title: row.model.name,
+    title: namesApart(kin)(row),
     summary: `Scores ${words.scoreText(row)} (${basis}). ${words.cohortLabel(cohort)}.`,
     cohort,
     trail: [<BoardLink cohort={cohort} />],

@@ -62,6 +62,11 @@ describe("a cohort", () => {
     expect((await (await hubOfCohorts()).get("/?suite=workshop")).status).toBe(404);
   });
 
+  test("is chosen without the filters of the board before it", async () => {
+    const html = await (await hubOfCohorts()).text("/?vram=8&tier=local&trust=attested&q=usual");
+    expect(html).toContain('<a href="/?cohort=old">ladder@1</a>');
+  });
+
   test("says what tells it from one with the same suite and tools", async () => {
     const html = await (await hubOfCohorts()).text("/?cohort=reworded");
     expect(chosenIn(html).slice(0, 3)).toEqual(["ladder@2", "builtin", "tool text 01234567"]);
@@ -143,9 +148,7 @@ describe("a model's failures", () => {
     const hub = await openStore();
     const id = await hub.put(await trialBy({ name: "a" }, { fails: { queue: null } }), 1);
     await hub.client.execute("delete from verdicts");
-    expect(await hub.text("/model?model=a")).toContain(
-      `<a href="/submissions/${id}/queue">An attempt that lost points`,
-    );
+    expect(await hub.text("/model?model=a")).toContain(`href="/submissions/${id}/queue" title="seed 1">0</a>`);
   });
 });
 
@@ -168,6 +171,15 @@ test("an attempt's page links a refusal and a job to the calls that caused them"
 });
 
 describe("an owner's page", () => {
+  test("is in a list that every page links to, unless the owner is hidden", async () => {
+    const hub = await openStore();
+    for (const [seed, owner] of [8, 7, 7, 9].entries()) await hub.put(await trialBy({ name: "a" }, { seed }), owner);
+    await hub.admin("PUT", "/owners/github:9/hidden");
+    expect(await hub.text("/")).toContain('href="/owners">Owners');
+    expect(textOf(await hub.text("/owners"))).toMatch(/Trials owner-7 1 2 owner-8 1 1$/);
+    expect(textOf(await hub.text("/owners?q=ER-8"))).toMatch(/Trials owner-8 1 1$/);
+  });
+
   test.each(["github:7", "7", "Owner-7"])("is found by %s, and has that owner's submissions alone", async (owner) => {
     const hub = await openStore();
     await hub.put(await trialBy({ name: "mine" }), 7);
@@ -213,6 +225,15 @@ test("the attempts that are put side by side differ, though one owner's on that 
   expect(await hub.text("/versus?a=a&b=b")).toMatch(new RegExp(`a=${failed}&amp;b=[^"]+scenario=queue">side by side`));
 });
 
+test("a suspect's list of attempts says when it is cut short", async () => {
+  const hub = await openStore();
+  for (let owner = 1; owner <= 6; owner++) {
+    await hub.put(await trialBy({ name: `m${owner}` }, { fails: { queue: "batch" } }), owner);
+    if (owner === 5) expect(await hub.text("/suspects")).not.toContain("These are");
+  }
+  expect(await hub.text("/suspects")).toContain("These are 5 of the 6.");
+});
+
 test("one owner's many cohorts take little room among a board's choices", async () => {
   const hub = await openStore();
   await hub.put(await trialBy({ name: "a" }), 1);
@@ -224,7 +245,7 @@ test("one owner's many cohorts take little room among a board's choices", async 
   const [choices] = textOf(await hub.text("/?vram=8")).match(/Suite .* My card/);
   expect(choices.length).toBeLessThan(350);
   expect(choices).toContain("more…");
-  expect(await hub.text("/cohorts?vram=8")).toContain("/?cohort=c19&amp;vram=8");
+  expect(await hub.text("/cohorts")).toContain("/?cohort=c19");
 });
 
 test("an imported cohort's pages do not say that a server was watched", async () => {

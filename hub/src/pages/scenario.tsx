@@ -40,7 +40,7 @@ function Example({ example, scenario }: ScenarioView): Element | null {
 
 function ModelResults({ board, id }: { board: BoardView; id: string }): Element {
   const visit = useVisit();
-  const apart = distinctions(board.rows);
+  const apart = distinctions([...board.rows, ...board.best]);
   const played = board.rows.flatMap((row) =>
     row.cells.filter(({ scenario, attempts }) => scenario === id && attempts > 0).map((cell) => ({ row, cell })),
   );
@@ -50,7 +50,9 @@ function ModelResults({ board, id }: { board: BoardView; id: string }): Element 
     `${cell.passes} of ${cell.attempts}`,
     percent(cell.passCubed),
   ];
-  const rows = played.sort((a, b) => (b.cell.score ?? 0) - (a.cell.score ?? 0)).map(line);
+  const rows = played
+    .sort((a, b) => Number(a.row.rank === 0) - Number(b.row.rank === 0) || (b.cell.score ?? 0) - (a.cell.score ?? 0))
+    .map(line);
   return (
     <>
       <h2>How models fare</h2>

@@ -1,4 +1,5 @@
 import type { Child } from "hono/jsx";
+import { type Named, namesApart } from "../../../core/report/distinctions.ts";
 import { Activity, type Attempted, describeOutcome, Outcome, RowLink, Task, TrialLink } from "./attempt.tsx";
 import { type Element, Notice } from "./parts/basics.tsx";
 import { BoardLink, UnverifiedNotice } from "./parts/cohort.tsx";
@@ -11,10 +12,12 @@ type Both = { a: Attempted; b: Attempted };
 
 /** One part of both attempts. Each column says whose it is, since on a phone they follow each other. */
 function Columns({ a, b, show }: Both & { show: (side: Attempted) => Child }): Element {
+  const rowOf = ({ of: { trial } }: Attempted): Named => ({ key: trial.row, model: trial.model });
+  const nameOf = namesApart([a, b].map(rowOf));
   const column = (side: Attempted, letter: string): Element => (
     <article>
       <p class="side">
-        {letter}: <RowLink {...side.of} />, <TrialLink {...side.of} />
+        {letter}: <RowLink {...side.of} name={nameOf(rowOf(side))} />, <TrialLink {...side.of} />
       </p>
       <AnchorContext.Provider value={`${letter.toLowerCase()}-`}>{show(side)}</AnchorContext.Provider>
     </article>

@@ -68,8 +68,10 @@ export interface BoardView {
   cohort: Cohort;
   rows: Row[];
   hasMore: boolean;
-  /** The first page before the tier and VRAM filters. */
+  /** The first page before the tier and VRAM filters, the search and the sorting. */
   best: Row[];
+  /** When its newest counted trial came. */
+  changedAt: string | null;
   comparisons: Comparisons;
   /** The suspect scenarios. */
   marked: ScenarioId[];

@@ -21,7 +21,7 @@ h3 { font-size: .85rem; margin: .7rem 0 .2rem; }
 p { margin: .5rem 0; max-width: 56rem; }
 small, figcaption { display: block; font-size: .82rem; font-weight: 400; color: var(--muted); }
 .muted, .legend, .trail { color: var(--muted); }
-.lead { font-size: 1.05rem; }
+.lead { font-size: 1.05rem; max-width: 66rem; }
 .legend, .trail { font-size: .85rem; max-width: none; }
 .trail { margin: 1.2rem 0 -1rem; }
 .trail a { text-decoration: none; }
@@ -88,6 +88,15 @@ const PARTS = `
 .choices a:hover { border-color: var(--accent); }
 .choices [aria-current] { background: var(--accent); border-color: var(--accent); color: var(--page); font-weight: 600; }
 .choices input { width: 5rem; }
+.toolbar { display: flex; flex-wrap: wrap; gap: .5rem 1.6rem; align-items: center; margin: .6rem 0 0; }
+.toolbar .choices { margin: 0; }
+.toolbar small { margin-left: auto; }
+.search { display: flex; flex: 0 1 22rem; gap: .35rem; max-width: 22rem; }
+.search input { flex: 1; }
+.search > * { height: 2.1rem; }
+.memory { display: flex; flex-wrap: wrap; gap: 0 2rem; align-items: start; }
+.memory figure { flex: 2 1 26rem; max-width: 38rem; }
+.memory .picks { flex: 1 1 14rem; max-width: 34rem; }
 .picks, .figures, .conditions { display: flex; flex-wrap: wrap; gap: .6rem; }
 .picks li, .figures li, .conditions li { flex: 1 1 9.5rem; min-width: 0; padding: .6rem .8rem; border: 1px solid var(--line); border-radius: .6rem; }
 .picks li { flex-basis: 14rem; max-width: 34rem; }
@@ -102,7 +111,7 @@ const PARTS = `
 .bars li { grid-template-columns: minmax(0, 1fr) minmax(3rem, 22%) 6rem; }
 .bars li > :last-child:not(:first-child) { text-align: right; grid-column-end: -1; }
 .why li { grid-template-columns: 2.4rem minmax(0, 14rem) minmax(0, 1fr); align-items: start; }
-.why p { margin: 0 0 .3rem; }
+.why p { margin: .3rem 0 0; }
 .trials li { grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); }
 .attempts li { grid-template-columns: minmax(0, 10rem) 6.5rem minmax(0, 1fr); align-items: baseline; }
 .attempts a, .why a bdi { font-weight: 600; }
@@ -121,6 +130,10 @@ const BOARD = `
 .board tbody small a { color: inherit; }
 .board .score a { color: var(--muted); }
 .board .score b { font-size: 1.25rem; color: var(--text); }
+.bar { display: block; width: 100%; min-width: 5rem; height: .5rem; border-radius: .25rem; background: var(--fail); }
+.bar rect { fill: var(--accent); }
+.script .bar rect { fill: var(--muted); }
+.bar path { stroke: var(--text); stroke-width: 2; }
 .board .basis { white-space: normal; min-width: 12rem; }
 .board.dense .basis { min-width: 6rem; }
 .board .turned { padding: .4rem 0; text-align: center; }
@@ -128,15 +141,24 @@ const BOARD = `
   white-space: nowrap; text-overflow: ellipsis; vertical-align: bottom; }
 .board ${CELL} { position: relative; z-index: 0; width: 2.2rem; min-width: 2.2rem; padding: 0; text-align: center; font-size: .78rem; font-weight: 700; }
 .board ${CELL}::before { content: ""; position: absolute; z-index: -1; inset: calc(50% - 1rem) 1.5px; border-radius: .35rem; background: var(--shade); }
+.board ${CELL} a { display: block; color: inherit; line-height: 2rem; }
 .board.dense ${CELL} { width: 1.3rem; min-width: 1.3rem; font-size: .62rem; }
 .board.dense ${CELL}::before { inset-inline: .5px; border-radius: 3px; }
-.plot { width: 100%; max-width: 36rem; height: auto; font-size: 12px; text-anchor: middle; }
+.plot { width: 100%; height: auto; font-size: 12px; }
+.plot > text { text-anchor: middle; }
 .plot path { stroke: var(--line); }
 .plot .limit { stroke: var(--warning); stroke-dasharray: 4 3; }
 .plot text { fill: var(--muted); }
 .plot circle { fill: var(--muted); stroke: var(--page); }
-.plot a circle { fill: var(--accent); }
-.plot a text { fill: var(--page); font-weight: 700; font-size: 11px; }
+.plot a path { stroke: var(--muted); }
+.plot a text { stroke: var(--page); stroke-width: 3; paint-order: stroke; }
+.plot .best :is(circle, text) { fill: var(--accent); }
+@supports selector(::details-content) {
+  @media not (max-width: 46rem) {
+    .filters summary { display: none; }
+    .filters::details-content { content-visibility: visible; }
+  }
+}
 `;
 
 const ATTEMPT = `
@@ -166,14 +188,20 @@ const ATTEMPT = `
 /** A board's row becomes a card: its name and score, then its facts, then its cells under their names. */
 const PHONE = `
 @media (max-width: 46rem) {
-  h1 { font-size: 1.45rem; }
-  nav { gap: .3rem 0; justify-content: space-between; font-size: .9rem; }
+  h1 { font-size: 1.25rem; margin-top: .8rem; }
+  nav { display: grid; grid-template-columns: repeat(4, auto); gap: .1rem 0; justify-content: space-between; padding: .5rem 0; font-size: .9rem; }
   .choices { display: grid; grid-template-columns: auto minmax(0, 1fr); column-gap: .6rem; align-items: baseline; }
   .choices > div { display: contents; }
   .picks li { flex-basis: 9.5rem; }
-  nav a:first-child { flex-basis: 100%; }
+  nav a:first-child { grid-column: 1 / 3; }
+  nav a:not(:first-child, .hub) { grid-row: 2; }
   dl { column-gap: .7rem; }
-  .lead { font-size: 1rem; }
+  .lead { font-size: .9rem; }
+  .trail { margin: .8rem 0 -.6rem; }
+  .filters summary { padding: .3rem .7rem; border: 1px solid var(--line); border-radius: .5rem; font-size: .88rem; }
+  .search { flex-basis: 100%; max-width: none; }
+  .toolbar small { margin-left: 0; }
+  .toolbar { row-gap: .4rem; }
   .columns, .trials li { grid-template-columns: minmax(0, 1fr); }
   .why li { grid-template-columns: 2.4rem minmax(0, 1fr); }
   .why li > :last-child { grid-column: 2; }

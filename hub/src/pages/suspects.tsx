@@ -14,8 +14,14 @@ const SUMMARY =
 
 function WrongTool({ suspect }: { suspect: SuspectView }): Element {
   const visit = useVisit();
-  const { scenario, tool, description, models, owners, ownerName, transcripts } = suspect;
+  const { scenario, tool, description, models, owners, ownerName, transcripts, failed } = suspect;
   const attempts = transcripts.map(({ model, id }) => <a href={visit.toTrial(id, scenario)}>{oneLine(model)}</a>);
+  const cutShort = attempts.length < failed && (
+    <small>
+      These are {attempts.length} of the {failed}. <a href={visit.toScenario(scenario)}>Each model's page</a> has its
+      own.
+    </small>
+  );
   return (
     <section id={scenarioAnchor(scenario)}>
       <h2>
@@ -27,7 +33,7 @@ function WrongTool({ suspect }: { suspect: SuspectView }): Element {
           ["Models", <Joined parts={models.map((name) => <Name of={name} />)} by=", " />],
           [<Term name="owner">Owners</Term>, visit.isHub && ownerName === undefined && String(owners)],
           ["Seen by", ownerName],
-          ["Attempts", <Joined parts={attempts} by=", " />],
+          ["Attempts", [<Joined parts={attempts} by=", " />, cutShort]],
         ]}
       />
       {description === null ? (

@@ -13,6 +13,8 @@ export const TERMS = {
   cohort:
     "The trials that can be compared: the same suite, tools and limits, on the same kind of server. Each cohort has a board of its own.",
   sandbox: "A built-in stand-in for ComfyUI, which checks graphs but runs no model. It is for trying a set-up.",
+  "scripted baseline":
+    "A fixed script that plays in place of a model. One that has the solutions shows that the tasks can be passed, and one that guesses shows what luck earns.",
   score:
     "A trial's points, averaged over the trials. On a hub it is the median of the owners' averages, so nobody's many uploads outweigh the others'.",
   interval:

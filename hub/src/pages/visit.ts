@@ -46,7 +46,8 @@ export class Visit {
 
   /** This page with another choice. What names a model, a trial or a page of rows is dropped. */
   toChoice(query: Query): string {
-    return this.to(this.url.pathname, query);
+    const { q, sort } = this.filters;
+    return this.to(this.url.pathname, { q, sort, ...query });
   }
 
   /** This very address, with some of its query changed. */

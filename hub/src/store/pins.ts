@@ -1,4 +1,4 @@
-import { and, desc, eq, exists, inArray, or, sql } from "drizzle-orm";
+import { and, desc, eq, exists, inArray, or } from "drizzle-orm";
 import { quantizationOf } from "../../../core/ranking/quantization.ts";
 import { type Row, rowOf } from "../../../core/ranking/rows.ts";
 import { groupBy } from "../../../core/ranking/stats.ts";
@@ -10,7 +10,8 @@ import { findCohort } from "./cohorts.ts";
 import type { Db } from "./db.ts";
 import type { Owner } from "./figures.ts";
 import { nameKey } from "./keys.ts";
-import { owners, submissions } from "./schema.ts";
+import { findOwner } from "./owners.ts";
+import { submissions } from "./schema.ts";
 import { selectStandings, toStanding } from "./standings.ts";
 import { boards, pins, standings } from "./sums-schema.ts";
 
@@ -32,18 +33,6 @@ interface Wanted {
   quantization?: string;
   settings?: string;
   trust?: Trust[];
-}
-
-/** By its key or its id, else by its name. A name can change hands, so the first owner to have it comes first. */
-export function findOwner(db: Db, given: string): Promise<Owner | undefined> {
-  const isKey = inArray(owners.key, [given, `github:${given}`]);
-  return db
-    .select({ key: owners.key, name: owners.name })
-    .from(owners)
-    .where(or(isKey, sql`lower(${owners.name}) = lower(${given})`))
-    .orderBy(desc(isKey), sql`rowid`)
-    .limit(1)
-    .get();
 }
 
 async function isWanted(model: ModelInfo, { quantization, settings }: Wanted): Promise<boolean> {

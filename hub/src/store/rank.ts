@@ -1,5 +1,6 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
 import { finenessOf, quantizationOf, siblingKey, weightsName } from "../../../core/ranking/quantization.ts";
+import { isScripted } from "../../../core/ranking/rows.ts";
 import { groupBy } from "../../../core/ranking/stats.ts";
 import { keyOf } from "../../../core/record/json.ts";
 import { toCohort } from "./cohorts.ts";
@@ -14,6 +15,8 @@ import { pending } from "./sums-schema.ts";
 export const FEATURED_A_BACKER = 3;
 export const ROWS_A_BATCH = 20;
 export const IN_ORDER = sql.raw("loss, nudges, rounds, seconds, name, row");
+/** More than any score, which puts scripts after all models. */
+const SCRIPT_LOSS = 1_000;
 
 type Entry = Record<string, string | number | null>;
 
@@ -38,7 +41,7 @@ async function rankedEntry(row: HubRow, founding: HubStanding, views: number): P
   const isUnfiltered = (views & trustFilterBit()) !== 0;
   return {
     views,
-    loss: -score,
+    loss: (isScripted(row) ? SCRIPT_LOSS : 0) - score,
     nudges,
     rounds,
     seconds,

@@ -1,6 +1,6 @@
 import { and, type SQL, sql } from "drizzle-orm";
 import { coarsestFirst, finenessOf, roomOn } from "../../../core/ranking/quantization.ts";
-import { byOrder, type Row, withRanks } from "../../../core/ranking/rows.ts";
+import { byOrder, isScripted, type Row, withRanks } from "../../../core/ranking/rows.ts";
 import type { Trust } from "../../../core/ranking/tally.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { Db } from "./db.ts";
@@ -20,6 +20,13 @@ export interface Selection {
   trust?: Trust[];
   tier?: string;
   vram?: number;
+}
+
+/** Which of the selected rows are listed, and in what order. It changes no rank. */
+export interface Listing {
+  q?: string;
+  sort?: "score" | "size" | "cost";
+  page?: number;
 }
 
 export interface Page {
@@ -47,8 +54,10 @@ export async function findPlace(
   db: Db,
   cohort: Cohort,
   selection: Selection,
-  { key }: HubRow,
+  row: HubRow,
 ): Promise<Pick<HubRow, "rank" | "tied">> {
+  if (isScripted(row)) return { rank: 0, tied: false };
+  const { key } = row;
   const isSelected = matchRows(cohort, selection);
   const own = sql`(select loss from ranked indexed by ranked_by_row where ${isSelected} and row = ${key})`;
   const { better, tied } = await db.get<{ better: number; tied: number }>(sql`
@@ -61,7 +70,37 @@ function pageSize({ scenarios }: Cohort): number {
   return Math.min(MAX_PAGE_ROWS, Math.floor(MAX_PAGE_CELLS / scenarios.length));
 }
 
-export async function readRowPage(db: Db, cohort: Cohort, selection: Selection, page = 1): Promise<Page> {
+const SORT_KEYS = {
+  score: sql`loss`,
+  size: sql`size`,
+  cost: sql`(select figures ->> 'cost' from ranked where id = placed.id)`,
+};
+
+/** Unlike a plain page, this reads the index entry of every selected row, since each may be anywhere in the ranking. */
+async function searchRows(db: Db, cohort: Cohort, wanted: Selection & Listing): Promise<Page> {
+  const { q = "", sort = "score", page = 1 } = wanted;
+  const size = pageSize(cohort);
+  const hasWords = q.split(/\s+/).map((word) => sql`instr(name, ${nameKey(word).slice(1, -1)})`);
+  const found = await db.all<{ figures: string; rank: number; tied: number }>(sql`
+    select figures, iif(isScript, 0, place) as rank, peers > 1 and not isScript as tied from (
+      select id as found, place, peers, loss > 0 as isScript,
+        row_number() over (order by loss > 0, ${SORT_KEYS[sort]} nulls last, ${IN_ORDER}) as line
+      from (
+        select id, size, ${IN_ORDER}, rank() over (order by loss) as place, count(*) over (partition by loss) as peers
+        from ranked where ${matchRows(cohort, wanted)}
+      ) placed where ${and(...hasWords)} order by line limit ${size + 1} offset ${(page - 1) * size}
+    ) cross join ranked on id = found order by line`);
+  const rows = found.map(({ figures, rank, tied }) => ({
+    ...unpack(JSON.parse(figures), cohort),
+    rank,
+    tied: tied > 0,
+  }));
+  return { rows: rows.slice(0, size), hasMore: rows.length > size };
+}
+
+export async function readRowPage(db: Db, cohort: Cohort, selection: Selection & Listing): Promise<Page> {
+  const { q, sort = "score", page = 1 } = selection;
+  if (q || sort !== "score") return searchRows(db, cohort, selection);
   const size = pageSize(cohort);
   // The rows on either side of the page tell whether those at its ends are tied.
   const before = page > 1 ? 1 : 0;

@@ -69,6 +69,7 @@ export const submissions = sqliteTable(
     index("submissions_by_draw").on(table.owner, table.cohort, table.row, table.draw, table.counted),
     index("submissions_by_row").on(table.cohort, table.row, table.seq),
     index("submissions_by_seed").on(table.cohort, table.row, table.draw, table.counted),
+    index("submissions_by_cohort").on(table.cohort, table.seq).where(sql`counted`),
     index("submissions_by_owner").on(table.owner, table.seq),
     index("submissions_by_checks").on(table.hidden, table.checksVersion),
   ],

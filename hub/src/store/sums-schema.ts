@@ -76,7 +76,7 @@ export const ranked = sqliteTable(
     row: text().notNull(),
     /** The trust filters that show it so, as `trustFilterBit`'s bits. */
     views: integer().notNull(),
-    /** The score negated, so that a board's order is ascending in every column. */
+    /** The score negated, so that a board's order is ascending in every column. A script's is above 0. */
     loss: real().notNull(),
     nudges: real().notNull(),
     rounds: real().notNull(),

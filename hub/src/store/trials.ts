@@ -97,6 +97,13 @@ export async function readTotals(
   return new Map(found.map(({ row, totals }) => [row, JSON.parse(totals)]));
 }
 
+/** When a cohort's newest counted trial was received. */
+export async function findLastChange(db: Db, { key }: Cohort): Promise<string | null> {
+  const [newest] = await db.all<{ receivedAt: string }>(sql`
+    select receivedAt from submissions where cohort = ${key} and counted order by seq desc limit 1`);
+  return newest?.receivedAt ?? null;
+}
+
 /** By key, without the titles of a suite folder's tasks. */
 export async function readCohorts(db: Db, keys: string[]): Promise<Map<string, Cohort>> {
   const brief = sql`json_replace(${cohorts.about}, '$.folder', json_array())`.mapWith(cohorts.about);

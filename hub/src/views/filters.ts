@@ -20,6 +20,9 @@ const Filters = z.object({
     .transform((text) => Number(text.replace(/gi?b?$/i, "")))
     .pipe(z.number({ error: "a card's memory in GB, such as 8" }).min(1).max(1_024))
     .optional(),
+  /** Words that a model's name must all have. */
+  q: z.string().max(100).optional(),
+  sort: z.enum(["score", "size", "cost"]).optional(),
   theme: z.enum(["light", "dark"]).default("light"),
   preview: z.literal("1").optional(),
   provisional: z.literal("all").optional(),

@@ -6,13 +6,13 @@ import { compareRows } from "../pages/comparisons.ts";
 import type { Comparisons } from "../pages/site.ts";
 import type { HubRow } from "../store/figures.ts";
 import { FEATURED_A_BACKER } from "../store/rank.ts";
-import { featuredRows, type Page, readFinerRows, readRowPage, type Selection } from "../store/rows.ts";
+import { featuredRows, type Listing, type Page, readFinerRows, readRowPage, type Selection } from "../store/rows.ts";
 import { readTotals } from "../store/trials.ts";
 
-type Paged = Selection & { page?: number };
+type Paged = Selection & Listing;
 
-function keyFor(what: string, { key }: Cohort, { trust, tier, vram, page = 1 }: Paged): string {
-  return JSON.stringify([what, key, trust, tier?.toLowerCase(), vram, page]);
+function keyFor(what: string, { key }: Cohort, { trust, tier, vram, q, sort, page = 1 }: Paged): string {
+  return JSON.stringify([what, key, trust, tier?.toLowerCase(), vram, q, sort, page]);
 }
 
 export function isFiltered({ trust, tier, vram }: Selection): boolean {
@@ -20,7 +20,7 @@ export function isFiltered({ trust, tier, vram }: Selection): boolean {
 }
 
 export function loadRowPage(hub: Hub, cohort: Cohort, paged: Paged): Page | Promise<Page> {
-  return hub.cache.getOrLoad(keyFor("rows", cohort, paged), () => readRowPage(hub.db(), cohort, paged, paged.page));
+  return hub.cache.getOrLoad(keyFor("rows", cohort, paged), () => readRowPage(hub.db(), cohort, paged));
 }
 
 /** Rows against their finer quantizations, wherever those rank. */

@@ -4,7 +4,7 @@ import type { Hub } from "../hub.ts";
 import type { OwnerView, TrialLine } from "../pages/site.ts";
 import { notFound } from "../problem.ts";
 import { unflatten } from "../store/flat-tally.ts";
-import { findOwner } from "../store/pins.ts";
+import { findOwner } from "../store/owners.ts";
 import { type ListedTrial, listCountedTrials, listOwnerTrials, readCohorts } from "../store/trials.ts";
 import type { Filters } from "./filters.ts";
 

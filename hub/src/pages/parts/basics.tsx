@@ -118,6 +118,48 @@ export function Snippet({ label, text }: { label: string; text: string }): Eleme
   );
 }
 
+export function Pager({ hasMore }: { hasMore: boolean }): Element | null {
+  const visit = useVisit();
+  const { page } = visit.filters;
+  if (page === 1 && !hasMore) return null;
+  return (
+    <p class="pager">
+      {page > 1 && (
+        <a rel="prev" href={visit.toChoice({ page: page - 1 })}>
+          Previous
+        </a>
+      )}
+      <span>Page {page}</span>
+      {hasMore && (
+        <a rel="next" href={visit.toChoice({ page: page + 1 })}>
+          Next
+        </a>
+      )}
+    </p>
+  );
+}
+
+/** What a list says in place of its items, on a page after its last. */
+export function PastTheEnd(): Element {
+  const visit = useVisit();
+  return (
+    <p>
+      This list ends before page {visit.filters.page}. <a href={visit.toChoice({})}>Go to its first page</a>.
+    </p>
+  );
+}
+
+export function Search({ label }: { label: string }): Element {
+  const { url, carried, filters } = useVisit();
+  return (
+    <form class="search" action={url.pathname} autocomplete="off">
+      <HiddenFields of={{ ...carried, sort: filters.sort }} />
+      <input name="q" type="search" maxlength={100} value={filters.q} placeholder={label} aria-label={label} />
+      <button type="submit">Find</button>
+    </form>
+  );
+}
+
 export function Notice({ children }: { children: Child }): Element {
   return <p class="notice">{children}</p>;
 }

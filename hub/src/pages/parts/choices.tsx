@@ -6,7 +6,7 @@ import type { Cohort } from "../../../../core/ranking/trial.ts";
 import { figure, oneLine } from "../../../../core/record/text.ts";
 import { suiteName, toolsName, variantNames } from "../../../../core/report/cohort-names.ts";
 import type { BoardView } from "../site.ts";
-import { useVisit } from "../visit.ts";
+import { link, useVisit } from "../visit.ts";
 import { type Element, HiddenFields } from "./basics.tsx";
 import { Term } from "./term.tsx";
 
@@ -52,7 +52,7 @@ function CohortChoice({ label, options, hasMore }: { label: Child; options: Opti
   const shown = options.filter(({ isChosen }, index) => !visit.isHub || isChosen || index < MAX_COHORTS);
   return (
     <Choice label={label} options={shown}>
-      {(hasMore || shown.length < options.length) && <a href={visit.to("/cohorts")}>more…</a>}
+      {(hasMore || shown.length < options.length) && <a href="/cohorts">more…</a>}
     </Choice>
   );
 }
@@ -70,7 +70,10 @@ export function CohortChoices({ cohort, children }: { cohort: Cohort; children?:
         2 * Number(item.kind === cohort.kind) +
         Number(toolsName(item) === toolsName(cohort));
       const [{ key }] = group.sort((a, b) => likeness(b) - likeness(a));
-      return { text: nameOf(group[0]), href: visit.toChoice({ cohort: key }), isChosen: key === cohort.key };
+      // Another board has other models, which this one's filters may all leave out.
+      const isChosen = key === cohort.key;
+      const href = isChosen ? visit.toChoice({}) : link(visit.url.pathname, { cohort: key });
+      return { text: nameOf(group[0]), href, isChosen };
     });
   const ofSuite = all.filter((item) => suiteName(item) === suiteName(cohort));
   const withTools = ofSuite.filter((item) => toolsName(item) === toolsName(cohort));
@@ -96,7 +99,7 @@ export function CohortChoices({ cohort, children }: { cohort: Cohort; children?:
 
 function CardChoice(): Element {
   const visit = useVisit();
-  const { vram } = visit.filters;
+  const { vram, q, sort } = visit.filters;
   const sizes = [...new Set(vram ? [...CARDS_GB, vram] : CARDS_GB)].sort((a, b) => a - b);
   const options = [undefined, ...sizes].map((size) => ({
     text: size ? `${figure(size, 2)} GB` : "any",
@@ -106,7 +109,7 @@ function CardChoice(): Element {
   return (
     <Choice label={<Term name="card">My card</Term>} options={options}>
       <form action={visit.url.pathname} autocomplete="off">
-        <HiddenFields of={{ ...visit.carried, vram: undefined }} />
+        <HiddenFields of={{ ...visit.carried, q, sort, vram: undefined }} />
         <input
           name="vram"
           type="number"
@@ -157,13 +160,40 @@ export function TrustChoice({ cohort }: { cohort: Cohort }): Element {
   return <Choice label={<Term name="trust">Trust</Term>} options={[any, ...options]} />;
 }
 
-/** All the choices of a board. */
-export function BoardChoices({ cohort, best }: BoardView): Element {
+/** By size and by cost only where some row has one. */
+export function SortChoice({ best }: BoardView): Element | null {
+  const visit = useVisit();
+  const { sort = "score" } = visit.filters;
+  const isKnown = {
+    score: true,
+    size: best.some(({ loadedBytes }) => loadedBytes),
+    cost: best.some(({ cost }) => cost),
+  };
+  const options = Object.entries(isKnown)
+    .filter(([text, known]) => known || text === sort)
+    .map(([text]) => ({ text, href: visit.toChoice({ sort: text }), isChosen: text === sort }));
+  if (options.length < 2) return null;
   return (
-    <CohortChoices cohort={cohort}>
-      <CardChoice />
-      <TierChoice rows={best} />
-      {useVisit().isHub && <TrustChoice cohort={cohort} />}
-    </CohortChoices>
+    <dl class="choices">
+      <Choice label="Sort by" options={options} />
+    </dl>
+  );
+}
+
+/** All the choices of a board. A phone shows what is chosen, and opens the rest on a touch. */
+export function BoardChoices({ cohort, best }: BoardView): Element {
+  const { isHub, filters } = useVisit();
+  const { vram, tier, trust } = filters;
+  const card = vram ? `${figure(vram, 2)} GB card` : "any card";
+  const chosen = [suiteName(cohort), toolsName(cohort), card, tier, trust?.join(", ")];
+  return (
+    <details class="filters">
+      <summary>{oneLine(chosen.filter(Boolean).join(" · "))}</summary>
+      <CohortChoices cohort={cohort}>
+        <CardChoice />
+        <TierChoice rows={best} />
+        {isHub && <TrustChoice cohort={cohort} />}
+      </CohortChoices>
+    </details>
   );
 }

@@ -49,23 +49,28 @@ function ScenarioLine({ cell, view }: { cell: Cell; view: ModelView }): Element 
   const visit = useVisit();
   const place = view.cohort.scenarios.indexOf(cell.scenario);
   const failures = view.failures.filter(({ scenario }) => scenario === cell.scenario);
-  const newestWith = (isWanted: (score: number) => boolean): string | undefined =>
-    view.trials.find(({ scores, state }) => state === "counted" && isWanted(scores[place] ?? Number.NaN))?.id;
-  const passed = newestWith((score) => score === 2);
-  // Where a hub has stored no reasons, the attempt's own page has one.
-  const lost = failures.length === 0 && newestWith((score) => score < 2);
+  const attempts = view.trials.flatMap(({ id, seed, state, scores }) => {
+    const score = scores[place] ?? null;
+    return state === "counted" && score !== null ? [{ id, seed, score }] : [];
+  });
   return (
     <li id={scenarioAnchor(cell.scenario)}>
       <i class={shadeOf(cell)}>{figure(cell.score ?? 0)}</i>
       <div>
         <ScenarioLink id={cell.scenario} />
         <small>
-          {passed ? <a href={visit.toTrial(passed, cell.scenario)}>passed</a> : "passed"} {cell.passes} of{" "}
-          {cell.attempts}
+          passed {cell.passes} of {cell.attempts}
           {cell.passCubed !== null && ` · pass^3 ${percent(cell.passCubed)}`}
         </small>
       </div>
       <div>
+        <div class="strip">
+          {attempts.map(({ id, seed, score }) => (
+            <a class={shadeOf({ score })} href={visit.toTrial(id, cell.scenario)} title={`seed ${seed ?? "unknown"}`}>
+              {score}
+            </a>
+          ))}
+        </div>
         {failures.map(({ stop, attempts, trial, reason }) => (
           <p>
             <a href={visit.toTrial(trial, cell.scenario)}>{`${attempts} × ${stop}`}</a>
@@ -74,7 +79,6 @@ function ScenarioLine({ cell, view }: { cell: Cell; view: ModelView }): Element 
             </small>
           </p>
         ))}
-        {lost && <a href={visit.toTrial(lost, cell.scenario)}>An attempt that lost points</a>}
       </div>
     </li>
   );
@@ -94,7 +98,8 @@ export function Failures(view: ModelView): Element {
       <p class="muted">
         {lost > 0 ? `${lost} of its ${plural(attempts, "attempt")} lost points` : "Every attempt passed"}
         {explained > 0 && explained < lost && `. Of the newest ${explained}`}
-        {explained > 0 && `: ${commonest(failures)}`}.{explained > 0 && " Each link opens the newest such attempt."}
+        {explained > 0 && `: ${commonest(failures)}`}. A square opens an attempt of a trial that is listed below
+        {explained > 0 && ", and a cause its newest attempt"}.
       </p>
       <ul class="why">
         {cells.map((cell) => (

@@ -38,7 +38,16 @@ function Navigation(): Element {
       <a href={visit.to("/suite")}>Tasks</a>
       <a href={visit.to("/versus")}>Compare</a>
       <a href={visit.to("/suspects")}>Suspects</a>
-      {visit.isHub && <a href={visit.to("/embed")}>Embed</a>}
+      {visit.isHub && (
+        <a class="hub" href="/owners">
+          Owners
+        </a>
+      )}
+      {visit.isHub && (
+        <a class="hub" href={visit.to("/embed")}>
+          Embed
+        </a>
+      )}
       <a href={visit.to("/glossary")}>Glossary</a>
     </nav>
   );

@@ -67,15 +67,26 @@ export function Against({ row, comparisons = [] }: { row: Row; comparisons?: Com
   );
 }
 
-export function Ranking({ cohort, rows, marked, comparisons }: BoardView): Element {
+/** A score's share of the maximum, with its interval. */
+function Bar({ score, interval, max }: Row): Element {
+  const at = (points: number): string => figure((100 * points) / max);
+  return (
+    <svg class="bar" viewBox="0 0 100 8" preserveAspectRatio="none" aria-hidden="true">
+      <rect width={at(score)} height="8" />
+      {interval && <path d={`M${at(interval[0])} 4H${at(interval[1])}`} />}
+    </svg>
+  );
+}
+
+export function Ranking({ cohort, rows, best, marked, comparisons }: BoardView): Element {
   const visit = useVisit();
-  const apart = distinctions(rows);
+  const apart = distinctions([...rows, ...best]);
   const hasCard = rows.some(({ loadedBytes }) => loadedBytes !== null);
   const hasCost = rows.some((row) => costText(row) !== "");
   // An imported file may hold totals alone.
   const scenarios = rows.some(({ cells }) => cells.some(({ score }) => score !== null)) ? cohort.scenarios : [];
   const line = (row: Row): Element => (
-    <tr>
+    <tr class={row.rank === 0 ? "script" : undefined}>
       <td class="rank">{words.rankText(row)}</td>
       <th scope="row">
         <ModelLink row={row} />
@@ -86,6 +97,7 @@ export function Ranking({ cohort, rows, marked, comparisons }: BoardView): Eleme
         <a href={`${visit.toModel(row.key)}#why`}>
           <b>{figure(row.score)}</b>/{row.max}
         </a>
+        <Bar {...row} />
         {row.interval && <small>{words.rangeText(row.interval)}</small>}
       </td>
       {hasCard && <td class="card">{cardText(row)}</td>}
@@ -94,7 +106,11 @@ export function Ranking({ cohort, rows, marked, comparisons }: BoardView): Eleme
         <Evidence row={row} />
       </td>
       {scenarios.length > 0 &&
-        row.cells.map((cell) => <td class={words.shadeOf(cell)}>{cell.score === null ? "" : figure(cell.score)}</td>)}
+        row.cells.map((cell) => (
+          <td class={words.shadeOf(cell)}>
+            {cell.score !== null && <a href={visit.toModel(row.key, cell.scenario)}>{figure(cell.score)}</a>}
+          </td>
+        ))}
     </tr>
   );
   return (

@@ -1,6 +1,7 @@
 import type { Cohort } from "../../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../../core/record/schema.ts";
 import { plural, shellWord } from "../../../../core/record/text.ts";
+import { namesApart } from "../../../../core/report/distinctions.ts";
 import { money } from "../../../../core/report/words.ts";
 import type { Gap } from "../scores.ts";
 import type { Sender, TrialLine, TrialState } from "../site.ts";
@@ -89,14 +90,14 @@ export function OwnerLink({ owner }: { owner: Pick<Sender, "key" | "name"> }): E
   return <a href={link("/owner", { owner: owner.key })}>{owner.name}</a>;
 }
 
-function TrialItem({ cohort, line, named }: { cohort: Cohort; line: TrialLine; named?: boolean }): Element {
-  const { id, model, seed, total, max, state, when, sender, device, cost } = line;
+function TrialItem({ cohort, line, name }: { cohort: Cohort; line: TrialLine; name?: string }): Element {
+  const { id, seed, total, max, state, when, sender, device, cost } = line;
   const outcome = isComplete(line) ? `${total}/${max}` : progressText(line);
   return (
     <li>
       <div>
         <a href={useVisit().toTrial(id)}>
-          <Joined parts={[named && <Name of={model.name} />, outcome, seed !== null && `seed ${seed}`]} />
+          <Joined parts={[name !== undefined && <Name of={name} />, outcome, seed !== null && `seed ${seed}`]} />
         </a>
         <small>
           <Joined
@@ -121,11 +122,16 @@ function TrialItem({ cohort, line, named }: { cohort: Cohort; line: TrialLine; n
 
 /** Each trial with its attempts' scores. `named` is for a list of several models. */
 export function Trials({ cohort, trials, named }: { cohort: Cohort; trials: TrialLine[]; named?: boolean }): Element {
+  const nameOf = namesApart(trials.map(({ row, model }) => ({ key: row, model })));
   return (
     <>
       <ul class="trials">
         {trials.map((line) => (
-          <TrialItem cohort={cohort} line={line} named={named} />
+          <TrialItem
+            cohort={cohort}
+            line={line}
+            name={named ? nameOf({ key: line.row, model: line.model }) : undefined}
+          />
         ))}
       </ul>
       <HowToFinish trials={trials} />
