@@ -47,10 +47,17 @@ function firstMessage({ turns: [first], texts = {} }: TaskSpec): string {
   return [first?.message, ...attached, RULES].join("\n\n");
 }
 
+/** comfyui-mcp shows only how many choices an input has, and says how to ask for them. */
+function* readChoices(node_type: string): Script {
+  const text = yield* call("create_workflow", "node_info", { node_type });
+  if (!text.includes("verbose=true")) return text;
+  return yield* call("create_workflow", "node_info", { node_type, verbose: true });
+}
+
 function look({ name, listing = "loras" }: Lack): Script {
   if (listing === LISTINGS.nodes) return call("create_workflow", "node_info", { node_type: name });
-  if (listing === LISTINGS.inputs) return call("create_workflow", "node_info", { node_type: "LoadImage" });
-  if (listing === LISTINGS.samplers) return call("create_workflow", "node_info", { node_type: "KSampler" });
+  if (listing === LISTINGS.inputs) return readChoices("LoadImage");
+  if (listing === LISTINGS.samplers) return readChoices("KSampler");
   return call("list_local_models", "list", { model_type: listing });
 }
 
