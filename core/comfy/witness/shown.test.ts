@@ -12,6 +12,7 @@ describe("a tool server's result", () => {
   const earlier = { ...all, areEarlier: true };
   const nodes = { lists: [{ listing: "nodes", names: ["KSampler", "ImageBlur"] }], classes: 2 };
   const empty = (reads) => ({ ...reads, lists: [{ ...reads.lists[0], names: [] }] });
+  const noFiles = { lists: [{ listing: "input", input: "image", names: [] }], classes: 500 };
   const graph = (...names) => names.map((lora_name) => ({ inputs: { lora_name } }));
 
   test.each([
@@ -23,6 +24,8 @@ describe("a tool server's result", () => {
     ["a search of the nodes for it", nodes, { query: "glow effect" }, "[]"],
     ["an empty folder", empty(folder), {}, "[]"],
     ["an input with no choices", empty(all), {}, "lora_name: []"],
+    ["a loader's empty choices", noFiles, { name: "LoadImage" }, '{"name": "image", "type": "COMBO", "choices": [ ]}'],
+    ["a count of a loader's choices", noFiles, { node_type: "loadimage" }, '{"image": "enum(0 values)"}'],
   ])("shows a list with %s", (_name, reads, args, text) => {
     expect(findShownListings(reads, { args, text, missing: "neon-glow" })).toEqual([reads.lists[0].listing]);
   });
@@ -36,6 +39,8 @@ describe("a tool server's result", () => {
     ["a search of the nodes, when a file is missing", all, { query: "neon" }, "[]"],
     ["a search of the nodes for something else", nodes, { query: "sampler" }, "KSampler"],
     ["nothing of an empty list", empty(all), {}, "valid"],
+    ["a loader's name without its choices", noFiles, { query: "LoadImage" }, '{"category": "image"}'],
+    ["another class's picture input", noFiles, { name: "ImageBlur" }, '{"name": "image", "choices": []}'],
   ])("shows none with %s", (_name, reads, args, text) => {
     expect(findShownListings(reads, { args, text, missing: "neon-glow" })).toEqual([]);
   });

@@ -1,5 +1,6 @@
 import { escapeRegExp } from "../../record/text.ts";
 import { LISTINGS } from "../../tasks/task-spec.ts";
+import { FILE_INPUTS } from "../media-nodes.ts";
 
 // A tool reads much that it does not pass on, so its result is searched for what the server gave it.
 
@@ -59,6 +60,13 @@ function mentionsInput({ listing, input }: ServedList, text: string): boolean {
   return input !== undefined && listing !== LISTINGS.inputs && text.includes(input);
 }
 
+/** Whether the call names a file loader, and its result shows that input with an empty list or a count of 0. */
+function showsEmptyLoader({ input }: ServedList, args: SeenCall["args"], text: string): boolean {
+  const values = Object.values(args).map((value) => typeof value === "string" && value.toLowerCase());
+  const isAsked = [...FILE_INPUTS].some(([loader, own]) => own === input && values.includes(loader.toLowerCase()));
+  return isAsked && new RegExp(`"${input}"[^}]{0,${NEAR}}(\\[\\]|\\(0)`).test(text.replace(/\s/g, ""));
+}
+
 /** Whether the result says that the thing is not there: by its name, or by the input that the call gave it in. */
 function deniesName(list: ServedList, args: string, text: string, name: string): boolean {
   const parts = text.split(name);
@@ -97,7 +105,7 @@ export function findShownListings({ lists, classes, areEarlier }: Reads, call: S
     // A tool that reads a folder or a single class is about that list. One that checks a graph reads many classes.
     const isAskedFor = asked.length === 0 || asked.includes(list);
     const isSubject = !areEarlier && (list.input === undefined ? isAskedFor : classes <= 1);
-    const isEmptyShown = isSubject || mentionsInput(list, text);
+    const isEmptyShown = isSubject || mentionsInput(list, text) || showsEmptyLoader(list, call.args, text);
     if (list.names.length > 0 ? holdsNames(list, text) : isEmptyShown) return true;
     if (!name) return false;
     const maySearch = isSubject || list.listing === LISTINGS.nodes;
