@@ -142,6 +142,8 @@ export async function openComfyTarget(
         disk,
         hold: kind === "sandbox" ? createHold(tidier) : undefined,
         allowNodes,
+        // The sandbox's files are nobody's, and a suite folder's tasks may need any of their owner's.
+        shownModels: kind === "real" && suite && !suite.manifest ? [checkpoint, ...Object.values(KIT)] : undefined,
         waitTimeoutMs,
         retryUnitMs,
       },

@@ -8,6 +8,7 @@ import { isPng, withGraph } from "../embedded.ts";
 import { pictureOf } from "../png.ts";
 import { safeName } from "./files.ts";
 import { Refused } from "./guard.ts";
+import { filterRefusal } from "./owner-models.ts";
 import { serveQueue } from "./queue.ts";
 import { QueueStatus, withWaitingJobs } from "./stand-in-jobs.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
@@ -41,6 +42,7 @@ export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
     await state.socketsReady;
     const id = await jobs.freeId(body.prompt_id);
     const { status, reply } = await jobs.submit(body.prompt, { clientId: state.clientId(body.client_id), call, id });
+    filterRefusal(reply, state.shownModels);
     const { blamed, listed } = findRefusedCheckpoints(reply);
     c.var.note(() => {
       addNew(evidence.checkpoints, listed);

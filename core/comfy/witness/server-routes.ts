@@ -7,13 +7,15 @@ import { FILE_INPUTS } from "../media-nodes.ts";
 import { filesInFolder } from "../model-folders.ts";
 import { allowedNames } from "../nodes/table.ts";
 import { refuseClass, runnableClass } from "./guard.ts";
+import { filterClass, filterModels } from "./owner-models.ts";
 import { addNew, type WitnessEnv, type WitnessState } from "./state.ts";
 
 const MAX_STATS = 32;
 const MAX_SEARCHES = 20;
 
 /** Read-only facts about the server. */
-export function serverRoutes({ comfy, files, jobs, classOf, allowNodes = [] }: WitnessState): Hono<WitnessEnv> {
+export function serverRoutes(state: WitnessState): Hono<WitnessEnv> {
+  const { comfy, files, jobs, classOf, allowNodes = [], shownModels } = state;
   const app = new Hono<WitnessEnv>();
 
   app.get("/system_stats", async (c) => {
@@ -33,7 +35,8 @@ export function serverRoutes({ comfy, files, jobs, classOf, allowNodes = [] }: W
     return c.json({ system: { ...system, argv: [] }, devices });
   });
 
-  for (const path of ["/features", "/embeddings", "/node_replacements"]) app.get(path, () => comfy.request(path));
+  for (const path of ["/features", "/node_replacements"]) app.get(path, () => comfy.request(path));
+  app.get("/embeddings", (c) => (shownModels ? c.json([]) : comfy.request("/embeddings")));
 
   // The example workflows that ship with ComfyUI.
   app.get("/templates/:name{\\w[\\w.-]*\\.json}", (c) => comfy.request(`/templates/${c.req.param("name")}`));
@@ -53,8 +56,9 @@ export function serverRoutes({ comfy, files, jobs, classOf, allowNodes = [] }: W
     folder: string,
     show: (name: string) => unknown,
   ): Promise<Response> => {
-    const names = folder === "custom_nodes" ? undefined : await filesInFolder(comfy, folder);
-    if (!names) return c.body(null, 404);
+    const all = folder === "custom_nodes" ? undefined : await filesInFolder(comfy, folder);
+    if (!all) return c.body(null, 404);
+    const names = filterModels(all, shownModels);
     c.var.note((evidence) => addNew(folder === "checkpoints" ? evidence.checkpoints : evidence.otherModels, names));
     return c.json(names.map(show));
   };
@@ -80,7 +84,7 @@ export function serverRoutes({ comfy, files, jobs, classOf, allowNodes = [] }: W
   app.get("/object_info/:name?", async (c) => {
     const offered: Record<string, NodeClass> = {};
     for (const [name, described] of await classesShown(c.req.param("name"))) {
-      const nodeClass = { ...described };
+      const nodeClass = filterClass(described, shownModels);
       const fileInput = FILE_INPUTS.get(name);
       if (fileInput) {
         // The server's own list is of its owner's files.

@@ -14,6 +14,7 @@ export interface WitnessState {
   retries: RegistryRetries;
   classOf: ClassLookup;
   allowNodes?: string[];
+  shownModels?: string[];
   files: AttemptFiles;
   jobs: AttemptJobs;
   /** The jobs that the task put in the history, by id. They are not the attempt's work. */

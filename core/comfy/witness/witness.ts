@@ -35,6 +35,8 @@ export interface Services {
   classOf: ClassLookup;
   /** Classes that the machine's owner lets run beside the known ones. */
   allowNodes?: string[];
+  /** The only model files that an attempt is told of, if not all. */
+  shownModels?: string[];
   waitTimeoutMs: number;
   /** The first pause before the registry is asked again. */
   retryUnitMs?: number;
