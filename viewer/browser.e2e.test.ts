@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
+import { oracleRecords } from "../bench/synthetic.ts";
 import { saveRecord } from "../core/store/results/records.ts";
 import { run, scratch } from "../test/support/arena.ts";
 import { NO_BROWSER, openVisitor, SCREENS } from "../test/support/browser.ts";
@@ -57,7 +58,7 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
 
   test("an open board picks up a later run, and keeps what is typed and opened", async () => {
     const [out, release] = [scratch(), Promise.withResolvers()];
-    await run({ models: "baseline:oracle", tools: "direct", out });
+    await saveRecord(out, (await oracleRecords(1))[0]);
     const reader = queueReader();
     const provider = await fakeProvider(async (body, dialect) => {
       if (body.messages[1].content.includes("queue")) await release.promise;
@@ -70,7 +71,13 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
     if (!(await card.isVisible())) await page.locator("details", { has: card }).locator("summary").click();
     await card.fill("11");
     await page.getByRole("button", { name: "My card" }).click();
-    const running = run({ ...provider.openai, out, seed: QUEUE_SEED, scenarios: "health,models,queue" });
+    const running = run({
+      ...provider.openai,
+      out,
+      "max-rounds": "9",
+      seed: QUEUE_SEED,
+      scenarios: "health,models,queue",
+    });
     onTestFinished(() => Promise.all([release.resolve(), running]));
 
     await page.getByText("with 1 attempt left").waitFor();

@@ -1,20 +1,24 @@
 import { mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { oracleRecords, vary } from "../bench/synthetic.ts";
 import { Stop } from "../core/players/budget.ts";
-import { cli, recordsIn, run, scratch, until } from "../test/support/arena.ts";
+import { saveRecord } from "../core/store/results/records.ts";
+import { cli, recordsIn, run, scratch } from "../test/support/arena.ts";
+import { openHub } from "../test/support/hub.ts";
 import { textOf } from "../test/support/pages.ts";
 import { failure, fakeProvider, QUEUE_SEED, queueReader } from "../test/support/provider.ts";
 import { view } from "../test/support/viewer.ts";
 
-/** A run of two trials, which waits in its fourth task until it is interrupted. */
+/** A run of two trials, once it has come to its fourth task. It waits there until it is interrupted. */
 async function heldRun(out) {
-  const [reader, controller, held] = [queueReader(), new AbortController(), Promise.withResolvers()];
+  const [reader, controller] = [queueReader(), new AbortController()];
+  const [reached, held] = [Promise.withResolvers(), Promise.withResolvers()];
   const provider = await fakeProvider(async (body, dialect) => {
-    if (body.messages[1].content.includes("queue")) await held.promise;
+    if (body.messages[1].content.includes("queue")) await Promise.all([reached.resolve(), held.promise]);
     return reader(body, dialect);
   });
-  const typed = { ...provider.openai, out, seed: QUEUE_SEED, trials: "2", concurrency: "1" };
+  const typed = { ...provider.openai, out, "max-rounds": "9", seed: QUEUE_SEED, trials: "2", concurrency: "1" };
   const running = run(typed, { signal: controller.signal }).catch(() => {});
   const interrupt = async () => {
     controller.abort(new Stop("it was interrupted"));
@@ -22,16 +26,18 @@ async function heldRun(out) {
     held.resolve();
   };
   onTestFinished(interrupt);
-  return { typed, interrupt };
+  await Promise.race([reached.promise, running]);
+  return interrupt;
 }
 
 test("a trial is under way or queued, then interrupted, with what is left and how to finish", async () => {
   const out = join(scratch(), "my $results");
-  mkdirSync(out);
-  await run({ models: "baseline:oracle", tools: "direct", out });
+  const [whole] = await oracleRecords(1);
+  await saveRecord(out, whole);
   const viewer = await view(out);
-  const { typed, interrupt } = await heldRun(out);
-  const during = await until(async () => (await viewer.text("/")).match(/.*17 attempts left.*/)?.[0]);
+  const interrupt = await heldRun(out);
+  const during = await viewer.text("/");
+  expect(during).toContain("with 17 attempts left");
   expect(during).toMatch(
     /3 of 10 tasks played, for \d points? · seed 1 under way.* 0 of 10 tasks played · seed 2 queued/,
   );
@@ -43,12 +49,10 @@ test("a trial is under way or queued, then interrupted, with what is left and ho
   expect(after).toMatch(/0 of 10 tasks played · seed 2 interrupted.*3 of 10 tasks played.* seed 1 interrupted/);
   expect(after).toMatch(/Left: queue , generate , [^:]* pipeline To finish/);
   expect(after).toContain(`comfy-arena run --resume --out '${out}'`);
-  const { id } = recordsIn(out).find(({ model }) => model.name === "pebble:4b");
+  const { id, plan } = recordsIn(out).find(({ model }) => model.name === "pebble:4b");
   expect(await viewer.text(`/submissions/${id}`)).toMatch(/pebble:4b: 3 of 10 tasks played.*Left: .*run --resume/);
 
-  expect((await cli(["report", "--out", out])).stdout).toContain("not ranked): 3 of 10 tasks played");
-
-  await run({ ...typed, trials: "1" });
+  await saveRecord(out, { ...vary(whole), plan });
   expect(await viewer.text(`/submissions/${id}`)).toMatch(/this seed has been played in full(?!.*--resume)/);
 });
 
@@ -70,7 +74,9 @@ test("runs of chosen tasks show their ERRORs on the board, and each attempt lead
   const provider = await fakeProvider(failure(500, "out of order"));
   const typed = { out: scratch(), seed: QUEUE_SEED, scenarios: "queue" };
   const [oracle] = (await run({ ...typed, models: "baseline:oracle" })).trials;
-  await run({ ...typed, models: "baseline:bluffer", seed: "2" });
+  const other = ["--models", "baseline:bluffer", "--seed", "2", "--scenarios", "queue", "--tools", "builtin"];
+  const { stdout } = await cli(["run", ...other, "--comfyui", "sandbox", "--out", typed.out]);
+  expect(stdout).toContain("not ranked): 1 of 10 tasks played");
   const viewer = await view(typed.out);
   expect(await viewer.text("/")).toMatch(
     /1 of 10 tasks played, for 2 points · seed 1 a run of chosen tasks(?!.*--resume)/,
@@ -95,4 +101,10 @@ test("a trial whose upper sizes were not reached is complete, and says so of eac
   expect(await viewer.text(`${path}/build-4`)).toContain("not reached It was not played, and scores 0");
   const links = (await (await fetch(viewer.url + path)).text()).match(/\/submissions\/[^"]+/g);
   expect(links).toHaveLength(24);
+  expect(await viewer.text(`${path}/build-2`)).toContain("share 0%");
+
+  const hub = await openHub();
+  const { id } = await hub.upload(recordsIn(out)[0]);
+  expect(textOf(await hub.text(`/submissions/${id}`))).toMatch(/build-2 FAIL share 0% .* build-4 not reached/);
+  expect(await hub.text("/model?model=baseline:bluffer")).toContain('title="build-4: not reached"');
 });

@@ -49,7 +49,8 @@ function readValue(value: unknown, field: string, { answer, instead }: AnswerFor
   return isPlaceholder || (instead && NO_VALUE.test(text)) ? "" : text;
 }
 
-function listFields({ answer, instead }: AnswerForm): string[] {
+/** Those that are asked for, and those that may stand in their place. */
+export function listFields({ answer, instead }: AnswerForm): string[] {
   return Object.keys({ ...answer, ...instead });
 }
 

@@ -3,11 +3,11 @@ import { callsOf, familyOf, isOffered, matches } from "../record/profile.ts";
 import type { Call, Ending, Milestone, ModelCause, Profile, Verdict } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
 import { hasContacted, NO_CONTACT, wasServed } from "./agents.ts";
-import { readAnswer } from "./answer.ts";
+import { listFields, readAnswer } from "./answer.ts";
 import { type Finding, MILESTONES } from "./finding.ts";
 import { remembered } from "./graph/memory.ts";
 import { withoutReasoning } from "./reasoning.ts";
-import { allFieldsOf, type Observed, type Scenario } from "./suite.ts";
+import type { Observed, Scenario } from "./suite.ts";
 
 /** Names the checks of every suite. Raise it with any change that can alter a verdict. */
 export const CHECKS_VERSION = 5;
@@ -62,7 +62,7 @@ function agentsReason({ pass, reason }: Finding, { transcript, ending: { cause, 
 }
 
 function holdsAnswer(reply: string, scenario: Scenario): boolean {
-  const fields = allFieldsOf(scenario);
+  const fields = listFields(scenario);
   return fields.length > 0
     ? readAnswer(reply, scenario).missing.length < fields.length
     : withoutReasoning(reply) !== "";

@@ -157,11 +157,6 @@ export function fieldsOf({ answer = {} }: Scenario): string[] {
   return Object.keys(answer);
 }
 
-/** The fields by which an answer is known: those that are asked for, and those that may stand in their place. */
-export function allFieldsOf({ answer, instead }: Scenario): string[] {
-  return Object.keys({ ...answer, ...instead });
-}
-
 function objectOf(fields: Record<string, string>): string {
   const pairs = Object.entries(fields).map(([field, words]) => `"${field}": ${JSON.stringify(`<${words}>`)}`);
   return `{${pairs.join(", ")}}`;

@@ -50,8 +50,8 @@ export async function openRecord(db: Db, id: string, body: Bytes): Promise<RunRe
   const stored = await findVerdicts(db, id);
   const results = stored?.results ?? readVerdictsFromTally(sent, stored?.tally ?? {});
   const attempts = sent.attempts.map((attempt, index) => {
-    const { verdict, score, reason, milestones } = results[index] as Verdict;
-    return { ...attempt, result: { verdict, score, reason, ...(milestones && { milestones }) } };
+    const { verdict, score, reason, milestones, share } = results[index] as Verdict;
+    return { ...attempt, result: { verdict, score, reason, milestones, share } };
   });
   return { ...sent, attempts };
 }

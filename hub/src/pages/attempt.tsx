@@ -2,7 +2,7 @@ import type { Result } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
 import { figure, fileNameOf, oneLine, plural } from "../../../core/record/text.ts";
 import { namesApart } from "../../../core/report/distinctions.ts";
-import { money } from "../../../core/report/words.ts";
+import { money, shareText } from "../../../core/report/words.ts";
 import { FAILURES_TO_STOP } from "../../../core/tasks/suites/early-stop.ts";
 import { scenarioOfCohort } from "./catalog.ts";
 import { type Element, Joined, ModelLink, Name, Text } from "./parts/basics.tsx";
@@ -11,7 +11,7 @@ import { ServerSaw } from "./parts/evidence.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Pictures } from "./parts/pictures.tsx";
 import { Term } from "./parts/term.tsx";
-import { Transcript } from "./parts/transcript.tsx";
+import { Folded, Transcript } from "./parts/transcript.tsx";
 import { Conditions, ScoreStrip, Verdict } from "./parts/verdicts.tsx";
 import { listScores } from "./scores.ts";
 import type { AttemptView, Peer, TrialView } from "./site.ts";
@@ -39,6 +39,7 @@ function Spent({ of, result, detail }: Attempted & { result: Result }): Element 
   const { inputTokens = null, outputTokens = null, cost = null } = detail?.attempt.usage ?? {};
   const inLoop = of.trial.model.api !== "agent";
   const parts = [
+    shareText(result.share),
     inLoop && <Term name="round">{plural(result.rounds, "round")}</Term>,
     inLoop && <Term name="nudge">{plural(result.nudges, "nudge")}</Term>,
     `${figure(result.seconds)} s`,
@@ -73,10 +74,7 @@ export function Task({ attempt: { task } }: AttemptView): Element {
     <>
       <Text of={prompt} />
       {followUps.map((message, index) => (
-        <details>
-          <summary>Turn {index + 2}</summary>
-          <Text of={message} />
-        </details>
+        <Folded label={`Turn ${index + 2}`} text={message} />
       ))}
     </>
   );

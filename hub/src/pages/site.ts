@@ -107,8 +107,8 @@ export interface TrialLine extends Pick<Trial, "id" | "row" | "model" | "seed" |
   cost: number | null;
   /** In the order of its cohort's scenarios. */
   scores: (number | null)[];
-  /** A hub's lists do not know them. */
-  gaps?: Map<ScenarioId, Gap>;
+  /** A hub's lists know only those that were not reached. */
+  gaps: Map<ScenarioId, Gap>;
   sender?: Sender;
 }
 

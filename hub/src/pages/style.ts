@@ -206,7 +206,7 @@ const PHONE = `
   .why li { grid-template-columns: 2.4rem minmax(0, 1fr); }
   .why li > :last-child { grid-column: 2; }
   .attempts li { grid-template-columns: minmax(0, 1fr) auto; }
-  .attempts li > :last-child { grid-column: 1 / -1; }
+  .attempts li > :nth-child(3) { grid-column: 1 / -1; }
   .board, .board thead, .board tbody { display: block; }
   .board tr { display: flex; flex-wrap: wrap; align-items: baseline; padding: .5rem 0; border-bottom: 1px solid var(--line); }
   .board th, .board td { border: 0; padding: .1rem 0; }

@@ -21,7 +21,7 @@ function AttemptLine({ id, scenario, result }: { id: string; scenario: ScenarioI
         <Name of={scenario} />
       </a>
       <Verdict of={result} />
-      {result && <Name of={result.reason} />}
+      {result && <Name of={[words.shareText(result.share), result.reason].filter(Boolean).join(" · ")} />}
     </li>
   );
 }

@@ -70,8 +70,8 @@ function derivedColumns({ id, trial, keptChecksVersion }: Scored) {
 }
 
 function toStoredVerdict(result: Result): StoredVerdict {
-  const { scenario, verdict, score, reason, milestones } = result;
-  return { scenario, verdict, score, reason, milestones, stop: stopOf(result) };
+  const { scenario, verdict, score, reason, milestones, share } = result;
+  return { scenario, verdict, score, reason, milestones, share, stop: stopOf(result) };
 }
 
 /**

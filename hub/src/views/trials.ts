@@ -17,14 +17,16 @@ export function toTrialLine(listed: ListedTrial, cohort: Cohort): TrialLine {
   const { id, row, model, brief, owner, ownerName, trust } = listed;
   const tally = unflatten(listed.verdicts);
   const scores = cohort.scenarios.map((scenario) => {
-    const { passes, partials, attempts } = countsOf(tally, scenario);
-    return attempts > 0 ? 2 * passes + partials : null;
+    const { passes, partials, attempts, unreached } = countsOf(tally, scenario);
+    return attempts + unreached > 0 ? 2 * passes + partials : null;
   });
+  const unreached = cohort.scenarios.filter((scenario) => countsOf(tally, scenario).unreached > 0);
   return {
     id,
     row,
     model,
     scores,
+    gaps: new Map(unreached.map((scenario) => [scenario, "not reached"])),
     seed: brief.seed,
     total: brief.total,
     max: brief.max,

@@ -3,7 +3,8 @@ import type { Evidence, Graph, Input, Job, Picture, Stats } from "../../../../co
 import { cut, oneLine, plural } from "../../../../core/record/text.ts";
 import { gigabytes } from "../../../../core/report/words.ts";
 import { useAnchor } from "../visit.ts";
-import { type Element, Facts, Joined, LeftOut, Text, useFitting } from "./basics.tsx";
+import { type Element, Facts, Joined, LeftOut, useFitting } from "./basics.tsx";
+import { Folded } from "./transcript.tsx";
 
 const MAX_FACT = 10_000;
 const STATUSES = {
@@ -65,10 +66,7 @@ function JobCard({ job, index }: { job: Job; index: number }): Element {
       {nodes === 0 ? (
         <small>The record had no room for its graph.</small>
       ) : (
-        <details>
-          <summary>Its graph, as the server ran it: {plural(nodes, "node")}</summary>
-          <Text of={graphText(job.graph)} />
-        </details>
+        <Folded label={`Its graph, as the server ran it: ${plural(nodes, "node")}`} text={graphText(job.graph)} />
       )}
     </li>
   );

@@ -14,7 +14,7 @@ const SPEAKERS = {
   remark: "The agent's own log",
 };
 
-function Folded({ label, text }: { label: string; text: string }): Element {
+export function Folded({ label, text }: { label: string; text: string }): Element {
   return (
     <details>
       <summary>{label}</summary>

@@ -26,7 +26,7 @@ export const STATE_TEXTS: Record<TrialState, string> = {
 export type Course = Pick<TrialLine, "state" | "scores" | "gaps" | "total">;
 
 function listGaps({ gaps }: Course, kind: Gap): ScenarioId[] {
-  return [...(gaps ?? [])].filter(([, gap]) => gap === kind).map(([id]) => id);
+  return [...gaps].filter(([, gap]) => gap === kind).map(([id]) => id);
 }
 
 export function isComplete({ state }: Pick<Course, "state">): boolean {
@@ -38,7 +38,7 @@ export function progressText(course: Course): string {
   const { state, scores, gaps, total } = course;
   const [errors, unreached] = [listGaps(course, "ERROR").length, listGaps(course, "not reached").length];
   const played = scores.filter((score) => score !== null).length - unreached;
-  const asked = gaps && state !== "chosen" ? played + gaps.size : scores.length;
+  const asked = state === "chosen" || state === "incomplete" ? scores.length : played + gaps.size;
   return [
     `${played} of ${plural(asked, asked < scores.length ? "chosen task" : "task")} played`,
     played > 0 && `for ${plural(total, "point")}`,

@@ -58,7 +58,7 @@ interface Strip extends Pick<TrialLine, "id" | "scores" | "gaps"> {
 export function ScoreStrip({ id, scenarios, scores, gaps, named }: Strip): Element {
   const visit = useVisit();
   const square = (scenario: ScenarioId, index: number): Element | null => {
-    const [score = null, gap] = [scores[index], gaps?.get(scenario)];
+    const [score = null, gap] = [scores[index], gaps.get(scenario)];
     if (gap === "left" || (!gap && score === null)) return null;
     const text = `${oneLine(scenario)}: ${gap ?? score}`;
     const shade = gap === "ERROR" ? "error" : shadeOf({ score: gap ? null : score });
