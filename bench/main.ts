@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { figure } from "../core/record/text.ts";
 import { report, startUp } from "./cli.ts";
+import { envMemory, envSpeed } from "./env.ts";
 import { crowd, growth } from "./growth.ts";
 import { type HelperField, helperFalseAlarms, helperRecall } from "./helpers.ts";
 import { horizon } from "./horizon.ts";
@@ -60,6 +61,8 @@ const BENCHMARKS = {
   horizon,
   toolText,
   concurrency,
+  envSpeed,
+  envMemory,
   report,
   board,
   startUp,
