@@ -88,6 +88,11 @@ export async function envMemory(): Promise<void> {
     judge("peak MB with 256 episodes at once", late.peakMb, { atMost: 1_000 });
     const both = (key: keyof Used): string => `${figure(early[key], 0)} and ${figure(late[key], 0)} MB`;
     const detail = `${both("liveMb")} live, ${both("residentMb")} resident`;
-    judge("live memory after 10,000 episodes over that after 1,000", late.liveMb / early.liveMb, { atMost: 1.1 }, detail);
+    judge(
+      "live memory after 10,000 episodes over that after 1,000",
+      late.liveMb / early.liveMb,
+      { atMost: 1.1 },
+      detail,
+    );
   });
 }

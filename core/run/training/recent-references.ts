@@ -21,10 +21,11 @@ interface Entry {
 /** A run keeps every task's references, which a server that never ends cannot. */
 export class RecentReferences {
   readonly #context: Pick<EpisodeContext, "services" | "signal">;
-  readonly #entries = new LRUCache<string, Entry>({ ...KEPT, dispose: (entry) => void this.#letGo(entry) });
+  readonly #entries: LRUCache<string, Entry>;
 
-  constructor(context: Pick<EpisodeContext, "services" | "signal">) {
+  constructor(context: Pick<EpisodeContext, "services" | "signal">, kept = KEPT) {
     this.#context = context;
+    this.#entries = new LRUCache({ ...kept, dispose: (entry) => void this.#letGo(entry) });
   }
 
   #createEntry(): Entry {
@@ -45,7 +46,7 @@ export class RecentReferences {
   #keep(key: string, entry: Entry): void {
     entry.holders++;
     this.#entries.delete(key);
-    if (entry.bytes <= KEPT.maxSize) this.#entries.set(key, entry, { size: entry.bytes });
+    if (entry.bytes <= this.#entries.maxSize) this.#entries.set(key, entry, { size: entry.bytes });
     else void this.#letGo(entry);
   }
 
