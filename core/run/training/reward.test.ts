@@ -9,7 +9,7 @@ import { drawAssignment } from "../../tasks/suites/horizon/index.ts";
 const NEXT_TO_NOTHING = 0.05;
 
 describe("on horizon", () => {
-  let env;
+  let env: Awaited<ReturnType<typeof openEnv>>;
   beforeAll(async () => {
     env = await openEnv();
     return env.close;

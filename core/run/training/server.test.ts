@@ -62,7 +62,7 @@ describe("the same replies get the same messages and verdict as in a run", () =>
 });
 
 describe("a connection", () => {
-  let env;
+  let env: Awaited<ReturnType<typeof openEnv>>;
   beforeAll(async () => {
     env = await openEnv({ scenarios: "build-1,revise-1,repair-1" });
     return env.close;
