@@ -29,7 +29,8 @@ async function withServer<T>(comfyui: string, use: (server: Server) => Promise<T
   const playOracle = await createScriptPlayer(horizonTraining, baselineModel("baseline:oracle") as Model);
   // A real server's cache must not know the tasks.
   let next = randomInt(1e9);
-  const play: Server["play"] = async (episodes, atOnce) => {
+  const play: Server["play"] = async (episodes, most) => {
+    const atOnce = Math.min(most, episodes);
     const end = next + episodes;
     let open = (): void => {};
     const allStarted = new Promise<void>((resolve) => {
@@ -76,7 +77,7 @@ export async function envSpeed(): Promise<void> {
   const sandbox = await measureRate("sandbox", 600);
   const real = process.env.COMFYUI_URL;
   if (!real) return note("not compared: set COMFYUI_URL to a real ComfyUI with the kit");
-  judge("the sandbox's episodes a second over ComfyUI's", sandbox / (await measureRate(real, 24)), { atLeast: 30 });
+  judge("the sandbox's episodes a second over ComfyUI's", sandbox / (await measureRate(real, 6)), { atLeast: 30 });
 }
 
 export async function envMemory(): Promise<void> {

@@ -4,7 +4,7 @@ import type { Endpoint } from "../system/endpoint.ts";
 import { Outage } from "../system/errors.ts";
 import { retryAfterMs } from "../system/retry-after.ts";
 import { createDeadlines } from "./deadlines.ts";
-import { exchange } from "./exchange.ts";
+import { type Answer, exchange } from "./exchange.ts";
 import { detectLoginRefusal } from "./login.ts";
 import { standardJson } from "./python-json.ts";
 
@@ -100,9 +100,13 @@ export interface Client {
 }
 
 /** In the answers that hold graphs, a seed keeps all its digits. Elsewhere a large number is a bound, and stays a number. */
-async function readPythonJson(response: Response, schema: z.ZodType): Promise<unknown> {
+function readPythonJson(body: ArrayBuffer, schema: z.ZodType): unknown {
   const parse = schema === History || schema === Queue ? parseExactJson : JSON.parse;
-  return parse(standardJson(await response.text()));
+  try {
+    return parse(standardJson(new TextDecoder().decode(body)));
+  } catch {
+    return undefined;
+  }
 }
 
 /** A service answered with a status that is no fault of the request's. */
@@ -136,29 +140,32 @@ export function createClient(endpoint: Endpoint, options: ClientOptions = {}): C
   const { service = COMFYUI, timeoutMs = REQUEST_TIMEOUT_MS } = options;
   const withDeadline = createDeadlines(timeoutMs, options.signal);
   const mayHaveLogin = service === COMFYUI;
-  const request: Client["request"] = async (path, init) => {
+  const ask = async (path: string, init?: RequestInit): Promise<Answer> => {
     const [route = ""] = path.split("?");
     const response = await withDeadline((signal) => exchange(endpoint, service, path, { ...init, signal }));
     const refusal = mayHaveLogin && detectLoginRefusal(response, route);
     if (refusal) throw refusal;
     if (response.status >= 500 || [401, 408, 429].includes(response.status))
       throw new BadStatus(service, route, response);
-    const { body } = response;
-    const type = response.headers.get("content-type") ?? "text/plain";
-    return new Response(body.byteLength ? body : null, { status: response.status, headers: { "content-type": type } });
+    return response;
   };
-  const parse: Client["parse"] = async (response, schema) => {
-    const parsed = schema.safeParse(await readPythonJson(response, schema).catch(() => undefined));
-    if (!parsed.success) throw new Outage(`${service} gave an answer that is not its API's (HTTP ${response.status})`);
+  const request: Client["request"] = async (path, init) => {
+    const { body, status, headers } = await ask(path, init);
+    const type = headers.get("content-type") ?? "text/plain";
+    return new Response(body.byteLength ? body : null, { status, headers: { "content-type": type } });
+  };
+  const read = <T>({ body, status }: Omit<Answer, "headers">, schema: z.ZodType<T>): T => {
+    const parsed = schema.safeParse(readPythonJson(body, schema));
+    if (!parsed.success) throw new Outage(`${service} gave an answer that is not its API's (HTTP ${status})`);
     return parsed.data;
   };
   return {
     endpoint,
     request,
-    parse,
+    parse: async (response, schema) => read({ status: response.status, body: await response.arrayBuffer() }, schema),
     post: (path, body) =>
       request(path, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) }),
-    get: async (path, schema) => parse(await request(path), schema),
+    get: async (path, schema) => read(await ask(path), schema),
   };
 }
 

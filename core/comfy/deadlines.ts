@@ -1,5 +1,6 @@
 /** After Ctrl-C, how long a server has for each answer. One that is well can still cancel the run's jobs. */
 const PARTING_MS = 2_000;
+const TIMED_OUT = new Error("The operation was aborted due to timeout");
 
 /** Runs a request with a signal that ends it when its time is up. */
 export type WithDeadline = <T>(request: (signal: AbortSignal) => Promise<T>) => Promise<T>;
@@ -25,14 +26,15 @@ export function createDeadlines(timeoutMs: number | null, interrupted?: AbortSig
     if (hasGivenUp) return request(AbortSignal.abort(reason));
     const own = new AbortController();
     const parting = interrupted?.aborted ? setTimeout(giveUp, PARTING_MS) : undefined;
-    const timeout = timeoutMs === null ? undefined : AbortSignal.timeout(timeoutMs);
-    timeout?.addEventListener("abort", () => own.abort(timeout.reason));
+    // AbortSignal.timeout would keep each request in memory until its time is up.
+    const timeout = timeoutMs === null ? undefined : setTimeout(() => own.abort(TIMED_OUT), timeoutMs).unref();
     open.add(own);
     try {
       return await request(own.signal);
     } finally {
       open.delete(own);
       clearTimeout(parting);
+      clearTimeout(timeout);
     }
   };
 }

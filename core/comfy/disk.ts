@@ -36,15 +36,17 @@ function folderOf({ type, subfolder }: FileRef): string {
 
 /** The files that the arena has made on one server. ComfyUI's API deletes none, but an upload can empty one. */
 export class ServerDisk {
-  readonly #comfy: Client;
+  readonly #comfy: Client | undefined;
   readonly #full = new Map<string, WrittenFile>();
   readonly #emptied = { count: 0, folders: new Set<string>() };
 
-  constructor(comfy: Client) {
+  /** With no client it keeps no list and empties nothing, for a sandbox that drops its files by itself. */
+  constructor(comfy?: Client) {
     this.#comfy = comfy;
   }
 
   add(file: WrittenFile): void {
+    if (!this.#comfy) return;
     const path = pathOf(file.ref);
     this.#full.set(path, { ...this.#full.get(path), ...file });
   }
@@ -58,7 +60,7 @@ export class ServerDisk {
   async empty(refs: FileRef[]): Promise<void> {
     try {
       for (const ref of refs) {
-        if (!this.#full.get(pathOf(ref))?.isOwn) continue;
+        if (!this.#comfy || !this.#full.get(pathOf(ref))?.isOwn) continue;
         await uploadFile(this.#comfy, new Blob([]), ref, true);
         if (this.#full.delete(pathOf(ref))) this.#emptied.count++;
         this.#emptied.folders.add(folderOf(ref));

@@ -3,6 +3,7 @@ import type { Endpoint } from "../system/endpoint.ts";
 import { Outage } from "../system/errors.ts";
 import { patientFetch } from "../system/patient-fetch.ts";
 import { ProxyFailure } from "../system/proxy.ts";
+import { findShortcut } from "../system/serve.ts";
 
 // One request to a service, and its whole answer.
 
@@ -51,7 +52,7 @@ export async function exchange(endpoint: Endpoint, service: string, path: string
   let redirects = 0;
   try {
     for (let url = new URL(endpoint.url + path); redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await patientFetch(url, {
+      const response = await (findShortcut(url) ?? patientFetch)(url, {
         ...sent,
         headers: { ...(isOwn(endpoint, url) && endpoint.headers), ...sent.headers },
         redirect: "manual",

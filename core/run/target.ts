@@ -111,13 +111,11 @@ export async function openComfyTarget(
   const locate = (place: Settings["comfyui"]) => (place === "sandbox" ? endpointOf(sandbox?.url ?? "") : place);
   // With no signal, so that an interrupted run still tidies up.
   const tidier = createClient(locate(comfyui));
-  const disk = new ServerDisk(tidier);
+  const disk = new ServerDisk(comfyui === "sandbox" ? undefined : tidier);
   const close = async (): Promise<void> => {
-    if (comfyui !== "sandbox") {
-      await disk.emptyAll();
-      const leftovers = disk.describeLeftovers();
-      if (leftovers) progress?.say(leftovers);
-    }
+    await disk.emptyAll();
+    const leftovers = disk.describeLeftovers();
+    if (leftovers) progress?.say(leftovers);
     await sandbox?.close();
   };
   try {
@@ -141,6 +139,7 @@ export async function openComfyTarget(
         classOf: createClassLookup(comfy),
         disk,
         hold: kind === "sandbox" ? createHold(tidier) : undefined,
+        isExact: comfyui === "sandbox",
         allowNodes,
         // The sandbox's files are nobody's, and a suite folder's tasks may need any of their owner's.
         shownModels: kind === "real" && suite && !suite.manifest ? [checkpoint, ...Object.values(KIT)] : undefined,

@@ -50,7 +50,7 @@ export class Engine {
 
   enqueue(item: Item): void {
     this.pending.push(item);
-    if (!this.running) void this.#drain();
+    setImmediate(() => this.running || this.#drain());
   }
 
   async #drain(): Promise<void> {
@@ -67,7 +67,8 @@ export class Engine {
       const steps = Object.values(graph).reduce((sum, node) => sum + (Number(node.inputs.steps) || 0), 1);
       let outputs: HistoryEntry["outputs"] = {};
       try {
-        await sleep(steps * this.#msPerStep, undefined, { signal: interrupt.signal });
+        // A timer's least delay would hold the queue to one job for each turn of a busy event loop.
+        await (this.#msPerStep > 0 && sleep(steps * this.#msPerStep, undefined, { signal: interrupt.signal }));
         outputs = this.#execute(item);
         emit("execution_success");
       } catch (error) {

@@ -137,7 +137,7 @@ export async function startSandbox(
   const routes = comfyRoutes(engine, classes, folders);
   const app = new Hono().route("/", routes).route("/api", routes).route("/", sandboxRegistry());
   app.onError((_error, c) => c.text("500 Internal Server Error", 500));
-  const listening = await serve(app.fetch);
+  const listening = await serve(app.fetch, { hasShortcut: true });
 
   const sockets = new WebSocketServer({ server: listening.server });
   const clients = new Map<unknown, WebSocket>();

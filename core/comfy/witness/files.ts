@@ -1,4 +1,4 @@
-import { isObject } from "../../record/json.ts";
+import { isObject, objectOf } from "../../record/json.ts";
 import { hidePaths } from "../../record/paths.ts";
 import type { Redact } from "../../record/redact.ts";
 import type { Graph, GraphNode, Picture } from "../../record/schema.ts";
@@ -154,17 +154,22 @@ export class AttemptFiles {
 
   /** A server's answer as the attempt may see it: without the subfolder, marks, hidden nodes, tracebacks or paths. */
   reveal<T>(value: T): T {
-    const { subfolder } = this;
-    const inText = this.#inText;
-    const redact = this.#redact;
-    return JSON.parse(JSON.stringify(value), function (this: Record<string, unknown>, key, given: unknown) {
-      const item = omitHidden(key, given);
-      if (key === UNCACHED && item === subfolder) return undefined;
-      // Only beside an exception: a node may have any id.
-      if (PRIVATE_LISTS.includes(key) && typeof this.exception_type === "string") return isObject(item) ? {} : [];
-      if (typeof item !== "string") return item;
-      const text = item.replace(inText, "");
-      return MESSAGES.includes(key) ? hidePaths(redact(text)) : text;
-    });
+    return this.#show("", value) as T;
+  }
+
+  #show(key: string, given: unknown, isInException = false): unknown {
+    const item = omitHidden(key, given);
+    if (key === UNCACHED && item === this.subfolder) return undefined;
+    // Only beside an exception: a node may have any id.
+    if (isInException && PRIVATE_LISTS.includes(key)) return isObject(item) ? {} : [];
+    if (typeof item === "string") {
+      const text = item.replace(this.#inText, "");
+      return MESSAGES.includes(key) ? hidePaths(this.#redact(text)) : text;
+    }
+    if (Array.isArray(item)) return item.map((element) => this.#show("", element));
+    if (!isObject(item)) return item;
+    const isException = typeof item.exception_type === "string";
+    const shown = Object.keys(item).map((name): [string, unknown] => [name, this.#show(name, item[name], isException)]);
+    return objectOf(shown.filter(([, value]) => value !== undefined));
   }
 }

@@ -267,7 +267,7 @@ export class AttemptJobs {
     const { classOf, allowNodes, files, rules } = this.#options;
     const { job } = tracked;
     files.noteOutputs(entry);
-    const failure = failureOf(files.reveal(entry));
+    const failure = failureOf(entry);
     job.status = failure ? "error" : "success";
     // The server's copy has its numbers as it used them: 12.7 steps are 12, and "12" is 12.
     job.graph = await typeGraph(files.reveal(entry.prompt[2]), classOf, allowNodes, this.taskNodes);

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { Hono } from "hono";
+// It answers too few requests to earn back the building of a faster router.
+import { Hono } from "hono/quick";
 import { messageOf } from "../../record/errors.ts";
 import type { Redact } from "../../record/redact.ts";
 import { type Evidence, emptyEvidence, type PictureEvidence } from "../../record/schema.ts";
@@ -31,6 +32,8 @@ export interface Services {
   disk: ServerDisk;
   /** Only the sandbox has it: a real server drops no files. */
   hold?: Hold;
+  /** Set for the process's own sandbox, whose pictures follow from a graph alone. */
+  isExact?: boolean;
   registry: Client;
   classOf: ClassLookup;
   /** Classes that the machine's owner lets run beside the known ones. */
@@ -174,7 +177,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     });
   };
   const listen = async (agent?: AgentEndpoint): Promise<string> => {
-    const { url, server, close } = await serve((request) => app.fetch(request, { agent }));
+    const { url, server, close } = await serve((request) => app.fetch(request, { agent }), { hasShortcut: !agent });
     // Decoding a large picture blocks this process for seconds. An idle timer would then cut off the next request.
     server.keepAliveTimeout = 0;
     addresses.push({

@@ -30,10 +30,10 @@ export class Reference {
     this.rendering = rendering;
   }
 
-  /** Runs the graph twice. Messages call it `what`. */
+  /** Runs the graph twice, on a server that may have noise. Messages call it `what`. */
   static async render(bench: Workbench, graph: Workflow, what: string): Promise<Reference> {
     const reference = new Reference(bench, graph, what, await bench.renderer.render(graph, what, { uncached: true }));
-    await reference.runAgain();
+    if (!bench.renderer.isExact) await reference.runAgain();
     return reference;
   }
 

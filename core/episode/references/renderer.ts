@@ -80,6 +80,10 @@ export class ReferenceRenderer {
     this.#signal = signal;
   }
 
+  get isExact(): boolean {
+    return this.#services.isExact ?? false;
+  }
+
   give(inputs: InputFile[]): Promise<void> {
     return placeInputs(this.#files, inputs);
   }
@@ -126,7 +130,8 @@ export class ReferenceRenderer {
       const savesFiles = outputs.length === 0 || WRITERS.includes(class_type);
       return savesFiles || (uncached && outputs.some((type) => COMPUTED.includes(type))) ? mark : undefined;
     };
-    const decoders = findDecoders(await typeGraph(graph, classOf, allowNodes, taskNodes));
+    // The sandbox has no half precision that could overflow.
+    const decoders = this.isExact ? [] : findDecoders(await typeGraph(graph, classOf, allowNodes, taskNodes));
     const hidden: ApiGraph = {};
     for (const { id, saver } of decoders)
       if (!saver) hidden[hiddenId("sample", id)] = { class_type: "PreviewImage", inputs: { images: [id, 0] } };
