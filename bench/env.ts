@@ -84,9 +84,11 @@ export async function envMemory(): Promise<void> {
   await withServer("sandbox", async ({ play, used }) => {
     await play(1_000, 256);
     const early = await used(true);
+    note(`after 1,000 episodes, a peak of ${figure(early.peakMb, 0)} MB, and ${figure(early.liveMb, 0)} MB live`);
     await play(9_000, 256);
     const late = await used(true);
     judge("peak MB with 256 episodes at once", late.peakMb, { atMost: 1_000 });
+    note(`${figure((late.cpuMs - early.cpuMs) / 9_000)} ms of CPU time for each of the last 9,000`);
     const both = (key: keyof Used): string => `${figure(early[key], 0)} and ${figure(late[key], 0)} MB`;
     const detail = `${both("liveMb")} live, ${both("residentMb")} resident`;
     judge(
