@@ -16,7 +16,7 @@ inputs:
   suite:
     description: "The suite to play (NAME[@VERSION], FOLDER). Default: the baseline's, else the results folder's, else the newest ladder."
   split:
-    description: "Which of the suite's tasks to draw (train, test). Default: test."
+    description: "Which of the suite's tasks to draw (train, test). Default: test, but train for env."
   api:
     description: "The provider's dialect (ollama, openai, responses). Default: ollama."
   base-url:

@@ -39,7 +39,7 @@ export const RUN_OPTIONS = [
   option("split", {
     value: "train|test",
     help: "which of the suite's tasks to draw",
-    otherwise: "test",
+    otherwise: "test, but train for env",
     notes: "Only `horizon` has a training split. Its records are never ranked with test ones, or uploaded.",
   }),
   option("api", {
