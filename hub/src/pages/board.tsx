@@ -3,11 +3,13 @@ import type { Row } from "../../../core/ranking/rows.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import { figure, oneLine, plural } from "../../../core/record/text.ts";
 import { distinctions } from "../../../core/report/distinctions.ts";
+import { horizonText } from "../../../core/report/horizon-words.ts";
 import * as words from "../../../core/report/words.ts";
 import { suiteLabels } from "../../../core/tasks/suites/catalog.ts";
 import { type Element, Joined, ModelLink, Pager, PastTheEnd, Search, timeText } from "./parts/basics.tsx";
 import { BoardChoices, CARDS_GB, SortChoice } from "./parts/choices.tsx";
 import { UnverifiedNotice } from "./parts/cohort.tsx";
+import { ChartLegend } from "./parts/horizon.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Plot } from "./parts/plot.tsx";
 import { factsText, Ranking } from "./parts/ranking.tsx";
@@ -20,7 +22,12 @@ const TITLE = "Can this LLM really drive ComfyUI?";
 const METHOD = "Models drive ComfyUI, the image workflow server, and are scored on what the server really did.";
 
 function Pick({ vram, row, facts }: { vram: number; row: Row; facts: string }): Element {
-  const basis = [words.scoreText(row), plural(row.trials, "trial"), useVisit().isHub && words.statusText(row)];
+  const basis = [
+    row.horizon && `horizon ${horizonText(row.horizon)}`,
+    words.scoreText(row),
+    plural(row.trials, "trial"),
+    useVisit().isHub && words.statusText(row),
+  ];
   return (
     <li>
       <small>{`Best for ${figure(vram, 2)} GB`}</small>
@@ -60,13 +67,22 @@ function Memory(view: BoardView): Element | null {
   );
 }
 
+function CellLegend(): Element {
+  return (
+    <>
+      A cell is the mean for one <Term name="scenario" />: <i class="pass">2</i> pass, <i class="partial">1</i> partial,{" "}
+      <i class="fail">0</i> fail.{" "}
+    </>
+  );
+}
+
 function Legend({ rows, marked }: BoardView): Element {
   const visit = useVisit();
   const levels = [...new Set(rows.flatMap(({ trust }) => trust))].sort();
   return (
     <p class="legend">
-      A cell is the mean for one <Term name="scenario" />: <i class="pass">2</i> pass, <i class="partial">1</i> partial,{" "}
-      <i class="fail">0</i> fail. {rows.some(({ tied }) => tied) && "= marks equal scores. "}
+      {rows[0]?.horizon ? <ChartLegend /> : <CellLegend />}
+      {rows.some(({ tied }) => tied) && "= marks equal scores. "}
       {marked.length > 0 && (
         <>
           * is a <Term name="suspect" /> scenario: <a href={visit.to("/suspects")}>see why</a>.{" "}

@@ -2,11 +2,13 @@ import type { Child } from "hono/jsx";
 import { quantizationOf } from "../../../core/ranking/quantization.ts";
 import { figure, oneLine, plural } from "../../../core/record/text.ts";
 import { distinctions, namesApart } from "../../../core/report/distinctions.ts";
+import { horizonRangeText, horizonText } from "../../../core/report/horizon-words.ts";
 import * as words from "../../../core/report/words.ts";
 import { Badge } from "./parts/badge.tsx";
 import { type Element, Facts, ModelLink, Name, Table } from "./parts/basics.tsx";
 import { BoardLink, Filtered, UnverifiedNotice } from "./parts/cohort.tsx";
 import { Failures, Milestones } from "./parts/failures.tsx";
+import { Tracks } from "./parts/horizon.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Against, cardText, costText, factsText } from "./parts/ranking.tsx";
 import { Term } from "./parts/term.tsx";
@@ -27,17 +29,26 @@ function Figure({ label, value, note }: { label: Child; value: Child; note?: str
 
 function Figures({ row }: ModelView): Element {
   const { tier, vram } = useVisit().filters;
+  const { horizon } = row;
   const range = row.interval ? `95%: ${words.rangeText(row.interval)}` : "an interval takes 3 trials";
   const rank =
     row.rank === 0 ? "a script has no rank" : `rank ${words.rankText(row)}${tier || vram ? " of all models" : ""}`;
   return (
     <ul class="figures">
       <Figure label={<Term name="score">Score</Term>} value={words.scoreText(row)} note={`${rank} · ${range}`} />
-      <Figure
-        label={<Term name="pass^3" />}
-        value={words.percent(row.passCubed) || "unknown"}
-        note={row.passCubed === null ? "it takes 3 trials" : "three passes in a row"}
-      />
+      {horizon ? (
+        <Figure
+          label={<Term name="horizon">Horizon</Term>}
+          value={horizonText(horizon)}
+          note={horizon.interval ? `95%: ${horizonRangeText(horizon)}` : "the size of job that it gets right"}
+        />
+      ) : (
+        <Figure
+          label={<Term name="pass^3" />}
+          value={words.percent(row.passCubed) || "unknown"}
+          note={row.passCubed === null ? "it takes 3 trials" : "three passes in a row"}
+        />
+      )}
       {row.loadedBytes !== null && (
         <Figure
           label={<Term name="card">Fits a card of</Term>}
@@ -73,7 +84,7 @@ function Details({ row, pinned }: ModelView): Element {
         [<Term name="tier">Tier</Term>, oneLine(row.model.tier)],
         ["Sampling", oneLine(words.samplingText(row.model))],
         ["A trial takes", row.rounds > 0 && takes],
-        ["Tokens a trial", row.tokens ? figure(row.tokens, 0) : ""],
+        ["Tokens a trial", words.tokensText(row.tokens)],
         ["Out of time", row.timeouts > 0 && `${plural(row.timeouts, "attempt")}${offloaded}`],
       ]}
     />
@@ -134,6 +145,7 @@ function Model(view: ModelView): Element {
       <Filtered by={{ trust }} />
       <Figures {...view} />
       <Details {...view} />
+      <Tracks {...view} />
       <Milestones {...view} />
       <Failures {...view} />
       {kin.length > 1 && <Kin {...view} />}

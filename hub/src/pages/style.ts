@@ -161,6 +161,22 @@ const BOARD = `
 }
 `;
 
+const TRACKS = `
+.board .horizon b { font-size: 1.25rem; color: var(--accent); }
+.board .script .horizon b { color: var(--muted); }
+.board .horizon small { white-space: normal; }
+.board .track { width: 9rem; min-width: 8rem; padding-inline: .3rem; text-align: center; }
+.board:has(.track) .basis { min-width: 5rem; }
+.board:has(.track) tbody th { min-width: 11rem; }
+.sizes { display: block; width: 100%; font-size: 8.5px; text-anchor: middle; }
+.sizes.large { font-size: 6.5px; }
+.sizes rect { fill: var(--shade); }
+.sizes text { fill: var(--muted); }
+.tracks { display: grid; grid-template-columns: repeat(auto-fit, minmax(14rem, 1fr)); gap: 0 2rem; max-width: 56rem; }
+.tracks figcaption { margin-bottom: .3rem; }
+.tracks b { color: var(--text); }
+`;
+
 const ATTEMPT = `
 .transcript li, .jobs li { margin: .6rem 0; padding: .05rem .8rem; border-left: 3px solid var(--line); }
 .transcript h3 { color: var(--muted); font-weight: 600; }
@@ -210,14 +226,20 @@ const PHONE = `
   .board, .board thead, .board tbody { display: block; }
   .board tr { display: flex; flex-wrap: wrap; align-items: baseline; padding: .5rem 0; border-bottom: 1px solid var(--line); }
   .board th, .board td { border: 0; padding: .1rem 0; }
-  .board thead th:not(.turned, .scores) { display: none; }
+  .board thead th:not(.turned, .scores, .track) { display: none; }
   .board thead .scores { flex-basis: 100%; text-align: right; }
   .board tbody th { flex: 0 0 calc(100% - 7.6rem); min-width: 0; }
   .board .score { flex: 0 0 5.6rem; text-align: right; }
-  .board .card, .board .cost, .board .basis { flex-basis: 100%; padding-left: 2rem; font-size: .82rem; }
-  .board .card:empty, .board .cost:empty { display: none; }
+  .board :is(.card, .tokens, .cost, .basis) { flex-basis: 100%; padding-left: 2rem; font-size: .82rem; }
+  .board :is(.card, .tokens, .cost):empty { display: none; }
   .board .card::before { content: "Fits a card of "; color: var(--muted); }
+  .board .tokens::before { content: "Tokens a trial: "; color: var(--muted); }
   .board .cost::before { content: "Cost a trial: "; color: var(--muted); }
+  .board .score ~ td { order: 2; }
+  .board .horizon { order: 1; flex-basis: 100%; padding-left: 2rem; }
+  .board .horizon::before { content: "Horizon "; color: var(--muted); }
+  .board .horizon small { display: inline; margin-left: .5rem; }
+  .board .track { flex: 1 1 1px; min-width: 0; padding: 0 .2rem; }
   .board .basis { padding-bottom: .35rem; }
   .board .basis small { display: inline; margin-left: .4rem; }
   .board .turned, .board.board ${CELL} { flex: 1 1 1px; width: auto; min-width: 0; align-self: end; }
@@ -227,6 +249,6 @@ const PHONE = `
 }
 `;
 
-export const STYLESHEET = [BASE, PARTS, BOARD, ATTEMPT, PHONE].join("");
+export const STYLESHEET = [BASE, PARTS, BOARD, TRACKS, ATTEMPT, PHONE].join("");
 /** Browsers keep the stylesheet for an hour, so a new one has a new address. */
 export const STYLESHEET_URL = `/style.css?v=${(hashOf(STYLESHEET) >>> 0).toString(36)}`;

@@ -1,3 +1,4 @@
+import { ABOUT_HORIZON } from "../../../core/report/horizon-words.ts";
 import { MILESTONES } from "../../../core/tasks/finding.ts";
 
 /** The words that a stranger cannot be expected to know, in the order of the glossary page. */
@@ -19,6 +20,11 @@ export const TERMS = {
     "A trial's points, averaged over the trials. On a hub it is the median of the owners' averages, so nobody's many uploads outweigh the others'.",
   interval:
     "The range that holds the model's true average with 95% confidence. It takes three trials, and narrows with more.",
+  track:
+    "One kind of job at growing sizes. It is played from the smallest up, and stops after two failures in a row. The sizes above are not reached, and score 0.",
+  horizon: ABOUT_HORIZON,
+  share:
+    "How many of the things that a task asks for are right. It shows how near a failure came, and changes no score.",
   "pass^3":
     "The chance that three attempts in a row all pass. It shows whether a model can be relied on, and takes three trials.",
   milestone:

@@ -2,7 +2,7 @@ import type { Failure } from "../../../../core/ranking/failures.ts";
 import type { Cell } from "../../../../core/ranking/rows.ts";
 import { groupBy, sum } from "../../../../core/ranking/stats.ts";
 import { figure, plural } from "../../../../core/record/text.ts";
-import { percent, shadeOf } from "../../../../core/report/words.ts";
+import { percent, shadeOf, shareText } from "../../../../core/report/words.ts";
 import type { ModelView } from "../site.ts";
 import { MILESTONE_MEANINGS } from "../terms.ts";
 import { scenarioAnchor, useVisit } from "../visit.ts";
@@ -49,9 +49,9 @@ function ScenarioLine({ cell, view }: { cell: Cell; view: ModelView }): Element 
   const visit = useVisit();
   const place = view.cohort.scenarios.indexOf(cell.scenario);
   const failures = view.failures.filter(({ scenario }) => scenario === cell.scenario);
-  const attempts = view.trials.flatMap(({ id, seed, state, scores }) => {
+  const attempts = view.trials.flatMap(({ id, seed, state, scores, gaps }) => {
     const score = scores[place] ?? null;
-    return state === "counted" && score !== null ? [{ id, seed, score }] : [];
+    return state === "counted" && score !== null && !gaps?.has(cell.scenario) ? [{ id, seed, score }] : [];
   });
   return (
     <li id={scenarioAnchor(cell.scenario)}>
@@ -60,6 +60,8 @@ function ScenarioLine({ cell, view }: { cell: Cell; view: ModelView }): Element 
         <ScenarioLink id={cell.scenario} />
         <small>
           passed {cell.passes} of {cell.attempts}
+          {cell.passes < cell.attempts && cell.share !== undefined && ` · ${shareText(cell.share)}`}
+          {Boolean(cell.unreached) && ` · not reached in ${plural(cell.unreached ?? 0, "trial")}`}
           {cell.passCubed !== null && ` · pass^3 ${percent(cell.passCubed)}`}
         </small>
       </div>

@@ -8,6 +8,7 @@ import * as words from "../../../../core/report/words.ts";
 import type { BoardView, Comparison } from "../site.ts";
 import { useVisit } from "../visit.ts";
 import { type Element, ModelLink } from "./basics.tsx";
+import { HorizonCell, TrackCells, TrackHeadings } from "./horizon.tsx";
 import { Term } from "./term.tsx";
 import { Evidence } from "./verdicts.tsx";
 
@@ -83,8 +84,10 @@ export function Ranking({ cohort, rows, best, marked, comparisons }: BoardView):
   const apart = distinctions([...rows, ...best]);
   const hasCard = rows.some(({ loadedBytes }) => loadedBytes !== null);
   const hasCost = rows.some((row) => costText(row) !== "");
+  const hasTracks = rows.some(({ horizon }) => horizon);
   // An imported file may hold totals alone.
-  const scenarios = rows.some(({ cells }) => cells.some(({ score }) => score !== null)) ? cohort.scenarios : [];
+  const hasCells = !hasTracks && rows.some(({ cells }) => cells.some(({ score }) => score !== null));
+  const scenarios = hasCells ? cohort.scenarios : [];
   const line = (row: Row): Element => (
     <tr class={row.rank === 0 ? "script" : undefined}>
       <td class="rank">{words.rankText(row)}</td>
@@ -93,6 +96,7 @@ export function Ranking({ cohort, rows, best, marked, comparisons }: BoardView):
         <small>{factsText(row, apart)}</small>
         <Against row={row} comparisons={comparisons[row.key]} />
       </th>
+      {row.horizon && <HorizonCell horizon={row.horizon} />}
       <td class="score">
         <a href={`${visit.toModel(row.key)}#why`}>
           <b>{figure(row.score)}</b>/{row.max}
@@ -101,10 +105,12 @@ export function Ranking({ cohort, rows, best, marked, comparisons }: BoardView):
         {row.interval && <small>{words.rangeText(row.interval)}</small>}
       </td>
       {hasCard && <td class="card">{cardText(row)}</td>}
+      {hasTracks && <td class="tokens">{words.tokensText(row.tokens)}</td>}
       {hasCost && <td class="cost">{costText(row)}</td>}
       <td class="basis">
         <Evidence row={row} />
       </td>
+      <TrackCells cohort={cohort} row={row} />
       {scenarios.length > 0 &&
         row.cells.map((cell) => (
           <td class={words.shadeOf(cell)}>
@@ -120,12 +126,19 @@ export function Ranking({ cohort, rows, best, marked, comparisons }: BoardView):
           <tr>
             <th>#</th>
             <th>Model</th>
+            {hasTracks && (
+              <th>
+                <Term name="horizon">Horizon</Term>
+              </th>
+            )}
             <th class="scores">
               <Term name="score">Score</Term>, <Term name="interval">95% interval</Term>
             </th>
             {hasCard && <th>Fits a card of</th>}
+            {hasTracks && <th>Tokens a trial</th>}
             {hasCost && <th>Cost a trial</th>}
             <th>Evidence</th>
+            <TrackHeadings cohort={cohort} />
             {scenarios.map((id) => (
               <th class={marked.includes(id) ? "turned warning" : "turned"}>
                 <a href={visit.toScenario(id)}>{marked.includes(id) ? `${oneLine(id)} *` : oneLine(id)}</a>
