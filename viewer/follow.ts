@@ -8,7 +8,8 @@ function keyChildren(parent: Element): Map<string, ChildNode> {
     const parts = [node.nodeName];
     if (node instanceof Element) {
       const field = node.querySelector("select, input:not([type=hidden])") ?? node;
-      const summary = node.querySelector(":scope > summary");
+      // One with a class is known by that, and its summary may change.
+      const summary = node.querySelector(":scope:not([class]) > summary");
       parts.push(node.id, node.className, field.getAttribute("name") ?? "", summary?.textContent ?? "");
     }
     const kind = JSON.stringify(parts);

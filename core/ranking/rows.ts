@@ -171,12 +171,12 @@ export function byOrder(a: Row, b: Row): number {
 }
 
 /** Gives rows that are in order their ranks. Those with the same score share one. */
-export function withRanks<R extends Row>(sorted: R[], { skipped = 0, firstRank = 1 } = {}): R[] {
-  let place = firstRank;
+export function withRanks<R extends Row>(sorted: R[]): R[] {
+  let place = 1;
   return sorted.map((row, index) => {
     if (isScripted(row)) return { ...row, rank: 0, tied: false };
     const previous = sorted[index - 1];
-    if (previous && previous.score !== row.score) place = skipped + index + 1;
+    if (previous && previous.score !== row.score) place = index + 1;
     const tied = [previous, sorted[index + 1]].some((other) => other?.score === row.score && !isScripted(other));
     return { ...row, rank: place, tied };
   });

@@ -12,12 +12,7 @@ export function median(values: number[]): number {
 }
 
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()];
+  return [...Map.groupBy(items, keyOf).values()] as [T, ...T[]][];
 }
 
 /** Student's t at 97.5%, for 1 to 10 degrees of freedom. */

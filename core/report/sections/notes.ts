@@ -7,6 +7,7 @@ import { describeTool } from "../../ranking/suspects.ts";
 import { measureGap } from "../../ranking/versus.ts";
 import { figure, fileNameOf, plural } from "../../record/text.ts";
 import { NO_CONTACT } from "../../tasks/agents.ts";
+import { distinctions } from "../distinctions.ts";
 import { bullets, plain, section } from "../markdown.ts";
 import { gapLine } from "../versus-words.ts";
 import * as words from "../words.ts";
@@ -38,7 +39,9 @@ export function scripts(entries: Entry[]): string[] {
 export function quantizations(board: LocalBoard): string[] {
   const { rows } = board;
   const siblings = finerSiblings(rows);
-  const label = ({ model }: Row): string => plain(`${model.name} (${quantizationOf(model)})`);
+  const apart = distinctions(rows);
+  const label = ({ key, model }: Row): string =>
+    plain(`${model.name} (${[quantizationOf(model), apart.get(key)].filter(Boolean).join(", ")})`);
   const against = (row: Row, finer: Row): string =>
     gapLine(measureGap(toContender(board, row), toContender(board, finer)), label(row), label(finer));
   return rows.flatMap((row) => siblings.get(row.key)?.map((finer) => against(row, finer)) ?? []);

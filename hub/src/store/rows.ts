@@ -76,7 +76,7 @@ const SORT_KEYS = {
   cost: sql`(select figures ->> 'cost' from ranked where id = placed.id)`,
 };
 
-/** Unlike a plain page, this reads the index entry of every selected row, since each may be anywhere in the ranking. */
+/** Any page, in any order. It reads the index entry of every selected row, which the ranking's first page need not. */
 async function searchRows(db: Db, cohort: Cohort, wanted: Selection & Listing): Promise<Page> {
   const { q = "", sort = "score", page = 1 } = wanted;
   const size = pageSize(cohort);
@@ -100,22 +100,13 @@ async function searchRows(db: Db, cohort: Cohort, wanted: Selection & Listing): 
 
 export async function readRowPage(db: Db, cohort: Cohort, selection: Selection & Listing): Promise<Page> {
   const { q, sort = "score", page = 1 } = selection;
-  if (q || sort !== "score") return searchRows(db, cohort, selection);
+  if (q || sort !== "score" || page > 1) return searchRows(db, cohort, selection);
   const size = pageSize(cohort);
-  // The rows on either side of the page tell whether those at its ends are tied.
-  const before = page > 1 ? 1 : 0;
-  const skipped = (page - 1) * size - before;
-  const end = before + size;
-  const found = await readRows(
-    db,
-    cohort,
-    sql`select id from ranked where ${matchRows(cohort, selection)} order by ${IN_ORDER} limit ${end + 1} offset ${skipped}`,
-  );
-  const [first, second] = found;
-  const sharesRank = before > 0 && first && first.score === second?.score;
-  const firstRank = sharesRank ? (await findPlace(db, cohort, selection, first)).rank : skipped + 1;
-  const sorted = [...found.slice(0, before), ...found.slice(before, end).sort(byOrder), ...found.slice(end)];
-  return { rows: withRanks(sorted, { skipped, firstRank }).slice(before, end), hasMore: found.length > end };
+  // One more row tells whether the last is tied.
+  const ids = sql`select id from ranked where ${matchRows(cohort, selection)} order by ${IN_ORDER} limit ${size + 1}`;
+  const found = await readRows(db, cohort, ids);
+  const sorted = [...found.slice(0, size).sort(byOrder), ...found.slice(size)];
+  return { rows: withRanks(sorted).slice(0, size), hasMore: found.length > size };
 }
 
 /** The best of the rows that are reproduced, or among the first few of their backer's. */
