@@ -8,7 +8,7 @@ import { rebuildReports } from "../core/store/results/reports.ts";
 import { ladder } from "../core/tasks/suites/ladder/index.ts";
 import { readProfile } from "../core/tools/profile.ts";
 import { profileFor } from "../core/tools/roles.ts";
-import { filesIn, ROOT, readJson, recordsIn, run, scratch } from "./support/arena.ts";
+import { cli, filesIn, ROOT, readJson, recordsIn, run, scratch } from "./support/arena.ts";
 import { openStore, rebuild } from "./support/hub.ts";
 import { textOf } from "./support/pages.ts";
 import { profileOf } from "./support/profiles.ts";
@@ -223,4 +223,19 @@ test("a record with clips, computations and tolerances opens whole, with its ver
   });
   expect(animation.pictures.tolerances).toEqual([{ largest: 4, mean: 0.5 }]);
   expect(animation.jobs[0].images).toMatchObject([{ frames: 5, nearest: [{ frame: 1, share: 1 }] }]);
+});
+
+// Recorded on the sandbox, by a script that gets one thing wrong from a certain size on.
+
+test("a record with the early stop opens whole, and merges only while it keeps the rule", async () => {
+  const { record, trial } = await verifyEnvelope(readFileSync(stored("horizon.json", "v7")));
+  expect(trial).toMatchObject({ complete: true, total: 6, max: 48, cohort: { key: "0e473f0d0f809c70" } });
+  expect(trial.results.map(({ share }) => share)).toEqual([1, 0.5, 0.5, 1, 1, 0.75, 0.875, 0, 0]);
+
+  const from = scratch();
+  await saveRecord(from, record);
+  await saveRecord(from, { ...record, revision: 2, attempts: record.attempts.toSpliced(1, 1) });
+  const { output } = await cli(["merge", from, "--out", scratch()]);
+  expect(output).toContain("build-4 was played out of turn");
+  expect(output).toContain("baseline:slipper: 6/48 (horizon 1,");
 });
