@@ -58,7 +58,10 @@ export class Terminal {
     if (!this.io.stdin.isTTY)
       throw new SetupError(`Nothing was done: there is no terminal on which to ask "${question}" Pass --yes.`);
     const prompt = createInterface({ input: this.io.stdin, output: this.io.stdout });
-    return /^y/i.test(await prompt.question(`${question} [y/N] `).finally(() => prompt.close()));
+    // Ctrl-C and Ctrl-D reject, and mean no.
+    const answer = await prompt.question(`${question} [y/N] `).catch(() => "");
+    prompt.close();
+    return /^y/i.test(answer);
   }
 
   /** The one place where a command fails. Only a fault of our own gets a stack trace. */

@@ -1,0 +1,17 @@
+import { PassThrough } from "node:stream";
+import { expect, test } from "vitest";
+import { Terminal } from "./terminal.ts";
+
+const openTty = () => Object.assign(new PassThrough(), { isTTY: true });
+
+test.each([
+  ["y", "y\r", true],
+  ["Enter", "\r", false],
+  ["Ctrl-C", "\x03", false],
+  ["Ctrl-D", "\x04", false],
+])("a question takes %s for an answer", async (_name, keys, isYes) => {
+  const io = { stdin: openTty(), stdout: openTty(), stderr: openTty() };
+  const answer = new Terminal({}, io).confirm("Delete it?");
+  io.stdin.write(keys);
+  expect(await answer).toBe(isYes);
+});
