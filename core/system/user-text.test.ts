@@ -27,6 +27,10 @@ test("a file past the cap is refused unread", async () => {
   await expect(readUserText(path, 1_000)).rejects.toThrow("larger than 1000 bytes");
 });
 
+test.skipIf(process.platform === "win32")("so is a stream that has no end", async () => {
+  await expect(readUserText("/dev/zero", 1_000)).rejects.toThrow("larger than 1000 bytes");
+});
+
 test("hand-written JSON may have comments and trailing commas", () => {
   const text = '// a 6" print\n{"a": ["http://b", 2,], /* [[[ */ "__proto__": {"c": null},}';
   expect(JSON.stringify(parseHandWrittenJson(text))).toBe('{"a":["http://b",2],"__proto__":{"c":null}}');

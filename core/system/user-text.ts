@@ -1,4 +1,6 @@
+import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
 import { getNodeValue, type JSONPath, parseTree, printParseErrorCode, visit } from "jsonc-parser";
 import { RecordError } from "../record/errors.ts";
 import { MAX_NESTING } from "../record/json.ts";
@@ -23,10 +25,14 @@ export function decodeUserText(bytes: Buffer): string {
   return text.includes("\0") ? refuse("it has zero bytes, so it is binary, or UTF-16 with no byte order mark") : text;
 }
 
-/** A file's bytes. One past `maxBytes` is refused unread. */
+/** A file's bytes. One past `maxBytes` is refused unread, and a pipe, which tells no size, once it has passed them. */
 export async function readWithin(path: string, maxBytes: number): Promise<Buffer> {
-  if ((await stat(path)).size > maxBytes) throw new RecordError("too_large", `it is larger than ${maxBytes} bytes`);
-  return readFile(path);
+  const about = await stat(path);
+  if (about.size <= maxBytes) {
+    const bytes = await (about.isFile() ? readFile(path) : buffer(createReadStream(path, { end: maxBytes })));
+    if (bytes.length <= maxBytes) return bytes;
+  }
+  throw new RecordError("too_large", `it is larger than ${maxBytes} bytes`);
 }
 
 export async function readUserText(path: string, maxBytes: number): Promise<string> {
