@@ -41,6 +41,17 @@ test.each([
   expect(github.pulls).toEqual([]);
 });
 
+test("a pull request holds only the suite folder that is named", async () => {
+  const [github, { out }] = [await fakeGitHub(), await playFolder("studio")];
+  await playFolder("client", out);
+  const env = { ...github.env, GITHUB_TOKEN: "visitor-token" };
+  const flags = ["--repo", UPSTREAM, "--out", out, "--share-suite", "studio", "--yes"];
+  const { stdout } = await cli(["submit", "--pr", ...flags], { env });
+  expect(stdout).toMatch(/suite folder studio@[\s\S]*Opened/);
+  expect(stdout).not.toContain("client");
+  expect(github.pulls).toMatchObject([{ changed_files: 1 }]);
+});
+
 test.each(["my studio", '"my studio"', "a, my studio", "a\r\nmy studio\r\n", "./suites/my studio/", ".\\my studio"])(
   "%j names one suite",
   (list) => {
