@@ -38,7 +38,7 @@ test("suite add makes of a folder a suite that passes its check", async () => {
   const added = await cli(["suite", "add", suite, "--from", from, ...SANDBOX]);
   expect(added).toMatchObject({ code: 1, stdout: expect.stringMatching(/bad.json {3}refused .*\nboat.json {2}added/) });
   const checked = await cli(["suite", "check", suite, ...SANDBOX]);
-  expect(checked).toMatchObject({ code: 0, stdout: expect.stringContaining("3 near misses") });
+  expect(checked).toMatchObject({ code: 0, stdout: expect.stringContaining("and 3 wrong") });
 });
 
 test.each([

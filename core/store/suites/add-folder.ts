@@ -60,7 +60,8 @@ function draftChanges(reference: Reference, name: string, count: number): Record
     titles[id] ? { ...node, _meta: { title: titles[id] } } : node,
   ]);
   const workflow: Workflow = Object.fromEntries(nodes);
-  const { changes, changed, without } = drawChanges(workflow, { count, random: streamOf(1, name), classes });
+  const random = streamOf(1, name);
+  const { changes, changed, without } = drawChanges(workflow, { count, random, classes, mayUseIds: true });
   if (changes.length === 0) throw new SetupError("has nothing that a change could be asked of.");
   if (changes.length < count) notes.push(`It has room for only ${plural(changes.length, "change")}.`);
   const asked = changes.length > 1 ? "these changes to it, in this order" : "this change to it";

@@ -37,11 +37,11 @@ export class Draft {
   readonly #classes: Classes | undefined;
   readonly #written = new Set<string>();
 
-  constructor(workflow: Workflow, random: Random, classes?: Classes) {
+  constructor(workflow: Workflow, random: Random, classes?: Classes, mayUseIds?: boolean) {
     this.graph = asGraph(workflow);
     this.random = random;
     this.#classes = classes;
-    this.names = nameNodes(this.graph);
+    this.names = nameNodes(this.graph, mayUseIds);
     this.live = findLiveSlots(this.graph);
     this.settings = listSettings(this.graph, this.live, this.names);
   }

@@ -73,6 +73,18 @@ test("nodes that share a title are told apart by what they feed", () => {
   for (const { note } of notes) expect(note).toContain("wired directly to the negative input of the KSampler node");
 });
 
+test("twin branches are changed only where a note may name an id", () => {
+  const { 905: sampler, 906: decoder, 907: saver } = workflow();
+  const twin = {
+    915: sampler,
+    916: node("VAEDecode", { ...decoder.inputs, samples: ["915", 0] }),
+    917: node("SaveImage", { ...saver.inputs, images: ["916", 0] }),
+  };
+  const notesOn = (options) => changesOf(workflow({}, twin), options).filter(({ edits }) => edits[0].node === "915");
+  expect(notesOn({})).toEqual([]);
+  expect(notesOn({ mayUseIds: true, count: 7 })[0].note).toContain('the KSampler node with the id "915"');
+});
+
 const zeroed = { 908: node("ConditioningZeroOut", { conditioning: ["903", 0] }) };
 const switched = {
   908: node("ComfySwitchNode", { switch: ["909", 0], on_true: ["902", 0], on_false: ["902", 0] }),

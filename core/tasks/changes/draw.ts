@@ -31,6 +31,8 @@ export interface ChangeOptions {
   split?: Split;
   /** Each change gives one input a value that its note states, and reroutes nothing. */
   isPlain?: boolean;
+  /** A node that nothing else tells from its like is named by its id. */
+  mayUseIds?: boolean;
 }
 
 export interface Revision {
@@ -71,8 +73,9 @@ function changeSetting(draft: Draft, kinds: SettingKind[], choose: Choose): bool
 }
 
 /** Draws changes from what a workflow has. Each one moves the picture, and its note names nodes as their owner would. */
-export function drawChanges(workflow: Workflow, { count, random, classes, split, isPlain }: ChangeOptions): Revision {
-  const draft = new Draft(workflow, random, classes);
+export function drawChanges(workflow: Workflow, options: ChangeOptions): Revision {
+  const { count, random, classes, split, isPlain, mayUseIds } = options;
+  const draft = new Draft(workflow, random, classes, mayUseIds);
   const choose = createChooser(random, split);
   const plainKinds = count === 1 ? [setValue] : PLAIN_KINDS;
   const kinds = isPlain ? plainKinds : [...SIMPLE_KINDS, ...(count >= RELATIVE_FROM ? RELATIVE_KINDS : [])];

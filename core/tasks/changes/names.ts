@@ -30,8 +30,11 @@ function readTitle(node: GraphNode): string {
   return typeof title === "string" ? title.trim() : "";
 }
 
-/** Each node's title, else its class, a file that it loads, or what it feeds. A node that none of them fits has none. */
-export function nameNodes(graph: Graph): Map<string, string> {
+/**
+ * Each node's title, else its class, a file that it loads, or what it feeds. A node that none of them fits has none,
+ * unless `mayUseIds`. An id then also takes the place of a name that goes through two other nodes.
+ */
+export function nameNodes(graph: Graph, mayUseIds = false): Map<string, string> {
   const nodes = Object.entries(graph);
   const titles = nodes.map(([, node]) => (readTitle(node) || node.class_type).toLowerCase());
   const classes = new Set(nodes.map(([, node]) => node.class_type));
@@ -56,7 +59,7 @@ export function nameNodes(graph: Graph): Map<string, string> {
     if (name) names.set(id, name);
   }
   const readers = listReaders(graph);
-  for (let hop = 0; hop < MAX_HOPS; hop++) {
+  for (let hop = 0; hop < (mayUseIds ? 1 : MAX_HOPS); hop++) {
     const known = new Map(names);
     for (const [id, { class_type }] of nodes.filter(([id]) => !known.has(id))) {
       const fed = readers.get(id)?.find(({ node, input }) => known.has(node) && !MOVABLE_LINK.test(input));
@@ -64,5 +67,7 @@ export function nameNodes(graph: Graph): Map<string, string> {
         names.set(id, `the ${class_type} node wired directly to the ${fed.input} input of ${known.get(fed.node)}`);
     }
   }
+  for (const [id, { class_type }] of nodes)
+    if (mayUseIds && !names.has(id)) names.set(id, `the ${class_type} node with the id ${JSON.stringify(id)}`);
   return names;
 }
