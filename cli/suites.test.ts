@@ -37,6 +37,16 @@ describe("suite check", () => {
     expect(code).toBe(0);
   });
 
+  test("takes a value as given where the message says how to get it from the attached workflow", async () => {
+    const suite = suiteFolder({
+      "boat/task.md": '1. Raise the cfg by 0.75.\n2. Add ", thick fog" to the prompt.\n3. Take more steps.',
+      "boat/files/workflow.json": boat({ cfg: 3.5, steps: 9 }),
+      "boat/solution.json": boat({ cfg: 4.25, steps: 12, prompt: "a boat, thick fog" }),
+    });
+    const { stdout } = await cli(["suite", "check", suite, ...SANDBOX]);
+    expect(stdout).toContain("no defaults: 5.steps (KSampler) is 12. State them");
+  });
+
   test.each([
     [{ "boat/right/a.json": boat({ cfg: 1 }) }, /FAILED boat: right\/a\.json must match, but the picture differs/],
     [{ "boat/wrong/a.json": boat() }, /FAILED boat: wrong\/a\.json must not match/],

@@ -6,6 +6,7 @@ import type { Value } from "../../tasks/graph/graph.ts";
 const SEED_WORD =
   /(?<![a-z])(noise|re)?seed(s|ed|ing)?(?![a-z])|startwert|semilla|semente|graine|种子|種子|シード|시드/i;
 const NUMBER = /\d+(?:\.\d+)?|\.\d+/g;
+const LIST_NUMBER = /^\d+\. /gm;
 const NUMBER_WORDS: [RegExp, number][] = [
   [/\b(half|halve)\b/i, 0.5],
   [/\b(two|twice|double)\b/i, 2],
@@ -44,4 +45,14 @@ export function mentionsValue(text: string, value: Value): boolean {
   if (typeof value === "number") return mentionsNumber(text, value);
   const bare = value.replace(/^.*[\\/](?=.*\.\w+$)/, "").replace(/\.(safetensors|ckpt|pth?|bin|gguf|sft)$/, "");
   return reduceToWords(text).includes(reduceToWords(bare).trimEnd().concat(" "));
+}
+
+/** Whether a text gives what turns one value into another: the amount between numbers, or the words that are new. */
+export function mentionsChange(text: string, before: Value | undefined, after: Value | undefined): boolean {
+  if (typeof before === "number" && typeof after === "number")
+    return before !== after && mentionsNumber(text.replace(LIST_NUMBER, ""), after - before);
+  if (typeof before !== "string" || typeof after !== "string" || before === after) return false;
+  const old = new Set(reduceToWords(before).split(" "));
+  const words = reduceToWords(after).split(" ");
+  return words.every((word) => old.has(word) || mentionsValue(text, word));
 }

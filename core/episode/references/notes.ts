@@ -3,12 +3,13 @@ import type { NodeClass } from "../../comfy/client.ts";
 import { slotsOf } from "../../comfy/inputs.ts";
 import { FILE_INPUTS, PREVIEWERS, SAVERS } from "../../comfy/media-nodes.ts";
 import { readMetadata } from "../../comfy/metadata.ts";
+import { workflowsInTexts } from "../../comfy/nodes/admission.ts";
 import type { Graph } from "../../record/schema.ts";
 import { cut } from "../../record/text.ts";
-import type { Value } from "../../tasks/graph/graph.ts";
+import { nodeAt, resolve, type Value } from "../../tasks/graph/graph.ts";
 import type { TaskSpec } from "../../tasks/task-spec.ts";
 import { asGraph, findFreeInput, listSettings, listUpstream, type Setting } from "./free-inputs.ts";
-import { mentionsValue, reduceToWords } from "./mentions.ts";
+import { mentionsChange, mentionsValue, reduceToWords } from "./mentions.ts";
 
 // What `suite check` tells a task's author of things that they may not expect.
 
@@ -39,6 +40,11 @@ function isGiven(words: string, { name, value }: Setting): boolean {
   return mentionsValue(words, value as Value);
 }
 
+/** Whether the message tells how to get a setting's value from the one in the same place of another graph. */
+function isDerived(message: string, from: Graph, { id, name, value }: Setting): boolean {
+  return mentionsChange(message, resolve(from, nodeAt(from, id)?.inputs[name]), value);
+}
+
 function describeSetting({ id, name, node, value }: Setting): string {
   return `${id}.${name} (${node.class_type}) is ${cut(JSON.stringify(value), MAX_VALUE)}`;
 }
@@ -54,16 +60,22 @@ async function listUnstated(
   // A task that gives one picture need not name it.
   const onlyPicture = Object.keys(pictures).length === 1 ? Object.keys(pictures) : [];
   const said = [...Object.values(texts), ...metadata, ...onlyPicture];
+  const earlier = workflowsInTexts(texts).map(asGraph);
+  const derived = new Set<Setting["value"]>();
   const told = new Set<string>();
   const notes: string[] = [];
   for (const [turn, { message, reference = {} }] of turns.entries()) {
     said.push(message);
     const [graph, words] = [asGraph(reference), said.join("\n")];
     const classes = await readableClasses([...new Set(Object.values(graph).map((node) => node.class_type))], classOf);
-    const unstated = listCountedSettings(graph, classes)
+    const settings = listCountedSettings(graph, classes);
+    for (const setting of settings)
+      if (earlier.some((from) => isDerived(message, from, setting))) derived.add(setting.value);
+    earlier.push(graph);
+    const unstated = settings
       .filter((setting) => setting.value !== undefined && !findFreeInput(graph, setting, free))
       .filter((setting) => setting.value !== findDefault(setting, classes.get(setting.node.class_type)))
-      .filter((setting) => !isGiven(words, setting))
+      .filter((setting) => !isGiven(words, setting) && !derived.has(setting.value))
       .map(describeSetting)
       .filter((text) => !told.has(text));
     for (const text of unstated) told.add(text);
