@@ -123,6 +123,15 @@ describe("one task", () => {
     expect(message).toMatch(/SaveAnimatedPNG\n.*\n.*fps: 12/);
   });
 
+  test("has core nodes in place of Video Combine, unless that adds frames of its own", async () => {
+    const inputs = { images: ["6", 0], frame_rate: 16, format: "video/h264-mp4", loop_count: 0, pingpong: false };
+    const { solution, notes } = await add({ ...boat(), 7: node("VHS_VideoCombine", inputs) });
+    expect(solution[solution[7].inputs.video[0]]).toEqual(node("CreateVideo", { images: ["6", 0], fps: 16 }));
+    expect(notes).toEqual(["A SaveVideo stands in for node 7 (VHS_VideoCombine)."]);
+    const bouncing = { ...boat(), 7: node("VHS_VideoCombine", { ...inputs, pingpong: true }) };
+    await expect(add(bouncing)).rejects.toThrow(/saves its clip with node 7/);
+  });
+
   test("keeps every digit of a seed", async () => {
     const { solution, message } = await add(API.replace('"seed":1', '"seed":18446744073709551615'));
     expect(solution[5].inputs.seed).toBe("18446744073709551615");
@@ -153,6 +162,13 @@ describe("one task", () => {
     const { solution, notes } = await add({ ...boat(), 4: node("Square", { side: 64 }) }, { server });
     expect(solution).toEqual(boat());
     expect(notes).toEqual([expect.stringContaining('"Square"'), expect.stringContaining("default for batch_size")]);
+  });
+
+  test("reads a renamed class in the editor's format", async () => {
+    const server = serverWith({ "/node_replacements": '{"Blank": [{"new_node_id": "EmptyLatentImage"}]}' });
+    const { solution, notes } = await add(EDITOR.replace("EmptyLatentImage", "Blank"), { server });
+    expect(solution[4]).toEqual(boat()[4]);
+    expect(notes).toEqual([expect.stringContaining('"Blank"')]);
   });
 
   test("gets its input pictures from the server", async () => {

@@ -25,13 +25,25 @@ function isClipSaver({ class_type, inputs }: ApiGraph[string]): boolean {
   return /video|anim/i.test(class_type) || CLIP_SETTINGS.some((name) => name in inputs);
 }
 
-/** The node itself if it can be judged, or else a SaveImage of the pictures that it takes. */
-function toJudgedSaver(node: ApiGraph[string]): ApiGraph[string] {
+/** Video Helper Suite's saver, where it only makes a video of the frames that it gets. */
+function isPlainVideoCombine({ class_type, inputs }: ApiGraph[string]): boolean {
+  const { frame_rate, format, pingpong, loop_count, vae } = inputs;
+  const isVideo = frame_rate !== undefined && String(format).startsWith("video/");
+  return class_type === "VHS_VideoCombine" && isVideo && !pingpong && !loop_count && !vae;
+}
+
+/** The saver itself if it can be judged, or else core nodes that save what it takes. */
+function toJudgedSaver([id, node]: Entry): Entry[] {
   const isDeep = node.class_type === "SaveImageAdvanced" && node.inputs["format.bit_depth"] !== "8-bit";
-  if (SAVERS.includes(node.class_type) && !isDeep) return node;
-  const { filename_prefix } = node.inputs;
-  const prefix = typeof filename_prefix === "string" ? filename_prefix : "ComfyUI";
-  return { class_type: "SaveImage", inputs: { filename_prefix: prefix, images: getPictureLink(node) } };
+  if (SAVERS.includes(node.class_type) && !isDeep) return [[id, node]];
+  const { filename_prefix: prefix, frame_rate: fps, audio } = node.inputs;
+  const [filename_prefix, images] = [typeof prefix === "string" ? prefix : "ComfyUI", getPictureLink(node)];
+  if (!isPlainVideoCombine(node)) return [[id, { class_type: "SaveImage", inputs: { filename_prefix, images } }]];
+  const maker = `${id}:video`;
+  return [
+    [maker, { class_type: "CreateVideo", inputs: { images, fps, ...(Array.isArray(audio) && { audio }) } }],
+    [id, { class_type: "SaveVideo", inputs: { filename_prefix, video: [maker, 0], format: "auto", codec: "auto" } }],
+  ];
 }
 
 /** The nodes that lack an input, as one behind a muted node does. ComfyUI skips every output that needs one. */
@@ -60,6 +72,7 @@ function isNamedBySaver(path: string, savers: Entry[]): boolean {
 function chooseOutputs({ graph, path, isPicture }: WorkflowFile, outputs: Entry[], running: Entry[]): Entry[] {
   const isSaver = ([, node]: Entry): boolean =>
     SAVERS.includes(node.class_type) ||
+    isPlainVideoCombine(node) ||
     (/save/i.test(node.class_type) && getPictureLink(node) !== undefined && !isClipSaver(node));
   const savers = running.filter(isSaver);
   const previews = running.filter(([, { class_type }]) => class_type === "PreviewImage");
@@ -109,12 +122,12 @@ export function extractSavingPart(
     );
   }
 
-  const whole = { ...graph, ...Object.fromEntries(chosen.map(([id, node]) => [id, toJudgedSaver(node)])) };
+  const whole = { ...graph, ...Object.fromEntries(chosen.flatMap(toJudgedSaver)) };
   const ids = listUpstreamIds(
     whole,
     chosen.map(([id]) => id),
   );
-  const swapped = ids.filter((id) => whole[id] !== graph[id]);
+  const swapped = ids.filter((id) => id in graph && whole[id] !== graph[id]);
   const faulty = ids.find((id) => faults.has(id) && !swapped.includes(id));
   if (faulty) throw fileError(path, `cannot be converted: ${faults.get(faulty)}. ${EXPORT}, where it runs.`);
 
@@ -125,6 +138,6 @@ export function extractSavingPart(
   return {
     graph: Object.fromEntries(Object.entries(whole).filter(([id]) => ids.includes(id))),
     ids,
-    notes: [...swapped.map((id) => `A SaveImage stands in for ${nameNode(graph, id)}.`), ...leftOut],
+    notes: [...swapped.map((id) => `A ${whole[id]?.class_type} stands in for ${nameNode(graph, id)}.`), ...leftOut],
   };
 }

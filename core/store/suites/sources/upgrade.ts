@@ -1,19 +1,9 @@
-import { z } from "zod";
 import type { NodeClass } from "../../../comfy/client.ts";
 import type { Conversion } from "../../../comfy/editor/convert.ts";
 import { isWidget } from "../../../comfy/editor/widgets.ts";
 import { type InputSlot, slotsOf } from "../../../comfy/inputs.ts";
-import { isObject, tryJson } from "../../../record/json.ts";
-import { lookUpClasses, type Server } from "./server.ts";
-
-const Replacement = z.object({
-  new_node_id: z.string(),
-  input_mapping: z
-    .array(z.object({ new_id: z.string(), old_id: z.string().optional(), set_value: z.unknown().optional() }))
-    .nullish(),
-  output_mapping: z.array(z.object({ new_idx: z.number(), old_idx: z.number() })).nullish(),
-});
-const Replacements = z.record(z.string(), z.array(Replacement)).catch({});
+import { isObject } from "../../../record/json.ts";
+import { findSuccessor, lookUpClasses, type Server } from "./server.ts";
 
 /** What was done to a node: its id, and the rest of a sentence that starts with its name. */
 type Change = [id: string, what: string];
@@ -23,19 +13,18 @@ async function replaceRetiredClasses({ graph, faults }: Conversion, server: Serv
   const known = await lookUpClasses(graph, server);
   // Without its class, a node that the editor saved has no values to carry over.
   const lacking = Object.entries(graph).filter(([id, node]) => !known.has(node.class_type) && !faults.has(id));
-  const response = lacking.length > 0 ? await server.comfy?.request("/node_replacements") : undefined;
-  if (!response?.ok) return [];
-  const replacements = new Map(Object.entries(Replacements.parse(tryJson(await response.text()))));
-  return lacking.flatMap(([id, { class_type, inputs }]): Change[] => {
-    const [found] = replacements.get(class_type) ?? [];
-    if (!found || found.output_mapping?.some(({ new_idx, old_idx }) => new_idx !== old_idx)) return [];
+  const changes: Change[] = [];
+  for (const [id, { class_type, inputs }] of lacking) {
+    const found = await findSuccessor(class_type, server);
+    if (!found) continue;
     const mapped = found.input_mapping?.map(({ new_id, old_id, set_value }) => [
       new_id,
       old_id ? inputs[old_id] : set_value,
     ]);
     graph[id] = { class_type: found.new_node_id, inputs: mapped ? Object.fromEntries(mapped) : inputs };
-    return [[id, `is what the server has in place of "${class_type}"`]];
-  });
+    changes.push([id, `is what the server has in place of "${class_type}"`]);
+  }
+  return changes;
 }
 
 /** Whether the server refuses a node without this input. It takes one without a choice that only another choice brings. */

@@ -1,4 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
+import type { NodeClass } from "../../../comfy/client.ts";
 import { type Conversion, convertWorkflow } from "../../../comfy/editor/convert.ts";
 import { MAX_EDITOR_NODES } from "../../../comfy/editor/expand.ts";
 import { ConversionError } from "../../../comfy/editor/format.ts";
@@ -10,7 +11,7 @@ import { isObject, parseExactJson, tryJson } from "../../../record/json.ts";
 import { SetupError } from "../../../system/errors.ts";
 import { decodeText, fileError } from "../entries.ts";
 import { EXPORT, parseGraph, parseJson, unwrapRequest } from "../graph-file.ts";
-import type { Server } from "./server.ts";
+import { findSuccessor, type Server } from "./server.ts";
 
 const MAX_MEDIA_BYTES = 1_000_000_000;
 const MAX_JSON_BYTES = 20_000_000;
@@ -53,12 +54,19 @@ function readApiFormat(value: unknown, path: string): Conversion {
   return { graph, titles: Object.fromEntries(titles), faults: new Map(), drawn: [] };
 }
 
-async function readEditorFormat(value: unknown, path: string, { lookUpClass, comfy }: Server): Promise<Conversion> {
-  if (!comfy) {
+/** A class that was only renamed has the widgets that it had. */
+async function lookUpRenamed(name: string, server: Server): Promise<NodeClass | undefined> {
+  const nodeClass = await server.lookUpClass(name);
+  const successor = nodeClass ? undefined : await findSuccessor(name, server);
+  return successor && !successor.input_mapping ? server.lookUpClass(successor.new_node_id) : nodeClass;
+}
+
+async function readEditorFormat(value: unknown, path: string, server: Server): Promise<Conversion> {
+  if (!server.comfy) {
     const cure = "Start it, or give its address with --comfyui";
     throw fileError(path, `is in the editor's format, which takes ComfyUI to read. ${cure}. Or: ${EXPORT}.`);
   }
-  return convertWorkflow(value, lookUpClass).catch((error) => {
+  return convertWorkflow(value, (name) => lookUpRenamed(name, server)).catch((error) => {
     throw error instanceof ConversionError
       ? fileError(path, `cannot be converted: ${error.message}. ${EXPORT}.`)
       : error;
