@@ -36,7 +36,7 @@ test("tools that post to another address fail, though that answers and another t
   const change = { capabilities: { ...BOTH.capabilities, queue: ["jobs"] }, env: { POST_TO: elsewhere.url } };
   const { code, output } = await doctor([JOBS, SUBMIT, RENDER], change);
   expect(code).toBe(1);
-  expect(output).toMatch(/ok: jobs.*\n.*submit does not work: no job.*\{comfyui\}.*\n.*paint does not work: no job/);
+  expect(output).toMatch(/ok: jobs.*\n.*submit does not work: the witness accepted no job.*\{comfyui\}.*\n.*paint does not work: the witness accepted no job/);
 });
 
 test.each([
@@ -52,7 +52,7 @@ test("a tool that answers without asking ComfyUI fails, and so does one that cra
   const invents = { name: "stats", result: { content: [] } };
   expect(await doctor([JOBS, invents], { capabilities: { queue: ["jobs"], stats: ["stats"] } })).toMatchObject({
     code: 1,
-    output: expect.stringContaining("stats does not work: no request"),
+    output: expect.stringContaining("stats does not work: the witness accepted no request"),
   });
   expect(await doctor([{ ...JOBS, does: "crash" }])).toMatchObject({
     code: 1,

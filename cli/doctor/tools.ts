@@ -29,7 +29,7 @@ function findFault({ renders, args }: Trial, { ok }: Call, index: number, eviden
   if (evidence.refusals.some(({ call }) => call === index) && jobs.length === 0) return "ComfyUI refused its graph.";
   if (renders ? jobs.length === 0 : !evidence.served.includes(index)) {
     const advice = ok ? ADDRESS_ADVICE : `${ADDRESS_ADVICE} If the arguments are at fault, give others in "tryWith".`;
-    return `no ${renders ? "job" : "request"} of its was taken at the witness. ${advice}`;
+    return `the witness accepted no ${renders ? "job" : "request"} from it. ${advice}`;
   }
   if (jobs.some(({ status }) => status !== "success")) return "its job failed in ComfyUI.";
   if (!ok) return "it reached ComfyUI, and then reported a failure.";
