@@ -18,7 +18,7 @@ import { describeDamagedRecords, requireFolder } from "../core/store/results/rec
 import { rebuildReports } from "../core/store/results/reports.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { announceGate, deliver, postReport } from "./deliver.ts";
-import { type Inputs, requireHub } from "./inputs.ts";
+import type { Inputs } from "./inputs.ts";
 import { fail, progress, warn } from "./log.ts";
 import { hidesTasks, withoutTasks } from "./privacy.ts";
 
@@ -92,7 +92,7 @@ async function deliverFolder(inputs: Inputs): Promise<string[]> {
 }
 
 export async function submit(inputs: Inputs): Promise<void> {
-  requireHub(inputs);
+  if (!inputs.hub) throw new SetupError("`mode: submit` needs the `hub` input.");
   for (const problem of await deliverFolder(inputs)) fail(problem);
 }
 

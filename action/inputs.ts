@@ -2,26 +2,13 @@ import { getInput, setSecret } from "@actions/core";
 import { MIN_SECRET_LENGTH } from "../core/record/redact.ts";
 import { type Environment, gather, type Typed } from "../core/run/options.ts";
 import { parseBaseSettings } from "../core/run/settings.ts";
-import { choiceOf, secretOf, switchOf } from "../core/run/typed.ts";
+import { secretOf, switchOf } from "../core/run/typed.ts";
 import { connectHub, type Hub, type TokenSource } from "../core/share/hub.ts";
 import { type IsShared, parseSharedSuites } from "../core/share/private-suites.ts";
-import { SetupError } from "../core/system/errors.ts";
 import { keepOutOfLog } from "../core/system/log.ts";
 import { oidcToken } from "./oidc.ts";
 
-const MODES = [
-  "run",
-  "doctor",
-  "submit",
-  "merge",
-  "smoke-panel",
-  "community-check",
-  "community-comment",
-  "community-publish",
-] as const;
-
 export interface Inputs {
-  mode: (typeof MODES)[number];
   typed: Typed;
   /** The process's variables, with the inputs that stand for one. */
   env: Environment;
@@ -54,7 +41,6 @@ export function readInputs(): Inputs {
   for (const token of tokens) setSecret(token);
   keepOutOfLog({ secrets: tokens });
   return {
-    mode: choiceOf(getInput("mode") || "run", "mode", MODES),
     typed,
     env,
     hub: address ? connectHub(address) : undefined,
@@ -67,9 +53,4 @@ export function readInputs(): Inputs {
       .map((path) => path.trim())
       .filter(Boolean),
   };
-}
-
-export function requireHub({ hub, mode }: Inputs): Hub {
-  if (!hub) throw new SetupError(`\`mode: ${mode}\` needs the \`hub\` input.`);
-  return hub;
 }

@@ -1,18 +1,19 @@
 import { tmpdir } from "node:os";
-import { getState } from "@actions/core";
+import { getInput, getState } from "@actions/core";
 import { cancelLeftovers } from "../core/comfy/cancel.ts";
 import { createClient } from "../core/comfy/client.ts";
 import { messageOf } from "../core/record/errors.ts";
 import { resolveSettings } from "../core/run/resume.ts";
+import { choiceOf } from "../core/run/typed.ts";
 import { withDiskCause } from "../core/system/disk.ts";
 import { NoToolServer } from "../core/system/errors.ts";
 import { startLog } from "../core/system/log.ts";
 import * as arena from "./arena.ts";
 import * as community from "./community.ts";
-import { type Inputs, readInputs } from "./inputs.ts";
+import { readInputs } from "./inputs.ts";
 import { fail, sayStderr, warn } from "./log.ts";
 
-const STEPS: Record<Inputs["mode"], (inputs: Inputs) => Promise<void>> = {
+const STEPS = {
   run: arena.run,
   doctor: arena.doctor,
   submit: arena.submit,
@@ -27,7 +28,8 @@ export async function main(): Promise<void> {
   startLog(process.env);
   try {
     const inputs = readInputs();
-    await STEPS[inputs.mode](inputs);
+    const modes = Object.keys(STEPS) as (keyof typeof STEPS)[];
+    await STEPS[choiceOf(getInput("mode") || "run", "mode", modes)](inputs);
   } catch (error) {
     if (error instanceof NoToolServer) sayStderr(error.stderr);
     // The outputs, the state and the summary are files in the runner's temporary folder.

@@ -1,11 +1,10 @@
-import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, resolve } from "node:path";
 import { cut } from "../core/record/text.ts";
-import { withComfyTarget, withWitness } from "../core/run/target.ts";
+import { probeServer } from "../core/run/surface.ts";
+import { withComfyTarget } from "../core/run/target.ts";
 import { save } from "../core/store/results/files.ts";
-import { NoToolServer, Outage, SetupError, ToolServerFailure } from "../core/system/errors.ts";
-import { quoted } from "../core/system/log.ts";
+import { SetupError } from "../core/system/errors.ts";
 import { relativePath } from "../core/system/paths.ts";
 import { CAPABILITIES } from "../core/tasks/suite.ts";
 import { launchOf, launchText } from "../core/tools/launch.ts";
@@ -14,6 +13,7 @@ import { isRouter, listTools, readToolText } from "../core/tools/mcp/listing.ts"
 import { openMcpSession } from "../core/tools/mcp/session.ts";
 import { launchProblem, startedFrom } from "../core/tools/profile.ts";
 import { meeting } from "../core/tools/roles.ts";
+import type { ToolEnvironment } from "../core/tools/surface.ts";
 import type { Terminal } from "./terminal.ts";
 
 const SANDBOX = { comfyui: "sandbox", registry: "sandbox", checkpoint: undefined, waitTimeoutMs: 60_000 } as const;
@@ -51,8 +51,7 @@ async function draftProfile({ command, env, url, file }: Drafting): Promise<Draf
   const problem = launchProblem(launch);
   if (problem) throw new SetupError(`The profile ${problem}.`);
 
-  const draft = async (checkpoint: string, witness: { url: string; registryUrl: string }): Promise<DraftedCall[]> => {
-    const environment = { ...witness, checkpoint };
+  const draft = async (environment: ToolEnvironment): Promise<DraftedCall[]> => {
     const session = await openMcpSession(await launchOf(startedFrom(file, launch), environment));
     try {
       const listed = await listTools(session);
@@ -66,14 +65,7 @@ async function draftProfile({ command, env, url, file }: Drafting): Promise<Draf
       await session.close();
     }
   };
-  try {
-    return await withComfyTarget(SANDBOX, {}, (target) =>
-      withWitness(target, randomUUID(), (witness) => draft(target.server.checkpoint, witness)),
-    );
-  } catch (error) {
-    if (error instanceof ToolServerFailure) throw new NoToolServer("that command", quoted(error.message), error.stderr);
-    throw error instanceof Outage ? new SetupError(`Cannot use that command: ${quoted(error.message)}.`) : error;
-  }
+  return withComfyTarget(SANDBOX, {}, (target) => probeServer(target, "that command", draft));
 }
 
 export async function init(

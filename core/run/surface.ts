@@ -8,7 +8,7 @@ import { builtinSurface } from "../tools/builtin/router.ts";
 import { comfyuiMcpProfile } from "../tools/comfyui-mcp.ts";
 import { MCP_PORT } from "../tools/launch.ts";
 import { readProfile, type ServerProfile } from "../tools/profile.ts";
-import { canOraclePlay, type Surface } from "../tools/surface.ts";
+import { canOraclePlay, type Surface, type ToolEnvironment } from "../tools/surface.ts";
 import { inFolder } from "../tools/workspace/folder.ts";
 import { secretsIn } from "./extra-secrets.ts";
 import type { Settings } from "./settings.ts";
@@ -54,23 +54,32 @@ export function requireToolsForOracle({ models, agent, tools }: Settings, surfac
   );
 }
 
+/** Gives `use` a witness and a folder in which to start a tool server outside any attempt, and says why that failed. */
+export function probeServer<T>(
+  target: ComfyTarget,
+  name: string,
+  use: (environment: ToolEnvironment) => Promise<T>,
+): Promise<T> {
+  const { checkpoint } = target.server;
+  return withWitness(target, randomUUID(), ({ url, registryUrl, outages }) =>
+    inFolder({}, (folder) => use({ url, registryUrl, checkpoint, folder })).catch((error) => {
+      if (!(error instanceof Outage)) throw error;
+      stopAtLogin(outages.comfy);
+      const other = outages.comfy ?? outages.registry ?? (error instanceof ProxyFailure ? error : undefined);
+      if (error instanceof ToolServerFailure && !other)
+        throw new NoToolServer(name, quoted(error.message), error.stderr);
+      throw new SetupError(`Cannot use ${name}: ${quoted((other ?? error).message)}`, {
+        unavailable: other !== undefined,
+      });
+    }),
+  );
+}
+
 export async function openSurface(target: ComfyTarget, settings: ToolSettings): Promise<Surface> {
   const { suite, tools } = settings;
   const own = OWN_SURFACES.get(tools.toLowerCase());
   if (own) return own(suite);
   const profile = await serverProfileOf(settings);
   const { mcpSurface } = await import("../tools/mcp/surface.ts");
-  const { checkpoint } = target.server;
-  return withWitness(target, randomUUID(), ({ url, registryUrl, outages }) =>
-    inFolder({}, (folder) => mcpSurface(profile, suite, { url, registryUrl, checkpoint, folder })).catch((error) => {
-      if (!(error instanceof Outage)) throw error;
-      stopAtLogin(outages.comfy);
-      const other = outages.comfy ?? outages.registry ?? (error instanceof ProxyFailure ? error : undefined);
-      if (error instanceof ToolServerFailure && !other)
-        throw new NoToolServer(profile.name, quoted(error.message), error.stderr);
-      throw new SetupError(`Cannot use ${profile.name}: ${quoted((other ?? error).message)}`, {
-        unavailable: other !== undefined,
-      });
-    }),
-  );
+  return probeServer(target, profile.name, (environment) => mcpSurface(profile, suite, environment));
 }
