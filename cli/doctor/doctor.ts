@@ -120,7 +120,11 @@ async function checkPlay(
   const context = await createRunContext(target, settings, options);
   const { name, version: toolsVersion } = context.surface.info;
   progress.say(`ok: the tool surface ${name} ${toolsVersion ?? "(unversioned)"} starts.`);
-  const doToolsWork = await checkServer(context, progress);
+  // A suite folder may name no checkpoint, and a trial render needs one.
+  const doToolsWork = await checkServer(
+    { ...context, checkpoint: checkpoint || (target.checkpoints[0] ?? "") },
+    progress,
+  );
   const seed = settings.seed ?? randomInt(1_000_000);
   const draw = (scenario: Scenario): Task => drawTask(settings.suite, scenario, seed, checkpoint);
   const offered = settings.scenarios.find(({ id }) => isOffered(context.surface.info.profile, id));

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { cli, scratch, served } from "../../test/support/arena.ts";
+import { suiteFolder } from "../../test/support/folders.ts";
 import { JOBS, profileOf, SUBMIT } from "../../test/support/profiles.ts";
 
 const taking = (properties, required) => ({ inputSchema: { type: "object", properties, required } });
@@ -36,7 +37,9 @@ test("tools that post to another address fail, though that answers and another t
   const change = { capabilities: { ...BOTH.capabilities, queue: ["jobs"] }, env: { POST_TO: elsewhere.url } };
   const { code, output } = await doctor([JOBS, SUBMIT, RENDER], change);
   expect(code).toBe(1);
-  expect(output).toMatch(/ok: jobs.*\n.*submit does not work: the witness accepted no job.*\{comfyui\}.*\n.*paint does not work: the witness accepted no job/);
+  expect(output).toMatch(
+    /ok: jobs.*\n.*submit does not work: the witness accepted no job.*\{comfyui\}.*\n.*paint does not work: the witness accepted no job/,
+  );
 });
 
 test.each([
@@ -73,6 +76,11 @@ test("a tool whose arguments cannot be guessed fails until the profile gives the
     code: 1,
     output: expect.stringMatching(/tryWith names "submit"[\s\S]*No tool for stats, .* could be tried/),
   });
+});
+
+test("a suite folder that names no checkpoint is no reason for a graph tool to fail", async () => {
+  const suite = suiteFolder({ "boat/task.md": "Use the LoRA gone.", "boat/task.json": { impossible: "gone" } });
+  expect((await doctor([SUBMIT], { capabilities: { graph: ["submit"] } }, { ARENA_SUITE: suite })).code).toBe(0);
 });
 
 test("a run refuses the oracle on tools that it does not know, before it plays or writes anything", async () => {

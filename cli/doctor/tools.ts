@@ -36,7 +36,7 @@ function findFault({ renders, args }: Trial, { ok }: Call, index: number, eviden
   if (!renders) return undefined;
   const [output] = jobs.flatMap(outputsOf).filter((one) => samplersWith(PICTURE.prompt)(one).length > 0);
   if (!output) return `its job saved no picture of "${PICTURE.prompt}".`;
-  const isResized = args?.width === PICTURE.width && !hasSize(output.image, PICTURE);
+  const isResized = args?.width === PICTURE.width && args.height === PICTURE.height && !hasSize(output.image, PICTURE);
   return isResized ? `its picture is ${output.image.width} x ${output.image.height}.` : undefined;
 }
 
