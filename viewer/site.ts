@@ -52,12 +52,13 @@ export function filtered({ rows }: LocalBoard, { tier, vram }: Filters): Row[] {
   return withRanks(rows.filter((row) => isTier(row) && (!vram || fits(row, vram))));
 }
 
+function isSought({ model }: Pick<Row, "model">, q = ""): boolean {
+  return q.split(/\s+/).every((word) => normalName(model.name).includes(normalName(word)));
+}
+
 /** Searching and sorting change no rank. A folder's board is one page. */
-function listRows(ranked: Row[], { q = "", sort, page }: Filters): Row[] {
-  const words = q.split(/\s+/).map(normalName);
-  const found = ranked.filter(
-    ({ model }) => page === 1 && words.every((word) => normalName(model.name).includes(word)),
-  );
+function listRows(ranked: Row[], { q, sort, page }: Filters): Row[] {
+  const found = ranked.filter((row) => page === 1 && isSought(row, q));
   if (sort !== "size" && sort !== "cost") return found;
   const amount = (row: Row): number =>
     (row.rank > 0 ? row[sort === "size" ? "loadedBytes" : "cost"] : null) ?? Number.MAX_VALUE;
@@ -73,7 +74,7 @@ function buildBoardView(snapshot: Snapshot, board: LocalBoard, filters: Filters)
   const saved = board.trials.flatMap(
     ({ id, complete }) => (complete && snapshot.trials.get(id)?.sealed?.savedAt) || [],
   );
-  const incomplete = listTrials(snapshot, board, ({ complete }) => !complete);
+  const incomplete = listTrials(snapshot, board, (trial) => !trial.complete && isSought(trial, filters.q));
   // What is being played comes first, and in the order in which it is played.
   const running = ["playing", "queued", "silent"].flatMap((kind) =>
     incomplete.filter(({ state }) => state === kind).reverse(),

@@ -128,7 +128,7 @@ function Board(view: BoardView): Element {
       )}
       <BoardChoices {...view} />
       <UnverifiedNotice cohort={cohort} />
-      {best.length > 0 && (
+      {(best.length > 0 || !visit.isHub) && (
         <div class="toolbar">
           <Search label="A model's name" />
           <SortChoice {...view} />
