@@ -118,15 +118,19 @@ function Kin({ kin, comparisons }: ModelView): Element {
 function Owners({ row, owners }: ModelView): Element {
   const visit = useVisit();
   const rows = owners.map((own) => [
-    <OwnerLink owner={{ key: own.owner, name: own.ownerName }} />,
+    <>
+      <OwnerLink owner={{ key: own.owner, name: own.ownerName }} />
+      <small>
+        <a href={`${visit.to("/model", { model: row.key, owner: own.owner })}#badge`}>own badge</a>
+      </small>
+    </>,
     <Name of={own.name} />,
     words.scoreText(own),
     String(own.trials),
     String(own.freshTrials),
     words.gigabytes(own.loadedBytes),
-    <a href={`${visit.to("/model", { model: row.key, owner: own.owner })}#badge`}>own badge</a>,
   ]);
-  const headings = [<Term name="owner">Owner</Term>, "Calls it", "Mean", "Trials", "On new seeds", "Loaded", ""];
+  const headings = [<Term name="owner">Owner</Term>, "Calls it", "Mean", "Trials", "On new seeds", "Loaded"];
   return <>{[<h2 id="owners">Who ran it</h2>, <Table headings={headings} rows={rows} />]}</>;
 }
 
