@@ -1,5 +1,4 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { oracleRecords } from "../bench/synthetic.ts";
 import { saveRecord } from "../core/store/results/records.ts";
 import { run, scratch } from "../test/support/arena.ts";
 import { NO_BROWSER, openVisitor, SCREENS } from "../test/support/browser.ts";
@@ -56,9 +55,9 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
     expect(await follow(link("side by side"), "view-side-by-side")).toMatch(/the pixels are the same[\s\S]*too far/);
   });
 
-  test("an open board picks up a later run, and keeps what is typed and opened", async () => {
+  test("an open board picks up a later run of another cohort, and keeps what is typed and opened", async () => {
     const [out, release] = [scratch(), Promise.withResolvers()];
-    await saveRecord(out, (await oracleRecords(1))[0]);
+    await run({ models: "baseline:oracle", tools: "direct", out });
     const reader = queueReader();
     const provider = await fakeProvider(async (body, dialect) => {
       if (body.messages[1].content.includes("queue")) await release.promise;
@@ -70,14 +69,9 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
     const card = page.getByLabel("My card, in GB");
     if (!(await card.isVisible())) await page.locator("details", { has: card }).locator("summary").click();
     await card.fill("11");
+    await page.getByRole("searchbox").fill("peb");
     await page.getByRole("button", { name: "My card" }).click();
-    const running = run({
-      ...provider.openai,
-      out,
-      "max-rounds": "9",
-      seed: QUEUE_SEED,
-      scenarios: "health,models,queue",
-    });
+    const running = run({ ...provider.openai, out, seed: QUEUE_SEED, scenarios: "health,models,queue" });
     onTestFinished(() => Promise.all([release.resolve(), running]));
 
     await page.getByText("with 1 attempt left").waitFor();
@@ -86,6 +80,7 @@ describe.skipIf(NO_BROWSER).each(SCREENS)("on a $screen, in $colorScheme", (scre
     await page.getByText("a run of chosen tasks", { exact: true }).waitFor();
     expect(await look()).not.toContain("under way");
     expect([await card.inputValue(), await card.isVisible()]).toEqual(["11", true]);
+    expect(await page.getByRole("searchbox").inputValue()).toBe("peb");
     expect(await page.locator(":popover-open").innerText()).toContain("card");
 
     await viewer.close();

@@ -83,6 +83,7 @@ test("runs of chosen tasks show their ERRORs on the board, and each attempt lead
   );
   const [broken] = (await run({ ...typed, ...provider.openai })).trials;
   expect(await viewer.text("/")).toMatch(/0 of 1 chosen task played, 1 in ERROR.* unfinished.* queue: ERROR.*--resume/);
+  expect(await viewer.text("/?q=oracle")).not.toContain("pebble");
 
   const attempt = await (await fetch(`${viewer.url}/submissions/${oracle.id}/queue`)).text();
   const links = attempt.match(/\/side-by-side[^"]+/g).map((link) => link.replaceAll("&amp;", "&"));
