@@ -1,6 +1,7 @@
 import { isObject } from "../../record/json.ts";
 import type { NodeClass } from "../client.ts";
 import { type InputSlot, slotsOf } from "../inputs.ts";
+import { listsFiles } from "../nodes/objections.ts";
 import { type EditorNode, listSavedValues } from "./format.ts";
 
 /** The types of input that the editor shows as a widget, each with its value where the class has no default. */
@@ -39,8 +40,9 @@ export function isWidget(slot: InputSlot): boolean {
   return Object.hasOwn(BLANK_VALUES, getWidgetType(slot)) && !slot.options.forceInput && !slot.growsFrom;
 }
 
-export function getDefaultValue(slot: InputSlot): unknown {
-  return slot.options.default ?? slot.choices?.[0] ?? BLANK_VALUES[getWidgetType(slot)];
+/** What the editor puts in a new node, but never the first of a list of files, which changes with what is installed. */
+export function findDefault(slot: InputSlot): unknown {
+  return slot.options.default ?? (listsFiles(slot) ? undefined : slot.choices?.[0]);
 }
 
 function hasSeedControl({ name, type, options }: InputSlot): boolean {
@@ -62,7 +64,7 @@ function fillWidgets(nodeClass: NodeClass, take: (slot: InputSlot) => unknown): 
   const listWidgets = (): InputSlot[] => slotsOf(nodeClass, Object.fromEntries(values)).filter(isWidget);
   let widgets = listWidgets();
   for (let slot = widgets[0]; slot; slot = widgets.find(({ name }) => !values.has(name))) {
-    values.set(slot.name, take(slot) ?? getDefaultValue(slot));
+    values.set(slot.name, take(slot) ?? slot.options.default ?? slot.choices?.[0] ?? BLANK_VALUES[getWidgetType(slot)]);
     if (slot.choices) widgets = listWidgets();
   }
   return values;

@@ -1,7 +1,8 @@
 import { type ClassLookup, readableClasses } from "../../comfy/classes.ts";
 import type { NodeClass } from "../../comfy/client.ts";
+import { findDefault } from "../../comfy/editor/widgets.ts";
 import { slotsOf } from "../../comfy/inputs.ts";
-import { FILE_INPUTS, PREVIEWERS, SAVERS } from "../../comfy/media-nodes.ts";
+import { PREVIEWERS, SAVERS } from "../../comfy/media-nodes.ts";
 import { readMetadata } from "../../comfy/metadata.ts";
 import { workflowsInTexts } from "../../comfy/nodes/admission.ts";
 import type { Graph } from "../../record/schema.ts";
@@ -15,15 +16,9 @@ import { mentionsChange, mentionsValue, reduceToWords } from "./mentions.ts";
 
 const MAX_VALUE = 60;
 
-/** What the editor puts in a new node. */
-function findDefault({ node, name }: Setting, nodeClass: NodeClass | undefined): unknown {
+function isDefault({ node, name, value }: Setting, nodeClass: NodeClass | undefined): boolean {
   const slot = nodeClass && slotsOf(nodeClass, node.inputs).find((one) => one.name === name);
-  if (!slot) return undefined;
-  // The first of a list of files is no default: it changes with what is installed.
-  const isFile = FILE_INPUTS.get(node.class_type) === name || /\.[a-z]\w+$/i.test(String(slot.choices?.[0]));
-  return (
-    slot.options.default ?? (isFile ? undefined : (slot.choices?.[0] ?? (slot.type === "STRING" ? "" : undefined)))
-  );
+  return slot !== undefined && value === (findDefault(slot) ?? "");
 }
 
 /** The settings that go into what a reference saves. */
@@ -74,7 +69,7 @@ async function listUnstated(
     earlier.push(graph);
     const unstated = settings
       .filter((setting) => setting.value !== undefined && !findFreeInput(graph, setting, free))
-      .filter((setting) => setting.value !== findDefault(setting, classes.get(setting.node.class_type)))
+      .filter((setting) => !isDefault(setting, classes.get(setting.node.class_type)))
       .filter((setting) => !isGiven(words, setting) && !derived.has(setting.value))
       .map(describeSetting)
       .filter((text) => !told.has(text));

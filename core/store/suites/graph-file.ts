@@ -1,13 +1,13 @@
 import { posix } from "node:path";
 import { ApiGraph } from "../../comfy/client.ts";
 import { FILE_INPUTS } from "../../comfy/media-nodes.ts";
+import { VIEWERS } from "../../comfy/nodes/objections.ts";
 import { messageOf } from "../../record/errors.ts";
 import { describeIssues, isObject, MAX_NESTING, nestsTooDeep, parseExactJson } from "../../record/json.ts";
 import { MAX_PICTURE_GRAPH_NODES } from "../../record/schema.ts";
 import { fileError } from "./entries.ts";
 
 export const MAX_GRAPH_FILE_BYTES = 1_000_000;
-const VIEWERS = ["PreviewAny", "ImageCompare"];
 export const EXPORT = "Open it in ComfyUI, and save it with Export (API) from the File or Workflow menu";
 
 export function parseJson(text: string, path: string): unknown {
@@ -57,8 +57,8 @@ function locateFile({ class_type, inputs }: ApiGraph[string]): Omit<LoadedFile, 
   return { type, path: path.replaceAll("\\", "/") };
 }
 
-/** The graph with its loaders reading from the task's files, the names that those must have, and where they were. */
-export function withOwnInputs(graph: ApiGraph): { graph: ApiGraph; inputs: string[]; loaded: LoadedFile[] } {
+/** The graph with its loaders reading from the task's files, and what they load. */
+export function withOwnInputs(graph: ApiGraph): { graph: ApiGraph; loaded: LoadedFile[] } {
   const files = Object.values(graph).flatMap((node) => locateFile(node) ?? []);
   const loaded = new Map<string, LoadedFile>();
   const nodes = Object.entries(graph).map(([id, node]) => {
@@ -73,7 +73,7 @@ export function withOwnInputs(graph: ApiGraph): { graph: ApiGraph; inputs: strin
     const class_type = node.class_type === "LoadImageOutput" ? "LoadImage" : node.class_type;
     return [id, { class_type, inputs: { ...node.inputs, [FILE_INPUTS.get(class_type) ?? ""]: name } }];
   });
-  return { graph: Object.fromEntries(nodes), inputs: [...loaded.keys()], loaded: [...loaded.values()] };
+  return { graph: Object.fromEntries(nodes), loaded: [...loaded.values()] };
 }
 
 /** The graph less the editor's viewers, which make nothing and may not run. */

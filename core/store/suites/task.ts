@@ -111,8 +111,8 @@ function fillGraph({ text, path }: TextFile, params: Params): ReturnType<typeof 
 }
 
 function fillReference(solution: TextFile, params: Params, { folder, pictures }: TaskFiles): Workflow {
-  const { graph, inputs } = fillGraph(solution, params);
-  const absent = inputs.find((input) => !pictures.some(({ name }) => name === input));
+  const { graph, loaded } = fillGraph(solution, params);
+  const absent = loaded.find((file) => !pictures.some(({ name }) => name === file.name))?.name;
   if (absent === undefined) return graph;
   const alike = pictures.find(({ name }) => name.toLowerCase() === absent.toLowerCase());
   const cure = alike ? `It has ${alike.name}: spell the two alike` : "Copy it there from ComfyUI's input folder";

@@ -1,6 +1,6 @@
 import type { NodeClass } from "../../../comfy/client.ts";
 import type { Conversion } from "../../../comfy/editor/convert.ts";
-import { isWidget } from "../../../comfy/editor/widgets.ts";
+import { findDefault, isWidget } from "../../../comfy/editor/widgets.ts";
 import { type InputSlot, slotsOf } from "../../../comfy/inputs.ts";
 import { isObject } from "../../../record/json.ts";
 import { findSuccessor, lookUpClasses, type Server } from "./server.ts";
@@ -31,12 +31,6 @@ async function replaceRetiredClasses({ graph, faults }: Conversion, server: Serv
 export function isEnforced({ required, onlyWith, options }: InputSlot): boolean {
   const bringsInputs = Array.isArray(options.options) && options.options.some(isObject);
   return required && !(onlyWith && bringsInputs);
-}
-
-/** What the editor fills in, but never the first of a list of files, which would be a guess. */
-function findDefault({ options, choices = [] }: InputSlot): unknown {
-  const isFiles = choices.some((choice) => /\.[a-z]\w+$/i.test(String(choice)));
-  return options.default ?? (isFiles ? undefined : choices[0]);
 }
 
 /** Gives a node the defaults of the required widgets that its class has gained. Returns their names. */
