@@ -256,16 +256,11 @@ function mendSampling({
   return { sampler: sampler_name, ...rest, ...Object.fromEntries(unusual) };
 }
 
-/** For a suite whose workflows are too long to write out again. It loads no files, and leaves a small model room. */
+/**
+ * For a suite whose workflows are too long to write out again. It loads no files, and leaves a small model room. The
+ * simplest function is first, where a small model looks.
+ */
 export const EDITING_FUNCTIONS: DirectFunction[] = [
-  {
-    name: "edit_workflow",
-    description: `${EDIT_SUMMARY} ${RETURNS_JOB}`,
-    action: editWorkflow,
-    parameters: { workflow: text(WORKFLOW_HELP), edits: { type: "array", description: EDITS_HELP, items: EDIT } },
-    required: ["edits"],
-    submits: true,
-  },
   {
     ...findFunction("generate_image"),
     description: `Render one new picture from a text prompt, with no workflow. ${RETURNS_JOB}`,
@@ -283,6 +278,14 @@ export const EDITING_FUNCTIONS: DirectFunction[] = [
     },
     required: ["prompt", "negative_prompt", "seed", "width", "height", "steps", "cfg", "sampler", "scheduler"],
     mend: mendSampling,
+  },
+  {
+    name: "edit_workflow",
+    description: `${EDIT_SUMMARY} ${RETURNS_JOB}`,
+    action: editWorkflow,
+    parameters: { workflow: text(WORKFLOW_HELP), edits: { type: "array", description: EDITS_HELP, items: EDIT } },
+    required: ["edits"],
+    submits: true,
   },
   { ...findFunction("run_workflow"), description: `Run a new workflow graph, written out in full. ${RETURNS_JOB}` },
   {
