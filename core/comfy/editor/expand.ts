@@ -1,3 +1,4 @@
+import { isObject } from "../../record/json.ts";
 import type { NodeClass } from "../client.ts";
 import {
   ConversionError,
@@ -129,5 +130,7 @@ export function readValues(all: PlacedNode[], classes: Map<string, NodeClass>): 
     if (placed.inside) readPromotedValues(placed, placed.inside);
     else if (placed.node.type === "PrimitiveNode") placed.values.set("value", listSavedValues(placed.node)[0]);
     else if (placed.nodeClass) Object.assign(placed, readWidgets(placed.node, placed.nodeClass));
+    // Enough for a core saver to stand in for one that the server lacks.
+    else if (isObject(placed.node.widgets_values)) placed.values = new Map(Object.entries(placed.node.widgets_values));
   }
 }

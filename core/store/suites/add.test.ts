@@ -128,6 +128,9 @@ describe("one task", () => {
     const { solution, notes } = await add({ ...boat(), 7: node("VHS_VideoCombine", inputs) });
     expect(solution[solution[7].inputs.video[0]]).toEqual(node("CreateVideo", { images: ["6", 0], fps: 16 }));
     expect(notes).toEqual(["A SaveVideo stands in for node 7 (VHS_VideoCombine)."]);
+    const { images: _, ...widgets } = inputs;
+    const saved = await add(editorBoat(editorNode(8, "VHS_VideoCombine", widgets, { images: "6.0" })));
+    expect(saved.solution["8:video"].inputs.fps).toBe(16);
     const bouncing = { ...boat(), 7: node("VHS_VideoCombine", { ...inputs, pingpong: true }) };
     await expect(add(bouncing)).rejects.toThrow(/saves its clip with node 7/);
   });
