@@ -1,8 +1,7 @@
 import { groupBy } from "../../../core/ranking/stats.ts";
 import { oneLine } from "../../../core/record/text.ts";
 import { cohortDetail, cohortLabel } from "../../../core/report/words.ts";
-import type { OwnerSummary } from "../store/owners.ts";
-import { type Element, Pager, PastTheEnd, Search, Table } from "./parts/basics.tsx";
+import { type Element, Pager, PastTheEnd, Search } from "./parts/basics.tsx";
 import type { Page } from "./parts/layout.tsx";
 import { Term } from "./parts/term.tsx";
 import { OwnerLink, Trials } from "./parts/trials.tsx";
@@ -41,9 +40,13 @@ export function ownerPage(view: OwnerView): Page {
   };
 }
 
-function Owners({ owners, hasMore }: { owners: OwnerSummary[]; hasMore: boolean }): Element {
+function Owners({ owners, hasMore }: { owners: OwnerView["owner"][]; hasMore: boolean }): Element {
   const { page, q } = useVisit().filters;
-  const rows = owners.map((owner) => [<OwnerLink owner={owner} />, String(owner.rows), String(owner.trials)]);
+  const items = owners.map((owner) => (
+    <li>
+      <OwnerLink owner={owner} />
+    </li>
+  ));
   const none = page > 1 ? <PastTheEnd /> : <p>{q ? "No owner has that name." : "Nobody has sent a trial yet."}</p>;
   return (
     <>
@@ -51,13 +54,11 @@ function Owners({ owners, hasMore }: { owners: OwnerSummary[]; hasMore: boolean 
         Each <Term name="owner" /> that has sent a complete <Term name="trial" />.
       </p>
       <Search label="An owner's name" />
-      {rows.length > 0
-        ? [<Table headings={["Owner", "Models", "Trials"]} rows={rows} />, <Pager hasMore={hasMore} />]
-        : none}
+      {items.length > 0 ? [<ul>{items}</ul>, <Pager hasMore={hasMore} />] : none}
     </>
   );
 }
 
-export function ownersPage(owners: OwnerSummary[], hasMore: boolean): Page {
+export function ownersPage(owners: OwnerView["owner"][], hasMore: boolean): Page {
   return { title: "Owners", summary: "Who has sent results.", content: <Owners owners={owners} hasMore={hasMore} /> };
 }

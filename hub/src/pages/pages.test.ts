@@ -176,8 +176,8 @@ describe("an owner's page", () => {
     for (const [seed, owner] of [8, 7, 7, 9].entries()) await hub.put(await trialBy({ name: "a" }, { seed }), owner);
     await hub.admin("PUT", "/owners/github:9/hidden");
     expect(await hub.text("/")).toContain('href="/owners">Owners');
-    expect(textOf(await hub.text("/owners"))).toMatch(/Trials owner-7 1 2 owner-8 1 1$/);
-    expect(textOf(await hub.text("/owners?q=ER-8"))).toMatch(/Trials owner-8 1 1$/);
+    expect(textOf(await hub.text("/owners"))).toMatch(/Find owner-7 owner-8$/);
+    expect(textOf(await hub.text("/owners?q=ER-8"))).toMatch(/Find owner-8$/);
   });
 
   test.each(["github:7", "7", "Owner-7"])("is found by %s, and has that owner's submissions alone", async (owner) => {

@@ -5,11 +5,6 @@ import { owners } from "./schema.ts";
 
 export const OWNERS_A_PAGE = 100;
 
-export interface OwnerSummary extends Owner {
-  rows: number;
-  trials: number;
-}
-
 /** By its key or its id, else by its name. A name can change hands, so the first owner to have it comes first. */
 export function findOwner(db: Db, given: string): Promise<Owner | undefined> {
   const isKey = inArray(owners.key, [given, `github:${given}`]);
@@ -23,11 +18,9 @@ export function findOwner(db: Db, given: string): Promise<Owner | undefined> {
 }
 
 /** A page of those that have a counted trial, by name, and the first of the next page. */
-export function listOwners(db: Db, { q = "", page }: { q?: string; page: number }): Promise<OwnerSummary[]> {
+export function listOwners(db: Db, { q = "", page }: { q?: string; page: number }): Promise<Owner[]> {
   return db.all(sql`
-    select key, name, count(distinct row) as rows, total(tally ->> 'trials') as trials from (
-      select key, name from owners
-      where instr(lower(name), lower(${q})) and exists (select 1 from standings where owner = key)
-      order by lower(name) limit ${OWNERS_A_PAGE + 1} offset ${(page - 1) * OWNERS_A_PAGE}
-    ) cross join standings on owner = key group by key order by lower(name)`);
+    select key, name from owners
+    where instr(lower(name), lower(${q})) and exists (select 1 from standings where owner = key)
+    order by lower(name) limit ${OWNERS_A_PAGE + 1} offset ${(page - 1) * OWNERS_A_PAGE}`);
 }

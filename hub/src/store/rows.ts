@@ -9,7 +9,8 @@ import { pickFinerRows, rowsToLoad } from "./finer.ts";
 import { nameKey, textKey, trustFilterBit } from "./keys.ts";
 import { IN_ORDER, kinKey } from "./rank.ts";
 
-// Reading ranked rows. No query gives more than a page of them, and those that it passes over are only index entries.
+// Reading ranked rows. No query gives more than a page of them. Those that it passes over are only index entries,
+// unless it sorts by cost.
 
 const MAX_PAGE_ROWS = 200;
 /** A suite may have a hundred scenarios, and each cell of a page names its own. */
@@ -70,26 +71,29 @@ function pageSize({ scenarios }: Cohort): number {
   return Math.min(MAX_PAGE_ROWS, Math.floor(MAX_PAGE_CELLS / scenarios.length));
 }
 
-const SORT_KEYS = {
-  score: sql`loss`,
-  size: sql`size`,
-  cost: sql`(select figures ->> 'cost' from ranked where id = placed.id)`,
+/** Scripts stay last. */
+const ORDERS = {
+  score: IN_ORDER,
+  size: sql`loss > 0, size nulls last, ${IN_ORDER}`,
+  cost: sql`loss > 0, figures ->> 'cost' nulls last, ${IN_ORDER}`,
 };
 
-/** Any page, in any order. It reads the index entry of every selected row, which the ranking's first page need not. */
+/** Any page, in any order. Its ranks are counted in the index, down to its lowest score. */
 async function searchRows(db: Db, cohort: Cohort, wanted: Selection & Listing): Promise<Page> {
   const { q = "", sort = "score", page = 1 } = wanted;
   const size = pageSize(cohort);
+  const isSelected = matchRows(cohort, wanted);
   const hasWords = q.split(/\s+/).map((word) => sql`instr(name, ${nameKey(word).slice(1, -1)})`);
   const found = await db.all<{ figures: string; rank: number; tied: number }>(sql`
-    select figures, iif(isScript, 0, place) as rank, peers > 1 and not isScript as tied from (
-      select id as found, place, peers, loss > 0 as isScript,
-        row_number() over (order by loss > 0, ${SORT_KEYS[sort]} nulls last, ${IN_ORDER}) as line
-      from (
-        select id, size, ${IN_ORDER}, rank() over (order by loss) as place, count(*) over (partition by loss) as peers
-        from ranked where ${matchRows(cohort, wanted)}
-      ) placed where ${and(...hasWords)} order by line limit ${size + 1} offset ${(page - 1) * size}
-    ) cross join ranked on id = found order by line`);
+    with page as materialized (
+      select id from ranked where ${and(isSelected, ...hasWords)}
+      order by ${ORDERS[sort]} limit ${size + 1} offset ${(page - 1) * size}
+    ), places as materialized (
+      select loss, count(*) as peers, sum(count(*)) over (order by loss) - count(*) + 1 as place from ranked
+      where ${isSelected} and loss <= (select max(loss) from ranked where id in page) group by loss
+    )
+    select figures, iif(loss > 0, 0, place) as rank, peers > 1 and loss <= 0 as tied
+    from ranked cross join places using (loss) where id in page order by ${ORDERS[sort]}`);
   const rows = found.map(({ figures, rank, tied }) => ({
     ...unpack(JSON.parse(figures), cohort),
     rank,
