@@ -87,9 +87,9 @@ export function rowKey(model: ModelInfo): Promise<string> {
   return keyOf([usesResponses(model) ? "responses" : model.api, identity, model.quantization, sampling]);
 }
 
-/** Equal for the rows of one name that differ in their weights alone. */
+/** Equal for the rows of one name that differ in their digest alone. */
 export function settingsKey(model: ModelInfo): Promise<string> {
-  return rowKey({ ...model, digest: null, quantization: null });
+  return rowKey({ ...model, digest: null });
 }
 
 /** All the scenarios of a cohort's suite, offered or not. */

@@ -107,6 +107,23 @@ describe("a pinned badge", () => {
     expect(await badge(hub, query)).toContain("14/20");
   });
 
+  test("with `settings` stays with its quantization", async () => {
+    const hub = await openStore();
+    const chosen = await trialBy({ ...GOOD, quantization: "Q8_0" });
+    await hub.put(chosen, 1);
+    await hub.put(await trialBy({ ...GOOD, digest: "q4", quantization: "Q4_0" }, { fails: failsFor(10) }), 1);
+    expect(await badge(hub, `model=good:8b&owner=1&settings=${await settingsKey(chosen.model)}`)).toContain("20/20");
+  });
+
+  test("is of the suite and the tools that it names", async () => {
+    const hub = await openStore();
+    await hub.put(await trialBy(GOOD), 1);
+    await hub.put(await trialBy(GOOD, { fails: failsFor(4), cohort: { key: "b", surface: "other" } }), 1);
+    await hub.put(await trialBy(GOOD, { fails: failsFor(6), cohort: { key: "c", suite: "studio" } }), 1);
+    expect(await badge(hub, "model=good:8b&owner=1&tools=other")).toContain(": 4/20");
+    expect(await badge(hub, "model=good:8b&owner=1&suite=studio")).toContain(": 6/20");
+  });
+
   test("does not go by the default cohort, and is unknown for an owner without that name", async () => {
     const hub = await openStore();
     await hub.put(await trialBy(GOOD, { cohort: { key: "sandy", kind: "sandbox" } }), 1);

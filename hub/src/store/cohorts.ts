@@ -63,13 +63,17 @@ export async function defaultCohort(db: Db, chosen: string | undefined): Promise
   return named?.owners ? named : findBestCohort(db, sql`${boards.precedence} < ${FOLDER_PRECEDENCE}`);
 }
 
-/** A suite's name may leave its version out. */
-export function findNamedCohort(db: Db, suite?: string, tools?: string): Promise<CohortSummary | undefined> {
+/** Picks the cohorts that have the names which are given. A suite's may leave its version out. */
+export function matchNames(suite?: string, tools?: string): SQL | undefined {
   const name = sql`coalesce(about ->> 'suite', ${FIRST_SUITE_NAME})`;
   const isSuite = sql`about ->> 'suiteVersion' is not null
     and lower(${suite}) in (lower(${name}), lower(${name} || '@' || (about ->> 'suiteVersion')))`;
   const hasTools = sql`lower(about ->> 'surface') = lower(${tools})`;
-  return findBestCohort(db, and(suite ? isSuite : undefined, tools ? hasTools : undefined));
+  return and(suite ? isSuite : undefined, tools ? hasTools : undefined);
+}
+
+export function findNamedCohort(db: Db, suite?: string, tools?: string): Promise<CohortSummary | undefined> {
+  return findBestCohort(db, matchNames(suite, tools));
 }
 
 export async function readToolDescriptions(db: Db, key: string): Promise<Map<string, string>> {

@@ -6,12 +6,12 @@ import type { Trust } from "../../../core/ranking/tally.ts";
 import { type Cohort, settingsKey } from "../../../core/ranking/trial.ts";
 import { withTrueTier } from "../../../core/record/model-info.ts";
 import type { ModelInfo } from "../../../core/record/schema.ts";
-import { findCohort } from "./cohorts.ts";
+import { findCohort, matchNames } from "./cohorts.ts";
 import type { Db } from "./db.ts";
 import type { Owner } from "./figures.ts";
 import { nameKey } from "./keys.ts";
 import { findOwner } from "./owners.ts";
-import { submissions } from "./schema.ts";
+import { cohorts, submissions } from "./schema.ts";
 import { selectStandings, toStanding } from "./standings.ts";
 import { boards, pins, standings } from "./sums-schema.ts";
 
@@ -30,6 +30,8 @@ interface Wanted {
   owner: string;
   model?: string;
   cohort?: string;
+  suite?: string;
+  tools?: string;
   quantization?: string;
   settings?: string;
   trust?: Trust[];
@@ -55,14 +57,16 @@ export async function findPinned(db: Db, wanted: Wanted): Promise<Pinned | undef
     .from(pins)
     .crossJoin(submissions)
     .crossJoin(boards)
+    .crossJoin(cohorts)
     .where(
       and(
         eq(pins.owner, owner.key),
         or(eq(pins.name, nameKey(model)), ROW_KEY.test(model) ? eq(pins.row, model) : undefined),
-        wanted.cohort ? eq(pins.cohort, wanted.cohort) : undefined,
+        wanted.cohort ? eq(pins.cohort, wanted.cohort) : matchNames(wanted.suite, wanted.tools),
         exists(db.select({ row: standings.row }).from(standings).where(isPinsRow)),
         eq(submissions.seq, pins.first),
         eq(boards.cohort, pins.cohort),
+        eq(cohorts.key, pins.cohort),
       ),
     )
     .orderBy(desc(pins.first))

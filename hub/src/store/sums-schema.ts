@@ -31,7 +31,7 @@ export const standings = sqliteTable(
   ],
 );
 
-/** The rows that an owner has uploaded under a name, and when it first did. A pinned badge shows the last. */
+/** The rows that an owner has uploaded under a name, and when it first did. A pinned badge shows one of them. */
 export const pins = sqliteTable(
   "pins",
   {
