@@ -5,6 +5,7 @@ import { type Row, withRanks } from "../core/ranking/rows.ts";
 import { groupBy, sum } from "../core/ranking/stats.ts";
 import { describeTool, isBehind, type Suspect } from "../core/ranking/suspects.ts";
 import { type Cohort, normalName, type Trial } from "../core/ranking/trial.ts";
+import { namesApart } from "../core/report/distinctions.ts";
 import { compareRows } from "../hub/src/pages/comparisons.ts";
 import { findGaps } from "../hub/src/pages/scores.ts";
 import type { BoardView, Comparisons, Front, ModelView, Site, SuspectView } from "../hub/src/pages/site.ts";
@@ -123,10 +124,13 @@ function buildSuspectView(suspect: Suspect, { cohort, trials }: LocalBoard): Sus
   const calledTool = ({ model, results }: Trial): boolean =>
     model.api !== "baseline" && results.some((result) => isBehind(suspect, result));
   const newestOfEach = groupBy(trials.filter(calledTool).reverse(), ({ row }) => row).map(([trial]) => trial);
+  const nameOf = namesApart(trials.map(({ row, model }) => ({ key: row, model })));
   return {
     ...suspect,
     description: describeTool(suspect.tool, trials[0]?.descriptions ?? {}, cohort),
-    transcripts: newestOfEach.slice(0, MAX_EXAMPLES).map(({ id, model }) => ({ id, model: model.name })),
+    transcripts: newestOfEach
+      .slice(0, MAX_EXAMPLES)
+      .map(({ id, row, model }) => ({ id, model: nameOf({ key: row, model }) })),
   };
 }
 

@@ -12,7 +12,7 @@ import { loadCohort, loadCohorts, loadFront } from "./views/front.ts";
 import { loadModel, loadRow } from "./views/models.ts";
 import { loadComparisons, loadLeaders, loadRowPage } from "./views/rows.ts";
 import { loadAttempt, loadTrial } from "./views/submissions.ts";
-import { loadMarkedScenarios, loadSuspects } from "./views/suspects.ts";
+import { loadMarkedScenarios, loadSuspectsApart } from "./views/suspects.ts";
 import { loadCountedTrials, loadOwner } from "./views/trials.ts";
 
 const REBUILD_DUE = "A rebuild is due. Until the hub's operator has run it, some verdicts and rows may be out of date.";
@@ -48,7 +48,7 @@ function createSite(hub: Hub): Site {
     trial: (id) => loadTrial(hub, id),
     attempt: (trial, scenario) => loadAttempt(hub, trial, scenario),
     counted: (cohort, { key }, filters) => loadCountedTrials(hub, cohort, key, filters),
-    suspects: (cohort, filters) => loadSuspects(hub, cohort, filters),
+    suspects: (cohort, filters) => loadSuspectsApart(hub, cohort, filters),
   };
 }
 

@@ -8,10 +8,13 @@ import { createViewer } from "../../../viewer/app.ts";
 
 const [oracle] = await oracleRecords(1);
 
-function played(name, total, { gigabytes, cost = null, contextTokens = null, ...model } = {}) {
+function played(name, total, { gigabytes, cost = null, contextTokens = null, lured, ...model } = {}) {
   const sampling = { ...oracle.model.sampling, contextTokens };
   const loadedBytes = gigabytes ? gigabytes * 2 ** 30 : null;
-  const record = vary(oracle, { model: { name, loadedBytes, sampling, ...model }, fails: failsFor(total) });
+  const record = vary(oracle, {
+    model: { name, loadedBytes, sampling, ...model },
+    fails: { ...failsFor(total), ...lured },
+  });
   for (const attempt of record.attempts) attempt.usage = { inputTokens: 1, outputTokens: 1, cost };
   return record;
 }
@@ -25,14 +28,14 @@ const field = () => [
 ];
 
 const SITES = {
-  async hub() {
+  async hub(records = field()) {
     const hub = await openHub();
-    for (const record of field()) await hub.upload(record);
+    for (const record of records) await hub.upload(record);
     return hub.text;
   },
-  async folder() {
+  async folder(records = field()) {
     const out = scratch();
-    for (const record of field()) await saveRecord(out, record);
+    for (const record of records) await saveRecord(out, record);
     const viewer = createViewer(out);
     return async (path) => (await viewer.request(path)).text();
   },
@@ -70,5 +73,13 @@ describe.each(Object.keys(SITES))("a %s's board", (kind) => {
     expect(model.slice(model.indexOf(`id="${anchor}"`))).toMatch(
       /^id="in-(\w+)".*?\/submissions\/[^/]+\/\1" title="seed 1">0/,
     );
+  });
+
+  test("has suspects whose attempts tell namesakes apart", async () => {
+    const lured = { queue: "generate_image" };
+    const twins = [4_096, 32_768].map((contextTokens) => played("twin", 20, { contextTokens, lured }));
+    const open = await SITES[kind]([...twins, played("other", 20, { lured })]);
+    const links = (await open("/suspects")).match(/(?<=href="\/submissions\/[^"]+">)[^<]+/g);
+    expect(links.sort()).toEqual(["other", "twin (context 32768)", "twin (context 4096)"]);
   });
 });

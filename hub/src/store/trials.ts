@@ -1,5 +1,6 @@
 import { and, desc, eq, inArray, lt, not, type SQL, sql } from "drizzle-orm";
 import type { Failure } from "../../../core/ranking/failures.ts";
+import type { Row } from "../../../core/ranking/rows.ts";
 import type { Trust } from "../../../core/ranking/tally.ts";
 import { type Cohort, scenariosOfCohort } from "../../../core/ranking/trial.ts";
 import type { Total } from "../../../core/ranking/versus.ts";
@@ -95,6 +96,14 @@ export async function readTotals(
       )
     ) as totals from json_each(${JSON.stringify(rows)}) wanted`);
   return new Map(found.map(({ row, totals }) => [row, JSON.parse(totals)]));
+}
+
+/** By a submission's id, its row's key and its model. */
+export async function readModels(db: Db, ids: string[]): Promise<Map<string, Pick<Row, "key" | "model">>> {
+  if (ids.length === 0) return new Map();
+  const { id, row: key, model } = submissions;
+  const found = await db.select({ id, key, model }).from(submissions).where(inArray(id, ids));
+  return new Map(found.map((item) => [item.id, item]));
 }
 
 /** When a cohort's newest counted trial was received. */

@@ -12,11 +12,13 @@ import { findTooHard, strongestOf, type TooHard } from "../../../core/ranking/to
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
 import { cut, fileNameOf } from "../../../core/record/text.ts";
+import { namesApart } from "../../../core/report/distinctions.ts";
 import type { Hub } from "../hub.ts";
 import { readToolDescriptions } from "../store/cohorts.ts";
 import type { HubRow, Owner } from "../store/figures.ts";
 import type { Selection } from "../store/rows.ts";
 import { type OwnerReport, readToolUses, type ToolUse, type ToolUses } from "../store/tool-use.ts";
+import { readModels } from "../store/trials.ts";
 import { loadLeaders } from "./rows.ts";
 
 /** By rate, from the owners other than the chief one. An owner can invent the attempts that a rate is set against. */
@@ -161,4 +163,24 @@ export async function loadSuspects(hub: Hub, cohort: Cohort | undefined, selecti
       oneOwner: { ...oneOwner, suspects: described(oneOwner.suspects) },
     };
   });
+}
+
+/** The same for a page, where each attempt's model is told from its namesakes. */
+export async function loadSuspectsApart(hub: Hub, cohort: Cohort, selection: Selection): Promise<Findings> {
+  const { suspects, tooHard, oneOwner } = await loadSuspects(hub, cohort, selection);
+  const ids = [...suspects, ...oneOwner.suspects].flatMap(({ transcripts }) => transcripts.map(({ id }) => id));
+  const rows = await readModels(hub.db(), ids);
+  const nameOf = namesApart([...rows.values()]);
+  const tellApart = <S extends DescribedSuspect>(suspect: S): S => ({
+    ...suspect,
+    transcripts: suspect.transcripts.map((transcript) => {
+      const row = rows.get(transcript.id);
+      return row ? { ...transcript, model: nameOf(row) } : transcript;
+    }),
+  });
+  return {
+    suspects: suspects.map(tellApart),
+    tooHard,
+    oneOwner: { ...oneOwner, suspects: oneOwner.suspects.map(tellApart) },
+  };
 }
