@@ -1,5 +1,7 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { createClient } from "@libsql/client";
 import { expect, test } from "vitest";
 import { verifyEnvelope, verifyUpload } from "../core/ranking/verify.ts";
 import { RECORD_VERSION } from "../core/record/schema.ts";
@@ -202,6 +204,28 @@ test("a hub database with compared rows and the causes of failures opens, before
   expect(before).toMatch(/1 × called no tool.*Against Q8_0: -2/);
   expect((await rebuild(hub))[0]).toMatchObject({ rescored: 2, changed: [], unreadable: [] });
   expect(await told()).toBe(before.replace(/^A rebuild is due.*?out of date\. /, ""));
+});
+
+test("a script that led a released hub's board comes last once that is migrated", async () => {
+  const file = stored("hub.sqlite", "v6");
+  const client = createClient({ url: pathToFileURL(file).href });
+  await client.executeMultiple(`
+    update submissions set model = json_set(model, '$.api', 'baseline') where name like '%q8_0%';
+    update ranked set figures = json_set(figures, '$.model.api', 'baseline') where name like '%q8_0%'`);
+  client.close();
+  const hub = await openStore(file);
+  expect((await hub.json("/v1/leaderboard?q=slate")).rows).toMatchObject([
+    { model: "slate-8b@q4_k_m", rank: 1 },
+    { model: "slate-8b@q8_0", rank: null },
+  ]);
+});
+
+test("a hub database with a horizon and a script's row opens, before and after a rebuild", async () => {
+  const hub = await openStore(stored("hub-horizon.sqlite", "v7"));
+  const board = await hub.json("/v1/leaderboard");
+  expect(board.rows).toMatchObject([{ model: "baseline:slipper", rank: null, score: 6, horizon: { size: 1 } }]);
+  expect((await rebuild(hub))[0]).toMatchObject({ rescored: 1, changed: [], unreadable: [] });
+  expect(await hub.json("/v1/leaderboard")).toEqual(board);
 });
 
 test("a folder of version 5 records opens, and its envelope verifies in the cohort that it always had", async () => {
