@@ -48,3 +48,14 @@ test("a public job's doctor refuses a suite folder, whose tasks it would name", 
   expect([code, log]).toEqual([1, expect.stringContaining("share-suite")]);
   expect(log).not.toContain("launch");
 });
+
+test.each([
+  ["a faulty task", { "launch/solution.json": "{" }, {}],
+  ["a mistyped scenario", {}, { scenarios: "lunch" }],
+])("a public job's error for %s names no task, unless the suite is shared", async (_fault, files, inputs) => {
+  const all = { models: "baseline:idle", comfyui: "sandbox", suite: suiteFolder({ ...SECRET, ...files }), ...inputs };
+  const { code, log } = await step(all);
+  expect([code, log]).toEqual([1, expect.stringContaining("share-suite")]);
+  expect(log).not.toContain("launch");
+  expect((await step({ ...all, "share-suite": "studio" })).log).toContain("launch");
+});
