@@ -1,5 +1,5 @@
 import type { ScenarioId } from "../record/schema.ts";
-import { sum } from "./stats.ts";
+import { settled, sum } from "./stats.ts";
 import type { Tally } from "./tally.ts";
 import { listTracks, type ModelLimit, type Track } from "./tracks.ts";
 import type { Cohort } from "./trial.ts";
@@ -26,7 +26,7 @@ interface Scores {
 
 /** Passing the sizes 1, 2 and 4, for 6 points, gives 4. */
 function sizeFor(points: number): number {
-  return 2 ** (points / 2 - 1);
+  return 2 ** (settled(points) / 2 - 1);
 }
 
 export function horizonOf({ score, interval, cells }: Scores, tally: Tally, cohort: Cohort): Horizon {

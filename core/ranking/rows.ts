@@ -4,7 +4,7 @@ import { byMilestoneOrder } from "../tasks/finding.ts";
 import { agreedModel, agreedSize, type Status, statusOf } from "./agreement.ts";
 import { type Horizon, horizonOf } from "./horizon.ts";
 import { intervalOf } from "./interval.ts";
-import { groupBy, mean, median, passCubed, sum } from "./stats.ts";
+import { groupBy, mean, median, passCubed, settled, sum } from "./stats.ts";
 import { addTallies, countsOf, type KNOWN_SUMS, type Standing, type SUMS, type Tally, type Trust } from "./tally.ts";
 import { listTracks } from "./tracks.ts";
 import { byMerit, type Cohort } from "./trial.ts";
@@ -90,11 +90,6 @@ function cellOf(scenario: ScenarioId, owners: Tally[], all: Tally, hasTracks: bo
 /** Over all of a row's trials, as parts of 1: those that passed a size, and the share. Not reaching it counts as 0. */
 export function successAt({ score, share = 0, attempts, unreached = 0 }: Cell): { passed: number; share: number } {
   return { passed: (score ?? 0) / 2, share: attempts > 0 ? (share * attempts) / (attempts + unreached) : 0 };
-}
-
-/** A sum of fractions depends, in its last digits, on the order of its parts. */
-function settled(value: number): number {
-  return Number(value.toFixed(9));
 }
 
 function milestonesOf(owners: Tally[], all: Tally): RowMilestone[] {

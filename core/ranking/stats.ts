@@ -11,6 +11,11 @@ export function median(values: number[]): number {
   return mean(sorted.slice(Math.floor((sorted.length - 1) / 2), Math.floor(sorted.length / 2) + 1));
 }
 
+/** A sum of fractions depends, in its last digits, on the order of its parts. */
+export function settled(value: number): number {
+  return Number(value.toFixed(9));
+}
+
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): [T, ...T[]][] {
   return [...Map.groupBy(items, keyOf).values()] as [T, ...T[]][];
 }

@@ -28,6 +28,11 @@ test.each([
   expect(horizonLine(rowOf(...courses))).toBe(line);
 });
 
+test("a track that passes one size on average has the horizon 1, whatever its fractions add up to", () => {
+  const builds = ["PPPFF", "PPFF", "PFF", "FF", "FF", "FF"];
+  expect(rowOf(...builds.map((build) => `${build} FF FF`)).horizon.tracks[0].size).toBe(1);
+});
+
 test("a size that was not reached scores 0, and is no failed attempt", () => {
   const courses = ["PPPFF FF FF", "FF FF FF"];
   const [, , four, eight, , thirtyTwo] = rowOf(...courses).cells;
