@@ -35,7 +35,7 @@ export async function openWorkplace(
 ): Promise<Workplace> {
   const { share, surface, checkpoint, services, redact, signal } = context;
   const prepared = await context.references.prepare(task, ids.trial);
-  const setting = prepared && (await setUpAttempt(prepared));
+  const setting = prepared && { ...(await setUpAttempt(prepared)), extraJobs: task.scenario.size };
   const witness = await openWitness(services, {
     ...ids,
     staging: task.staging,

@@ -131,24 +131,21 @@ export function turnsOf({ scenarios }: Suite): number {
   return scenarios.reduce((sum, { turns = 1 }) => sum + turns, 0);
 }
 
-/** How many shares of a record one of its turns gets. Size 128 gets three, for its long message and large graphs. */
+/** How many shares of a record one of its turns gets. Size 128 gets five, for its long message and many jobs. */
 export function turnWeightOf({ size = 0 }: Scenario): number {
-  return 1 + size / 64;
+  return 1 + size / 32;
 }
 
 export function weightOf({ scenarios }: Suite): number {
   return scenarios.reduce((sum, scenario) => sum + (scenario.turns ?? 1) * turnWeightOf(scenario), 0);
 }
 
-/** A record has room for the calls of this many rounds in a turn. */
-const MAX_GROWN_ROUNDS = 100;
-
-/** A run's limits as they hold for one scenario. Size 128 gets three times the rounds and nine times the time. */
+/** A run's limits as they hold for one scenario. Size 128 gets five times the rounds and nine times the time. */
 export function scaleLimits(limits: Limits, { size = 0 }: Scenario): Limits {
-  const rounds = Math.min(MAX_GROWN_ROUNDS, limits.maxRounds * (1 + Math.floor(size / 16) / 4));
+  const growth = Math.floor(size / 16);
   return {
-    maxRounds: Math.max(limits.maxRounds, Math.floor(rounds)),
-    timeoutMs: limits.timeoutMs * (1 + Math.floor(size / 16)),
+    maxRounds: Math.floor(limits.maxRounds * (1 + growth / 2)),
+    timeoutMs: limits.timeoutMs * (1 + growth),
     maxNudges: limits.maxNudges,
   };
 }

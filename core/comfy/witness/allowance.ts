@@ -33,7 +33,8 @@ export function spendOnJob(
     graphBytes: before.graphBytes + bytes,
     recordBytes: before.recordBytes + bytes + ENTRY_BYTES * (rules ? 2 : 1) + imageBytes * images,
   };
-  const isFull = spent.jobs > MAX_JOBS || spent.graphBytes > MAX_GRAPH_BYTES_IN_ALL || spent.recordBytes > jobBytes;
+  const maxJobs = MAX_JOBS + (rules?.extraJobs ?? 0);
+  const isFull = spent.jobs > maxJobs || spent.graphBytes > MAX_GRAPH_BYTES_IN_ALL || spent.recordBytes > jobBytes;
   if (isFull && !(rules && spent.jobs === 1))
     throw new Refused("This task has used up its jobs. Answer with what you have.");
   return spent;

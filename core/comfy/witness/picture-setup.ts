@@ -26,6 +26,8 @@ export interface PictureRules {
   /** The classes that may run for this task alone. */
   taskNodes?: TaskNodes;
   turns: number;
+  /** A task that asks for several things has a job for each, beyond a turn's usual number. */
+  extraJobs?: number;
   /** Gets each PNG that a job saved. Of a clip it gets each frame, and then the JSON list of their `pixels`. */
   keep(picture: Picture, bytes: Uint8Array): Promise<void>;
   /** Gives the distances of a picture or clip that was kept from those that are asked for. */

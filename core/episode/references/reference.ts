@@ -33,7 +33,7 @@ export class Reference {
   /** Runs the graph twice, on a server that may have noise. Messages call it `what`. */
   static async render(bench: Workbench, graph: Workflow, what: string): Promise<Reference> {
     const reference = new Reference(bench, graph, what, await bench.renderer.render(graph, what, { uncached: true }));
-    if (!bench.renderer.isExact) await reference.runAgain();
+    await reference.runAgain();
     return reference;
   }
 
@@ -65,6 +65,7 @@ export class Reference {
   /** Runs the graph as the card is now, and widens the noise by what it sees. */
   async runAgain(): Promise<void> {
     const { renderer, store } = this.#bench;
+    if (renderer.isExact) return;
     const runs = [this.rendering, await renderer.render(this.#graph, this.#what, { uncached: true })];
     // By node, since a server reports them in the order in which they happened to run.
     const [once = [], again = []] = runs.map(({ images }) => images.toSorted((a, b) => a.node.localeCompare(b.node)));

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { NEVER, openArena, quiet, recordsIn, run } from "../../../../test/support/arena.ts";
 import { toolboxOf } from "../../../models/toolbox.ts";
 import { jsonBytes } from "../../../record/fit.ts";
@@ -69,7 +69,7 @@ test("the limits grow with the size", () => {
     scaleLimits(horizon.limits, scenarioOf(horizon, id)),
   );
   expect(smallest).toEqual(horizon.limits);
-  expect(largest).toMatchObject({ maxRounds: 90, timeoutMs: 9 * horizon.limits.timeoutMs });
+  expect(largest).toMatchObject({ maxRounds: 150, timeoutMs: 9 * horizon.limits.timeoutMs });
 });
 
 test("a graph that doubles its picture at every node, or feeds itself, is read at once", () => {
@@ -122,6 +122,26 @@ describe("on the sandbox", () => {
       return { prompt_id: yield* enqueue(assignmentOf("revise-4", params).spoil(2)) };
     }).finally(close);
     expect(result).toMatchObject({ verdict: "FAIL", score: 0, share: 0.75 });
+  });
+
+  test("a model that runs a job for each note is not cut short", async () => {
+    const { play, close } = await openArena({ suite: "horizon" });
+    const { result } = await play("revise-32", function* (params) {
+      let reply = "";
+      for (const edit of assignmentOf("revise-32", params).inherited.edits)
+        reply = yield { tool: "edit_workflow", args: { edits: [edit] } };
+      return { prompt_id: reply.match(/[0-9a-f-]{36}/)?.[0] ?? "none" };
+    }).finally(close);
+    expect(result).toMatchObject({ verdict: "PASS" });
+  });
+
+  test("a wrong picture does not have the reference rendered again", async () => {
+    const { play, close, context } = await openArena({ suite: "horizon" });
+    const post = vi.spyOn(context.services.comfy, "post");
+    await play("revise-2", function* (params) {
+      return { prompt_id: yield* enqueue(assignmentOf("revise-2", params).spoil(0)) };
+    }).finally(close);
+    expect(post.mock.calls.filter(([path]) => path === "/prompt")).toHaveLength(2);
   });
 
   test("no tool's reply holds a value of the solution, and the unchanged workflow earns no share", async () => {
