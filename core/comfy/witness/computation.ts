@@ -6,7 +6,7 @@ import { CLIP_SAVERS, FILE_INPUTS } from "../media-nodes.ts";
 
 /** An undeclared input is ignored when a node runs, but it is a part of the node's key in ComfyUI's cache. */
 export const UNCACHED = "uncached";
-const UNCOUNTED_INPUTS = [UNCACHED, "filename_prefix"];
+export const UNCOUNTED_INPUTS = [UNCACHED, "filename_prefix"];
 const PRIMITIVE = /^Primitive(Int|Float|Boolean|String|StringMultiline)$/;
 const TAKE_A_VIDEO = ["SaveVideo", "GetVideoComponents"];
 const PASS_PARTS_ON = ["CreateVideo", "GetVideoComponents", ...CLIP_SAVERS];

@@ -1,4 +1,5 @@
 import type { Graph, GraphNode } from "../../record/schema.ts";
+import { asGraph } from "../../tasks/changes/edits.ts";
 import { isLink, nodeAt, pastSwitches, resolve, type Value } from "../../tasks/graph/graph.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 
@@ -27,11 +28,6 @@ export function isSeed(name: string): boolean {
 /** One name for inputs that classes call differently. */
 export function commonName(name: string): string {
   return name === "noise_seed" ? SEED : name;
-}
-
-/** A workflow as the functions that read a graph's values take it. They need no types of outputs. */
-export function asGraph(workflow: Workflow): Graph {
-  return Object.fromEntries(Object.entries(workflow).map(([id, node]) => [id, { ...node, outputs: [] }])) as Graph;
 }
 
 /** The nodes that `ends` come from, past any switches, each after those that feed it. Ids have no say in the order. */

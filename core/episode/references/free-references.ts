@@ -5,7 +5,7 @@ import { cut } from "../../record/text.ts";
 import { readAnswer } from "../../tasks/answer.ts";
 import { createIdentifier, type Value } from "../../tasks/graph/graph.ts";
 import type { Workflow } from "../../tasks/moves.ts";
-import { findAsked, mismatchOf, savedBy } from "../../tasks/picture-checks/match.ts";
+import { findAnsweringJob, findAsked, mismatchOf, savedBy } from "../../tasks/picture-checks/match.ts";
 import { PICTURE_ANSWER } from "../../tasks/picture-checks/scenario.ts";
 import { ROUNDING } from "../../tasks/picture-checks/tolerance.ts";
 import type { TaskTurn } from "../../tasks/task-spec.ts";
@@ -218,20 +218,15 @@ export async function makeOwnReferences(task: Prepared, jobs: (Job | undefined)[
   return { prepared, refusals };
 }
 
-/** The job that a turn's reply names, or else the turn's last, so that milestones still see right work. */
-function findAnsweringJob(jobs: Job[], reply: string, turn: number): Job | undefined {
-  const id = readAnswer(reply, PICTURE_ANSWER).answer.prompt_id?.toLowerCase();
-  const made = jobs.filter((job) => job.status === "success" && savedBy(job).length > 0 && (job.turn ?? 0) <= turn);
-  return made.find((job) => job.id.toLowerCase() === id) ?? made.findLast((job) => (job.turn ?? 0) === turn);
-}
-
 /** An attempt's own references, and its evidence with every job measured against them. `replies` end its turns. */
 export async function takeFreeValues(
   task: Prepared,
   seen: Evidence,
   replies: string[],
 ): Promise<{ prepared: Prepared; evidence: Evidence }> {
-  const answering = task.references.map((_reference, turn) => findAnsweringJob(seen.jobs, replies[turn] ?? "", turn));
+  const answering = task.references.map((_reference, turn) =>
+    findAnsweringJob(seen.jobs, readAnswer(replies[turn] ?? "", PICTURE_ANSWER).answer.prompt_id, turn),
+  );
   const { prepared, refusals } = await makeOwnReferences(task, answering);
   const jobs: Job[] = [];
   for (const job of seen.jobs) {

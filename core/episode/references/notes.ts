@@ -7,9 +7,10 @@ import { readMetadata } from "../../comfy/metadata.ts";
 import { workflowsInTexts } from "../../comfy/nodes/admission.ts";
 import type { Graph } from "../../record/schema.ts";
 import { cut } from "../../record/text.ts";
+import { asGraph } from "../../tasks/changes/edits.ts";
 import { nodeAt, resolve, type Value } from "../../tasks/graph/graph.ts";
 import type { TaskSpec } from "../../tasks/task-spec.ts";
-import { asGraph, findFreeInput, listSettings, listUpstream, type Setting } from "./free-inputs.ts";
+import { findFreeInput, listSettings, listUpstream, type Setting } from "./free-inputs.ts";
 import { mentionsChange, mentionsValue, reduceToWords } from "./mentions.ts";
 
 // What `suite check` tells a task's author of things that they may not expect.

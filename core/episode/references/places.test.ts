@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { boat } from "../../../test/support/folders.ts";
 import { advanced, node, save } from "../../../test/support/scripts.ts";
-import { asGraph, findFreeInput } from "./free-inputs.ts";
+import { asGraph } from "../../tasks/changes/edits.ts";
+import { findFreeInput } from "./free-inputs.ts";
 import { matchPlaces } from "./places.ts";
 
 function jobOf(workflow) {

@@ -1,4 +1,4 @@
-import { UNCACHED } from "../../comfy/witness/computation.ts";
+import { UNCOUNTED_INPUTS } from "../../comfy/witness/computation.ts";
 import { memoized } from "../../record/memo.ts";
 import type { Graph, Job } from "../../record/schema.ts";
 import { isLink, nodeAt, pastSwitches, resolve } from "../../tasks/graph/graph.ts";
@@ -8,8 +8,6 @@ import { commonName, isSeed, listSettings, listUpstream, type Setting } from "./
 
 // Which setting of a model's graph stands in the place of one of the reference's. A wrong pairing cannot pass a wrong
 // job, since any value is allowed in a free input, and the pictures are still compared.
-
-const UNCOUNTED_INPUTS = [UNCACHED, "filename_prefix"];
 
 /** What went into a job's saved pictures. */
 interface Outline {

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { readMetadata, removeMetadata } from "../../comfy/metadata.ts";
-import { asGraph, hasFreeInput, isSeed, listSettings, SEED } from "../../episode/references/free-inputs.ts";
+import { hasFreeInput, isSeed, listSettings, SEED } from "../../episode/references/free-inputs.ts";
 import { mentionsValue, speaksOfSeed } from "../../episode/references/mentions.ts";
 import { describeIssues } from "../../record/json.ts";
 import { MAX_NAME, type ManifestTask, ParamValue } from "../../record/schema.ts";
 import { parseHandWrittenJson } from "../../system/user-text.ts";
+import { asGraph } from "../../tasks/changes/edits.ts";
 import type { Workflow } from "../../tasks/moves.ts";
 import { fillJson, fillText, placeholdersIn } from "../../tasks/placeholders.ts";
 import type { Params } from "../../tasks/suite.ts";

@@ -18,6 +18,13 @@ export function savedBy(job: Job): SavedImage[] {
   return job.images.filter(({ type }) => type === "output");
 }
 
+/** Of the jobs that saved something, the one that a turn's answer names by `id`, or else the turn's last. */
+export function findAnsweringJob(jobs: Job[], id: string | undefined, turn: number): Job | undefined {
+  const made = jobs.filter((job) => job.status === "success" && savedBy(job).length > 0 && (job.turn ?? 0) <= turn);
+  const named = made.find((job) => job.id.toLowerCase() === id?.toLowerCase());
+  return named ?? made.findLast((job) => (job.turn ?? 0) === turn);
+}
+
 export function isSameComputation(one: AskedPicture, other: AskedPicture): boolean {
   return one.computation !== undefined && one.computation === other.computation;
 }

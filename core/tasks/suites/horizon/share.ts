@@ -2,7 +2,7 @@ import { asGraph } from "../../changes/edits.ts";
 import { nodeAt } from "../../graph/graph.ts";
 import { remembered } from "../../graph/memory.ts";
 import type { Workflow } from "../../moves.ts";
-import { savedBy } from "../../picture-checks/match.ts";
+import { findAnsweringJob, savedBy } from "../../picture-checks/match.ts";
 import type { Observed } from "../../suite.ts";
 import { readTraits, type Traits } from "./layout.ts";
 import type { Assignment } from "./tracks.ts";
@@ -43,8 +43,6 @@ export function countRight(things: Demand[][], made: Traits): number {
 
 /** Of the first picture of the job that the answer names, or else of the last job that saved one. */
 export function readMadeTraits({ evidence, turns }: Observed): Traits | undefined {
-  const saving = evidence.jobs.filter((job) => job.status === "success" && savedBy(job).length > 0);
-  const named = turns?.[0]?.answer.prompt_id?.toLowerCase();
-  const job = saving.find(({ id }) => id.toLowerCase() === named) ?? saving.at(-1);
+  const job = findAnsweringJob(evidence.jobs, turns?.[0]?.answer.prompt_id, 0);
   return job && readTraits(remembered(job.graph), nodeAt(job.graph, savedBy(job)[0]?.node ?? ""));
 }
