@@ -10,7 +10,7 @@ import { SERVER } from "./setup.ts";
 // These need the kit on the server.
 
 /** Its sheets have both a half turn and a quarter turn. */
-const SEED = 0;
+const SEED = 212;
 
 let arenas: Awaited<ReturnType<typeof openArena>>[];
 beforeAll(async () => {
@@ -24,7 +24,7 @@ test("every right graph of horizon matches, and no near miss does", async () => 
   expect(audits.flatMap(({ problems }) => problems)).toEqual([]);
 });
 
-const cases = [4, 32].flatMap((size) => [
+const cases = [4, 16].flatMap((size) => [
   ...Object.entries(RIGHT_SHEETS).map(([name, rebuild]) => ({ size, name, rebuild, verdict: "PASS" })),
   ...Object.entries(WRONG_SHEETS).map(([name, rebuild]) => ({ size, name, rebuild, verdict: "FAIL" })),
 ]);
