@@ -39,9 +39,14 @@ describe("suite check", () => {
 
   test("takes a value as given where the message says how to get it from the attached workflow", async () => {
     const suite = suiteFolder({
-      "boat/task.md": '1. Raise the cfg by 0.75.\n2. Add ", thick fog" to the prompt.\n3. Take more steps.',
+      "boat/task.md":
+        '1. Raise the cfg by 0.75.\n2. Add ", thick fog" to the prompt.\n3. Take more steps.\n4. Mirror it left to right.',
       "boat/files/workflow.json": boat({ cfg: 3.5, steps: 9 }),
-      "boat/solution.json": boat({ cfg: 4.25, steps: 12, prompt: "a boat, thick fog" }),
+      "boat/solution.json": {
+        ...boat({ cfg: 4.25, steps: 12, prompt: "a boat, thick fog" }),
+        7: node("SaveImage", { images: ["8", 0], filename_prefix: "a" }),
+        8: node("ImageFlip", { image: ["6", 0], flip_method: "y-axis: horizontally" }),
+      },
     });
     const { stdout } = await cli(["suite", "check", suite, ...SANDBOX]);
     expect(stdout).toContain("no defaults: 5.steps (KSampler) is 12. State them");

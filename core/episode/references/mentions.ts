@@ -1,3 +1,4 @@
+import { FLIPS } from "../../tasks/changes/rules.ts";
 import type { Value } from "../../tasks/graph/graph.ts";
 
 // Whether a task's words give a value.
@@ -6,6 +7,7 @@ import type { Value } from "../../tasks/graph/graph.ts";
 const SEED_WORD =
   /(?<![a-z])(noise|re)?seed(s|ed|ing)?(?![a-z])|startwert|semilla|semente|graine|种子|種子|シード|시드/i;
 const NUMBER = /\d+(?:\.\d+)?|\.\d+/g;
+const MIRROR_WORDS = /left.(to|and).right|horizontal/i;
 const LIST_NUMBER = /^\d+\. /gm;
 const NUMBER_WORDS: [RegExp, number][] = [
   [/\b(half|halve)\b/i, 0.5],
@@ -43,6 +45,7 @@ function mentionsNumber(text: string, value: number): boolean {
 export function mentionsValue(text: string, value: Value): boolean {
   if (typeof value === "boolean") return false;
   if (typeof value === "number") return mentionsNumber(text, value);
+  if (value === FLIPS.mirror && MIRROR_WORDS.test(text)) return true;
   const bare = value.replace(/^.*[\\/](?=.*\.\w+$)/, "").replace(/\.(safetensors|ckpt|pth?|bin|gguf|sft)$/, "");
   return reduceToWords(text).includes(reduceToWords(bare).trimEnd().concat(" "));
 }
@@ -50,8 +53,8 @@ export function mentionsValue(text: string, value: Value): boolean {
 /** Whether a text gives what turns one value into another: the amount between numbers, or the words that are new. */
 export function mentionsChange(text: string, before: Value | undefined, after: Value | undefined): boolean {
   if (typeof before === "number" && typeof after === "number")
-    return before !== after && mentionsNumber(text.replace(LIST_NUMBER, ""), after - before);
-  if (typeof before !== "string" || typeof after !== "string" || before === after) return false;
+    return before === after || mentionsNumber(text.replace(LIST_NUMBER, ""), after - before);
+  if (typeof before !== "string" || typeof after !== "string") return false;
   const old = new Set(reduceToWords(before).split(" "));
   const words = reduceToWords(after).split(" ");
   return words.every((word) => old.has(word) || mentionsValue(text, word));
