@@ -15,8 +15,7 @@ import { MAX_JOBS } from "../record/schema.ts";
 import { call, enqueue } from "../tasks/moves.ts";
 
 const TURNS = {
-  "boat/task.md": "Render a boat.",
-  "boat/solution.json": boat(),
+  ...BOAT,
   "boat/task-2.md": "Use cfg 5.",
   "boat/solution-2.json": boat({ cfg: 5 }),
   "boat/task-3.md": "Undo that.",

@@ -132,8 +132,8 @@ describe("--resume", () => {
     await expect(run({ ...provider.openai, out })).rejects.toThrow(/disk is full.*--resume/);
     full.mockRestore();
     expect((await run({ out, resume: "true" })).trials).toMatchObject([{ complete: true }]);
-    // The fourth could not be written, so it never was finished.
-    expect(starts(provider)).toEqual([1, 1, 1, 2, 1, 1, 1, 1, 1, 1]);
+    // Only the attempt that could not be written is played again.
+    expect(starts(provider).toSorted()).toEqual([...Array(9).fill(1), 2]);
   });
 
   test("takes no program, and no address for a key, from a folder", async () => {

@@ -41,6 +41,7 @@ test("a model reads the task's files, writes a graph, and has the server run it 
     "zoom/solution.json": enlarged("photo.png"),
     "zoom/files/photo.png": withGraph(png(1), boat()),
     "zoom/files/style.txt": "Plain.",
+    "zoom/task.json": { keepMetadata: true },
   };
   function* script() {
     yield { tool: "list_files", args: {} };
