@@ -30,7 +30,9 @@ test("npm start plays the baselines on the sandbox, says so, and serves the boar
 
   const serving = background(["cli/start.ts"], { env: { ...env, ARENA_MODELS: "baseline:idle" } });
   const [, url] = await serving.waitFor(/Leaderboard: (\S+)/);
-  expect(await (await fetch(`${url}/leaderboard.svg`)).text()).toContain("baseline:idle (scripted baseline that does nothing · 2 trials");
+  expect(await (await fetch(`${url}/leaderboard.svg`)).text()).toContain(
+    "baseline:idle (scripted baseline that does nothing · 2 trials",
+  );
   serving.child.kill("SIGINT");
   expect(await serving.ended).toBe(0);
 });

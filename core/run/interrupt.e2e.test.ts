@@ -1,7 +1,7 @@
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { examine } from "../../cli/doctor/doctor.ts";
 import { agentOf, bySocket } from "../../test/support/agents.ts";
-import { NEVER, quiet, run, scratch } from "../../test/support/arena.ts";
+import { quiet, run, scratch } from "../../test/support/arena.ts";
 import { EXAMPLE } from "../../test/support/folders.ts";
 import { gateway } from "../../test/support/proxy.ts";
 import { startSandbox } from "../comfy/sandbox/sandbox.ts";
@@ -12,13 +12,11 @@ import { parseSettings } from "./settings.ts";
 describe("Ctrl-C", () => {
   const oracle = { models: "baseline:oracle", scenarios: "generate" };
   const pictures = { models: "baseline:oracle", suite: EXAMPLE, scenarios: "poster" };
-  const post = (count) => (seen) => seen.filter(({ method }) => method === "POST").length >= count;
+  const post = (count) => (seen) => seen.filter(({ path }) => path === "/prompt").length >= count;
   const after = (count) => (seen) => post(count)(seen.slice(0, -1));
 
-  /** A ComfyUI that is interrupted once `isTime`, and then answers as `then` does. No request times out by itself. */
+  /** A ComfyUI that is interrupted once `isTime`, and then answers as `then` does. */
   async function interrupted(isTime, then, options) {
-    const timeout = vi.spyOn(AbortSignal, "timeout").mockReturnValue(NEVER);
-    onTestFinished(() => timeout.mockRestore());
     const sandbox = await startSandbox(options);
     onTestFinished(sandbox.close);
     const controller = new AbortController();
@@ -31,7 +29,8 @@ describe("Ctrl-C", () => {
   }
   const frozen = () => new Promise(() => {});
 
-  describe("does not wait for a frozen ComfyUI", () => {
+  // A request would time out by itself after a minute.
+  describe("does not wait for a frozen ComfyUI", { timeout: 55_000 }, () => {
     test.each([
       ["while connecting", () => true],
       ["in the trial render", after(1)],

@@ -109,9 +109,8 @@ export async function openComfyTarget(
   const { comfyui, registry, waitTimeoutMs, suite, allowNodes } = settings;
   const sandbox = comfyui === "sandbox" || registry === "sandbox" ? await startSandbox() : undefined;
   const locate = (place: Settings["comfyui"]) => (place === "sandbox" ? endpointOf(sandbox?.url ?? "") : place);
-  // With no signal, so that an interrupted run still tidies up.
-  const tidier = createClient(locate(comfyui));
-  const disk = new ServerDisk(comfyui === "sandbox" ? undefined : tidier);
+  const comfy = createClient(locate(comfyui), { signal });
+  const disk = new ServerDisk(comfyui === "sandbox" ? undefined : comfy);
   const close = async (): Promise<void> => {
     await disk.emptyAll();
     const leftovers = disk.describeLeftovers();
@@ -119,7 +118,6 @@ export async function openComfyTarget(
     await sandbox?.close();
   };
   try {
-    const comfy = createClient(locate(comfyui), { signal });
     const { stats, checkpoints } = await describe(comfy, !unquote(settings.typed?.comfyui ?? ""));
     const kind = stats.system.comfyui_version === SANDBOX_VERSION ? "sandbox" : "real";
     const fallback = kind === "sandbox" ? comfy.endpoint : endpointOf(COMFY_REGISTRY);
@@ -138,7 +136,7 @@ export async function openComfyTarget(
         registry: createClient(registryAt, { service: "the node registry", signal }),
         classOf: createClassLookup(comfy),
         disk,
-        hold: kind === "sandbox" ? createHold(tidier) : undefined,
+        hold: kind === "sandbox" ? createHold(comfy) : undefined,
         isExact: comfyui === "sandbox",
         allowNodes,
         // The sandbox's files are nobody's, and a suite folder's tasks may need any of their owner's.
