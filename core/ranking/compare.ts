@@ -135,9 +135,11 @@ function judgeModel(name: string, all: Trial[], after: Trial[]): Gate {
     const [was, is] = [then, now].map(({ cohort }) => canonical(cohort[differing]));
     return doubt(`the runs differ in ${differing} (${was}, now ${is}), so they do not compare.`);
   }
-  const changes = then.cohort.scenarios.map((id) => ({ id, change: changeIn(id, before, after) }));
-  // One unlucky stop loses many sizes at once, which the pooled test would take for as many failures.
   const playedOnly = (trials: Trial[]): Trial[] => trials.map((trial) => ({ ...trial, unreached: [] }));
+  // A baseline of chosen sizes played on past its failures, so what only it reached is no loss.
+  const later = before.some(({ complete }) => complete) ? after : playedOnly(after);
+  const changes = then.cohort.scenarios.map((id) => ({ id, change: changeIn(id, before, later) }));
+  // One unlucky stop loses many sizes at once, which the pooled test would take for as many failures.
   const pooled = then.cohort.scenarios.flatMap((id) => changeIn(id, playedOnly(before), playedOnly(after)) ?? []);
   const gate = combineGates([
     judgeSuite(name, pooled),

@@ -69,6 +69,11 @@ describe("a gate", () => {
     expect(verdict(times(5, "PFF PFF PFF"), times(5, strong))).toBe("pass");
     expect(verdict(times(5, strong), ["FF FF PPPPPPPP", ...times(4, strong)])).toBe("pass");
   });
+
+  test("passes where only a baseline of chosen sizes played on past two failures", () => {
+    const chosen = trialsOf(times(5, "PFFPPPPP PPPPPPPP PPPPPPPP")).map((trial) => ({ ...trial, complete: false }));
+    expect(compareTrials(chosen, trialsOf(times(5, "PFF PPPPPPPP PPPPPPPP"))).verdict).toBe("pass");
+  });
 });
 
 describe("of a field of models", () => {
