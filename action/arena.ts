@@ -20,10 +20,9 @@ import { SetupError } from "../core/system/errors.ts";
 import { announceGate, deliver, postReport } from "./deliver.ts";
 import type { Inputs } from "./inputs.ts";
 import { fail, progress, warn } from "./log.ts";
-import { checkPrivateSuite, hidesTasks, withoutTasks } from "./privacy.ts";
+import { hidesTasks, withoutTasks } from "./privacy.ts";
 
 export async function run(inputs: Inputs): Promise<void> {
-  checkPrivateSuite(inputs);
   const settings = await resolveSettings(inputs.typed, inputs.env);
   const tags: string[] = [];
   const onTags = (more: string[]): void => {
@@ -57,7 +56,6 @@ export async function run(inputs: Inputs): Promise<void> {
 
 export async function doctor(inputs: Inputs): Promise<void> {
   const { typed, env, isShared } = inputs;
-  checkPrivateSuite(inputs);
   const settings = await settingsWithSuiteAndTools(typed, env);
   if (hidesTasks(settings.suite, isShared))
     throw new SetupError("`mode: doctor` names tasks in a public log. Leave `suite` out, or name it in `share-suite`.");

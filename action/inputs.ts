@@ -20,6 +20,10 @@ export interface Inputs {
   from: string[];
 }
 
+export function readSharedSuites(): IsShared {
+  return parseSharedSuites([getInput("share-suite")]);
+}
+
 export function readInputs(): Inputs {
   const env = {
     ...process.env,
@@ -45,7 +49,7 @@ export function readInputs(): Inputs {
     env,
     hub: address ? connectHub(address) : undefined,
     tokenFor: hubToken ? async () => hubToken : oidcToken,
-    isShared: parseSharedSuites([getInput("share-suite")]),
+    isShared: readSharedSuites(),
     githubToken,
     comment: switchOf(getInput("comment") || "true", "comment"),
     from: getInput("from")

@@ -2,7 +2,6 @@ import { tmpdir } from "node:os";
 import { getInput, getState } from "@actions/core";
 import { cancelLeftovers } from "../core/comfy/cancel.ts";
 import { createClient } from "../core/comfy/client.ts";
-import { messageOf } from "../core/record/errors.ts";
 import { resolveSettings } from "../core/run/resume.ts";
 import { choiceOf } from "../core/run/typed.ts";
 import { withDiskCause } from "../core/system/disk.ts";
@@ -10,8 +9,9 @@ import { NoToolServer } from "../core/system/errors.ts";
 import { startLog } from "../core/system/log.ts";
 import * as arena from "./arena.ts";
 import * as community from "./community.ts";
-import { readInputs } from "./inputs.ts";
+import { readInputs, readSharedSuites } from "./inputs.ts";
 import { fail, sayStderr, warn } from "./log.ts";
+import { describeFailure } from "./privacy.ts";
 
 const STEPS = {
   run: arena.run,
@@ -33,7 +33,7 @@ export async function main(): Promise<void> {
   } catch (error) {
     if (error instanceof NoToolServer) sayStderr(error.stderr);
     // The outputs, the state and the summary are files in the runner's temporary folder.
-    fail(messageOf(withDiskCause(error, process.env.RUNNER_TEMP || tmpdir())));
+    fail(describeFailure(withDiskCause(error, process.env.RUNNER_TEMP || tmpdir()), readSharedSuites()));
   }
 }
 
@@ -44,6 +44,6 @@ export async function post(): Promise<void> {
     const { comfyui } = await resolveSettings(typed, env);
     if (comfyui !== "sandbox") await cancelLeftovers(createClient(comfyui), JSON.parse(getState("tags")));
   } catch (error) {
-    warn(`Could not look for leftover jobs in ComfyUI: ${messageOf(error)}`);
+    warn(`Could not look for leftover jobs in ComfyUI: ${describeFailure(error, readSharedSuites())}`);
   }
 }

@@ -1,8 +1,11 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { step } from "../test/support/action.ts";
-import { served } from "../test/support/arena.ts";
+import { scratch, served } from "../test/support/arena.ts";
 import { boat, suiteFolder } from "../test/support/folders.ts";
 import { fakeGitHub } from "../test/support/github.ts";
+import { post } from "./main.ts";
 
 const SECRET = { "launch/task.md": "Render a boat.", "launch/solution.json": boat() };
 
@@ -58,4 +61,26 @@ test.each([
   expect([code, log]).toEqual([1, expect.stringContaining("share-suite")]);
   expect(log).not.toContain("launch");
   expect((await step({ ...all, "share-suite": "studio" })).log).toContain("launch");
+});
+
+/** A results folder that last ran a suite folder, whose task has been spoiled since. */
+async function rememberFaultySuite() {
+  const [suite, out] = [suiteFolder(SECRET), scratch()];
+  await step({ models: "baseline:idle", comfyui: "sandbox", suite, out });
+  writeFileSync(join(suite, "launch/solution.json"), "{");
+  return out;
+}
+
+test.each([
+  ["a run", (out) => ({ out })],
+  ["a resumed run", (out) => ({ out, resume: "true" })],
+  ["a comparison", (compare) => ({ compare })],
+  ["doctor", (out) => ({ out, mode: "doctor" })],
+  ["the post step", (out) => ({ out }), post],
+])("in a public job, %s names no task of a faulty suite folder that is remembered", async (_name, use, entry) => {
+  const all = { models: "baseline:idle", comfyui: "sandbox", ...use(await rememberFaultySuite()) };
+  const { log } = await step(all, { entry });
+  expect(log).toMatch(/studio cannot be read.*share-suite/);
+  expect(log).not.toContain("launch");
+  expect((await step({ ...all, "share-suite": "studio" }, { entry })).log).toContain("launch");
 });

@@ -1,15 +1,11 @@
-import { basename, resolve } from "node:path";
 import { context } from "@actions/github";
 import type { Gate } from "../core/ranking/gate.ts";
 import type { Cohort } from "../core/ranking/trial.ts";
+import { messageOf } from "../core/record/errors.ts";
 import type { Progress } from "../core/run/schedule.ts";
-import { parseSettings } from "../core/run/settings.ts";
-import { unquote } from "../core/run/typed.ts";
+import { SuiteFolderError } from "../core/run/settings.ts";
 import type { IsShared } from "../core/share/private-suites.ts";
-import { isFolder } from "../core/store/suites/read.ts";
-import { SetupError } from "../core/system/errors.ts";
 import type { Suite } from "../core/tasks/suite.ts";
-import type { Inputs } from "./inputs.ts";
 
 // What a job may say of a suite folder that `share-suite` does not name.
 
@@ -24,18 +20,13 @@ export function hidesTasks({ manifest, name }: Suite, isShared: IsShared): boole
   return manifest !== undefined && !isShared(name) && isJobPublic();
 }
 
-/** Refuses a faulty suite folder, or `scenarios`, before the usual error can name and quote its tasks. */
-export function checkPrivateSuite({ typed: { suite = "", scenarios }, isShared }: Inputs): void {
-  const path = unquote(suite);
-  if (!isJobPublic() || !isFolder(path) || isShared(basename(resolve(path)))) return;
-  try {
-    parseSettings({ suite, scenarios }, {});
-  } catch {
-    throw new SetupError(
-      "The suite folder cannot be read, or lacks one of `scenarios`. This log is public, so run " +
-        "`comfy-arena suite check` on it for the cause, or name it in `share-suite`.",
-    );
-  }
+/** An error's message for the log, however the suite folder that it is about was chosen. */
+export function describeFailure(error: unknown, isShared: IsShared): string {
+  if (!(error instanceof SuiteFolderError) || isShared(error.suite) || !isJobPublic()) return messageOf(error);
+  return (
+    `The suite folder ${error.suite} cannot be read, or lacks one of \`scenarios\`. This log is public, so run ` +
+    "`comfy-arena suite check` on it for the cause, or name it in `share-suite`."
+  );
 }
 
 export function isPrivateCohort({ folder, suite }: Cohort, isShared: IsShared): boolean {

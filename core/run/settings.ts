@@ -1,5 +1,7 @@
+import { basename, resolve } from "node:path";
 import type { Provider } from "../models/provider.ts";
 import type { AgentSettings } from "../players/agent/settings.ts";
+import { messageOf } from "../record/errors.ts";
 import { TIERS } from "../record/model-info.ts";
 import { type Limits, MAX_SEED } from "../record/schema.ts";
 import { isFolder, readSuiteFolder } from "../store/suites/read.ts";
@@ -63,12 +65,31 @@ function classNames(text: string): string[] {
   return names.map((name) => unquote(name.replace(/^\s*- /, ""))).filter(Boolean);
 }
 
+/** Its message may name a suite folder's tasks and quote their files, which a public log must not. */
+export class SuiteFolderError extends SetupError {
+  /** The suite's name. */
+  readonly suite: string;
+
+  constructor(folder: string, message: string) {
+    super(message);
+    this.suite = basename(resolve(folder));
+  }
+}
+
+function readFolder(folder: string): Suite {
+  try {
+    return readSuiteFolder(folder);
+  } catch (error) {
+    throw new SuiteFolderError(folder, messageOf(error));
+  }
+}
+
 /** A built-in suite's name beats a folder's, which `./` then tells apart. */
 function suiteOf(text: string, label: string): Suite {
   const suite = suiteCalled(text);
   if (suite?.retired) throw new SetupError(suite.retired);
   if (suite) return suite;
-  if (isFolder(text)) return readSuiteFolder(text);
+  if (isFolder(text)) return readFolder(text);
   const known = suiteLabels().join(", ");
   throw new SetupError(
     `${label} takes ${known}, a name alone for its newest version, or a suite's folder; "${text}" is none of them.`,
@@ -86,7 +107,7 @@ function splitOf(suite: Suite, text: string, label: string): Suite {
  * The scenarios that a list chooses, in the suite's order. Undefined for "all". An id may have spaces, and its case
  * counts only if it must.
  */
-function scenariosOf({ scenarios }: Suite, text: string, label: string): Scenario[] | undefined {
+function scenariosOf({ scenarios, folder }: Suite, text: string, label: string): Scenario[] | undefined {
   const find = (name: string): Scenario | undefined =>
     scenarios.find(({ id }) => id === name) ?? scenarios.find(({ id }) => id.toLowerCase() === name.toLowerCase());
   const parts = find(text) ? [text] : text.replace(/^\[(.*)\]$/s, "$1").split(/[,\n]/);
@@ -95,8 +116,8 @@ function scenariosOf({ scenarios }: Suite, text: string, label: string): Scenari
   const named = names.flatMap((name) => {
     const found = isAll(name) ? scenarios : find(name);
     if (found) return found;
-    const ids = scenarios.map(({ id }) => id).join(", ");
-    throw new SetupError(`${label} takes all, ${ids}; "${name}" is none of them.`);
+    const message = `${label} takes all, ${scenarios.map(({ id }) => id).join(", ")}; "${name}" is none of them.`;
+    throw folder ? new SuiteFolderError(folder, message) : new SetupError(message);
   });
   return names.length === 0 || names.some(isAll) ? undefined : scenarios.filter((scenario) => named.includes(scenario));
 }
