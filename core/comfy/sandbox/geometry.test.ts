@@ -20,6 +20,9 @@ test.each([
   [5, "ca6416e9f61e2146"],
   [34, "44cac02d8a672e1e"],
   [52, "8dcd5496d84e5d8b"],
+  // In these, a sum of Lanczos's lies just under a half.
+  [57, "8144cc62912be420"],
+  [103, "777fb8b5af5d708e"],
 ])("geometry %i has a real server's pixels", async (seed, pixels) => {
   const { pictures } = await renderOn(sandbox.url, drawGeometry(seed));
   expect(pictures[0].pixels.slice(0, 16)).toBe(pixels);

@@ -49,8 +49,11 @@ const FILTERS: Record<string, Filter> = {
   },
 };
 
-/** Resizes the rows, and swaps rows with columns: so twice makes a whole resize. */
-function resizeRows({ width, height, data }: Frame, to: number, filter: Filter): Frame {
+/**
+ * Resizes the rows, and swaps rows with columns: so twice makes a whole resize. `round` gets each sum before a frame
+ * holds it, since single precision would turn 127.499999 into 127.5.
+ */
+function resizeRows({ width, height, data }: Frame, to: number, filter: Filter, round = Math.fround): Frame {
   const made = blackFrame(height, to);
   for (let x = 0, at = 0; x < to; x++) {
     const { first, weights } = filter(x, width, to);
@@ -66,9 +69,9 @@ function resizeRows({ width, height, data }: Frame, to: number, filter: Filter):
         green += weight * (data[found + 1] as number);
         blue += weight * (data[found + 2] as number);
       }
-      made.data[at++] = red;
-      made.data[at++] = green;
-      made.data[at++] = blue;
+      made.data[at++] = round(red);
+      made.data[at++] = round(green);
+      made.data[at++] = round(blue);
     }
   }
   return made;
@@ -83,7 +86,7 @@ function resizeAsPillow(frame: Frame, width: number, height: number, filter: Fil
   const columnsFirst = shrinks > 0 && shrinks > 2 * (frame.width - width);
   if (width !== frame.width || height !== frame.height) {
     for (const side of columnsFirst ? [frame.width, height, width, height] : [width, height])
-      made = mapValues(resizeRows(made, side, filter), round);
+      made = resizeRows(made, side, filter, round);
   }
   return mapValues(made, (value) => value / 255);
 }
