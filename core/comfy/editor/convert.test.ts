@@ -166,6 +166,12 @@ describe("what cannot be converted", () => {
     await expect(convert(nodes, subgraphs)).rejects.toThrow(cause);
   });
 
+  test("has a cure of its own if a subgraph holds itself, which the editor cannot export", async () => {
+    await expect(convert([n(1, "a")], [subgraph("a", [], [n(2, "a")])])).rejects.toMatchObject({
+      cure: expect.stringContaining("Take the node out"),
+    });
+  });
+
   test.each([
     [[n(1, "Fancy")], "node 1 (Fancy) is of a class that the server lacks"],
     [[n(1, "workflow>mine")], "is a group node"],

@@ -15,6 +15,8 @@ import { readWidgets } from "./widgets.ts";
 /** Of the editor's nodes, with every subgraph opened. Notes, reroutes and muted nodes count too. */
 export const MAX_EDITOR_NODES = 5_000;
 const MAX_SUBGRAPH_DEPTH = 50;
+const BREAK_THE_LOOP =
+  "The editor cannot export that either. Take the node out of its subgraph, or use an earlier copy";
 
 /** The workflow itself, or one use of a subgraph. */
 export interface Scope {
@@ -69,7 +71,7 @@ export function expandSubgraphs(workflow: EditorWorkflow): PlacedNode[] {
       const graph = subgraphs.get(node.type);
       if (graph) {
         placed.inside = { graph, nodes: new Map(), host: placed };
-        if (around.includes(graph)) throw new ConversionError(`${describeNode(placed)} holds itself`);
+        if (around.includes(graph)) throw new ConversionError(`${describeNode(placed)} holds itself`, BREAK_THE_LOOP);
         if (around.length >= MAX_SUBGRAPH_DEPTH)
           throw new ConversionError(`subgraph "${graph.name}" lies more than ${MAX_SUBGRAPH_DEPTH} subgraphs deep`);
         // The editor heeds the mode of a subgraph node in this only at the top.

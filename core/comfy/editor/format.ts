@@ -3,7 +3,15 @@ import { z } from "zod";
 // What ComfyUI's editor saves, in versions 0.4 and 1 of its format, less all that is only drawn.
 
 /** A workflow that cannot be converted. The message is a clause, such as "node 3 (KSampler) feeds itself". */
-export class ConversionError extends Error {}
+export class ConversionError extends Error {
+  /** What to do, where the editor could not export the workflow either. */
+  readonly cure?: string;
+
+  constructor(message: string, cure?: string) {
+    super(message);
+    this.cure = cure;
+  }
+}
 
 const Id = z.union([z.number(), z.string().regex(/^(?!__proto__$)/)]).transform(String);
 const SlotNumber = z.union([z.number(), z.string().regex(/^\d+$/).transform(Number)]);
