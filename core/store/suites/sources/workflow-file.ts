@@ -68,7 +68,7 @@ async function readEditorFormat(value: unknown, path: string, server: Server): P
   }
   return convertWorkflow(value, (name) => lookUpRenamed(name, server)).catch((error) => {
     throw error instanceof ConversionError
-      ? fileError(path, `cannot be converted: ${error.message}. ${EXPORT}.`)
+      ? fileError(path, `cannot be converted: ${error.message}. ${error.cure ?? EXPORT}.`)
       : error;
   });
 }
