@@ -7,9 +7,15 @@ import { messageOf } from "../core/record/errors.ts";
 import type { Attempt, RecordHead, RunRecord, ScenarioId } from "../core/record/schema.ts";
 import { pathsIn, readJson, type Warn } from "../core/store/results/files.ts";
 import { importedTrials } from "../core/store/results/imports.ts";
-import { type Entry, journalHeads } from "../core/store/results/journal.ts";
+import {
+  type Activity,
+  type Entry,
+  getActivity,
+  journalEntries,
+  journalHeads,
+  unsealedRecord,
+} from "../core/store/results/journal.ts";
 import { readRecord } from "../core/store/results/records.ts";
-import { type Activity, getActivity, journalEntries, unsealedRecord } from "../core/store/results/unsealed.ts";
 import { rescoreUnlessRetired } from "../core/tasks/suites/rescore.ts";
 
 /** What the journal has of a trial. */

@@ -1,8 +1,7 @@
 import { type Attempt, RecordHead, type ScenarioId, type Verdict } from "../record/schema.ts";
 import type { Warn } from "../store/results/files.ts";
-import { isFinished, journalHeads } from "../store/results/journal.ts";
+import { isFinished, journalEntries, journalHeads } from "../store/results/journal.ts";
 import { mapRecords } from "../store/results/records.ts";
-import { journalEntries } from "../store/results/unsealed.ts";
 import { chartCourse } from "../tasks/suites/early-stop.ts";
 import { suiteLabelOf, suiteOf } from "../tasks/suites/rescore.ts";
 
@@ -27,22 +26,16 @@ export interface Known {
   head?: RecordHead;
 }
 
-function knownOf(head: RecordHead, attempts: Attempt[]): Known {
-  const { id, plan, seed, model, surface, scenarios } = head;
-  const finished = attempts
+function listEfforts(attempts: Attempt[]): Effort[] {
+  return attempts
     .filter(isFinished)
     .map(({ scenario, seconds, usage, result: { verdict } }) => ({ scenario, seconds, usage, result: { verdict } }));
-  const about = {
-    suite: suiteLabelOf(head),
-    model: model.name,
-    tools: surface.name,
-    earlyStop: head.earlyStop === true,
-  };
-  return { id, plan, seed, ...about, scenarios, finished };
 }
 
-function isMissing(scenario: ScenarioId, finished: Effort[]): boolean {
-  return !finished.some((effort) => effort.scenario === scenario);
+function knownOf(head: RecordHead, finished: Effort[]): Known {
+  const { id, plan, seed, model, surface, scenarios, earlyStop = false } = head;
+  const suite = suiteLabelOf(head);
+  return { id, plan, seed, suite, model: model.name, tools: surface.name, scenarios, earlyStop, finished };
 }
 
 /** The scenarios that `--resume` would play of a trial, if no track stopped. */
@@ -68,7 +61,7 @@ export async function knownTrials(out: string, warn: Warn): Promise<Known[]> {
   const sealed = await mapRecords(
     out,
     (record, recordPath): Known => {
-      const trial = knownOf(record, record.attempts);
+      const trial = knownOf(record, listEfforts(record.attempts));
       const hasWorkLeft = scenariosLeft({ head: record, finished: trial.finished }).length > 0;
       return { ...trial, recordPath, head: hasWorkLeft ? RecordHead.parse(record) : undefined };
     },
@@ -78,18 +71,12 @@ export async function knownTrials(out: string, warn: Warn): Promise<Known[]> {
   for (const head of heads) {
     // Whoever goes on to claim the trial names its damaged files.
     const entries = await journalEntries(out, head.id, () => {});
-    const open = knownOf(
-      head,
-      entries.map(({ attempt }) => attempt),
+    const trial = known.get(head.id) ?? knownOf(head, []);
+    const unsealed = listEfforts(entries.map(({ attempt }) => attempt)).filter(
+      ({ scenario }) => !trial.finished.some((effort) => effort.scenario === scenario),
     );
-    const trial = known.get(head.id) ?? open;
-    const unsealed = open.finished.filter(({ scenario }) => isMissing(scenario, trial.finished));
-    known.set(head.id, {
-      ...trial,
-      isInJournal: true,
-      head: trial.head ?? head,
-      finished: [...trial.finished, ...unsealed],
-    });
+    trial.finished.push(...unsealed);
+    known.set(head.id, { ...trial, isInJournal: true, head: trial.head ?? head });
   }
   return [...known.values()];
 }

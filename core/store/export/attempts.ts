@@ -69,64 +69,36 @@ export async function* load(out: string, chosen: Chosen[], warn: Warn): AsyncGen
   }
 }
 
-export type Fields = Record<(typeof FIELDS)[number], string | number | boolean | null>;
-
 /** What a JSONL line and a CSV row both say of an attempt, in order. */
-export const FIELDS = [
-  "attemptsVersion",
-  "model",
-  "scenario",
-  "seed",
-  "verdict",
-  "score",
-  "reason",
-  "ending",
-  "rounds",
-  "nudges",
-  "seconds",
-  "inputTokens",
-  "outputTokens",
-  "cost",
-  "quantization",
-  "suite",
-  "surface",
-  "server",
-  "agent",
-  "ranked",
-  "cohort",
-  "row",
-  "trial",
-  "startedAt",
-  "finalAnswer",
-  "share",
-] as const;
+export const FIELDS: Record<string, (attempt: Attempt, loaded: Loaded) => string | number | boolean | null> = {
+  attemptsVersion: () => ATTEMPTS_VERSION,
+  model: (_, { trial }) => trial.model.name,
+  scenario: ({ scenario }) => scenario,
+  seed: (_, { record }) => record.seed,
+  verdict: ({ result }) => result.verdict,
+  score: ({ result }) => result.score,
+  reason: ({ result }) => result.reason,
+  ending: ({ ending }) => ending.cause,
+  rounds: ({ rounds }) => rounds,
+  nudges: ({ nudges }) => nudges,
+  seconds: ({ seconds }) => seconds,
+  inputTokens: ({ usage }) => usage.inputTokens,
+  outputTokens: ({ usage }) => usage.outputTokens,
+  cost: ({ usage }) => usage.cost,
+  quantization: (_, { trial }) => quantizationOf(trial.model),
+  suite: (_, { trial }) => suiteText(trial.cohort),
+  surface: (_, { trial }) => trial.cohort.surface,
+  server: (_, { trial }) => trial.cohort.kind,
+  agent: (_, { trial }) => trial.cohort.agent ?? false,
+  ranked: (_, { ranked }) => ranked,
+  cohort: (_, { trial }) => trial.cohort.key,
+  row: (_, { trial }) => trial.row,
+  trial: (_, { trial }) => trial.id,
+  startedAt: (_, { record }) => record.startedAt,
+  finalAnswer: ({ finalAnswer }) => finalAnswer,
+  share: ({ result }) => result.share ?? null,
+};
 
-export function describeAttempt({ trial, ranked, record }: Loaded, attempt: Attempt): Fields {
-  const { cohort, model } = trial;
-  return {
-    attemptsVersion: ATTEMPTS_VERSION,
-    model: model.name,
-    scenario: attempt.scenario,
-    seed: record.seed,
-    verdict: attempt.result.verdict,
-    score: attempt.result.score,
-    reason: attempt.result.reason,
-    ending: attempt.ending.cause,
-    rounds: attempt.rounds,
-    nudges: attempt.nudges,
-    seconds: attempt.seconds,
-    ...attempt.usage,
-    quantization: quantizationOf(model),
-    suite: suiteText(cohort),
-    surface: cohort.surface,
-    server: cohort.kind,
-    agent: cohort.agent ?? false,
-    ranked,
-    cohort: cohort.key,
-    row: trial.row,
-    trial: trial.id,
-    startedAt: record.startedAt,
-    finalAnswer: attempt.finalAnswer,
-    share: attempt.result.share ?? null,
-  };
+export function describeAttempt(loaded: Loaded, attempt: Attempt): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(FIELDS).map(([name, read]) => [name, read(attempt, loaded)]));
 }

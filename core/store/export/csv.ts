@@ -18,16 +18,10 @@ function keepAsText(value: string): string {
 
 /** RFC 4180. Without the byte order mark, Excel reads the file in the system's own code page. */
 export async function* csv(trials: AsyncIterable<Loaded>): AsyncGenerator<string> {
-  yield stringify([FIELDS], { bom: true, record_delimiter: "windows" });
+  yield stringify([Object.keys(FIELDS)], { bom: true, record_delimiter: "windows" });
+  const cast = { string: keepAsText, boolean: String };
   for await (const loaded of trials) {
-    yield stringify(
-      loaded.attempts.map((attempt) => describeAttempt(loaded, attempt)),
-      {
-        columns: FIELDS,
-        record_delimiter: "windows",
-        quoted_string: true,
-        cast: { string: keepAsText, boolean: String },
-      },
-    );
+    const rows = loaded.attempts.map((attempt) => Object.values(describeAttempt(loaded, attempt)));
+    yield stringify(rows, { record_delimiter: "windows", quoted_string: true, cast });
   }
 }

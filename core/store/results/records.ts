@@ -76,15 +76,12 @@ function locatePictures({ pictures, jobs }: Evidence): object | undefined {
 export async function saveRecord(out: string, record: RunRecord): Promise<void> {
   const stem = stemOf(record);
   for (const { scenario, result, ending, transcript, evidence } of record.attempts) {
-    const about = {
+    await saveJson(join(out, "transcripts", stem, `${fileNameOf(scenario)}.json`), {
       transcriptVersion: 1,
       suite: suiteLabelOf(record),
       model: record.model.name,
       seed: record.seed,
       scenario,
-    };
-    await saveJson(join(out, "transcripts", stem, `${fileNameOf(scenario)}.json`), {
-      ...about,
       ...result,
       ending,
       pictures: locatePictures(evidence),

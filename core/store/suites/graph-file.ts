@@ -19,6 +19,10 @@ export function parseJson(text: string, path: string): unknown {
   }
 }
 
+export function isEditorFormat(value: unknown): boolean {
+  return isObject(value) && Array.isArray(value.nodes);
+}
+
 /** The body of a request to /prompt holds the graph. */
 export function unwrapRequest(value: unknown): unknown {
   return isObject(value) && isObject(value.prompt) && !("class_type" in value.prompt) ? value.prompt : value;
@@ -26,8 +30,7 @@ export function unwrapRequest(value: unknown): unknown {
 
 /** A workflow in the API's format, without the titles and marks that ComfyUI adds. */
 export function parseGraph(value: unknown, path: string, maxNodes = MAX_PICTURE_GRAPH_NODES): ApiGraph {
-  if (isObject(value) && Array.isArray(value.nodes))
-    throw fileError(path, `is a workflow in the editor's format, not the API's. ${EXPORT}.`);
+  if (isEditorFormat(value)) throw fileError(path, `is a workflow in the editor's format, not the API's. ${EXPORT}.`);
   const given = unwrapRequest(value);
   const nodes = Object.entries(isObject(given) ? given : {});
   const [untyped] = nodes.find(([, node]) => isObject(node) && "inputs" in node && !("class_type" in node)) ?? [];
@@ -86,17 +89,4 @@ export function withoutViewers(graph: ApiGraph): ApiGraph {
 export function linkedIds(graph: ApiGraph): Set<string> {
   const inputs = Object.values(graph).flatMap((node) => Object.values(node.inputs));
   return new Set(inputs.filter(Array.isArray).map(([id]) => String(id)));
-}
-
-/** The nodes that a saved picture comes from, each after those that feed it. */
-export function listUpstreamIds(graph: ApiGraph, outputs: string[]): string[] {
-  const [ordered, entered] = [new Set<string>(), new Set<string>()];
-  const visit = (id: string): void => {
-    if (entered.has(id) || !Object.hasOwn(graph, id)) return;
-    entered.add(id);
-    for (const input of Object.values(graph[id]?.inputs ?? {})) if (Array.isArray(input)) visit(String(input[0]));
-    ordered.add(id);
-  };
-  outputs.forEach(visit);
-  return [...ordered];
 }

@@ -3,7 +3,7 @@ import type { ApiGraph, NodeClass } from "../../../comfy/client.ts";
 import { slotsOf } from "../../../comfy/inputs.ts";
 import { SAVERS } from "../../../comfy/media-nodes.ts";
 import { fileError } from "../entries.ts";
-import { EXPORT, linkedIds, listUpstreamIds } from "../graph-file.ts";
+import { EXPORT, linkedIds } from "../graph-file.ts";
 import { isEnforced } from "./upgrade.ts";
 import type { WorkflowFile } from "./workflow-file.ts";
 
@@ -15,6 +15,19 @@ type Entry = [id: string, node: ApiGraph[string]];
 
 function nameNode(graph: ApiGraph, id: string): string {
   return `node ${id} (${graph[id]?.class_type})`;
+}
+
+/** The nodes that a saved picture comes from, each after those that feed it. */
+function listUpstreamIds(graph: ApiGraph, outputs: Entry[]): string[] {
+  const [ordered, entered] = [new Set<string>(), new Set<string>()];
+  const visit = (id: string): void => {
+    if (entered.has(id) || !Object.hasOwn(graph, id)) return;
+    entered.add(id);
+    for (const input of Object.values(graph[id]?.inputs ?? {})) if (Array.isArray(input)) visit(String(input[0]));
+    ordered.add(id);
+  };
+  for (const [id] of outputs) visit(id);
+  return [...ordered];
 }
 
 function getPictureLink({ inputs }: ApiGraph[string]): unknown[] | undefined {
@@ -79,10 +92,7 @@ function chooseOutputs({ graph, path, isPicture }: WorkflowFile, outputs: Entry[
   if (savers.length > 0) {
     if (!isPicture || isNamedBySaver(path, savers)) return savers;
     // The picture may be a preview's. One of a step on the way to a saver is in the task as it is.
-    const saved = listUpstreamIds(
-      graph,
-      savers.map(([id]) => id),
-    );
+    const saved = listUpstreamIds(graph, savers);
     return [...savers, ...previews.filter(([, node]) => !saved.includes(String(getPictureLink(node)?.[0])))];
   }
   const [other] = outputs.find(([, { class_type }]) => SOUND_OR_3D.test(class_type)) ?? [];
@@ -107,13 +117,10 @@ export function extractSavingPart(
       (!linked.has(id) && (classes.get(class_type)?.output_node ?? Object.values(inputs).some(Array.isArray))),
   );
   const nodeGaps = findGaps(file, classes);
-  const findGap = (output: string) => listUpstreamIds(graph, [output]).flatMap((id) => nodeGaps.get(id) ?? [])[0];
-  const gaps = new Map(outputs.map(([id]) => [id, findGap(id)]));
-  const chosen = chooseOutputs(
-    file,
-    outputs,
-    outputs.filter(([id]) => !gaps.get(id)),
-  );
+  const findGap = (output: Entry) => listUpstreamIds(graph, [output]).flatMap((id) => nodeGaps.get(id) ?? [])[0];
+  const gaps = new Map(outputs.map((output) => [output[0], findGap(output)]));
+  const running = outputs.filter(([id]) => !gaps.get(id));
+  const chosen = chooseOutputs(file, outputs, running);
   if (chosen.length === 0) {
     const gap = [...gaps.values()].find(Boolean);
     throw fileError(
@@ -123,10 +130,7 @@ export function extractSavingPart(
   }
 
   const whole = { ...graph, ...Object.fromEntries(chosen.flatMap(toJudgedSaver)) };
-  const ids = listUpstreamIds(
-    whole,
-    chosen.map(([id]) => id),
-  );
+  const ids = listUpstreamIds(whole, chosen);
   const swapped = ids.filter((id) => id in graph && whole[id] !== graph[id]);
   const faulty = ids.find((id) => faults.has(id) && !swapped.includes(id));
   if (faulty) throw fileError(path, `cannot be converted: ${faults.get(faulty)}. ${EXPORT}, where it runs.`);

@@ -10,7 +10,7 @@ import { standardJson } from "../../../comfy/python-json.ts";
 import { isObject, parseExactJson, tryJson } from "../../../record/json.ts";
 import { SetupError } from "../../../system/errors.ts";
 import { decodeText, fileError } from "../entries.ts";
-import { EXPORT, parseGraph, parseJson, unwrapRequest } from "../graph-file.ts";
+import { EXPORT, isEditorFormat, parseGraph, parseJson, unwrapRequest } from "../graph-file.ts";
 import { findSuccessor, type Server } from "./server.ts";
 
 const MAX_MEDIA_BYTES = 1_000_000_000;
@@ -25,10 +25,6 @@ export interface WorkflowFile extends Conversion {
 
 /** A picture or a video that nothing says came from ComfyUI. */
 export class NoWorkflow extends SetupError {}
-
-function isEditorFormat(value: unknown): boolean {
-  return isObject(value) && Array.isArray(value.nodes);
-}
 
 function isApiFormat(value: unknown): boolean {
   return isObject(value) && Object.values(value).some((node) => isObject(node) && "class_type" in node);
