@@ -1,11 +1,11 @@
 import { Hono } from "hono";
-import { createPageHeaders, pageRoutes, respondWithError } from "../hub/src/pages/routes.ts";
+import { createPageHeaders, pageRoutes, respondWithError } from "../hub/src/pages/routes.tsx";
 import { forbidden, notFound } from "../hub/src/problem.ts";
 import { Folder } from "./folder.ts";
 import { FOLLOW_SCRIPT } from "./follow.ts";
 import { leaderboardRoutes } from "./leaderboard.ts";
 import { pictureRoutes } from "./pictures.ts";
-import { folderSite, SCRIPT_PATH } from "./site.ts";
+import { folderSite } from "./site.ts";
 
 const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
 
@@ -18,7 +18,7 @@ export function createViewer(out: string): Hono {
     if (LOOPBACK.includes(new URL(c.req.url).hostname)) return next();
     throw forbidden("The viewer answers only at 127.0.0.1 and localhost.");
   });
-  app.get(SCRIPT_PATH, (c) => c.body(FOLLOW_SCRIPT, 200, { "content-type": "text/javascript; charset=utf-8" }));
+  app.get("/follow.js", (c) => c.body(FOLLOW_SCRIPT, 200, { "content-type": "text/javascript; charset=utf-8" }));
   app.route("/", pictureRoutes(out));
   app.route("/", leaderboardRoutes(folder));
   app.route(

@@ -8,7 +8,6 @@ import { distanceBetween } from "../core/episode/references/distance.ts";
 import { tryJson } from "../core/record/json.ts";
 import type { Picture } from "../core/record/schema.ts";
 import { picturePath } from "../core/store/results/pictures.ts";
-import type { AttemptView } from "../hub/src/pages/site.ts";
 import { notFound } from "../hub/src/problem.ts";
 
 /** A record may be a stranger's, so a picture's name is a path only if it is a hash. */
@@ -18,23 +17,10 @@ const BRIGHTEST = 255;
 /** The least that a pixel which differs at all is given, so that it can be seen. */
 const FAINTEST = 48;
 
-/** The addresses of the pictures that a folder has. A clip's address takes `?frame=`, from 0. */
-export function createPictureUrls(out: string): NonNullable<AttemptView["pictures"]> {
-  const fileOf = (picture: Picture): string | undefined => {
-    const path = picturePath(picture);
-    const file = path.slice("pictures/".length);
-    return FILE.test(file) && existsSync(join(out, path)) ? file : undefined;
-  };
-  return {
-    urlOf(picture) {
-      const file = fileOf(picture);
-      return file && `/pictures/${file}`;
-    },
-    differenceUrl(one, other) {
-      const files = [fileOf(one), fileOf(other)];
-      return files.every(Boolean) ? `/difference/${files.join("/")}` : undefined;
-    },
-  };
+/** The name of a picture's file, if the folder has it. */
+export function findPictureFile(out: string, picture: Picture): string | undefined {
+  const file = picturePath(picture).slice("pictures/".length);
+  return FILE.test(file) && existsSync(join(out, "pictures", file)) ? file : undefined;
 }
 
 /** Black where two pictures are equal, and from red to yellow as they part. Undefined if their sizes differ. */
@@ -54,6 +40,7 @@ export function drawDifference(one: Bitmap, other: Bitmap): Buffer | undefined {
   return PNG.sync.write(png);
 }
 
+/** A clip's address takes `?frame=`, from 0. */
 export function pictureRoutes(out: string): Hono {
   const readStored = async (file: string): Promise<Buffer> => {
     const bytes = FILE.test(file) && (await readFile(join(out, "pictures", file)).catch(() => undefined));

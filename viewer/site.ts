@@ -7,19 +7,16 @@ import { describeTool, isBehind, type Suspect } from "../core/ranking/suspects.t
 import { type Cohort, normalName, type Trial } from "../core/ranking/trial.ts";
 import { namesApart } from "../core/report/distinctions.ts";
 import { compareRows } from "../hub/src/pages/comparisons.ts";
-import { findGaps } from "../hub/src/pages/scores.ts";
 import type { BoardView, Comparisons, Front, ModelView, Site, SuspectView } from "../hub/src/pages/site.ts";
 import { notFound } from "../hub/src/problem.ts";
 import { type Filters, isNamed } from "../hub/src/views/filters.ts";
 import { type Folder, type FolderTrial, isUnderWay, type Snapshot } from "./folder.ts";
-import { createPictureUrls } from "./pictures.ts";
-import { getTrialState, listPeers, listTrials } from "./trials.ts";
+import { findPictureFile } from "./pictures.ts";
+import { listTrials, toTrialLine } from "./trials.ts";
 
 const TRIALS_A_PAGE = 100;
 const MAX_WARNINGS = 5;
 const MAX_EXAMPLES = 8;
-
-export const SCRIPT_PATH = "/follow.js";
 
 function buildFront(out: string, { trials, boards, warnings }: Snapshot): Front {
   const runs = groupBy([...trials.values()].filter(isUnderWay), ({ trial }) => trial.cohort.key).map((group) => ({
@@ -31,7 +28,7 @@ function buildFront(out: string, { trials, boards, warnings }: Snapshot): Front 
   return {
     cohorts: boards.map(({ cohort }) => cohort),
     warnings: [...warnings.slice(0, MAX_WARNINGS), ...more],
-    folder: { path: out, script: SCRIPT_PATH, runs },
+    folder: { path: out, runs },
   };
 }
 
@@ -143,8 +140,6 @@ export function folderSite(out: string, folder: Folder, snapshot: Snapshot): Sit
     return found;
   };
   return {
-    kind: "folder",
-    originOf: (requestUrl) => new URL(requestUrl).origin,
     front: () => buildFront(out, snapshot),
     cohort: async (filters) => findBoard(snapshot, filters)?.cohort,
     board: async (cohort, filters) => buildBoardView(snapshot, getBoard(cohort), filters),
@@ -156,28 +151,23 @@ export function folderSite(out: string, folder: Folder, snapshot: Snapshot): Sit
     },
     async trial(id) {
       const found = findTrial(id);
-      const { trial, head } = found;
+      const { trial } = found;
       const board = getBoard(trial.cohort);
-      return {
-        id,
-        trial,
-        when: head?.startedAt ?? null,
-        state: getTrialState(found, snapshot, board),
-        gaps: findGaps(trial, head?.scenarios),
-        isRanked: board.rows.some(({ key }) => key === trial.row),
-      };
+      const isRanked = board.rows.some(({ key }) => key === trial.row);
+      const peers = board.trials.filter(({ row, seed }) => row !== trial.row && seed !== null && seed === trial.seed);
+      return { ...toTrialLine(found, snapshot, board), cohort: trial.cohort, trial, isRanked, peers };
     },
     async attempt({ id }, scenario) {
       const found = findTrial(id);
       if (found.trial.cohort.kind === "imported") return undefined;
       const attempt = await folder.readAttempt(found, scenario);
       if (!attempt) throw notFound("attempt in this trial");
-      return { attempt, pictures: createPictureUrls(out) };
+      return { attempt, findFile: (picture) => findPictureFile(out, picture) };
     },
-    peers: ({ trial }, scenario) => listPeers(getBoard(trial.cohort), trial, scenario),
     counted: async (cohort, { key }) =>
       listTrials(snapshot, getBoard(cohort), ({ row }) => row === key).filter(({ state }) => state === "counted"),
     async suspects(cohort) {
+      if (!cohort) return { suspects: [], tooHard: [] };
       const board = getBoard(cohort);
       return { suspects: board.suspects.map((suspect) => buildSuspectView(suspect, board)), tooHard: board.tooHard };
     },

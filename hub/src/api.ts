@@ -3,6 +3,7 @@ import { HEADROOM_BYTES } from "../../core/ranking/quantization.ts";
 import { gunzip } from "./bytes.ts";
 import { getChecksVersion } from "./documents.ts";
 import { type Hub, originOf } from "./hub.ts";
+import { groupFindings } from "./pages/suspects.tsx";
 import { badQuery, notFound } from "./problem.ts";
 import { COHORTS_A_PAGE, type CohortSummary } from "./store/cohorts.ts";
 import type { HubRow } from "./store/figures.ts";
@@ -53,10 +54,8 @@ export function apiRoutes(hub: Hub): Hono {
   app.get("/suspects", async (c) => {
     const filters = parseFilters(c.req.query());
     const shown = await loadCohort(hub, filters);
-    const cohort = shown?.cohort;
-    const { suspects: found, tooHard, oneOwner } = await loadSuspects(hub, cohort, filters);
-    const [suspects, ruleOnly] = [true, false].map((wanted) => found.filter(({ marked }) => marked === wanted));
-    return c.json({ cohort: shown ? cohortJson(shown) : null, suspects, ruleOnly, tooHard, oneOwner });
+    const findings = groupFindings(await loadSuspects(hub, shown?.cohort, filters));
+    return c.json({ cohort: shown ? cohortJson(shown) : null, ...findings });
   });
 
   app.get("/submissions/:id", async (c) => {

@@ -7,11 +7,11 @@ import { suiteLabels } from "../../core/tasks/suites/catalog.ts";
 import { adminRoutes } from "./admin.ts";
 import { apiRoutes } from "./api.ts";
 import { Cache } from "./cache.ts";
-import { badgeRoute, pngRoute, svgRoute } from "./embeds/routes.ts";
+import { embedRoutes } from "./embeds/routes.ts";
 import type { Hub } from "./hub.ts";
 import { ingestRoutes } from "./ingest.ts";
-import { createPageHeaders, respondWithError } from "./pages/routes.ts";
-import { notFound, toProblem } from "./problem.ts";
+import { createPageHeaders, respondWithError } from "./pages/routes.tsx";
+import { notFound } from "./problem.ts";
 import { hubPages } from "./site.ts";
 import { checkUpkeep } from "./store/upkeep.ts";
 
@@ -39,10 +39,5 @@ export function createApp(parts: Omit<Hub, "cache">): Hono {
   rest.notFound((c) => respondWithError(notFound("page"), c)).onError(respondWithError);
 
   // The pictures take most requests, and pass no middleware.
-  return new Hono()
-    .get("/leaderboard.svg", svgRoute(hub))
-    .get("/leaderboard.png", pngRoute(hub))
-    .get("/badge.svg", badgeRoute(hub))
-    .notFound((c) => rest.fetch(c.req.raw))
-    .onError((error) => toProblem(error).toResponse());
+  return embedRoutes(hub).notFound((c) => rest.fetch(c.req.raw));
 }

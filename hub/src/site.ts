@@ -1,34 +1,32 @@
 import type { Hono } from "hono";
 import { type Hub, originOf } from "./hub.ts";
-import { cohortsPage } from "./pages/board.tsx";
-import { embedPage } from "./pages/embed.tsx";
-import { ownerPage, ownersPage } from "./pages/owner.tsx";
-import { pageRoutes } from "./pages/routes.ts";
+import { CohortsPage } from "./pages/board.tsx";
+import { EmbedPage } from "./pages/embed.tsx";
+import { OwnerPage, OwnersPage } from "./pages/owner.tsx";
+import { pageRoutes, show } from "./pages/routes.tsx";
 import type { Site } from "./pages/site.ts";
 import { COHORTS_A_PAGE } from "./store/cohorts.ts";
-import { listOwners, OWNERS_A_PAGE } from "./store/owners.ts";
-import { findLastChange } from "./store/trials.ts";
+import { listOwners, loadOwner } from "./store/owners.ts";
+import { findLastChange, listCountedTrials } from "./store/trials.ts";
 import { loadCohort, loadCohorts, loadFront } from "./views/front.ts";
 import { loadModel, loadRow } from "./views/models.ts";
 import { loadComparisons, loadLeaders, loadRowPage } from "./views/rows.ts";
 import { loadAttempt, loadTrial } from "./views/submissions.ts";
 import { loadMarkedScenarios, loadSuspectsApart } from "./views/suspects.ts";
-import { loadCountedTrials, loadOwner } from "./views/trials.ts";
 
 const REBUILD_DUE = "A rebuild is due. Until the hub's operator has run it, some verdicts and rows may be out of date.";
 
 /** A hub, as the pages see it. */
 function createSite(hub: Hub): Site {
   return {
-    kind: "hub",
-    originOf: (requestUrl) => originOf(hub, requestUrl),
-    async front() {
+    async front(requestUrl) {
       const { cohorts, usual, rebuildDue } = await loadFront(hub);
       const isListed = cohorts.some(({ cohort }) => cohort.key === usual?.cohort.key);
       return {
         cohorts: (usual && !isListed ? [usual, ...cohorts] : cohorts).map(({ cohort }) => cohort),
         hasMoreCohorts: cohorts.length === COHORTS_A_PAGE,
         warnings: rebuildDue ? [REBUILD_DUE] : [],
+        origin: originOf(hub, requestUrl),
       };
     },
     cachePage: (url, render) => hub.cache.getOrLoad(url, render, "pages"),
@@ -47,7 +45,7 @@ function createSite(hub: Hub): Site {
     model: (filters) => loadModel(hub, filters),
     trial: (id) => loadTrial(hub, id),
     attempt: (trial, scenario) => loadAttempt(hub, trial, scenario),
-    counted: (cohort, { key }, filters) => loadCountedTrials(hub, cohort, key, filters),
+    counted: (cohort, { key }, filters) => listCountedTrials(hub.db(), cohort, key, filters.trust),
     suspects: (cohort, filters) => loadSuspectsApart(hub, cohort, filters),
   };
 }
@@ -56,23 +54,20 @@ function createSite(hub: Hub): Site {
 export function hubPages(hub: Hub): Hono {
   const site = createSite(hub);
   return pageRoutes(() => site, {
-    "/owner": async ({ filters }) => ownerPage(await loadOwner(hub, filters)),
-    "/owners": async ({ filters }) => {
-      const owners = await listOwners(hub.db(), filters);
-      return ownersPage(owners.slice(0, OWNERS_A_PAGE), owners.length > OWNERS_A_PAGE);
-    },
-    "/cohorts": async ({ filters: { page } }) => {
+    "/owner": async (_, { owner, before }) => show(OwnerPage, await loadOwner(hub.db(), owner, before)),
+    "/owners": async (_, { page, q }) => show(OwnersPage, await listOwners(hub.db(), page, q)),
+    "/cohorts": async (_, { page }) => {
       const cohorts = (await loadCohorts(hub, page)).map(({ cohort }) => cohort);
-      return cohortsPage(cohorts, cohorts.length === COHORTS_A_PAGE);
+      return show(CohortsPage, { cohorts, hasMore: cohorts.length === COHORTS_A_PAGE });
     },
-    "/embed": async ({ filters }) => {
+    "/embed": async (_, filters) => {
       const cohort = await site.cohort(filters);
-      if (!cohort) return embedPage({ board: undefined, row: undefined });
+      if (!cohort) return show(EmbedPage, {});
       const [board, row] = await Promise.all([
         site.board(cohort, filters),
         filters.model ? site.row(cohort, filters) : loadLeaders(hub, cohort, filters).then(([first]) => first),
       ]);
-      return embedPage({ board, row });
+      return show(EmbedPage, { cohort, board, row });
     },
   });
 }

@@ -7,9 +7,8 @@ import { pictures } from "../store/schema.ts";
 import type { Filters } from "../views/filters.ts";
 import { loadCohort, loadFront } from "../views/front.ts";
 import { isFiltered } from "../views/rows.ts";
-import { type Picture, pictureOf } from "./picture.ts";
+import { drawSvg, type Picture, pictureOf } from "./picture.ts";
 import { posterFor } from "./poster.ts";
-import { drawSvg } from "./svg.ts";
 
 /** Raise it when the same SVG would give another PNG, as with new fonts: hubs keep PNGs by it. */
 const PNG_VERSION = 2;

@@ -1,43 +1,54 @@
-import type { Result } from "../../../core/ranking/trial.ts";
+import { groupBy } from "../../../core/ranking/stats.ts";
+import type { Cohort, Result, Trial } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
-import { figure, fileNameOf, oneLine, plural } from "../../../core/record/text.ts";
+import { figure, plural } from "../../../core/record/text.ts";
 import { namesApart } from "../../../core/report/distinctions.ts";
 import { money, shareText } from "../../../core/report/words.ts";
 import { FAILURES_TO_STOP } from "../../../core/tasks/suites/early-stop.ts";
-import { scenarioOfCohort } from "./catalog.ts";
+import { notFound } from "../problem.ts";
+import { describeCohort, titleText } from "./catalog.ts";
 import { type Element, Joined, ModelLink, Name, Text } from "./parts/basics.tsx";
-import { BoardLink, UnverifiedNotice } from "./parts/cohort.tsx";
+import { UnverifiedNotice } from "./parts/cohort.tsx";
 import { ServerSaw } from "./parts/evidence.tsx";
-import type { Page } from "./parts/layout.tsx";
+import { Page } from "./parts/layout.tsx";
 import { Pictures } from "./parts/pictures.tsx";
 import { Term } from "./parts/term.tsx";
 import { Folded, Transcript } from "./parts/transcript.tsx";
 import { Conditions, ScoreStrip, Verdict } from "./parts/verdicts.tsx";
-import { listScores } from "./scores.ts";
-import type { AttemptView, Peer, TrialView } from "./site.ts";
-import { useAnchor, useVisit } from "./visit.ts";
+import type { AttemptView, Site, TrialView } from "./site.ts";
+import { findScenarioId, useAnchor, useVisit } from "./visit.ts";
 
 const NOT_REACHED = `It was not played, and scores 0: its track had stopped after ${FAILURES_TO_STOP} failures in a row.`;
 
 /** An attempt with its trial. An imported one has its result alone, and a size that was not reached has not even that. */
 export interface Attempted {
+  cohort: Cohort;
   of: TrialView;
   scenario: ScenarioId;
   result: Result | undefined;
   detail: AttemptView | undefined;
 }
 
-export function RowLink({ trial, isRanked, name = trial.model.name }: TrialView & { name?: string }): Element {
-  return isRanked ? <ModelLink row={{ key: trial.row, model: { ...trial.model, name } }} /> : <Name of={name} />;
+export async function loadAttempted(site: Site, trial = "", name?: string): Promise<Attempted> {
+  const of = await site.trial(trial);
+  const { results, unreached = [] } = of.trial;
+  const scenario = findScenarioId([...results.map((result) => result.scenario), ...unreached], name);
+  if (scenario === undefined) throw notFound("attempt in this trial");
+  const result = results.find((item) => item.scenario === scenario);
+  return { cohort: of.cohort, of, scenario, result, detail: result && (await site.attempt(of, scenario)) };
 }
 
-export function TrialLink({ id, trial: { seed } }: TrialView): Element {
+export function RowLink({ row, model, isRanked, name = model.name }: TrialView & { name?: string }): Element {
+  return isRanked ? <ModelLink row={{ key: row, model: { ...model, name } }} /> : <Name of={name} />;
+}
+
+export function TrialLink({ id, seed }: TrialView): Element {
   return <a href={useVisit().toTrial(id)}>{seed === null ? "its trial" : `seed ${seed}`}</a>;
 }
 
 function Spent({ of, result, detail }: Attempted & { result: Result }): Element {
   const { inputTokens = null, outputTokens = null, cost = null } = detail?.attempt.usage ?? {};
-  const inLoop = of.trial.model.api !== "agent";
+  const inLoop = of.model.api !== "agent";
   const parts = [
     shareText(result.share),
     inLoop && <Term name="round">{plural(result.rounds, "round")}</Term>,
@@ -93,13 +104,23 @@ export function Activity({ result, detail }: Attempted): Element {
   );
 }
 
-function Peers({ of, scenario, peers }: Attempted & { peers: Peer[] }): Element {
+/** Each other row's attempt at the task: the one that counts, else its newest with a score, else its newest. */
+function Peers({ of, scenario }: Attempted): Element | null {
   const visit = useVisit();
-  const nameOf = namesApart([of, ...peers].map(({ trial }) => ({ key: trial.row, model: trial.model })));
-  const item = ({ trial: { id, row, model }, result }: Peer): Element => (
+  const findResult = ({ results }: Trial): Result | undefined => results.find((item) => item.scenario === scenario);
+  const tried = of.peers.filter((trial) => findResult(trial) || trial.unreached?.includes(scenario));
+  const peers = groupBy(tried, ({ row }) => row).flatMap(
+    (own) =>
+      own.find(({ complete }) => complete) ??
+      own.findLast((trial) => findResult(trial)?.score !== null) ??
+      own.slice(-1),
+  );
+  if (peers.length === 0) return null;
+  const nameOf = namesApart([of, ...peers].map(({ row, model }) => ({ key: row, model })));
+  const item = (trial: Trial): Element => (
     <li>
-      <a href={visit.to("/side-by-side", { cohort: undefined, a: of.id, b: id, scenario: fileNameOf(scenario) })}>
-        <Name of={nameOf({ key: row, model })} /> <Verdict of={result} />
+      <a href={visit.toSideBySide(of.id, trial.id, scenario)}>
+        <Name of={nameOf({ key: trial.row, model: trial.model })} /> <Verdict of={findResult(trial)} />
       </a>
     </li>
   );
@@ -113,40 +134,32 @@ function Peers({ of, scenario, peers }: Attempted & { peers: Peer[] }): Element 
   );
 }
 
-function Attempt({ attempted, peers }: { attempted: Attempted; peers: Peer[] }): Element {
+export function AttemptPage(attempted: Attempted): Element {
   const visit = useVisit();
-  const { of, scenario, detail } = attempted;
-  const { cohort } = of.trial;
+  const { cohort, of, scenario, result, detail } = attempted;
+  const described = describeCohort(cohort).scenarios.find(({ id }) => id === scenario);
+  const summary = `${describeOutcome(attempted)}. ${result?.reason ?? NOT_REACHED}`;
   return (
-    <>
-      <UnverifiedNotice cohort={cohort} />
+    <Page
+      title={titleText(scenario, described?.title)}
+      summary={summary}
+      trail={[<RowLink {...of} />, <TrialLink {...of} />]}
+    >
+      <UnverifiedNotice />
       <Outcome {...attempted} />
       <p class="muted">
-        {scenarioOfCohort(cohort, scenario)?.passes} <a href={visit.toScenario(scenario)}>How other models fare</a>
+        {described?.passes} <a href={visit.toScenario(scenario)}>How other models fare</a>
         {detail && [" · ", <a href="#transcript">Transcript</a>, " · ", <a href="#server">What the server saw</a>]}
       </p>
-      {peers.length > 0 && <Peers {...attempted} peers={peers} />}
+      <Peers {...attempted} />
       {detail && [<Pictures {...detail} />, <h2>The task</h2>, <Task {...detail} />]}
       <Activity {...attempted} />
       <h2>The attempts of this trial</h2>
-      <ScoreStrip {...of} scenarios={cohort.scenarios} scores={listScores(of.trial)} named />
-    </>
+      <ScoreStrip {...of} named />
+    </Page>
   );
 }
 
 export function describeOutcome({ of, result }: Attempted): string {
-  return `${of.trial.model.name}: ${result?.verdict ?? "not reached"}`;
-}
-
-export function attemptPage(attempted: Attempted, peers: Peer[]): Page {
-  const { of, scenario, result } = attempted;
-  const { cohort } = of.trial;
-  const title = scenarioOfCohort(cohort, scenario)?.title ?? scenario;
-  return {
-    title: title === scenario ? title : `${scenario}: ${title}`,
-    summary: oneLine(`${describeOutcome(attempted)}. ${result?.reason ?? NOT_REACHED}`),
-    cohort,
-    trail: [<BoardLink cohort={cohort} />, <RowLink {...of} />, <TrialLink {...of} />],
-    content: <Attempt attempted={attempted} peers={peers} />,
-  };
+  return `${of.model.name}: ${result?.verdict ?? "not reached"}`;
 }

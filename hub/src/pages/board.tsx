@@ -10,7 +10,7 @@ import { type Element, Joined, ModelLink, Pager, PastTheEnd, Search, timeText } 
 import { BoardChoices, CARDS_GB, SortChoice } from "./parts/choices.tsx";
 import { UnverifiedNotice } from "./parts/cohort.tsx";
 import { ChartLegend } from "./parts/horizon.tsx";
-import type { Page } from "./parts/layout.tsx";
+import { Page } from "./parts/layout.tsx";
 import { Plot } from "./parts/plot.tsx";
 import { factsText, Ranking } from "./parts/ranking.tsx";
 import { Term } from "./parts/term.tsx";
@@ -116,18 +116,20 @@ function NoRows({ cohort, best }: BoardView): Element {
   );
 }
 
-function Board(view: BoardView): Element {
+export function BoardPage(view: BoardView): Element {
   const visit = useVisit();
   const { cohort, rows, best, hasMore, unranked, changedAt } = view;
+  const top = rows.find(({ rank }) => rank === 1);
+  const leader = top ? ` Top score: ${top.model.name}, ${words.scoreText(top)}.` : "";
   return (
-    <>
+    <Page title={TITLE} summary={`${words.cohortLabel(cohort)}.${leader}`}>
       {cohort.kind !== "imported" && (
         <p class="lead">
           {METHOD} <a href={visit.to("/suite")}>See the {plural(cohort.max / 2, "task")}</a>.
         </p>
       )}
       <BoardChoices {...view} />
-      <UnverifiedNotice cohort={cohort} />
+      <UnverifiedNotice />
       {(best.length > 0 || !visit.isHub) && (
         <div class="toolbar">
           <Search label="A model's name" />
@@ -140,21 +142,13 @@ function Board(view: BoardView): Element {
       ) : (
         <NoRows {...view} />
       )}
-      {unranked.length > 0 && [<h2>Trials that are not ranked</h2>, <Trials cohort={cohort} trials={unranked} named />]}
+      {unranked.length > 0 && [<h2>Trials that are not ranked</h2>, <Trials trials={unranked} named />]}
       <Memory {...view} />
       <p class="legend">
         This <Term name="cohort" />: {oneLine(`${words.cohortLabel(cohort)} · ${words.cohortDetail(cohort)}`)}
       </p>
-    </>
+    </Page>
   );
-}
-
-export function boardPage(view: BoardView): Page {
-  const { cohort, rows } = view;
-  const top = rows.find(({ rank }) => rank === 1);
-  const leader = top ? ` Top score: ${top.model.name}, ${words.scoreText(top)}.` : "";
-  const summary = `${words.cohortLabel(cohort)}.${leader}`;
-  return { title: TITLE, summary, cohort, content: <Board {...view} /> };
 }
 
 function CohortList({ cohorts }: { cohorts: Cohort[] }): Element {
@@ -170,40 +164,32 @@ function CohortList({ cohorts }: { cohorts: Cohort[] }): Element {
   );
 }
 
-function Empty(): Element {
-  const {
-    isHub,
-    front: { cohorts },
-  } = useVisit();
+/** The front page where no cohort is the default. */
+export function EmptyPage(): Element {
+  const { isHub, front } = useVisit();
   const nothing = isHub ? "No complete trial has been uploaded yet." : "This folder has no trial yet.";
   const suites = suiteLabels().map((suite) => <a href={link("/suite", { suite })}>{suite}</a>);
   return (
-    <>
+    <Page title={TITLE} summary={METHOD}>
       <p class="lead">{METHOD}</p>
-      <p>{cohorts.length === 0 ? nothing : "Only people's own suites have been uploaded so far:"}</p>
-      <CohortList cohorts={cohorts} />
+      <p>{front.cohorts.length === 0 ? nothing : "Only people's own suites have been uploaded so far:"}</p>
+      <CohortList cohorts={front.cohorts} />
       <p>
         The built-in <Term name="suite">suites</Term> are <Joined parts={suites} by=", " />.
       </p>
-    </>
+    </Page>
   );
 }
 
-/** The front page where no cohort is the default. */
-export function emptyPage(): Page {
-  return { title: TITLE, summary: METHOD, content: <Empty /> };
-}
-
 /** A hub's cohorts, of which a board offers only the first. */
-export function cohortsPage(cohorts: Cohort[], hasMore: boolean): Page {
-  const content = (
-    <>
+export function CohortsPage({ cohorts, hasMore }: { cohorts: Cohort[]; hasMore: boolean }): Element {
+  return (
+    <Page title="All boards" summary={METHOD}>
       <p class="lead">
         Each <Term name="cohort" /> has a board of its own. Those with the most owners come first.
       </p>
       <CohortList cohorts={cohorts} />
       <Pager hasMore={hasMore} />
-    </>
+    </Page>
   );
-  return { title: "All boards", summary: METHOD, content };
 }

@@ -1,11 +1,9 @@
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
-import { drawTask, type Scenario, type Suite, scenarioOf } from "../../../core/tasks/suite.ts";
+import type { Scenario, Suite } from "../../../core/tasks/suite.ts";
 import { findSuite } from "../../../core/tasks/suites/catalog.ts";
 
 // What the pages can tell of a suite and its scenarios, which is less for one that no catalog holds.
-
-const EXAMPLE = { seed: 1, checkpoint: "example.safetensors" };
 
 const ABOUT_FOLDER =
   "Somebody's own workflows, made into tasks. The server renders each workflow as a reference, and the model must " +
@@ -26,27 +24,15 @@ export interface Description {
   suite?: Suite;
 }
 
-export function describeSuite(suite: Suite): Description {
-  return { about: suite.about, scenarios: suite.scenarios, suite };
-}
-
 export function describeCohort(cohort: Cohort): Description {
   if (cohort.folder)
     return { about: ABOUT_FOLDER, scenarios: cohort.folder.map((task) => ({ ...task, passes: PASSES_IN_FOLDER })) };
   const suite = findSuite(cohort.suite, cohort.suiteVersion);
-  if (suite) return describeSuite(suite);
+  if (suite) return { about: suite.about, scenarios: suite.scenarios, suite };
   const scenarios = cohort.scenarios.map((id) => ({ id, title: id, band: "" }));
   return { about: cohort.kind === "imported" ? ABOUT_IMPORTED : undefined, scenarios };
 }
 
-export function scenarioOfCohort(cohort: Cohort, id: ScenarioId): Described | undefined {
-  return describeCohort(cohort).scenarios.find((scenario) => scenario.id === id);
-}
-
-/** The messages of one task, turn by turn. */
-export function drawExample({ suite }: Description, id: ScenarioId): string[] | undefined {
-  const scenario = suite && scenarioOf(suite, id);
-  if (!suite || suite.retired || !scenario) return undefined;
-  const { prompt, followUps = [] } = drawTask(suite, scenario, EXAMPLE.seed, EXAMPLE.checkpoint);
-  return [prompt, ...followUps];
+export function titleText(id: ScenarioId, title = id): string {
+  return title === id ? id : `${id}: ${title}`;
 }

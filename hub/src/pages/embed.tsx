@@ -3,24 +3,19 @@ import { leaderboardSnippet } from "../../../core/report/embed.ts";
 import { Badge } from "./parts/badge.tsx";
 import { type Element, HiddenFields, Snippet } from "./parts/basics.tsx";
 import { BoardChoices } from "./parts/choices.tsx";
-import type { Page } from "./parts/layout.tsx";
+import { Page } from "./parts/layout.tsx";
 import { RowSelect } from "./parts/ranking.tsx";
 import type { BoardView } from "./site.ts";
 import { given, useVisit } from "./visit.ts";
 
 const SUMMARY = "Pictures of the leaderboard and badges that stay up to date.";
 
-interface Embeddable {
-  board: BoardView | undefined;
-  /** The one whose badge is shown. */
-  row: Row | undefined;
-}
-
-function Embed({ board, row }: Embeddable): Element {
+/** `row` is the one whose badge is shown. */
+export function EmbedPage({ board, row }: { board?: BoardView; row?: Row }): Element {
   const visit = useVisit();
-  const { origin } = visit;
+  const { origin = "" } = visit.front;
   return (
-    <>
+    <Page title="Embed in a README" summary={SUMMARY}>
       <p class="lead">{SUMMARY} They follow the choices here. Click a snippet to select it.</p>
       {board && <BoardChoices {...board} />}
       <picture>
@@ -40,10 +35,6 @@ function Embed({ board, row }: Embeddable): Element {
           <Badge cohort={board.cohort} row={row} />
         </>
       )}
-    </>
+    </Page>
   );
-}
-
-export function embedPage(view: Embeddable): Page {
-  return { title: "Embed in a README", summary: SUMMARY, cohort: view.board?.cohort, content: <Embed {...view} /> };
 }

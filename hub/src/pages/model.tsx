@@ -6,10 +6,10 @@ import { horizonRangeText, horizonText } from "../../../core/report/horizon-word
 import * as words from "../../../core/report/words.ts";
 import { Badge } from "./parts/badge.tsx";
 import { type Element, Facts, ModelLink, Name, Table } from "./parts/basics.tsx";
-import { BoardLink, Filtered, UnverifiedNotice } from "./parts/cohort.tsx";
+import { Filtered, UnverifiedNotice } from "./parts/cohort.tsx";
 import { Failures, Milestones } from "./parts/failures.tsx";
 import { Tracks } from "./parts/horizon.tsx";
-import type { Page } from "./parts/layout.tsx";
+import { Page } from "./parts/layout.tsx";
 import { Against, cardText, costText, factsText } from "./parts/ranking.tsx";
 import { Term } from "./parts/term.tsx";
 import { OwnerLink, Trials } from "./parts/trials.tsx";
@@ -117,35 +117,37 @@ function Kin({ kin, comparisons }: ModelView): Element {
 
 function Owners({ row, owners }: ModelView): Element {
   const visit = useVisit();
-  const rows = owners.map((own) => [
+  const rows = owners.map(({ owner, row: own, freshTrials }) => [
     <>
-      <OwnerLink owner={{ key: own.owner, name: own.ownerName }} />
+      <OwnerLink owner={owner} />
       <small>
-        <a href={`${visit.to("/model", { model: row.key, owner: own.owner })}#badge`}>own badge</a>
+        <a href={`${visit.to("/model", { model: row.key, owner: owner.key })}#badge`}>own badge</a>
       </small>
     </>,
-    <Name of={own.name} />,
+    <Name of={own.model.name} />,
     words.scoreText(own),
     String(own.trials),
-    String(own.freshTrials),
+    String(freshTrials),
     words.gigabytes(own.loadedBytes),
   ]);
   const headings = [<Term name="owner">Owner</Term>, "Calls it", "Mean", "Trials", "On new seeds", "Loaded"];
   return <>{[<h2 id="owners">Who ran it</h2>, <Table headings={headings} rows={rows} />]}</>;
 }
 
-function Model(view: ModelView): Element {
+export function ModelPage(view: ModelView): Element {
   const visit = useVisit();
   const { cohort, row, kin, trials, older } = view;
   const { trust } = visit.filters;
   const facts = factsText(row);
+  const basis = `${plural(row.trials, "trial")}, ${words.statusText(row)}`;
+  const summary = `Scores ${words.scoreText(row)} (${basis}). ${words.cohortLabel(cohort)}.`;
   return (
-    <>
+    <Page title={namesApart(kin)(row)} summary={summary} trail={[]}>
       <p class="muted">
         {facts && `${facts} · `}
         <a href={visit.to("/versus", { a: row.key })}>Compare with another model</a>
       </p>
-      <UnverifiedNotice cohort={cohort} />
+      <UnverifiedNotice />
       <Filtered by={{ trust }} />
       <Figures {...view} />
       <Details {...view} />
@@ -157,21 +159,9 @@ function Model(view: ModelView): Element {
       <p class="muted">
         Each square is an <Term name="attempt" />, and opens it.
       </p>
-      <Trials cohort={cohort} trials={trials} />
+      <Trials trials={trials} />
       {older && <a href={visit.to("/model", { model: row.key, before: older })}>Older trials</a>}
       {visit.isHub && [<Owners {...view} />, <h2 id="badge">Badge</h2>, <Badge {...view} />]}
-    </>
+    </Page>
   );
-}
-
-export function modelPage(view: ModelView): Page {
-  const { row, cohort, kin } = view;
-  const basis = `${plural(row.trials, "trial")}, ${words.statusText(row)}`;
-  return {
-    title: namesApart(kin)(row),
-    summary: `Scores ${words.scoreText(row)} (${basis}). ${words.cohortLabel(cohort)}.`,
-    cohort,
-    trail: [<BoardLink cohort={cohort} />],
-    content: <Model {...view} />,
-  };
 }

@@ -1,8 +1,7 @@
-import type { Cohort } from "../../../core/ranking/trial.ts";
 import { oneLine } from "../../../core/record/text.ts";
 import type { Problem } from "../problem.ts";
-import { Facts } from "./parts/basics.tsx";
-import type { Page } from "./parts/layout.tsx";
+import { type Element, Facts } from "./parts/basics.tsx";
+import { Page } from "./parts/layout.tsx";
 import { TERMS } from "./terms.ts";
 
 // The pages that show no results.
@@ -12,24 +11,24 @@ const HEADINGS: Record<number, string> = {
   404: "There is nothing at this address",
 };
 
-export function glossaryPage(cohort: Cohort | undefined): Page {
-  const content = (
-    <div class="glossary">
-      <Facts of={Object.entries(TERMS)} />
-    </div>
+export function GlossaryPage(): Element {
+  return (
+    <Page title="Glossary" summary="The words of Comfy Arena.">
+      <div class="glossary">
+        <Facts of={Object.entries(TERMS)} />
+      </div>
+    </Page>
   );
-  return { title: "Glossary", summary: "The words of Comfy Arena.", cohort, content };
 }
 
-export function problemPage({ status, message }: Problem): Page {
-  const content = (
-    <>
+export function ProblemPage({ status, message }: Pick<Problem, "status" | "message">): Element {
+  return (
+    <Page title={HEADINGS[status] ?? "This page cannot be shown just now"} summary={message}>
       <p class="lead">{oneLine(message)}</p>
       <p>
         <a href="/">Go to the leaderboard</a>
       </p>
       <small>Error {status}</small>
-    </>
+    </Page>
   );
-  return { title: HEADINGS[status] ?? "This page cannot be shown just now", summary: message, content };
 }

@@ -1,27 +1,56 @@
 import type { Cell, Row } from "../../../core/ranking/rows.ts";
+import type { ScenarioId } from "../../../core/record/schema.ts";
 import { figure, oneLine } from "../../../core/record/text.ts";
 import { distinctions } from "../../../core/report/distinctions.ts";
 import { percent, shadeOf } from "../../../core/report/words.ts";
-import type { Described } from "./catalog.ts";
+import { drawTask, scenarioOf } from "../../../core/tasks/suite.ts";
+import { notFound } from "../problem.ts";
+import type { Filters } from "../views/filters.ts";
+import { type Described, titleText } from "./catalog.ts";
 import { type Element, Notice, Table, Text } from "./parts/basics.tsx";
-import { BoardLink, Filtered, UnverifiedNotice } from "./parts/cohort.tsx";
-import type { Page } from "./parts/layout.tsx";
+import { Filtered, UnverifiedNotice } from "./parts/cohort.tsx";
+import { Page } from "./parts/layout.tsx";
 import { factsText } from "./parts/ranking.tsx";
 import { Term } from "./parts/term.tsx";
-import type { BoardView } from "./site.ts";
-import type { SuiteView } from "./suite.tsx";
-import { scenarioAnchor, useVisit } from "./visit.ts";
+import type { BoardView, Site } from "./site.ts";
+import { loadSuite, type SuiteView } from "./suite.tsx";
+import { findScenarioId, scenarioAnchor, useVisit } from "./visit.ts";
 
-export interface ScenarioView {
-  of: SuiteView;
+const EXAMPLE = { seed: 1, checkpoint: "example.safetensors" };
+
+interface ScenarioView extends SuiteView {
   scenario: Described;
-  /** A task's messages, and the trial that they are taken from where they cannot be drawn. */
-  example: { messages: string[]; trial?: string } | undefined;
+  /** A task, and the trial that it is taken from where it cannot be drawn. */
+  example: { prompt: string; followUps?: string[]; trial?: string } | undefined;
+}
+
+/** A suite folder's tasks, and a retired suite's, are known only from the records of those who played them. */
+async function findExample(
+  site: Site,
+  { suite, board }: SuiteView,
+  id: ScenarioId,
+  filters: Filters,
+): Promise<ScenarioView["example"]> {
+  const scenario = suite && scenarioOf(suite, id);
+  if (scenario && !suite.retired) return drawTask(suite, scenario, EXAMPLE.seed, EXAMPLE.checkpoint);
+  const trials = board?.best[0] ? await site.counted(board.cohort, board.best[0], filters) : board?.unranked;
+  const trial = trials?.find(({ scores }) => typeof scores.get(id) === "number");
+  const task = trial && (await site.attempt(await site.trial(trial.id), id))?.attempt.task;
+  return task && { ...task, trial: trial.id };
+}
+
+export async function loadScenario(site: Site, filters: Filters): Promise<ScenarioView> {
+  const view = await loadSuite(site, filters);
+  const ids = view.scenarios.map(({ id }) => id);
+  const scenario = view.scenarios.find(({ id }) => id === findScenarioId(ids, filters.scenario));
+  if (!scenario) throw notFound("scenario in this suite");
+  return { ...view, scenario, example: await findExample(site, view, scenario.id, filters) };
 }
 
 function Example({ example, scenario }: ScenarioView): Element | null {
   if (!example) return null;
-  const { messages, trial } = example;
+  const { prompt, followUps = [], trial } = example;
+  const messages = [prompt, ...followUps];
   return (
     <>
       <h2>An example task</h2>
@@ -56,7 +85,7 @@ function ModelResults({ board, id }: { board: BoardView; id: string }): Element 
   return (
     <>
       <h2>How models fare</h2>
-      <UnverifiedNotice cohort={board.cohort} />
+      <UnverifiedNotice />
       <Filtered />
       {rows.length > 0 ? (
         <Table headings={["Model", "Mean of 2", "Passed", <Term name="pass^3" />]} rows={rows} />
@@ -68,13 +97,14 @@ function ModelResults({ board, id }: { board: BoardView; id: string }): Element 
   );
 }
 
-function Scenario(view: ScenarioView): Element {
+export function ScenarioPage(view: ScenarioView): Element {
   const visit = useVisit();
-  const { of, scenario } = view;
-  const { id, passes } = scenario;
+  const { name, board, scenario } = view;
+  const { id, title, passes } = scenario;
+  const suite = <a href={visit.toSuite()}>{oneLine(`The tasks of ${name}`)}</a>;
   return (
-    <>
-      {of.board?.marked.includes(id) && (
+    <Page title={titleText(id, title)} summary={passes ?? `A scenario of ${name}.`} trail={[suite]}>
+      {board?.marked.includes(id) && (
         <Notice>
           This scenario is <Term name="suspect" />.{" "}
           <a href={`${visit.to("/suspects")}#${scenarioAnchor(id)}`}>See why</a>.
@@ -82,23 +112,7 @@ function Scenario(view: ScenarioView): Element {
       )}
       {passes && [<h2>What passes</h2>, <p>{passes}</p>]}
       <Example {...view} />
-      {of.board && <ModelResults board={of.board} id={id} />}
-    </>
+      {board && <ModelResults board={board} id={id} />}
+    </Page>
   );
-}
-
-function SuiteLink({ name }: SuiteView): Element {
-  return <a href={useVisit().toSuite()}>{oneLine(`The tasks of ${name}`)}</a>;
-}
-
-export function scenarioPage(view: ScenarioView): Page {
-  const { of, scenario } = view;
-  const cohort = of.board?.cohort;
-  return {
-    title: scenario.title === scenario.id ? scenario.id : `${scenario.id}: ${scenario.title}`,
-    summary: scenario.passes ?? `A scenario of ${of.name}.`,
-    cohort,
-    trail: [cohort && <BoardLink cohort={cohort} />, <SuiteLink {...of} />],
-    content: <Scenario {...view} />,
-  };
 }

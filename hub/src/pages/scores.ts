@@ -4,22 +4,24 @@ import type { ScenarioId } from "../../../core/record/schema.ts";
 /** Why a scenario that was asked for has no score of its own. */
 export type Gap = "ERROR" | "left" | "not reached";
 
-/** In the order of its cohort's scenarios. */
-export function listScores({ cohort, results, unreached }: Trial): (number | null)[] {
-  const scoreOf = (id: ScenarioId): number | null => results.find(({ scenario }) => scenario === id)?.score ?? null;
-  return cohort.scenarios.map((id) => (unreached?.includes(id) ? 0 : scoreOf(id)));
+/** For each of a cohort's scenarios, in their order. Null where one was not asked for, or nothing is known of it. */
+export type Scores = Map<ScenarioId, number | Gap | null>;
+
+export function listScores({ cohort, results, unreached }: Trial, asked = cohort.scenarios): Scores {
+  const findScore = (id: ScenarioId): number | Gap | null => {
+    const result = results.find(({ scenario }) => scenario === id);
+    // An imported result may have a total alone.
+    if (cohort.kind === "imported") return result?.score ?? null;
+    if (unreached?.includes(id)) return "not reached";
+    if (!result) return asked.includes(id) ? "left" : null;
+    return result.verdict === "ERROR" ? "ERROR" : result.score;
+  };
+  return new Map(cohort.scenarios.map((id) => [id, findScore(id)]));
 }
 
-/** In the order of its cohort's scenarios. */
-export function findGaps({ cohort, results, unreached }: Trial, asked = cohort.scenarios): Map<ScenarioId, Gap> {
-  const gaps = new Map<ScenarioId, Gap>();
-  // An imported result may have a total alone.
-  if (cohort.kind === "imported") return gaps;
-  for (const id of cohort.scenarios) {
-    const result = results.find(({ scenario }) => scenario === id);
-    if (unreached?.includes(id)) gaps.set(id, "not reached");
-    else if (result?.verdict === "ERROR") gaps.set(id, "ERROR");
-    else if (!result && asked.includes(id)) gaps.set(id, "left");
-  }
-  return gaps;
+/** What a scenario adds to its trial's total, if that is known. */
+export function getPoints(scores: Scores, id: ScenarioId): number | null {
+  const score = scores.get(id);
+  if (score === "not reached") return 0;
+  return typeof score === "number" ? score : null;
 }

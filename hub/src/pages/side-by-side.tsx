@@ -2,8 +2,8 @@ import type { Child } from "hono/jsx";
 import { type Named, namesApart } from "../../../core/report/distinctions.ts";
 import { Activity, type Attempted, describeOutcome, Outcome, RowLink, Task, TrialLink } from "./attempt.tsx";
 import { type Element, Notice } from "./parts/basics.tsx";
-import { BoardLink, UnverifiedNotice } from "./parts/cohort.tsx";
-import type { Page } from "./parts/layout.tsx";
+import { UnverifiedNotice } from "./parts/cohort.tsx";
+import { Page } from "./parts/layout.tsx";
 import { Pictures } from "./parts/pictures.tsx";
 import { Term } from "./parts/term.tsx";
 import { AnchorContext, useVisit } from "./visit.ts";
@@ -12,7 +12,7 @@ type Both = { a: Attempted; b: Attempted };
 
 /** One part of both attempts. Each column says whose it is, since on a phone they follow each other. */
 function Columns({ a, b, show }: Both & { show: (side: Attempted) => Child }): Element {
-  const rowOf = ({ of: { trial } }: Attempted): Named => ({ key: trial.row, model: trial.model });
+  const rowOf = ({ of }: Attempted): Named => ({ key: of.row, model: of.model });
   const nameOf = namesApart([a, b].map(rowOf));
   const column = (side: Attempted, letter: string): Element => (
     <article>
@@ -25,16 +25,21 @@ function Columns({ a, b, show }: Both & { show: (side: Attempted) => Child }): E
   return <div class="columns">{[column(a, "A"), column(b, "B")]}</div>;
 }
 
-function SideBySide(both: Both): Element {
+export function SideBySidePage(both: Both): Element {
   const { a, b } = both;
-  const { seed } = a.of.trial;
   const details = [a, b].flatMap(({ detail }) => detail ?? []);
   const [detail] = details;
   const isOneTask =
-    seed === b.of.trial.seed && details.every(({ attempt }) => attempt.task.prompt === detail?.attempt.task.prompt);
+    a.of.seed === b.of.seed && details.every(({ attempt }) => attempt.task.prompt === detail?.attempt.task.prompt);
+  const summary = `${describeOutcome(a)}. ${describeOutcome(b)}.`;
+  const comparison = <a href={useVisit().to("/versus", { a: a.of.row, b: b.of.row })}>Comparison</a>;
   return (
-    <>
-      <UnverifiedNotice cohort={a.of.trial.cohort} />
+    <Page
+      title={`${a.scenario}, side by side`}
+      summary={summary}
+      trail={[a.of.isRanked && b.of.isRanked && comparison]}
+    >
+      <UnverifiedNotice />
       {!isOneTask && detail && (
         <Notice>
           The two tasks differ in their values, as they do on another <Term name="seed" /> or checkpoint.
@@ -45,21 +50,6 @@ function SideBySide(both: Both): Element {
       {detail && isOneTask && <Task {...detail} />}
       {detail && !isOneTask && <Columns {...both} show={(side) => side.detail && <Task {...side.detail} />} />}
       <Columns {...both} show={(side) => <Activity {...side} />} />
-    </>
+    </Page>
   );
-}
-
-function VersusLink({ a, b }: Both): Element {
-  return <a href={useVisit().to("/versus", { a: a.of.trial.row, b: b.of.trial.row })}>Comparison</a>;
-}
-
-export function sideBySidePage(a: Attempted, b: Attempted): Page {
-  const { cohort } = a.of.trial;
-  return {
-    title: `${a.scenario}, side by side`,
-    summary: `${describeOutcome(a)}. ${describeOutcome(b)}.`,
-    cohort,
-    trail: [<BoardLink cohort={cohort} />, a.of.isRanked && b.of.isRanked && <VersusLink a={a} b={b} />],
-    content: <SideBySide a={a} b={b} />,
-  };
 }

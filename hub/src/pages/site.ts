@@ -3,21 +3,18 @@ import type { Row } from "../../../core/ranking/rows.ts";
 import type { Suspect } from "../../../core/ranking/suspects.ts";
 import type { Trust } from "../../../core/ranking/tally.ts";
 import type { TooHard } from "../../../core/ranking/too-hard.ts";
-import type { Cohort, Result, Trial } from "../../../core/ranking/trial.ts";
+import type { Cohort, Trial } from "../../../core/ranking/trial.ts";
 import type { Difference } from "../../../core/ranking/versus.ts";
 import type { Attempt, Picture, ScenarioId } from "../../../core/record/schema.ts";
 import type { Filters } from "../views/filters.ts";
-import type { Gap } from "./scores.ts";
+import type { Scores } from "./scores.ts";
 
 // All that the pages know of where results are kept. A hub's database is one such place, and a results folder another.
 
 type Given<T> = T | Promise<T>;
 
 export interface Site {
-  /** A folder is one person's: it has no owners and no trust, and it has the pictures. */
-  kind: "hub" | "folder";
-  originOf(requestUrl: string): string;
-  front(): Given<Front>;
+  front(requestUrl: string): Given<Front>;
   /** Where a site has many visitors, they share one rendering of a page. */
   cachePage?(url: string, render: () => Promise<string>): Given<string>;
   /** The cohort that the filters name, else the usual one. Undefined where nothing has been played. */
@@ -29,11 +26,9 @@ export interface Site {
   trial(id: string): Promise<TrialView>;
   /** Undefined for an imported result, which has no evidence. */
   attempt(trial: TrialView, scenario: ScenarioId): Promise<AttemptView | undefined>;
-  /** Other models' attempts at the same task. A hub's owners play seeds of their own, so it lists none. */
-  peers?(trial: TrialView, scenario: ScenarioId): Peer[];
   /** A row's newest counted trials, as many as can be compared seed by seed. */
   counted(cohort: Cohort, row: Row, filters: Filters): Promise<TrialLine[]>;
-  suspects(cohort: Cohort, filters: Filters): Promise<SuspectsView>;
+  suspects(cohort: Cohort | undefined, filters: Filters): Promise<SuspectsView>;
 }
 
 /** What every page starts from. */
@@ -42,10 +37,10 @@ export interface Front {
   cohorts: Cohort[];
   hasMoreCohorts?: boolean;
   warnings: string[];
+  /** A hub's public address. A folder is one person's: it has no such address, no owners and no trust. */
+  origin?: string;
   folder?: {
     path: string;
-    /** The address of the script that keeps a page up to date. */
-    script: string;
     /** What is under way, in each cohort. */
     runs: { cohort: Cohort; attemptsLeft: number; mayStopEarly: boolean }[];
   };
@@ -79,10 +74,9 @@ export interface BoardView {
   unranked: TrialLine[];
 }
 
-export interface Sender {
+export interface Owner {
   key: string;
   name: string;
-  trust: Trust;
 }
 
 /** Only a folder knows why a trial is incomplete. parts/trials.tsx says what each state means. */
@@ -98,27 +92,22 @@ export type TrialState =
   | "failed"
   | "replayed";
 
-/** A trial in a list. */
+/** A trial in a list. Its `id` is the one in its address. */
 export interface TrialLine extends Pick<Trial, "id" | "row" | "model" | "seed" | "total" | "max"> {
   state: TrialState;
   /** When it was received, or in a folder when it began. */
   when: string | null;
   device: string | null;
   cost: number | null;
-  /** In the order of its cohort's scenarios. */
-  scores: (number | null)[];
-  /** A hub's lists know only those that were not reached. */
-  gaps: Map<ScenarioId, Gap>;
-  sender?: Sender;
+  /** Of the gaps, a hub's lists know only those that were not reached. */
+  scores: Scores;
+  sender?: Owner & { trust: Trust };
 }
 
 /** What one owner alone measured. */
-export interface OwnFigures extends Pick<Row, "score" | "max" | "trials" | "loadedBytes"> {
-  owner: string;
-  ownerName: string;
-  /** What it calls the model. */
-  name: string;
-  freshTrials: number;
+export interface OwnFigures {
+  owner: Owner;
+  row: Row;
 }
 
 export interface ModelView {
@@ -132,53 +121,42 @@ export interface ModelView {
   trials: TrialLine[];
   /** The `before` of the next page of trials. */
   older?: number;
-  owners: OwnFigures[];
-  pinned?: { owner: Omit<Sender, "trust">; row: Row };
+  owners: (OwnFigures & { freshTrials: number })[];
+  pinned?: OwnFigures;
 }
 
-export interface TrialView {
-  /** As its address has it. */
-  id: string;
+export interface TrialView extends TrialLine {
+  cohort: Cohort;
   trial: Trial;
-  state: TrialState;
-  gaps: Map<ScenarioId, Gap>;
-  when: string | null;
   isRanked: boolean;
-  upload?: { sender: Sender; source: Record<string, string>; checksVersion: number };
+  /** Other rows' trials of the same seed, oldest first. A hub's owners play seeds of their own, so it lists none. */
+  peers: Trial[];
+  upload?: { source: Record<string, string>; checksVersion: number };
 }
 
 export interface AttemptView {
   attempt: Attempt;
-  /** Where a picture, or the difference of two, can be seen. Undefined if it is not kept. */
-  pictures?: {
-    urlOf(picture: Picture): string | undefined;
-    differenceUrl(one: Picture, other: Picture): string | undefined;
-  };
+  /** A folder has the pictures. This names one's file, if it is there. */
+  findFile?(picture: Picture): string | undefined;
 }
 
-export interface Peer {
-  trial: Trial;
-  /** Undefined where the size was not reached. */
-  result: Result | undefined;
-}
+/** What one owner alone has seen has that owner's key and name, and marks no scenario. */
+export type Finding<T> = T & { owner?: string; ownerName?: string };
 
-export interface SuspectView extends Suspect {
+export interface SuspectView extends Finding<Suspect> {
   /** Null for a tool that does not exist. */
   description: string | null;
   /** Some of the trials that failed after choosing it. */
   transcripts: { model: string; id: string }[];
-  ownerName?: string;
 }
 
 export interface SuspectsView {
   suspects: SuspectView[];
-  tooHard: (TooHard & { ownerName?: string })[];
-  /** What one owner alone has seen. */
-  oneOwner?: Omit<SuspectsView, "oneOwner">;
+  tooHard: Finding<TooHard>[];
 }
 
 export interface OwnerView {
-  owner: Omit<Sender, "trust">;
+  owner: Owner;
   trials: (TrialLine & { cohort: Cohort })[];
   older?: number;
 }

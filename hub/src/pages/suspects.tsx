@@ -1,9 +1,8 @@
-import type { Cohort } from "../../../core/ranking/trial.ts";
 import { oneLine } from "../../../core/record/text.ts";
 import { suspectText, tooHardText } from "../../../core/report/words.ts";
 import { type Element, Facts, Joined, Name, ScenarioLink, Text } from "./parts/basics.tsx";
 import { CohortChoices, TrustChoice } from "./parts/choices.tsx";
-import type { Page } from "./parts/layout.tsx";
+import { Page } from "./parts/layout.tsx";
 import { Term } from "./parts/term.tsx";
 import type { SuspectsView, SuspectView } from "./site.ts";
 import { scenarioAnchor, useVisit } from "./visit.ts";
@@ -11,6 +10,19 @@ import { scenarioAnchor, useVisit } from "./visit.ts";
 const SUMMARY =
   "When different models fail a scenario after choosing the same wrong tool, that tool's description is a likelier " +
   "fault than the models.";
+
+/** What marks a scenario, what the rule alone finds, and what one owner alone has seen. */
+export function groupFindings({
+  suspects,
+  tooHard,
+}: SuspectsView): SuspectsView & { ruleOnly: SuspectView[]; oneOwner: SuspectsView } {
+  return {
+    suspects: suspects.filter(({ marked }) => marked),
+    ruleOnly: suspects.filter(({ marked, owner }) => !marked && !owner),
+    tooHard: tooHard.filter(({ owner }) => !owner),
+    oneOwner: { suspects: suspects.filter(({ owner }) => owner), tooHard: tooHard.filter(({ owner }) => owner) },
+  };
+}
 
 function WrongTool({ suspect }: { suspect: SuspectView }): Element {
   const visit = useVisit();
@@ -66,13 +78,11 @@ function Findings({ suspects, tooHard }: SuspectsView): Element {
   );
 }
 
-function Suspects({ cohort, view }: { cohort: Cohort | undefined; view: SuspectsView }): Element {
-  const { isHub } = useVisit();
-  const { tooHard, oneOwner } = view;
-  const marked = view.suspects.filter((suspect) => suspect.marked);
-  const weak = view.suspects.filter((suspect) => !suspect.marked);
+export function SuspectsPage(view: SuspectsView): Element {
+  const { isHub, cohort } = useVisit();
+  const { suspects: marked, ruleOnly: weak, tooHard, oneOwner } = groupFindings(view);
   return (
-    <>
+    <Page title="Suspect scenarios" summary={SUMMARY}>
       <p class="lead">
         {SUMMARY} Such a scenario is marked as <Term name="suspect" /> on the board, and still counts.
         {isHub && " Two owners must have seen it."}
@@ -86,17 +96,13 @@ function Suspects({ cohort, view }: { cohort: Cohort | undefined; view: Suspects
           <Findings suspects={weak} tooHard={[]} />
         </details>
       )}
-      {oneOwner && oneOwner.suspects.length + oneOwner.tooHard.length > 0 && (
+      {oneOwner.suspects.length + oneOwner.tooHard.length > 0 && (
         <>
           <h2>Seen by one owner</h2>
           <p>Each of these rests on one owner's uploads, so it marks no scenario until another owner sees it too.</p>
           <Findings {...oneOwner} />
         </>
       )}
-    </>
+    </Page>
   );
-}
-
-export function suspectsPage(cohort: Cohort | undefined, view: SuspectsView): Page {
-  return { title: "Suspect scenarios", summary: SUMMARY, cohort, content: <Suspects cohort={cohort} view={view} /> };
 }

@@ -1,20 +1,19 @@
-import type { Result } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
 import { fileNameOf, oneLine } from "../../../core/record/text.ts";
 import * as words from "../../../core/report/words.ts";
 import { RowLink } from "./attempt.tsx";
 import { type Element, Facts, Joined, Name, timeText } from "./parts/basics.tsx";
-import { BoardLink, UnverifiedNotice } from "./parts/cohort.tsx";
-import type { Page } from "./parts/layout.tsx";
+import { UnverifiedNotice } from "./parts/cohort.tsx";
+import { Page } from "./parts/layout.tsx";
 import { Term } from "./parts/term.tsx";
-import { type Course, HowToFinish, isComplete, Left, OwnerLink, progressText, STATE_TEXTS } from "./parts/trials.tsx";
+import { HowToFinish, Left, OwnerLink, resultText, STATE_TEXTS } from "./parts/trials.tsx";
 import { Verdict } from "./parts/verdicts.tsx";
-import { listScores } from "./scores.ts";
 import type { TrialView } from "./site.ts";
 import { TERMS } from "./terms.ts";
 import { useVisit } from "./visit.ts";
 
-function AttemptLine({ id, scenario, result }: { id: string; scenario: ScenarioId; result?: Result }): Element {
+function AttemptLine({ id, trial, scenario }: TrialView & { scenario: ScenarioId }): Element {
+  const result = trial.results.find((item) => item.scenario === scenario);
   return (
     <li id={fileNameOf(scenario)}>
       <a href={useVisit().toTrial(id, scenario)}>
@@ -26,8 +25,9 @@ function AttemptLine({ id, scenario, result }: { id: string; scenario: ScenarioI
   );
 }
 
-function Upload({ id, upload }: Required<Pick<TrialView, "id" | "upload">>): Element {
-  const { sender, source, checksVersion } = upload;
+function Upload({ id, sender, upload }: TrialView): Element | null {
+  if (!sender || !upload) return null;
+  const { source, checksVersion } = upload;
   const sources = Object.entries(source).map(([name, value]) => value && oneLine(`${name} ${value}`));
   const isVerified = sender.trust !== "imported";
   const download = (
@@ -48,33 +48,26 @@ function Upload({ id, upload }: Required<Pick<TrialView, "id" | "upload">>): Ele
   );
 }
 
-function courseOf({ trial, state, gaps }: TrialView): Course {
-  return { state, gaps, total: trial.total, scores: listScores(trial) };
-}
-
-function Trial(view: TrialView): Element {
-  const { id, trial, state, when, upload } = view;
+export function TrialPage(view: TrialView): Element {
+  const { trial, state, when, upload } = view;
   const { model, cohort, conditions, usage, results, unreached = [] } = trial;
-  const lines = [
-    ...results.map((result) => ({ scenario: result.scenario, result })),
-    ...unreached.map((scenario) => ({ scenario })),
-  ];
-  if (unreached.length > 0)
-    lines.sort((a, b) => cohort.scenarios.indexOf(a.scenario) - cohort.scenarios.indexOf(b.scenario));
+  const scenarios = [...results.map(({ scenario }) => scenario), ...unreached];
+  if (unreached.length > 0) scenarios.sort((a, b) => cohort.scenarios.indexOf(a) - cohort.scenarios.indexOf(b));
   const build = [...words.modelFacts({ model, loadedBytes: model.loadedBytes }), words.offloadText(model)];
   const text = (value: string | null): string => oneLine(value ?? "");
+  const summary = `One trial. ${words.cohortLabel(cohort)}.`;
   return (
-    <>
-      <UnverifiedNotice cohort={cohort} />
+    <Page title={`${model.name}: ${resultText(view)}`} summary={summary} trail={[<RowLink {...view} />]}>
+      <UnverifiedNotice />
       <p class="lead">
         One <Term name="trial" />, {STATE_TEXTS[state]}.{" "}
         {results.length > 0 ? "Choose a scenario to read what happened." : "It has no attempt to show."}
       </p>
-      <Left of={courseOf(view)} />
+      <Left of={view} />
       <HowToFinish trials={[view]} />
       <ul class="attempts">
-        {lines.map((line) => (
-          <AttemptLine id={id} {...line} />
+        {scenarios.map((scenario) => (
+          <AttemptLine {...view} scenario={scenario} />
         ))}
       </ul>
       <h2>Conditions</h2>
@@ -93,18 +86,7 @@ function Trial(view: TrialView): Element {
           ["Cost", usage.cost ? words.money(usage.cost) : ""],
         ]}
       />
-      {upload && [<h2>Where it came from</h2>, <Upload id={id} upload={upload} />]}
-    </>
+      {upload && [<h2>Where it came from</h2>, <Upload {...view} />]}
+    </Page>
   );
-}
-
-export function trialPage(view: TrialView): Page {
-  const { model, cohort, total, max } = view.trial;
-  return {
-    title: `${model.name}: ${isComplete(view) ? `${total}/${max}` : progressText(courseOf(view))}`,
-    summary: `One trial. ${words.cohortLabel(cohort)}.`,
-    cohort,
-    trail: [<BoardLink cohort={cohort} />, <RowLink {...view} />],
-    content: <Trial {...view} />,
-  };
 }

@@ -4,31 +4,33 @@ import { groupBy } from "../../../core/ranking/stats.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import { measureGap, type Played, type Versus, versus } from "../../../core/ranking/versus.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
-import { figure, fileNameOf, oneLine } from "../../../core/record/text.ts";
+import { figure, oneLine } from "../../../core/record/text.ts";
 import { distinctions, namesApart } from "../../../core/report/distinctions.ts";
 import { versusText } from "../../../core/report/versus-words.ts";
 import { scoreText, shadeOf } from "../../../core/report/words.ts";
+import type { Filters } from "../views/filters.ts";
 import { type Element, HiddenFields, ModelLink, Name, Table } from "./parts/basics.tsx";
 import { CohortChoices } from "./parts/choices.tsx";
 import { Filtered, UnverifiedNotice } from "./parts/cohort.tsx";
-import type { Page } from "./parts/layout.tsx";
+import { Page } from "./parts/layout.tsx";
 import { factsText, RowSelect } from "./parts/ranking.tsx";
 import { Term } from "./parts/term.tsx";
 import { Evidence } from "./parts/verdicts.tsx";
-import type { TrialLine } from "./site.ts";
+import { getPoints } from "./scores.ts";
+import type { Site, TrialLine } from "./site.ts";
 import { useVisit } from "./visit.ts";
 
-export interface Side {
+interface Side {
   row: Row;
   trials: TrialLine[];
 }
 
-export interface VersusView {
-  cohort: Cohort;
+interface VersusView {
+  cohort: Cohort | undefined;
   /** Those to choose from. */
   rows: Row[];
-  a: Side | undefined;
-  b: Side | undefined;
+  a?: Side;
+  b?: Side;
 }
 
 interface Match {
@@ -38,12 +40,24 @@ interface Match {
   result: Versus;
 }
 
+export async function loadVersus(site: Site, filters: Filters): Promise<VersusView> {
+  const cohort = await site.cohort(filters);
+  if (!cohort) return { cohort, rows: [] };
+  const loadSide = async (model: string | undefined): Promise<Side | undefined> => {
+    if (!model) return undefined;
+    const row = await site.row(cohort, { ...filters, model });
+    return { row, trials: await site.counted(cohort, row, filters) };
+  };
+  const [{ rows }, a, b] = await Promise.all([site.board(cohort, filters), loadSide(filters.a), loadSide(filters.b)]);
+  return { cohort, rows, a, b };
+}
+
 function buildMatch({ cohort, a, b }: VersusView): Match | undefined {
-  if (!a || !b || a.row.key === b.row.key) return undefined;
+  if (!cohort || !a || !b || a.row.key === b.row.key) return undefined;
   const playedOf = ({ seed, total, scores }: TrialLine): Played => ({
     seed,
     total,
-    scores: new Map(cohort.scenarios.map((id, index) => [id, scores[index] ?? 0])),
+    scores: new Map(cohort.scenarios.map((id) => [id, getPoints(scores, id) ?? 0])),
   });
   return { cohort, a, b, result: versus(a.trials.map(playedOf), b.trials.map(playedOf), cohort) };
 }
@@ -115,17 +129,17 @@ function Outcome({ cohort, a, b, result }: Match): Element {
 }
 
 /** Two trials to read side by side: on a seed where they differ, else on one that both played, else the newest. */
-function pickTrialPair({ cohort, a, b, result }: Match, id: ScenarioId): [TrialLine, TrialLine] | undefined {
-  const place = cohort.scenarios.indexOf(id);
+function pickTrialPair({ a, b, result }: Match, id: ScenarioId): [TrialLine, TrialLine] | undefined {
+  const points = ({ scores }: TrialLine): number | null => getPoints(scores, id);
   const seed = result.scenarios.find(({ scenario }) => scenario === id)?.seeds[0] ?? result.bySeed[0]?.seed;
   const [ofA = [], ofB = []] = [a, b].map(({ trials }) =>
-    trials.filter((trial) => trial.scores[place] !== null && (seed === undefined || trial.seed === seed)),
+    trials.filter((trial) => points(trial) !== null && (seed === undefined || trial.seed === seed)),
   );
   // Several owners may have played the seed. One trial with each score is enough to find two that differ.
   const oneOfEach = (trials: TrialLine[]): TrialLine[] =>
-    groupBy(trials, ({ scores }) => String(scores[place])).map(([first]) => first);
+    groupBy(trials, (trial) => String(points(trial))).map(([first]) => first);
   const pairs = oneOfEach(ofA).flatMap((one) => oneOfEach(ofB).map((other): [TrialLine, TrialLine] => [one, other]));
-  return pairs.find(([one, other]) => one.scores[place] !== other.scores[place]) ?? pairs[0];
+  return pairs.find(([one, other]) => points(one) !== points(other)) ?? pairs[0];
 }
 
 function Scenarios(match: Match): Element {
@@ -142,8 +156,7 @@ function Scenarios(match: Match): Element {
   const gap = ({ means: [first, second] }: (typeof all)[number]): number => Math.abs((first ?? 0) - (second ?? 0));
   const toPair = (id: ScenarioId, text: Child): Child => {
     const pair = pickTrialPair(match, id);
-    const query = pair && { cohort: undefined, a: pair[0].id, b: pair[1].id, scenario: fileNameOf(id) };
-    return query ? <a href={visit.to("/side-by-side", query)}>{text}</a> : text;
+    return pair ? <a href={visit.toSideBySide(pair[0].id, pair[1].id, id)}>{text}</a> : text;
   };
   const rows = differing
     .toSorted((x, y) => gap(y) - gap(x))
@@ -165,25 +178,21 @@ function Scenarios(match: Match): Element {
   );
 }
 
-function Comparison({ view, match }: { view: VersusView; match: Match | undefined }): Element {
+export function VersusPage(view: VersusView): Element {
   const { cohort, a, b } = view;
-  return (
-    <>
-      <CohortChoices cohort={cohort} />
-      <UnverifiedNotice cohort={cohort} />
-      <Filtered />
-      <Chooser {...view} />
-      {a && b && !match && <p>Choose two different models.</p>}
-      {match && [<Contenders {...match} />, <Outcome {...match} />, <Scenarios {...match} />]}
-    </>
-  );
-}
-
-export function versusPage(view: VersusView | undefined): Page {
-  const match = view && buildMatch(view);
+  const match = buildMatch(view);
   const rows = match ? [match.a.row, match.b.row] : [];
   const title = rows.map(namesApart(rows)).join(" against ") || "Compare two models";
-  const scores = rows.map(scoreText).join(" against ");
-  const content = view ? <Comparison view={view} match={match} /> : <p>No model is ranked yet.</p>;
-  return { title, summary: scores || "Two models, seed by seed and task by task.", cohort: view?.cohort, content };
+  const summary = rows.map(scoreText).join(" against ") || "Two models, seed by seed and task by task.";
+  return (
+    <Page title={title} summary={summary}>
+      {cohort ? (
+        [<CohortChoices cohort={cohort} />, <UnverifiedNotice />, <Filtered />, <Chooser {...view} />]
+      ) : (
+        <p>No model is ranked yet.</p>
+      )}
+      {a && b && !match && <p>Choose two different models.</p>}
+      {match && [<Contenders {...match} />, <Outcome {...match} />, <Scenarios {...match} />]}
+    </Page>
+  );
 }

@@ -1,4 +1,5 @@
 import { createContext, useContext } from "hono/jsx";
+import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
 import { fileNameOf } from "../../../core/record/text.ts";
 import type { Filters } from "../views/filters.ts";
@@ -21,23 +22,22 @@ export function link(path: string, query: Query): string {
 /** One request for a page: what its components share. */
 export class Visit {
   readonly isHub: boolean;
-  readonly origin: string;
   readonly url: URL;
   readonly filters: Filters;
   readonly front: Front;
+  readonly cohort: Cohort | undefined;
   /** The cohort and the filters, which every link takes along. */
   readonly carried: Query;
   /** The terms that the page has used so far. Its foot defines them. */
   readonly terms = new Set<TermName>();
 
-  constructor(about: Pick<Visit, "isHub" | "origin" | "url" | "filters" | "front"> & { cohort: string | undefined }) {
-    const { tier, trust, vram } = about.filters;
-    this.isHub = about.isHub;
-    this.origin = about.origin;
-    this.url = about.url;
-    this.filters = about.filters;
-    this.front = about.front;
-    this.carried = { cohort: about.cohort, tier, trust: trust?.join(), vram };
+  constructor(url: URL, filters: Filters, front: Front, cohort?: Cohort) {
+    this.isHub = front.origin !== undefined;
+    this.url = url;
+    this.filters = filters;
+    this.front = front;
+    this.cohort = cohort;
+    this.carried = { cohort: cohort?.key, tier: filters.tier, trust: filters.trust?.join(), vram: filters.vram };
   }
 
   to(path: string, query?: Query): string {
@@ -61,7 +61,7 @@ export class Visit {
 
   /** A suite that nobody has played has no cohort, and goes by its name. */
   toSuite(path = "/suite", query?: Query): string {
-    return this.to(path, { suite: this.carried.cohort ? undefined : this.filters.suite, ...query });
+    return this.to(path, { suite: this.cohort ? undefined : this.filters.suite, ...query });
   }
 
   toScenario(id: ScenarioId): string {
@@ -73,6 +73,15 @@ export class Visit {
     const path = `/submissions/${encodeURIComponent(id)}${scenario === undefined ? "" : `/${fileNameOf(scenario)}`}`;
     return this.to(path, { cohort: undefined });
   }
+
+  toSideBySide(a: string, b: string, scenario: ScenarioId): string {
+    return this.to("/side-by-side", { cohort: undefined, a, b, scenario: fileNameOf(scenario) });
+  }
+}
+
+/** An address has a scenario by its file name. Somebody who types one may give the id itself. */
+export function findScenarioId(ids: ScenarioId[], name: string | undefined): ScenarioId | undefined {
+  return ids.find((id) => fileNameOf(id) === name) ?? ids.find((id) => id === name);
 }
 
 /** Apart from the page's own anchors, whatever a suite calls its scenarios. */

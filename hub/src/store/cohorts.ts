@@ -76,7 +76,7 @@ export function findNamedCohort(db: Db, suite?: string, tools?: string): Promise
   return findBestCohort(db, matchNames(suite, tools));
 }
 
-export async function readToolDescriptions(db: Db, key: string): Promise<Map<string, string>> {
+export async function readToolDescriptions(db: Db, key: string): Promise<Record<string, string>> {
   const found = await db.select({ descriptions: cohorts.descriptions }).from(cohorts).where(eq(cohorts.key, key)).get();
-  return new Map(Object.entries(found?.descriptions ?? {}));
+  return found?.descriptions ?? {};
 }

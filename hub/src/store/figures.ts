@@ -3,12 +3,8 @@ import { groupBy } from "../../../core/ranking/stats.ts";
 import { addTallies, countsOf, type Standing } from "../../../core/ranking/tally.ts";
 import { stumbles } from "../../../core/ranking/too-hard.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
+import type { Owner } from "../pages/site.ts";
 import { OPERATOR_KEY } from "./keys.ts";
-
-export interface Owner {
-  key: string;
-  name: string;
-}
 
 export interface HubStanding extends Standing {
   ownerName: string;

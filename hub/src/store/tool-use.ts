@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { TRUST_LEVELS, type Trust } from "../../../core/ranking/tally.ts";
+import type { Owner } from "../pages/site.ts";
 import type { Db, Statement } from "./db.ts";
-import type { Owner } from "./figures.ts";
 import { ANY_HELPER, HELPER, REACH_KEYS } from "./flat-tally.ts";
 
 // Which wrong tools and helpers attempts called, in the tables `lures` and `lure_totals`. A model can invent names

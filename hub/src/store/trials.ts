@@ -1,13 +1,15 @@
 import { and, desc, eq, inArray, lt, not, type SQL, sql } from "drizzle-orm";
 import type { Failure } from "../../../core/ranking/failures.ts";
 import type { Row } from "../../../core/ranking/rows.ts";
-import type { Trust } from "../../../core/ranking/tally.ts";
+import { countsOf, type Trust } from "../../../core/ranking/tally.ts";
 import { type Cohort, scenariosOfCohort } from "../../../core/ranking/trial.ts";
 import type { Total } from "../../../core/ranking/versus.ts";
+import type { Scores } from "../pages/scores.ts";
+import type { OwnerView, TrialLine } from "../pages/site.ts";
 import { toCohort } from "./cohorts.ts";
 import type { Db } from "./db.ts";
-import type { FlatTally } from "./flat-tally.ts";
-import { LISTED_COLUMNS } from "./read.ts";
+import { type FlatTally, unflatten } from "./flat-tally.ts";
+import { LISTED_COLUMNS, type Submission } from "./read.ts";
 import { cohorts, owners, submissions } from "./schema.ts";
 
 // Lists of trials, and what their attempts have in common. No document is opened for them.
@@ -38,46 +40,64 @@ function selectListed(db: Db, where: SQL | undefined, limit: number) {
     .orderBy(desc(submissions.seq))
     .limit(limit);
 }
-export type ListedTrial = Awaited<ReturnType<typeof selectListed>>[number];
 
-function ofRow({ key }: Cohort, row: string | SQL, trust: Trust[] | undefined): SQL | undefined {
+export function toTrialLine(stored: Omit<Submission, "ownerHidden">, scores: Scores): TrialLine {
+  const { id, row, model, brief, owner, ownerName, trust, counted, complete } = stored;
+  const uncounted = complete ? "repeat" : "incomplete";
+  return {
+    id,
+    row,
+    model,
+    scores,
+    seed: brief.seed,
+    total: brief.total,
+    max: brief.max,
+    state: counted ? "counted" : uncounted,
+    when: stored.receivedAt,
+    device: brief.conditions.gpu,
+    cost: brief.usage.cost,
+    sender: { key: owner, name: ownerName, trust },
+  };
+}
+
+function readScores(verdicts: FlatTally, { scenarios }: Cohort): Scores {
+  const tally = unflatten(verdicts);
+  const scores: Scores = new Map();
+  for (const id of scenarios) {
+    const { passes, partials, attempts, unreached } = countsOf(tally, id);
+    if (unreached > 0) scores.set(id, "not reached");
+    else scores.set(id, attempts > 0 ? 2 * passes + partials : null);
+  }
+  return scores;
+}
+
+export function ofRow({ key }: Cohort, row: string | SQL, trust: Trust[] | undefined): SQL | undefined {
   return and(eq(submissions.cohort, key), eq(submissions.row, row), trust && inArray(submissions.trust, trust));
 }
 
-export interface TrialPage {
-  trials: ListedTrial[];
-  /** The `before` of the next page, if there is one. */
-  older: number | undefined;
-}
+type TrialPage = Omit<OwnerView, "owner">;
 
-async function selectPage(db: Db, which: SQL | undefined, before: number | undefined): Promise<TrialPage> {
+/** A page of the trials that `which` picks, each with its cohort. `older` is the `before` of the next page. */
+export async function listTrials(db: Db, which: SQL | undefined, before: number | undefined): Promise<TrialPage> {
   const found = await selectListed(db, and(which, before ? lt(submissions.seq, before) : undefined), TRIALS_A_PAGE + 1);
-  const trials = found.slice(0, TRIALS_A_PAGE);
-  return { trials, older: found.length > trials.length ? trials.at(-1)?.seq : undefined };
-}
-
-export function listRowTrials(
-  db: Db,
-  cohort: Cohort,
-  row: string,
-  trust?: Trust[],
-  before?: number,
-): Promise<TrialPage> {
-  return selectPage(db, ofRow(cohort, row, trust), before);
-}
-
-export function listOwnerTrials(db: Db, owner: string, before?: number): Promise<TrialPage> {
-  return selectPage(db, eq(submissions.owner, owner), before);
+  const page = found.slice(0, TRIALS_A_PAGE);
+  const known = await readCohorts(db, [...new Set(page.map(({ cohort }) => cohort))]);
+  const trials = page.flatMap((listed) => {
+    const cohort = known.get(listed.cohort);
+    return cohort ? [{ ...toTrialLine(listed, readScores(listed.verdicts, cohort)), cohort }] : [];
+  });
+  return { trials, older: found.length > page.length ? page.at(-1)?.seq : undefined };
 }
 
 function comparedTrials(cohort: Cohort): number {
   return Math.min(MAX_COMPARED_TRIALS, trialsWithin(LISTED_ATTEMPTS, cohort));
 }
 
-export function listCountedTrials(db: Db, cohort: Cohort, row: string, trust?: Trust[]): Promise<ListedTrial[]> {
+export async function listCountedTrials(db: Db, cohort: Cohort, row: string, trust?: Trust[]): Promise<TrialLine[]> {
   // With a plus, the planner keeps to the index that has the row's trials in order.
   const isCounted = and(ofRow(cohort, row, trust), sql`+${submissions.counted}`);
-  return selectListed(db, isCounted, comparedTrials(cohort));
+  const found = await selectListed(db, isCounted, comparedTrials(cohort));
+  return found.map((listed) => toTrialLine(listed, readScores(listed.verdicts, cohort)));
 }
 
 /** By a row's key, the totals of the very trials that `listCountedTrials` gives. */
@@ -100,7 +120,6 @@ export async function readTotals(
 
 /** By a submission's id, its row's key and its model. */
 export async function readModels(db: Db, ids: string[]): Promise<Map<string, Pick<Row, "key" | "model">>> {
-  if (ids.length === 0) return new Map();
   const { id, row: key, model } = submissions;
   const found = await db.select({ id, key, model }).from(submissions).where(inArray(id, ids));
   return new Map(found.map((item) => [item.id, item]));
@@ -114,7 +133,7 @@ export async function findLastChange(db: Db, { key }: Cohort): Promise<string | 
 }
 
 /** By key, without the titles of a suite folder's tasks. */
-export async function readCohorts(db: Db, keys: string[]): Promise<Map<string, Cohort>> {
+async function readCohorts(db: Db, keys: string[]): Promise<Map<string, Cohort>> {
   const brief = sql`json_replace(${cohorts.about}, '$.folder', json_array())`.mapWith(cohorts.about);
   const found = await db.select({ about: brief }).from(cohorts).where(inArray(cohorts.key, keys));
   return new Map(found.map(({ about }) => [about.key, toCohort(about)]));

@@ -3,17 +3,16 @@ import { byOrder, type Row, rowOf } from "../../../core/ranking/rows.ts";
 import { groupBy, sum } from "../../../core/ranking/stats.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { Hub } from "../hub.ts";
-import type { ModelView, OwnFigures } from "../pages/site.ts";
+import type { ModelView } from "../pages/site.ts";
 import { notFound } from "../problem.ts";
 import type { HubRow } from "../store/figures.ts";
 import { findPinned, type Pinned } from "../store/pins.ts";
 import { findPlace, findRow, readRowsOfModel } from "../store/rows.ts";
 import { selectStandings, toStanding } from "../store/standings.ts";
-import { countFailures, listRowTrials } from "../store/trials.ts";
+import { countFailures, listTrials, ofRow } from "../store/trials.ts";
 import type { Filters } from "./filters.ts";
 import { loadCohort } from "./front.ts";
 import { compareWithFiner } from "./rows.ts";
-import { toTrialLine } from "./trials.ts";
 
 interface Shared {
   cohort: Cohort;
@@ -31,15 +30,14 @@ export async function loadBadgeFigures(hub: Hub, filters: Filters): Promise<Pinn
   return row && { cohort, row };
 }
 
-async function loadOwnersFigures(hub: Hub, cohort: Cohort, { key }: Row, { trust }: Filters): Promise<OwnFigures[]> {
+async function loadOwners(hub: Hub, cohort: Cohort, { key }: Row, { trust }: Filters): Promise<ModelView["owners"]> {
   const all = (await selectStandings(hub.db(), cohort.key, key)).map(toStanding);
   const shown = all.filter((standing) => !trust || trust.some((level) => level === standing.trust));
-  return groupBy(shown, ({ owner }) => owner).map((own) => {
-    const { score, max, trials, loadedBytes, model } = rowOf(own, cohort);
-    const freshTrials = sum(own.map(({ fresh }) => fresh?.trials ?? 0));
-    const [{ owner, ownerName }] = own;
-    return { owner, ownerName, name: model.name, score, max, trials, freshTrials, loadedBytes };
-  });
+  return groupBy(shown, ({ owner }) => owner).map((own) => ({
+    owner: { key: own[0].owner, name: own[0].ownerName },
+    row: rowOf(own, cohort),
+    freshTrials: sum(own.map(({ fresh }) => fresh?.trials ?? 0)),
+  }));
 }
 
 export async function loadModel(hub: Hub, filters: Filters): Promise<ModelView> {
@@ -52,8 +50,8 @@ export async function loadModel(hub: Hub, filters: Filters): Promise<ModelView> 
   const [place, best, owners, { trials, older }, failures] = await Promise.all([
     findPlace(db, cohort, { trust }, row),
     readRowsOfModel(db, cohort, { trust }, row),
-    loadOwnersFigures(hub, cohort, row, filters),
-    listRowTrials(db, cohort, row.key, trust, before),
+    loadOwners(hub, cohort, row, filters),
+    listTrials(db, ofRow(cohort, row.key, trust), before),
     countFailures(db, cohort, row.key, trust),
   ]);
   const kin = [row, ...best.filter(({ key }) => key !== row.key)].sort(byOrder);
@@ -61,11 +59,11 @@ export async function loadModel(hub: Hub, filters: Filters): Promise<ModelView> 
     cohort,
     kin,
     owners,
+    trials,
     older,
     row: { ...row, ...place },
     comparisons: await compareWithFiner(hub, cohort, { trust }, kin),
     failures: inOrder(failures, cohort.scenarios),
-    trials: trials.map((trial) => toTrialLine(trial, cohort)),
     pinned: found.owner && found,
   };
 }

@@ -3,13 +3,13 @@ import type { ScenarioId } from "../../../core/record/schema.ts";
 import type { Bytes } from "../bytes.ts";
 import { getChecksVersion, openImport, openRecord } from "../documents.ts";
 import type { Hub } from "../hub.ts";
-import { findGaps } from "../pages/scores.ts";
+import { listScores } from "../pages/scores.ts";
 import type { AttemptView, TrialView } from "../pages/site.ts";
 import { notFound } from "../problem.ts";
 import { findDocument, findSubmission, type Submission } from "../store/read.ts";
-import { getTrialState } from "./trials.ts";
+import { toTrialLine } from "../store/trials.ts";
 
-export interface SubmissionView {
+interface SubmissionView {
   stored: Submission;
   /** The rest of a record is left out: parsed, it can take many times its size. */
   trial: Trial;
@@ -23,33 +23,25 @@ export async function loadDocument(hub: Hub, id: string): Promise<{ stored: Subm
   return { stored, body };
 }
 
-async function openSubmission(hub: Hub, id: string): Promise<SubmissionView> {
-  const { stored, body } = await loadDocument(hub, id);
-  if (stored.trust === "imported") return { stored, trial: (await openImport(id, body)).trial };
-  return { stored, trial: await trialOf(await openRecord(hub.db(), id, body)) };
-}
-
 /** A submission with the verdicts that the hub stored for it. Reading one never scores it. */
 export function loadSubmission(hub: Hub, id: string): SubmissionView | Promise<SubmissionView> {
-  return hub.cache.getOrLoad(`submission ${id}`, () => openSubmission(hub, id), "pages");
+  const open = async (): Promise<SubmissionView> => {
+    const { stored, body } = await loadDocument(hub, id);
+    if (stored.trust === "imported") return { stored, trial: (await openImport(id, body)).trial };
+    return { stored, trial: await trialOf(await openRecord(hub.db(), id, body)) };
+  };
+  return hub.cache.getOrLoad(`submission ${id}`, open, "pages");
 }
 
 export async function loadTrial(hub: Hub, id: string): Promise<TrialView> {
   const { stored, trial } = await loadSubmission(hub, id);
-  const { owner: key, ownerName: name, trust, source } = stored;
-  return {
-    id,
-    trial,
-    state: getTrialState(stored),
-    gaps: findGaps(trial),
-    when: stored.receivedAt,
-    isRanked: stored.complete,
-    upload: { sender: { key, name, trust }, source, checksVersion: getChecksVersion(stored) },
-  };
+  const line = toTrialLine(stored, listScores(trial));
+  const upload = { source: stored.source, checksVersion: getChecksVersion(stored) };
+  return { ...line, cohort: trial.cohort, trial, isRanked: stored.complete, peers: [], upload };
 }
 
 export async function loadAttempt(hub: Hub, trial: TrialView, scenario: ScenarioId): Promise<AttemptView | undefined> {
-  if (trial.upload?.sender.trust === "imported") return undefined;
+  if (trial.sender?.trust === "imported") return undefined;
   const { attempts } = await openRecord(hub.db(), trial.id, (await loadDocument(hub, trial.id)).body);
   const attempt = attempts.find((item) => item.scenario === scenario);
   return attempt && { attempt };

@@ -14,8 +14,9 @@ import type { ScenarioId } from "../../../core/record/schema.ts";
 import { cut, fileNameOf } from "../../../core/record/text.ts";
 import { namesApart } from "../../../core/report/distinctions.ts";
 import type { Hub } from "../hub.ts";
+import type { Finding, Owner, SuspectsView, SuspectView } from "../pages/site.ts";
 import { readToolDescriptions } from "../store/cohorts.ts";
-import type { HubRow, Owner } from "../store/figures.ts";
+import type { HubRow } from "../store/figures.ts";
 import type { Selection } from "../store/rows.ts";
 import { type OwnerReport, readToolUses, type ToolUse, type ToolUses } from "../store/tool-use.ts";
 import { readModels } from "../store/trials.ts";
@@ -28,34 +29,17 @@ const MAX_OF_ONE_OWNER = 3;
 const MAX_TRANSCRIPTS = 5;
 const MAX_DESCRIPTION = 20_000;
 
-interface SuspectWithExamples extends Suspect {
+interface HubSuspect extends Finding<Suspect> {
   /** `id` is the submission's. */
   transcripts: { id: string; model: string; url: string }[];
 }
 
-export interface DescribedSuspect extends SuspectWithExamples {
-  /** Null for a tool that does not exist. */
-  description: string | null;
-}
-
-export interface OwnerLabel {
-  owner: string;
-  ownerName: string;
-}
-
-/** A suspect takes two owners. What one alone has seen marks nothing, and is listed as theirs. */
-export interface Findings<S = DescribedSuspect> {
-  suspects: S[];
-  tooHard: TooHard[];
-  oneOwner: { suspects: (S & OwnerLabel)[]; tooHard: (TooHard & OwnerLabel)[] };
-}
-
-function nameOwner({ key, name }: Owner): OwnerLabel {
+function nameOwner({ key, name }: Owner): Finding<object> {
   return { owner: key, ownerName: name };
 }
 
 /** Each owner's first, then each one's second. */
-function pickTranscripts({ scenario, reports }: ToolUse): SuspectWithExamples["transcripts"] {
+function pickTranscripts({ scenario, reports }: ToolUse): HubSuspect["transcripts"] {
   const examples = reports.flatMap((report) => report.examples.map((example, turn) => ({ ...example, turn })));
   return examples
     .sort((a, b) => a.turn - b.turn)
@@ -89,98 +73,88 @@ function capChiefFailures(sighting: Sighting, chiefsFailures: number): Sighting 
   return { ...sighting, failed: sighting.failed - excess, allFailed: sighting.allFailed - excess };
 }
 
-function judgeToolUses(uses: ToolUses): {
-  suspects: SuspectWithExamples[];
-  lone: (SuspectWithExamples & OwnerLabel)[];
-} {
-  const { candidates, shared } = uses;
-  const tested = Math.max(shared, candidates.length);
-  const suspects: SuspectWithExamples[] = [];
-  const lone: (SuspectWithExamples & OwnerLabel)[] = [];
-  for (const use of candidates) {
+/** A suspect takes two owners. What one alone has seen marks nothing, and is listed as theirs. */
+function judgeToolUses(uses: ToolUses): HubSuspect[] {
+  const tested = Math.max(uses.shared, uses.candidates.length);
+  return uses.candidates.flatMap((use) => {
     const sighting = toSighting(use, uses);
     const [suspect, chief] = [suspectOf(sighting, tested), findChiefOwner(use.reports)];
-    if (!suspect || !chief) continue;
+    if (!suspect || !chief) return [];
     const withExamples = { ...suspect, transcripts: pickTranscripts(use) };
     const others = use.failed - chief.failed;
     const holdsRate =
       others >= MIN_OTHERS_FAILURES && suspectOf(capChiefFailures(sighting, chief.failed), tested)?.byRate;
     const byRate = suspect.byRate && Boolean(holdsRate);
     if (others > 0 && (suspect.byRule || byRate))
-      suspects.push({ ...withExamples, byRate, marked: isMarked({ ...suspect, byRate }) });
-    else if (suspect.marked) lone.push({ ...withExamples, marked: false, ...nameOwner(chief.owner) });
-  }
-  return { suspects, lone };
+      return { ...withExamples, byRate, marked: isMarked({ ...suspect, byRate }) };
+    return suspect.marked ? { ...withExamples, marked: false, ...nameOwner(chief.owner) } : [];
+  });
 }
 
-function judgeTooHard(leaders: HubRow[], cohort: Cohort): { tooHard: TooHard[]; lone: (TooHard & OwnerLabel)[] } {
+function judgeTooHard(leaders: HubRow[], cohort: Cohort): Finding<TooHard>[] {
   const strongest = strongestOf(leaders);
-  const tooHard: TooHard[] = [];
-  const lone: (TooHard & OwnerLabel)[] = [];
-  for (const hard of findTooHard(leaders, cohort)) {
+  return findTooHard(leaders, cohort).flatMap((hard) => {
     const place = cohort.scenarios.indexOf(hard.scenario);
     const [first, ...others] = strongest.flatMap(({ stumped }) => stumped[place] ?? []);
-    if (others.some(({ key }) => key !== first?.key)) tooHard.push(hard);
-    else if (first) lone.push({ ...hard, ...nameOwner(first) });
-  }
-  return { tooHard, lone };
+    if (!first) return [];
+    return others.some(({ key }) => key !== first.key) ? hard : { ...hard, ...nameOwner(first) };
+  });
 }
 
-async function loadFindings(hub: Hub, cohort: Cohort, { trust }: Selection): Promise<Findings<SuspectWithExamples>> {
+async function loadFindings(
+  hub: Hub,
+  cohort: Cohort,
+  { trust }: Selection,
+): Promise<{ suspects: HubSuspect[]; tooHard: Finding<TooHard>[] }> {
   return hub.cache.getOrLoad(`findings ${cohort.key} ${trust}`, async () => {
-    const [wrong, helpers, hard] = await Promise.all([
-      readToolUses(hub.db(), cohort.key, "wrong", trust).then(judgeToolUses),
-      readToolUses(hub.db(), cohort.key, "helper", trust).then(judgeToolUses),
-      loadLeaders(hub, cohort, { trust }).then((leaders) => judgeTooHard(leaders, cohort)),
+    const [wrong, helpers, leaders] = await Promise.all([
+      readToolUses(hub.db(), cohort.key, "wrong", trust),
+      readToolUses(hub.db(), cohort.key, "helper", trust),
+      loadLeaders(hub, cohort, { trust }),
     ]);
-    const byOwner = groupBy([...wrong.lone, ...helpers.lone].sort(byWeight), ({ owner }) => owner);
-    return {
-      suspects: [...wrong.suspects, ...helpers.suspects].sort(byWeight),
-      tooHard: hard.tooHard,
-      oneOwner: { suspects: byOwner.flatMap((own) => own.slice(0, MAX_OF_ONE_OWNER)), tooHard: hard.lone },
-    };
+    return { suspects: [wrong, helpers].flatMap(judgeToolUses).sort(byWeight), tooHard: judgeTooHard(leaders, cohort) };
   });
 }
 
 export async function loadMarkedScenarios(hub: Hub, cohort: Cohort, selection: Selection): Promise<ScenarioId[]> {
-  return markedScenarios(await loadFindings(hub, cohort, selection));
+  const { suspects, tooHard } = await loadFindings(hub, cohort, selection);
+  return markedScenarios({ suspects, tooHard: tooHard.filter(({ owner }) => !owner) });
 }
 
-/** A cohort's first suspects, each with its tool's description. */
-export async function loadSuspects(hub: Hub, cohort: Cohort | undefined, selection: Selection): Promise<Findings> {
-  if (!cohort) return { suspects: [], tooHard: [], oneOwner: { suspects: [], tooHard: [] } };
+/** A cohort's first suspects, then a few of each owner's own, each with its tool's description. */
+export async function loadSuspects(hub: Hub, cohort: Cohort | undefined, selection: Selection): Promise<SuspectsView> {
+  if (!cohort) return { suspects: [], tooHard: [] };
   return hub.cache.getOrLoad(`evidence ${cohort.key} ${selection.trust}`, async () => {
-    const { suspects, tooHard, oneOwner } = await loadFindings(hub, cohort, selection);
+    const { suspects, tooHard } = await loadFindings(hub, cohort, selection);
     const descriptions = await readToolDescriptions(hub.db(), cohort.key);
-    const described = <S extends Suspect>(some: S[]): (S & Pick<DescribedSuspect, "description">)[] =>
-      some.slice(0, MAX_SUSPECTS).map((suspect) => {
-        const description = describeTool(suspect.tool, descriptions, cohort);
-        return { ...suspect, description: description === null ? null : cut(description, MAX_DESCRIPTION) };
-      });
-    return {
-      suspects: described(suspects),
-      tooHard,
-      oneOwner: { ...oneOwner, suspects: described(oneOwner.suspects) },
-    };
+    const shared = suspects.filter(({ owner }) => !owner);
+    const lone = groupBy(suspects, ({ owner = "" }) => owner).flatMap((own) =>
+      own[0].owner ? own.slice(0, MAX_OF_ONE_OWNER) : [],
+    );
+    const described = [...shared.slice(0, MAX_SUSPECTS), ...lone.slice(0, MAX_SUSPECTS)].map((suspect) => {
+      const description = describeTool(suspect.tool, descriptions, cohort);
+      return { ...suspect, description: description && cut(description, MAX_DESCRIPTION) };
+    });
+    return { suspects: described, tooHard };
   });
 }
 
 /** The same for a page, where each attempt's model is told from its namesakes. */
-export async function loadSuspectsApart(hub: Hub, cohort: Cohort, selection: Selection): Promise<Findings> {
-  const { suspects, tooHard, oneOwner } = await loadSuspects(hub, cohort, selection);
-  const ids = [...suspects, ...oneOwner.suspects].flatMap(({ transcripts }) => transcripts.map(({ id }) => id));
+export async function loadSuspectsApart(
+  hub: Hub,
+  cohort: Cohort | undefined,
+  selection: Selection,
+): Promise<SuspectsView> {
+  const { suspects, tooHard } = await loadSuspects(hub, cohort, selection);
+  const ids = suspects.flatMap(({ transcripts }) => transcripts.map(({ id }) => id));
   const rows = await readModels(hub.db(), ids);
   const nameOf = namesApart([...rows.values()]);
-  const tellApart = <S extends DescribedSuspect>(suspect: S): S => ({
-    ...suspect,
-    transcripts: suspect.transcripts.map((transcript) => {
-      const row = rows.get(transcript.id);
-      return row ? { ...transcript, model: nameOf(row) } : transcript;
-    }),
-  });
+  const tellApart = ({ id, model }: SuspectView["transcripts"][number]): SuspectView["transcripts"][number] => {
+    const row = rows.get(id);
+    return { id, model: row ? nameOf(row) : model };
+  };
   return {
-    suspects: suspects.map(tellApart),
+    suspects: suspects.map((suspect) => ({ ...suspect, transcripts: suspect.transcripts.map(tellApart) })),
     tooHard,
-    oneOwner: { ...oneOwner, suspects: oneOwner.suspects.map(tellApart) },
   };
 }

@@ -18,7 +18,7 @@ export function Badge({ cohort, row, pinned }: Pick<ModelView, "cohort" | "row" 
         </p>
       )}
       <img alt="This model's badge" src={link("/badge.svg", address)} />
-      <Snippet label="Markdown" text={badgeMarkdown(visit.origin, address)} />
+      <Snippet label="Markdown" text={badgeMarkdown(visit.front.origin ?? "", address)} />
     </>
   );
 }

@@ -1,19 +1,15 @@
 import { HEADROOM_BYTES } from "../../../../core/ranking/quantization.ts";
-import type { Cohort } from "../../../../core/ranking/trial.ts";
 import { figure, oneLine } from "../../../../core/record/text.ts";
-import { cohortLabel, gigabytes } from "../../../../core/report/words.ts";
+import { gigabytes } from "../../../../core/report/words.ts";
 import type { Filters } from "../../views/filters.ts";
 import { useVisit } from "../visit.ts";
 import { type Element, Notice } from "./basics.tsx";
 import { Term } from "./term.tsx";
 
-export function BoardLink({ cohort }: { cohort: Cohort }): Element {
-  return <a href={useVisit().to("/")}>{oneLine(cohortLabel(cohort))}</a>;
-}
-
 /** Says so where a cohort's results were not verified on a real server. */
-export function UnverifiedNotice({ cohort }: { cohort: Cohort }): Element | null {
-  if (cohort.kind === "real") return null;
+export function UnverifiedNotice(): Element | null {
+  const { cohort } = useVisit();
+  if (!cohort || cohort.kind === "real") return null;
   if (cohort.kind === "sandbox") {
     return (
       <Notice>

@@ -1,4 +1,3 @@
-import type { Child } from "hono/jsx";
 import type { Evidence, Graph, Input, Job, Picture, Stats } from "../../../../core/record/schema.ts";
 import { cut, oneLine, plural } from "../../../../core/record/text.ts";
 import { gigabytes } from "../../../../core/report/words.ts";
@@ -81,15 +80,11 @@ function listed(texts: string[] = []): string {
   return oneLine(cut([...new Set(texts)].join("; "), MAX_FACT));
 }
 
-function each<T>(items: T[], show: (item: T) => Child): Child {
-  return items.length > 0 && <Joined parts={items.map(show)} by="; " />;
-}
-
 /** What the witness recorded. The verdict rests on this, and not on what a tool or the model says. */
 export function ServerSaw({ evidence }: { evidence: Evidence }): Element {
   const { jobs, refusals, uploads, stats, queues, searches, checkpoints, otherModels, pictures } = evidence;
   const shownJobs = useFitting(jobs);
-  const refused = each(useFitting(refusals), ({ call, checkpoints: missing }) => [
+  const refused = useFitting(refusals).map(({ call, checkpoints: missing }) => [
     <During call={call} />,
     missing.length > 0 && `, for lack of ${listed(missing)}`,
   ]);
@@ -101,7 +96,7 @@ export function ServerSaw({ evidence }: { evidence: Evidence }): Element {
       <Facts
         of={[
           ["Jobs accepted", String(jobs.length)],
-          ["Graphs refused", refused],
+          ["Graphs refused", refused.length > 0 && <Joined parts={refused} by="; " />],
           ["Uploads", listed(uploads.map((upload) => `${upload.name} (${sizeText(upload)})`))],
           ["Devices shown", listed(stats.map(statsText))],
           ["Queue shown", listed(queues.map(({ running, pending }) => `${running} running, ${pending} pending`))],

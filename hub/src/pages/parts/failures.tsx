@@ -47,11 +47,10 @@ function commonest(failures: Failure[]): string {
 
 function ScenarioLine({ cell, view }: { cell: Cell; view: ModelView }): Element {
   const visit = useVisit();
-  const place = view.cohort.scenarios.indexOf(cell.scenario);
   const failures = view.failures.filter(({ scenario }) => scenario === cell.scenario);
-  const attempts = view.trials.flatMap(({ id, seed, state, scores, gaps }) => {
-    const score = scores[place] ?? null;
-    return state === "counted" && score !== null && !gaps?.has(cell.scenario) ? [{ id, seed, score }] : [];
+  const attempts = view.trials.flatMap(({ id, seed, state, scores }) => {
+    const score = scores.get(cell.scenario);
+    return state === "counted" && typeof score === "number" ? [{ id, seed, score }] : [];
   });
   return (
     <li id={scenarioAnchor(cell.scenario)}>

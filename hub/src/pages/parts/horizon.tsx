@@ -1,9 +1,8 @@
-import type { Horizon } from "../../../../core/ranking/horizon.ts";
 import { type Cell, type Row, successAt } from "../../../../core/ranking/rows.ts";
 import { listTracks, type Track } from "../../../../core/ranking/tracks.ts";
 import type { Cohort } from "../../../../core/ranking/trial.ts";
 import { figure } from "../../../../core/record/text.ts";
-import { horizonRangeText, horizonText, limitsText, sizeText } from "../../../../core/report/horizon-words.ts";
+import { limitsText, sizeText } from "../../../../core/report/horizon-words.ts";
 import { shareText } from "../../../../core/report/words.ts";
 import { useVisit } from "../visit.ts";
 import { type Element, Notice } from "./basics.tsx";
@@ -22,7 +21,7 @@ function cellText({ scenario, passes, attempts, unreached, share }: Cell): strin
 }
 
 /** Success against size. Each bar leads to its attempts. */
-function Chart({ row, track, scale }: { row: Row; track: Track; scale: keyof typeof HEIGHTS }): Element {
+export function Chart({ row, track, scale }: { row: Row; track: Track; scale: keyof typeof HEIGHTS }): Element {
   const visit = useVisit();
   const height = HEIGHTS[scale];
   const column = ({ scenario, size }: Track["steps"][number], place: number): Element | null => {
@@ -63,37 +62,6 @@ export function ChartLegend(): Element {
       Each <Term name="track" /> has a bar for each size: <i class="pass">passed</i> is the part of the trials that
       passed it, and <i class="partial">share</i> the <Term name="share">part of the job</Term> that was right. A flat
       one was not reached.{" "}
-    </>
-  );
-}
-
-export function HorizonCell({ horizon }: { horizon: Horizon }): Element {
-  return (
-    <td class="horizon">
-      <b>{horizonText(horizon)}</b>
-      {horizon.interval && <small>95%: {horizonRangeText(horizon)}</small>}
-    </td>
-  );
-}
-
-export function TrackHeadings({ cohort }: { cohort: Cohort }): Element {
-  return (
-    <>
-      {listTracks(cohort).map(({ name }) => (
-        <th class="track">{name}</th>
-      ))}
-    </>
-  );
-}
-
-export function TrackCells({ cohort, row }: { cohort: Cohort; row: Row }): Element {
-  return (
-    <>
-      {listTracks(cohort).map((track) => (
-        <td class="track">
-          <Chart row={row} track={track} scale="small" />
-        </td>
-      ))}
     </>
   );
 }

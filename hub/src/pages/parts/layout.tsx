@@ -1,30 +1,29 @@
 import type { Child } from "hono/jsx";
-import type { Cohort } from "../../../../core/ranking/trial.ts";
 import { oneLine, plural } from "../../../../core/record/text.ts";
 import { suiteName } from "../../../../core/report/cohort-names.ts";
+import { cohortLabel } from "../../../../core/report/words.ts";
 import { STYLESHEET_URL } from "../style.ts";
 import { link, useVisit, type Visit, VisitContext } from "../visit.ts";
 import { type Element, Joined, Notice } from "./basics.tsx";
 import { Definitions } from "./term.tsx";
 
-export interface Page {
+interface PageProps {
   title: string;
   /** For link previews and search results. */
   summary: string;
-  cohort?: Cohort;
-  /** The pages above this one. */
+  /** For a page below the board: those between the two. */
   trail?: Child[];
-  content: Child;
+  children: Child;
 }
 
-function Previews({ title, summary }: Page): Element {
+function Previews({ title, summary }: PageProps): Element {
   const visit = useVisit();
   return (
     <>
       <meta property="og:site_name" content="Comfy Arena" />
       <meta property="og:title" content={oneLine(title)} />
       <meta property="og:description" content={oneLine(summary)} />
-      <meta property="og:image" content={visit.origin + visit.to("/leaderboard.png", { preview: 1 })} />
+      <meta property="og:image" content={visit.front.origin + visit.to("/leaderboard.png", { preview: 1 })} />
       <meta name="twitter:card" content="summary_large_image" />
     </>
   );
@@ -72,8 +71,9 @@ function UnderWay(): Element | null {
   );
 }
 
-function Document(page: Page): Element {
+export function Page(page: PageProps): Element {
   const visit = useVisit();
+  const board = visit.cohort && <a href={visit.to("/")}>{oneLine(cohortLabel(visit.cohort))}</a>;
   const { folder, warnings } = visit.front;
   return (
     <html lang="en">
@@ -83,7 +83,7 @@ function Document(page: Page): Element {
         <title>{`${oneLine(page.title)} · Comfy Arena`}</title>
         <meta name="description" content={oneLine(page.summary)} />
         {visit.isHub && <Previews {...page} />}
-        {folder && <script type="module" src={folder.script} />}
+        {folder && <script type="module" src="/follow.js" />}
         <link rel="stylesheet" href={STYLESHEET_URL} />
         <link rel="icon" href="/icon.svg" />
       </head>
@@ -96,13 +96,13 @@ function Document(page: Page): Element {
           <UnderWay />
           {page.trail && (
             <p class="trail">
-              <Joined parts={page.trail} by=" › " />
+              <Joined parts={[board, ...page.trail]} by=" › " />
             </p>
           )}
           <h1>
             <bdi>{oneLine(page.title)}</bdi>
           </h1>
-          {page.content}
+          {page.children}
         </main>
         <Definitions />
       </body>
@@ -110,11 +110,6 @@ function Document(page: Page): Element {
   );
 }
 
-export function renderPage(page: Page, visit: Visit): string {
-  const document = (
-    <VisitContext.Provider value={visit}>
-      <Document {...page} />
-    </VisitContext.Provider>
-  );
-  return `<!doctype html>${document}`;
+export function renderPage(page: Element, visit: Visit): string {
+  return `<!doctype html>${<VisitContext.Provider value={visit}>{page}</VisitContext.Provider>}`;
 }

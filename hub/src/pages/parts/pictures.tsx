@@ -7,10 +7,20 @@ import type { AttemptView } from "../site.ts";
 import type { Element } from "./basics.tsx";
 import { sizeText } from "./evidence.tsx";
 
-type PictureUrls = AttemptView["pictures"];
+type FindFile = AttemptView["findFile"];
 
 /** `absence` stands in for a picture that is not there. */
-function Frame({ url, label, note, absence }: { url?: string; label: string; note: string; absence: string }): Element {
+function Frame({
+  url,
+  label,
+  note,
+  absence,
+}: {
+  url?: string;
+  label: string;
+  note: string;
+  absence?: string;
+}): Element {
   return (
     <figure>
       {url ? (
@@ -34,24 +44,18 @@ function describePicture(picture: AskedPicture): string {
   return oneLine([sizeText(picture), ...length, ...facts].join(", "));
 }
 
-/** Of a clip, the address of one frame. Undefined past its end. */
-function atFrame(url: string | undefined, { frames }: AskedPicture, frame: number): string | undefined {
-  if (frames === undefined) return url;
-  return url && frame < frames ? `${url}?frame=${frame}` : undefined;
+/** The address of a picture that the folder has. Of a clip, that of one frame: undefined past its end. */
+function findUrl(picture: AskedPicture | undefined, findFile: FindFile, frame = 0): string | undefined {
+  const file = picture && findFile?.(picture);
+  if (!file || picture.frames === undefined) return file && `/pictures/${file}`;
+  return frame < picture.frames ? `/pictures/${file}?frame=${frame}` : undefined;
 }
 
-interface SavedPictureProps {
-  picture: AskedPicture | undefined;
-  label: string;
-  urls: PictureUrls;
-  frame?: number;
-}
-
-function SavedPicture({ picture, label, urls, frame = 0 }: SavedPictureProps): Element {
+function SavedPicture(props: { picture?: AskedPicture; label: string; findFile: FindFile; frame?: number }): Element {
+  const { picture, label, findFile, frame } = props;
   const absence = picture ? "This picture is not in the folder." : "None";
   const note = picture ? describePicture(picture) : "none";
-  const url = picture && atFrame(urls?.urlOf(picture), picture, frame);
-  return <Frame url={url} label={label} note={note} absence={urls ? absence : ""} />;
+  return <Frame url={findUrl(picture, findFile, frame)} label={label} note={note} absence={findFile && absence} />;
 }
 
 function differenceNote({ made, asked, distance, match }: Pair): string {
@@ -66,48 +70,52 @@ function differenceNote({ made, asked, distance, match }: Pair): string {
   return `${match ? "within the tolerance" : "too far"}: ${distanceText(distance)}, of 255${where}`;
 }
 
-function findDifference({ made, asked }: Pair, urls: PictureUrls, frame: number): string | undefined {
-  if (!made || !asked || sizeText(made) !== sizeText(asked) || frame >= (asked.frames ?? 1)) return undefined;
-  return atFrame(urls?.differenceUrl(made, asked), made.frames === undefined ? asked : made, frame);
+function findDifference({ made, asked }: Pair, findFile: FindFile, frame: number): string | undefined {
+  if (!made || !asked || sizeText(made) !== sizeText(asked)) return undefined;
+  const [one, other] = [findFile?.(made), findFile?.(asked)];
+  if (!one || !other || frame >= Math.min(asked.frames ?? 1, made.frames ?? Number.POSITIVE_INFINITY)) return undefined;
+  const isClip = made.frames !== undefined || asked.frames !== undefined;
+  return `/difference/${one}/${other}${isClip ? `?frame=${frame}` : ""}`;
 }
 
-function AllFrames({ pair, urls }: { pair: Pair; urls: PictureUrls }): Element | null {
-  const clips = [pair.made, pair.asked].map((clip) => ({ clip, url: clip && urls?.urlOf(clip) }));
-  const length = Math.min(MAX_CLIP_FRAMES, Math.max(...clips.map(({ clip, url }) => (url && clip?.frames) || 0)));
+function AllFrames({ pair, findFile }: { pair: Pair; findFile: FindFile }): Element | null {
+  const clips = [pair.made, pair.asked];
+  const length = Math.min(
+    MAX_CLIP_FRAMES,
+    Math.max(...clips.map((clip) => (clip && findFile?.(clip) && clip.frames) || 0)),
+  );
   if (length < 2) return null;
+  const showFrame = (frame: number): Element[] => {
+    const urls = [...clips.map((clip) => findUrl(clip, findFile, frame)), findDifference(pair, findFile, frame)];
+    return urls.map((url) => <Frame url={url} label={`Frame ${frame + 1}`} note="" absence="None" />);
+  };
   return (
     <details>
       <summary>All {length} frames: the model's, the reference's, and their difference</summary>
       {Array.from({ length }, (_, frame) => (
-        <div class="pictures">
-          {[...clips.map(({ clip, url }) => clip && atFrame(url, clip, frame)), findDifference(pair, urls, frame)].map(
-            (url) => (
-              <Frame url={url} label={`Frame ${frame + 1}`} note="" absence="None" />
-            ),
-          )}
-        </div>
+        <div class="pictures">{showFrame(frame)}</div>
       ))}
     </details>
   );
 }
 
-function PictureComparison({ pair, urls }: { pair: Pair; urls: PictureUrls }): Element {
+function PictureComparison({ pair, findFile }: { pair: Pair; findFile: FindFile }): Element {
   const { made, asked, distance } = pair;
   const frame = distance?.frame ?? 0;
   const noun = made?.clip ? "clip" : "picture";
   return (
     <>
       <div class="pictures">
-        <SavedPicture picture={made} label={`The model's ${noun}`} urls={urls} frame={frame} />
-        <SavedPicture picture={asked} label="The reference" urls={urls} frame={frame} />
+        <SavedPicture picture={made} label={`The model's ${noun}`} findFile={findFile} frame={frame} />
+        <SavedPicture picture={asked} label="The reference" findFile={findFile} frame={frame} />
         <Frame
-          url={findDifference(pair, urls, frame)}
+          url={findDifference(pair, findFile, frame)}
           label="Their difference"
           note={differenceNote(pair)}
-          absence={urls ? "Nothing to compare" : ""}
+          absence={findFile && "Nothing to compare"}
         />
       </div>
-      <AllFrames pair={pair} urls={urls} />
+      <AllFrames pair={pair} findFile={findFile} />
     </>
   );
 }
@@ -120,7 +128,7 @@ function sourceText({ job, isNamed, pairs }: TurnPictures): string {
     : `The answer names no job of this attempt. These are from its last, ${job.id}.`;
 }
 
-export function Pictures({ attempt, pictures: urls }: AttemptView): Element | null {
+export function Pictures({ attempt, findFile }: AttemptView): Element | null {
   const turns = picturesByTurn(attempt);
   if (turns.length === 0) return null;
   const given = attempt.evidence.pictures?.given ?? [];
@@ -128,7 +136,7 @@ export function Pictures({ attempt, pictures: urls }: AttemptView): Element | nu
     <>
       <h2>Pictures</h2>
       <p class="muted">
-        {urls
+        {findFile
           ? "A difference is black where the pixels are equal, and scaled so that its largest value is the brightest."
           : "Pictures are never uploaded, so these are the measurements alone. comfy-arena view shows the pictures to whoever ran the trial."}
       </p>
@@ -137,16 +145,16 @@ export function Pictures({ attempt, pictures: urls }: AttemptView): Element | nu
           {turns.length > 1 && <h3>Turn {index + 1}</h3>}
           <small>{oneLine(sourceText(turn))}</small>
           {turn.pairs.map((pair) => (
-            <PictureComparison pair={pair} urls={urls} />
+            <PictureComparison pair={pair} findFile={findFile} />
           ))}
         </>
       ))}
-      {urls && given.some((picture) => urls.urlOf(picture)) && (
+      {findFile && given.some(findFile) && (
         <details>
           <summary>The pictures that the task gave</summary>
           <div class="pictures">
             {given.map((picture) => (
-              <SavedPicture picture={picture} label={oneLine(picture.name)} urls={urls} />
+              <SavedPicture picture={picture} label={oneLine(picture.name)} findFile={findFile} />
             ))}
           </div>
         </details>

@@ -1,14 +1,16 @@
 import { GIB, HEADROOM_BYTES } from "../../../../core/ranking/quantization.ts";
 import type { Row } from "../../../../core/ranking/rows.ts";
+import { listTracks } from "../../../../core/ranking/tracks.ts";
 import { isHosted } from "../../../../core/record/model-info.ts";
 import { figure, oneLine } from "../../../../core/record/text.ts";
 import { distinctions } from "../../../../core/report/distinctions.ts";
+import { horizonRangeText, horizonText } from "../../../../core/report/horizon-words.ts";
 import { gapBrief } from "../../../../core/report/versus-words.ts";
 import * as words from "../../../../core/report/words.ts";
 import type { BoardView, Comparison } from "../site.ts";
 import { useVisit } from "../visit.ts";
 import { type Element, ModelLink } from "./basics.tsx";
-import { HorizonCell, TrackCells, TrackHeadings } from "./horizon.tsx";
+import { Chart } from "./horizon.tsx";
 import { Term } from "./term.tsx";
 import { Evidence } from "./verdicts.tsx";
 
@@ -84,7 +86,8 @@ export function Ranking({ cohort, rows, best, marked, comparisons }: BoardView):
   const apart = distinctions([...rows, ...best]);
   const hasCard = rows.some(({ loadedBytes }) => loadedBytes !== null);
   const hasCost = rows.some((row) => costText(row) !== "");
-  const hasTracks = rows.some(({ horizon }) => horizon);
+  const tracks = listTracks(cohort);
+  const hasTracks = tracks.length > 0;
   // An imported file may hold totals alone.
   const hasCells = !hasTracks && rows.some(({ cells }) => cells.some(({ score }) => score !== null));
   const scenarios = hasCells ? cohort.scenarios : [];
@@ -96,7 +99,12 @@ export function Ranking({ cohort, rows, best, marked, comparisons }: BoardView):
         <small>{factsText(row, apart)}</small>
         <Against row={row} comparisons={comparisons[row.key]} />
       </th>
-      {row.horizon && <HorizonCell horizon={row.horizon} />}
+      {row.horizon && (
+        <td class="horizon">
+          <b>{horizonText(row.horizon)}</b>
+          {row.horizon.interval && <small>95%: {horizonRangeText(row.horizon)}</small>}
+        </td>
+      )}
       <td class="score">
         <a href={`${visit.toModel(row.key)}#why`}>
           <b>{figure(row.score)}</b>/{row.max}
@@ -110,7 +118,11 @@ export function Ranking({ cohort, rows, best, marked, comparisons }: BoardView):
       <td class="basis">
         <Evidence row={row} />
       </td>
-      <TrackCells cohort={cohort} row={row} />
+      {tracks.map((track) => (
+        <td class="track">
+          <Chart row={row} track={track} scale="small" />
+        </td>
+      ))}
       {scenarios.length > 0 &&
         row.cells.map((cell) => (
           <td class={words.shadeOf(cell)}>
@@ -138,7 +150,9 @@ export function Ranking({ cohort, rows, best, marked, comparisons }: BoardView):
             {hasTracks && <th>Tokens a trial</th>}
             {hasCost && <th>Cost a trial</th>}
             <th>Evidence</th>
-            <TrackHeadings cohort={cohort} />
+            {tracks.map(({ name }) => (
+              <th class="track">{name}</th>
+            ))}
             {scenarios.map((id) => (
               <th class={marked.includes(id) ? "turned warning" : "turned"}>
                 <a href={visit.toScenario(id)}>{marked.includes(id) ? `${oneLine(id)} *` : oneLine(id)}</a>

@@ -1,10 +1,9 @@
-import type { Cohort } from "../../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../../core/record/schema.ts";
 import { plural, shellWord } from "../../../../core/record/text.ts";
 import { namesApart } from "../../../../core/report/distinctions.ts";
 import { money } from "../../../../core/report/words.ts";
-import type { Gap } from "../scores.ts";
-import type { Sender, TrialLine, TrialState } from "../site.ts";
+import { type Gap, getPoints } from "../scores.ts";
+import type { Owner, TrialLine, TrialState } from "../site.ts";
 import { link, useVisit } from "../visit.ts";
 import { type Element, Joined, Name, Snippet, timeText } from "./basics.tsx";
 import { Term } from "./term.tsx";
@@ -23,22 +22,19 @@ export const STATE_TEXTS: Record<TrialState, string> = {
   replayed: "unfinished, and not needed: this seed has been played in full",
 };
 
-export type Course = Pick<TrialLine, "state" | "scores" | "gaps" | "total">;
-
-function listGaps({ gaps }: Course, kind: Gap): ScenarioId[] {
-  return [...gaps].filter(([, gap]) => gap === kind).map(([id]) => id);
+function listGaps({ scores }: TrialLine, gap: Gap): ScenarioId[] {
+  return [...scores.keys()].filter((id) => scores.get(id) === gap);
 }
 
-export function isComplete({ state }: Pick<Course, "state">): boolean {
-  return state === "counted" || state === "repeat";
-}
-
-/** How far an incomplete trial has come. Its points are no score, since the easiest tasks come first. */
-export function progressText(course: Course): string {
-  const { state, scores, gaps, total } = course;
-  const [errors, unreached] = [listGaps(course, "ERROR").length, listGaps(course, "not reached").length];
-  const played = scores.filter((score) => score !== null).length - unreached;
-  const asked = state === "chosen" || state === "incomplete" ? scores.length : played + gaps.size;
+/** A complete trial's score, or how far another has come. Its points are no score, since the easiest tasks come first. */
+export function resultText(line: TrialLine): string {
+  const { state, total, max } = line;
+  if (state === "counted" || state === "repeat") return `${total}/${max}`;
+  const scores = [...line.scores.values()];
+  const [errors, unreached] = [listGaps(line, "ERROR").length, listGaps(line, "not reached").length];
+  const played = scores.filter((score) => typeof score === "number").length;
+  const isOfAll = state === "chosen" || state === "incomplete";
+  const asked = isOfAll ? scores.length : scores.filter((score) => score !== null).length;
   return [
     `${played} of ${plural(asked, asked < scores.length ? "chosen task" : "task")} played`,
     played > 0 && `for ${plural(total, "point")}`,
@@ -49,9 +45,9 @@ export function progressText(course: Course): string {
     .join(", ");
 }
 
-export function Left({ of }: { of: Course }): Element | null {
+export function Left({ of }: { of: TrialLine }): Element | null {
   const left = listGaps(of, "left");
-  if (left.length === 0 || left.length === of.scores.length) return null;
+  if (left.length === 0 || left.length === of.scores.size) return null;
   return (
     <small>
       Left: <Joined parts={left.map((id) => <Name of={id} />)} by=", " />
@@ -60,7 +56,7 @@ export function Left({ of }: { of: Course }): Element | null {
 }
 
 /** What would make these trials count. */
-export function HowToFinish({ trials }: { trials: Pick<Course, "state">[] }): Element {
+export function HowToFinish({ trials }: { trials: TrialLine[] }): Element {
   const { path = "" } = useVisit().front.folder ?? {};
   const has = (...states: TrialState[]): boolean => trials.some(({ state }) => states.includes(state));
   return (
@@ -86,18 +82,20 @@ export function HowToFinish({ trials }: { trials: Pick<Course, "state">[] }): El
   );
 }
 
-export function OwnerLink({ owner }: { owner: Pick<Sender, "key" | "name"> }): Element {
+export function OwnerLink({ owner }: { owner: Owner }): Element {
   return <a href={link("/owner", { owner: owner.key })}>{owner.name}</a>;
 }
 
-function TrialItem({ cohort, line, name }: { cohort: Cohort; line: TrialLine; name?: string }): Element {
-  const { id, seed, total, max, state, when, sender, device, cost } = line;
-  const outcome = isComplete(line) ? `${total}/${max}` : progressText(line);
+function TrialItem({ line, name }: { line: TrialLine; name?: string }): Element {
+  const { id, seed, scores, state, when, sender, device, cost } = line;
+  const hasHoles = [...scores.keys()].some((scenario) => getPoints(scores, scenario) === null);
   return (
     <li>
       <div>
         <a href={useVisit().toTrial(id)}>
-          <Joined parts={[name !== undefined && <Name of={name} />, outcome, seed !== null && `seed ${seed}`]} />
+          <Joined
+            parts={[name !== undefined && <Name of={name} />, resultText(line), seed !== null && `seed ${seed}`]}
+          />
         </a>
         <small>
           <Joined
@@ -113,7 +111,7 @@ function TrialItem({ cohort, line, name }: { cohort: Cohort; line: TrialLine; na
         </small>
       </div>
       <div>
-        <ScoreStrip {...line} scenarios={cohort.scenarios} named={line.scores.includes(null)} />
+        <ScoreStrip {...line} named={hasHoles} />
         <Left of={line} />
       </div>
     </li>
@@ -121,17 +119,13 @@ function TrialItem({ cohort, line, name }: { cohort: Cohort; line: TrialLine; na
 }
 
 /** Each trial with its attempts' scores. `named` is for a list of several models. */
-export function Trials({ cohort, trials, named }: { cohort: Cohort; trials: TrialLine[]; named?: boolean }): Element {
+export function Trials({ trials, named }: { trials: TrialLine[]; named?: boolean }): Element {
   const nameOf = namesApart(trials.map(({ row, model }) => ({ key: row, model })));
   return (
     <>
       <ul class="trials">
         {trials.map((line) => (
-          <TrialItem
-            cohort={cohort}
-            line={line}
-            name={named ? nameOf({ key: line.row, model: line.model }) : undefined}
-          />
+          <TrialItem line={line} name={named ? nameOf({ key: line.row, model: line.model }) : undefined} />
         ))}
       </ul>
       <HowToFinish trials={trials} />

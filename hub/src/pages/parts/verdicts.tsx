@@ -1,6 +1,6 @@
 import type { Row } from "../../../../core/ranking/rows.ts";
 import type { Result } from "../../../../core/ranking/trial.ts";
-import type { Milestone, ScenarioId } from "../../../../core/record/schema.ts";
+import type { Milestone } from "../../../../core/record/schema.ts";
 import { oneLine, plural } from "../../../../core/record/text.ts";
 import { shadeOf, statusText } from "../../../../core/report/words.ts";
 import type { TrialLine } from "../site.ts";
@@ -48,26 +48,25 @@ export function Conditions({ of }: { of: Milestone[] }): Element {
   );
 }
 
-interface Strip extends Pick<TrialLine, "id" | "scores" | "gaps"> {
-  scenarios: ScenarioId[];
-  /** Bare squares are for trials that stand above each other, and can be told by their place. */
-  named: boolean;
-}
-
-/** A trial's scores and gaps, each a link to its attempt. */
-export function ScoreStrip({ id, scenarios, scores, gaps, named }: Strip): Element {
+/**
+ * A trial's scores and gaps, each a link to its attempt. Squares that are not `named` are for trials that stand above
+ * each other, and can be told by their place.
+ */
+export function ScoreStrip({ id, scores, named }: TrialLine & { named: boolean }): Element {
   const visit = useVisit();
-  const square = (scenario: ScenarioId, index: number): Element | null => {
-    const [score = null, gap] = [scores[index], gaps.get(scenario)];
-    if (gap === "left" || (!gap && score === null)) return null;
-    const text = `${oneLine(scenario)}: ${gap ?? score}`;
-    const shade = gap === "ERROR" ? "error" : shadeOf({ score: gap ? null : score });
-    const mark = gap ? "–" : score;
+  const squares = [...scores].map(([scenario, score]) => {
+    if (score === null || score === "left") return null;
+    const text = `${oneLine(scenario)}: ${score}`;
+    const points = typeof score === "number" ? score : null;
     return (
-      <a class={shade} href={visit.toTrial(id, scenario)} title={text}>
-        {named ? text : mark}
+      <a
+        class={score === "ERROR" ? "error" : shadeOf({ score: points })}
+        href={visit.toTrial(id, scenario)}
+        title={text}
+      >
+        {named ? text : (points ?? "–")}
       </a>
     );
-  };
-  return <div class="strip">{scenarios.map(square)}</div>;
+  });
+  return <div class="strip">{squares}</div>;
 }
