@@ -17,10 +17,10 @@ export type FailureKind = "outage" | "rejected" | "no_tools" | "no_credit" | "ba
  * - `other_mode`: the model only streams, or never does.
  * - `bad_stream`: streaming this one reply broke, and the reply itself may be sound.
  */
-export type Mendable = "no_room" | "other_mode" | "bad_stream";
+type Mendable = "no_room" | "other_mode" | "bad_stream";
 
 type ModelsDoing = Extract<ModelCause, "context_overflow" | "output_limit" | "unparsable_call" | "looping">;
-export type Meaning = ModelsDoing | FailureKind | Mendable;
+type Meaning = ModelsDoing | FailureKind | Mendable;
 
 /** It applies where all of its conditions hold. An error inside a 200 that gives no status counts as a 500. */
 interface Rule {

@@ -37,7 +37,8 @@ function growList(parts: unknown[], pieces: unknown[]): unknown[] {
   return parts;
 }
 
-function grow(whole: Fields, delta: Fields): void {
+/** Adds a stream's piece of a message to what has come of it so far. */
+export function grow(whole: Fields, delta: Fields): void {
   for (const [name, piece] of Object.entries(delta)) {
     const before = whole[name];
     if (piece === null || name === "__proto__") continue;

@@ -15,7 +15,8 @@ export interface ReplyRequest {
 }
 
 /** Without a message, the provider refused the model's reply, and the history gains nothing. */
-export type AskProvider = (request: ReplyRequest) => Promise<{ reply: Reply; message?: Message }>;
+export type Exchange = { reply: Reply; message?: Message };
+export type AskProvider = (request: ReplyRequest) => Promise<Exchange>;
 
 export function openConversation(
   { system, tools }: Briefing,

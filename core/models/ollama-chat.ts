@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { isObject } from "../record/json.ts";
 import { WireCall } from "./calls.ts";
-import type { Message, ReplyRequest } from "./conversation.ts";
+import { grow } from "./chat-stream.ts";
+import type { Exchange, ReplyRequest } from "./conversation.ts";
 import { explainCut, explainUnfinished } from "./cuts.ts";
 import { ProviderError } from "./failures.ts";
-import type { Reply } from "./model.ts";
 import { Figure } from "./usage.ts";
 
 const Chat = z.object({
@@ -23,26 +23,17 @@ const Chat = z.object({
 /** Ollama's stream, as the body that a plain request would have got: the last line, with all of the message in it. */
 export async function assembleOllama(lines: AsyncIterable<unknown>): Promise<unknown> {
   let last: Record<string, unknown> = {};
-  let [content, thinking] = ["", ""];
-  const calls: unknown[] = [];
+  const message = {};
   for await (const line of lines) {
     if (!isObject(line)) return line;
-    const piece = isObject(line.message) ? line.message : {};
-    if (typeof piece.content === "string") content += piece.content;
-    if (typeof piece.thinking === "string") thinking += piece.thinking;
-    if (Array.isArray(piece.tool_calls)) calls.push(...piece.tool_calls);
+    if (isObject(line.message)) grow(message, line.message);
     last = line;
     if (line.done) break;
   }
-  const message = { role: "assistant", content, ...(thinking && { thinking }), tool_calls: calls };
   return { done: false, ...last, message };
 }
 
-export function readChat(
-  body: unknown,
-  { readCall, toolbox }: ReplyRequest,
-  limit: number | null,
-): { reply: Reply; message: Message } {
+export function readChat(body: unknown, { readCall, toolbox }: ReplyRequest, limit: number | null): Exchange {
   const chat = Chat.safeParse(body).data;
   if (!chat) throw new ProviderError("outage", "Ollama's answer is no chat reply");
   const text = chat.message.content ?? "";

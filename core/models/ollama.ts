@@ -11,6 +11,7 @@ import { type Provider, RUNS_IN_CLOUD } from "./provider.ts";
 import { send } from "./transport.ts";
 import { dropImpossibleFigures } from "./usage.ts";
 
+const DEFAULT_MODELS = ["gemma4:e4b", "gemma4:e2b", "qwen3:8b", "qwen3:4b", "llama3.1:8b"];
 const UNLOAD_PATIENCE_MS = 10_000;
 /** Long enough to outlast a render between two replies; the run unloads the model itself. */
 const KEEP_ALIVE = "30m";
@@ -42,9 +43,9 @@ async function probe<T>(provider: Provider, path: string, schema: z.ZodType<T>, 
   return answer?.status === 200 ? schema.safeParse(answer.body).data : undefined;
 }
 
-export type Installed = z.infer<typeof Tags>["models"];
+type Installed = z.infer<typeof Tags>["models"][number];
 
-export async function listInstalled(provider: Provider): Promise<Installed> {
+async function listInstalled(provider: Provider): Promise<Installed[]> {
   const { endpoint } = provider;
   const { status, body } = await send(provider, (client) => client.get("/api/tags")).catch((error: Error) => {
     throw new SetupError(
@@ -62,9 +63,20 @@ export async function listInstalled(provider: Provider): Promise<Installed> {
   );
 }
 
-export function findInstalled(installed: Installed, name: string): Installed[number] | undefined {
-  return installed.find((model) =>
-    [name, `${name}:latest`].some((full) => full.toLowerCase() === model.name.toLowerCase()),
+/** The installed models that `names` stand for, once each. No names means those of the default models that are there. */
+export async function findInstalled(provider: Provider, names: string[] | undefined): Promise<Set<Installed>> {
+  const all = await listInstalled(provider);
+  const find = (name: string): Installed | undefined =>
+    all.find((model) => [name, `${name}:latest`].some((full) => full.toLowerCase() === model.name.toLowerCase()));
+  const have = `Installed: ${all.map((model) => model.name).join(", ") || "none"}.`;
+  const chosen = (names ?? DEFAULT_MODELS.filter(find)).map((name) => {
+    const installed = find(name);
+    if (!installed) throw new SetupError(`The model "${name}" is not installed. Run \`ollama pull ${name}\`. ${have}`);
+    return installed;
+  });
+  if (chosen.length > 0) return new Set(chosen);
+  throw new SetupError(
+    `None of the default models (${DEFAULT_MODELS.join(", ")}) is installed. Name yours with --models. ${have}`,
   );
 }
 
@@ -78,7 +90,7 @@ function requireRecentVersion(version: string | null): void {
 }
 
 /** Throws a `no_tools` ProviderError for a model that cannot take tools. */
-export async function connectOllama(provider: Provider, installed: Installed[number]): Promise<Model> {
+export async function connectOllama(provider: Provider, installed: Installed): Promise<Model> {
   const model = installed.name;
   const shown = await probe(provider, "/api/show", Shown, { model });
   if (shown?.capabilities && !shown.capabilities.includes("tools")) {

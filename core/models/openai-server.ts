@@ -4,7 +4,8 @@ import { SetupError } from "../system/errors.ts";
 import { quoted } from "../system/log.ts";
 import { OptionalText } from "./dialect.ts";
 import type { Failure } from "./failures.ts";
-import { pickDialect, recognizeOllama, type ServedModel } from "./openai.ts";
+import type { Model } from "./model.ts";
+import { connectOpenAi, pickDialect, recognizeOllama, type ServedModel } from "./openai.ts";
 import type { Provider } from "./provider.ts";
 import { toolboxOf } from "./toolbox.ts";
 import { send } from "./transport.ts";
@@ -88,11 +89,12 @@ async function tryModel(provider: Provider, { name, id }: ServedModel, listed: L
  * Finds the server's API and its models. The list of models only helps: not every server has one, or opens it to the
  * key that its chat route takes. Where it leaves a doubt, that route is asked.
  */
-export async function findModels(
+export async function connectServer(
   given: Provider,
-  names: string[],
+  names: string[] | undefined,
   asksAll: boolean,
-): Promise<{ provider: Provider; served: ServedModel[] }> {
+): Promise<{ provider: Provider; models: Model[] }> {
+  if (!names) throw new SetupError(`--api ${given.api} has no default models. Name yours with --models.`);
   const { provider: located, listed } = await locate(given);
   const provider = { ...located };
   const models = listed.models ?? [];
@@ -115,5 +117,5 @@ export async function findModels(
     if (!entry && (isInDoubt || asksAll)) await tryModel(provider, model, listed);
     served.push(model);
   }
-  return { provider, served };
+  return { provider, models: served.map((model) => connectOpenAi(provider, model)) };
 }

@@ -3,7 +3,7 @@ import { blankInfo, SELF_HOSTED } from "../record/model-info.ts";
 import type { Sampling } from "../record/schema.ts";
 import { isPrivateHost } from "../system/endpoint.ts";
 import { chatCompletions } from "./chat-completions.ts";
-import { type AskProvider, openConversation, type ReplyRequest } from "./conversation.ts";
+import { type Exchange, openConversation, type ReplyRequest } from "./conversation.ts";
 import { explainCut, explainUnfinished, hidesCut, type PromptSize, requireWholePrompt } from "./cuts.ts";
 import type { Dialect } from "./dialect.ts";
 import { replyToFailure, StreamStopped } from "./failures.ts";
@@ -74,12 +74,8 @@ export function connectOpenAi(provider: Provider, served: ServedModel): Model {
     return [await send(provider, (client) => dialect.create(client, body), options), sent];
   }
 
-  function readReply(
-    { body, wasStreamed }: Answer,
-    request: ReplyRequest,
-    limit: number | null,
-    room?: Room,
-  ): Awaited<ReturnType<AskProvider>> {
+  function readReply(answer: Answer, request: ReplyRequest, limit: number | null, room?: Room): Exchange {
+    const { body, wasStreamed } = answer;
     if (isObject(body) && body.system_fingerprint === "fp_ollama") recognizeOllama(provider);
     const { reply, message, isCut } = dialect.read(body, request);
     reply.usage = dropImpossibleFigures(reply.usage, served.name, provider.warn);
@@ -95,7 +91,7 @@ export function connectOpenAi(provider: Provider, served: ServedModel): Model {
   }
 
   /** Asks until the request is one that the provider takes. */
-  async function askUntilTaken(request: ReplyRequest, mayStream: boolean): ReturnType<AskProvider> {
+  async function askUntilTaken(request: ReplyRequest, mayStream: boolean): Promise<Exchange> {
     let room: Room | undefined;
     fitLimit(served.window);
     for (;;) {

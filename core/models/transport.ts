@@ -15,7 +15,7 @@ export interface Answer {
   failure?: Failure;
 }
 
-export interface SendOptions {
+interface SendOptions {
   /** Without one, the request is a probe and has a probe's time. */
   signal?: AbortSignal;
   assemble?(events: AsyncIterable<unknown>): Promise<unknown>;

@@ -5,6 +5,7 @@ import { type Conversation, type Model, type Reply, UNKNOWN_USAGE } from "../mod
 import { Outage, SetupError } from "../system/errors.ts";
 import { quoted } from "../system/log.ts";
 import { Stop } from "./budget.ts";
+import type { RunContext } from "./context.ts";
 
 const RETRIES = 3;
 /** A rate limit takes longer to clear than a crash, and often a whole minute. */
@@ -14,26 +15,20 @@ const MAX_RETRY_AFTER_MS = 120_000;
 /** One model cannot play as it is set up. The others still do. */
 export class CannotPlay extends SetupError {}
 
-export interface Asking {
+interface Asking extends Pick<RunContext, "services" | "retryUnitMs" | "signal"> {
   model: Model;
   conversation: Conversation;
   /** What is left of the model's own time. */
   leftMs: number;
-  waitTimeoutMs: number;
-  retryUnitMs: number;
-  signal: AbortSignal;
   onRetry(reason: string): void;
   /** May throw a SetupError that says more than the refusal did. */
   onRejected(): Promise<void>;
 }
 
-async function askOnce({
-  model,
-  conversation,
-  leftMs,
-  waitTimeoutMs,
-  signal,
-}: Asking): Promise<{ reply: Reply; ms: number }> {
+type TimedReply = { reply: Reply; ms: number };
+
+async function askOnce({ model, conversation, leftMs, services, signal }: Asking): Promise<TimedReply> {
+  const { waitTimeoutMs } = services;
   const loading = AbortSignal.timeout(waitTimeoutMs);
   await model.load?.(AbortSignal.any([signal, loading])).catch((error) => {
     throw loading.aborted ? new Outage(`the model did not load in ${waitTimeoutMs} ms (--wait-timeout-ms)`) : error;
@@ -89,7 +84,7 @@ async function prepareRetry(asking: Asking, { error, attemptNumber }: RetryConte
 }
 
 /** The model's next reply, and how long the model itself took. Failed requests and pauses are not its time. */
-export function ask(asking: Asking): Promise<{ reply: Reply; ms: number }> {
+export function ask(asking: Asking): Promise<TimedReply> {
   return pRetry(() => askOnce(asking), {
     retries: RATE_LIMIT_RETRIES,
     minTimeout: asking.retryUnitMs,

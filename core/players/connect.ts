@@ -5,14 +5,12 @@ import { SetupError } from "../system/errors.ts";
 import { quoted } from "../system/log.ts";
 import { ALL_BASELINES, baselineModel } from "./baselines.ts";
 
-const DEFAULT_MODELS = ["gemma4:e4b", "gemma4:e2b", "qwen3:8b", "qwen3:4b", "llama3.1:8b"];
-
 export interface Skipped {
   model: string;
   reason: string;
 }
 
-export interface Connected {
+interface Connected {
   models: Model[];
   skipped: Skipped[];
   /** With the address at which its API was found. */
@@ -21,47 +19,6 @@ export interface Connected {
 
 export function cannotTakeTools(model: string, error: ProviderError): Skipped {
   return { model, reason: `this build of the model cannot take tools (${quoted(error.message)})` };
-}
-
-async function connectToOllama(names: string[] | undefined, provider: Provider, skipped: Skipped[]): Promise<Model[]> {
-  const { connectOllama, findInstalled, listInstalled } = await import("../models/ollama.ts");
-  const all = await listInstalled(provider);
-  const have = `Installed: ${all.map((model) => model.name).join(", ") || "none"}.`;
-  const wanted = names ?? DEFAULT_MODELS.filter((name) => findInstalled(all, name));
-  if (wanted.length === 0) {
-    throw new SetupError(
-      `None of the default models (${DEFAULT_MODELS.join(", ")}) is installed. Name yours with --models. ${have}`,
-    );
-  }
-  const chosen = wanted.map((name) => {
-    const installed = findInstalled(all, name);
-    if (!installed) throw new SetupError(`The model "${name}" is not installed. Run \`ollama pull ${name}\`. ${have}`);
-    return installed;
-  });
-  const models: Model[] = [];
-  for (const installed of new Set(chosen)) {
-    try {
-      models.push(await connectOllama(provider, installed));
-    } catch (error) {
-      if (!(error instanceof ProviderError)) throw error;
-      skipped.push(cannotTakeTools(installed.name, error));
-    }
-  }
-  return models;
-}
-
-async function connectToOpenAi(
-  names: string[] | undefined,
-  given: Provider,
-  asksAll: boolean,
-): Promise<Omit<Connected, "skipped">> {
-  if (!names) throw new SetupError(`--api ${given.api} has no default models. Name yours with --models.`);
-  const [{ connectOpenAi }, { findModels }] = await Promise.all([
-    import("../models/openai.ts"),
-    import("../models/openai-server.ts"),
-  ]);
-  const { provider, served } = await findModels(given, names, asksAll);
-  return { provider, models: served.map((model) => connectOpenAi(provider, model)) };
 }
 
 /**
@@ -83,9 +40,19 @@ export async function connectModels(
   const real = names?.filter((name) => !name.startsWith("baseline:"));
   const skipped: Skipped[] = [];
   if (real?.length === 0) return { models, skipped, provider };
-  const found =
-    provider.api === "ollama"
-      ? { provider, models: await connectToOllama(real, provider, skipped) }
-      : await connectToOpenAi(real, provider, asksAll);
-  return { models: [...models, ...found.models], skipped, provider: found.provider };
+  if (provider.api !== "ollama") {
+    const { connectServer } = await import("../models/openai-server.ts");
+    const found = await connectServer(provider, real, asksAll);
+    return { models: [...models, ...found.models], skipped, provider: found.provider };
+  }
+  const { connectOllama, findInstalled } = await import("../models/ollama.ts");
+  for (const installed of await findInstalled(provider, real)) {
+    try {
+      models.push(await connectOllama(provider, installed));
+    } catch (error) {
+      if (!(error instanceof ProviderError)) throw error;
+      skipped.push(cannotTakeTools(installed.name, error));
+    }
+  }
+  return { models, skipped, provider };
 }

@@ -7,7 +7,7 @@ import { requireToolsTaken } from "./refused-tools.ts";
 
 /** The arena's own agent loop: it passes an episode's messages to a model, and the model's replies back. */
 export async function runLoop(model: Model, episode: Episode, context: RunContext): Promise<void> {
-  const { budget, signal, services, surface, retryUnitMs } = context;
+  const { budget, signal, surface } = context;
   const { notes } = episode;
   const chat = new Chat(episode);
   const conversation = model.converse(chat.briefing);
@@ -21,11 +21,9 @@ export async function runLoop(model: Model, episode: Episode, context: RunContex
     signal.throwIfAborted();
     if (model.info().api !== "baseline") budget.check();
     const { reply, ms } = await ask({
+      ...context,
       model,
       conversation,
-      signal,
-      retryUnitMs,
-      waitTimeoutMs: services.waitTimeoutMs,
       leftMs: chat.leftMs,
       onRetry: (text) => notes.transcript.push({ role: "retry", text }),
       async onRejected() {

@@ -8,7 +8,7 @@ const MAX_REACHED_NAME = 64;
 const TOO_DEEP = `nests deeper than ${MAX_NESTING} levels`;
 
 /** What a model's call reaches for, and how to carry it out. */
-export interface Dispatch extends Pick<Call, "tool" | "action" | "assetId" | "repairs"> {
+interface Dispatch extends Pick<Call, "tool" | "action" | "assetId" | "repairs"> {
   run(session: ToolSession): Promise<ToolResult>;
 }
 
@@ -35,28 +35,20 @@ function explainRefusal(surface: Surface, tool: string, args: Record<string, unk
   return argument && `Refused: the argument ${argument} touches this machine's files. Call ${tool} without it.`;
 }
 
-function reach(surface: Surface, tool: string, args: Record<string, unknown>, run: Dispatch["run"]): Dispatch {
-  const refusal = Object.hasOwn(surface.descriptions, tool) ? explainRefusal(surface, tool, args) : undefined;
-  const bounded: Dispatch["run"] = async (session) => {
-    const { ok, text, ...rest } = await run(session);
-    // An error may repeat the tool's description, which is never cut.
-    return {
-      ...rest,
-      ok,
-      text: cut(text, MAX_RESULT_CHARS + (ok ? 0 : String(surface.descriptions[tool] ?? "").length)),
-    };
-  };
-  return {
-    tool: readName(tool),
-    action: readName(args.action),
-    assetId: readName(args.asset_id),
-    repairs: [],
-    run: refusal ? refuse(refusal) : bounded,
-  };
+function reach(tool: string | null, args: Record<string, unknown>, run: Dispatch["run"]): Dispatch {
+  return { tool: readName(tool), action: readName(args.action), assetId: readName(args.asset_id), repairs: [], run };
 }
 
-function readOnly(run: Dispatch["run"]): Dispatch {
-  return { tool: null, action: null, assetId: null, repairs: [], run };
+/** A call to one of the tools, which runs only if the profile allows it, and whose result is bounded. */
+function reachGuarded(surface: Surface, tool: string, args: Record<string, unknown>, run: Dispatch["run"]): Dispatch {
+  const refusal = Object.hasOwn(surface.descriptions, tool) ? explainRefusal(surface, tool, args) : undefined;
+  if (refusal) return reach(tool, args, refuse(refusal));
+  return reach(tool, args, async (session) => {
+    const result = await run(session);
+    // An error may repeat the tool's description, which is never cut.
+    const extra = result.ok ? 0 : String(surface.descriptions[tool] ?? "").length;
+    return { ...result, text: cut(result.text, MAX_RESULT_CHARS + extra) };
+  });
 }
 
 function throughRouter(surface: Surface, given: Record<string, unknown>): Dispatch {
@@ -64,21 +56,19 @@ function throughRouter(surface: Surface, given: Record<string, unknown>): Dispat
   const sent = given.args ?? given.arguments ?? given.parameters ?? {};
   const args = typeof sent === "string" ? tryJson(sent.trim() || "{}") : sent;
   const usage = `Call ${ROUTER.call} with {"name": TOOL, "args": {...}}. ${ROUTER.list} names the tools.`;
-  if (typeof tool !== "string" || !tool) return readOnly(refuse(`The tool's name is missing. ${usage}`));
+  if (typeof tool !== "string" || !tool) return reach(null, {}, refuse(`The tool's name is missing. ${usage}`));
   if (!isObject(args)) {
     const flaw = typeof sent === "string" && nestsTooDeep(sent) ? TOO_DEEP : "is not a JSON object";
-    return { ...reach(surface, tool, {}, refuse("")), run: refuse(`args ${flaw}. ${usage}`) };
+    return reach(tool, {}, refuse(`args ${flaw}. ${usage}`));
   }
   const repairs = typeof sent === "string" ? ["args decoded from a string"] : [];
-  if (tool !== ROUTER.call && surface.tools.some(({ name }) => name === tool)) {
-    const beside = dispatch(surface, tool, args);
-    return { ...beside, repairs };
-  }
+  if (tool !== ROUTER.call && surface.tools.some(({ name }) => name === tool))
+    return { ...dispatch(surface, tool, args), repairs };
   // Only what was checked is sent on. For a name outside the catalog, the router says what it knows, and runs nothing.
   const run: Dispatch["run"] = Object.hasOwn(surface.descriptions, tool)
     ? (session) => session.call(ROUTER.call, { name: tool, args })
     : async (session) => ({ ...(await session.call(ROUTER.describe, { name: tool })), ok: false });
-  return { ...reach(surface, tool, args, run), repairs };
+  return { ...reachGuarded(surface, tool, args, run), repairs };
 }
 
 export function dispatch(surface: Surface, name: string, args: Record<string, unknown>): Dispatch {
@@ -87,14 +77,13 @@ export function dispatch(surface: Surface, name: string, args: Record<string, un
     const hint = routed
       ? `Run a tool from ${ROUTER.list} through ${ROUTER.call}, as {"name": TOOL, "args": {...}}.`
       : surface.hint;
-    const run = refuse([`There is no function called ${readName(name)}.`, hint].filter(Boolean).join(" "));
-    return { ...reach(surface, name, args, run), run };
+    const lack = `There is no function called ${readName(name)}.`;
+    return reach(name, args, refuse([lack, hint].filter(Boolean).join(" ")));
   }
+  const run: Dispatch["run"] = (session) => session.call(name, args);
   // A workspace's functions stand beside a router's.
-  if (!routed || !Object.values(ROUTER).includes(name))
-    return reach(surface, name, args, (session) => session.call(name, args));
-  if (name === ROUTER.call) return throughRouter(surface, args);
-  return readOnly((session) => session.call(name, args));
+  if (!routed || !Object.values(ROUTER).includes(name)) return reachGuarded(surface, name, args, run);
+  return name === ROUTER.call ? throughRouter(surface, args) : reach(null, {}, run);
 }
 
 /** Assets are the tools' own names for a job's images, so only their results can tell which job each is from. */

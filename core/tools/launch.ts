@@ -1,22 +1,16 @@
 import { serve } from "../system/serve.ts";
 import type { ToolEnvironment } from "./surface.ts";
 
-/** How one attempt's tool server is started and reached. With no `url`, it speaks over stdio. */
-export interface Launch {
-  command?: string[];
-  env: Record<string, string>;
-  cwd?: string;
-  url?: URL;
-  headers: Record<string, string>;
-}
-
-/** What a profile says of that, with placeholders. */
+/** How a profile says that its server is started and reached, with placeholders. With no `url`, it speaks over stdio. */
 export interface Launchable {
   command?: string[];
   env: Record<string, string>;
   url?: string;
   headers?: Record<string, string>;
 }
+
+/** That, for one attempt. */
+export type Launch = Omit<Launchable, "url"> & { url?: URL; cwd?: string };
 
 export const MCP_PORT = "{mcpPort}";
 

@@ -5,6 +5,9 @@ import { ARENA_ROLES, type Roles } from "./roles.ts";
 
 export const MAX_RESULT_CHARS = 24_000;
 
+/** A call's arguments, or the fields of its result. */
+export type Args = Record<string, unknown>;
+
 export type ToolResult = Pick<Call, "ok" | "text" | "checkpointsInFiles">;
 
 /** Where one attempt's tools work: its witness. */
@@ -22,7 +25,7 @@ export interface ToolEnvironment {
 
 export interface ToolSession {
   /** A failure of the tool is a result. A failure of the tool server is a ToolServerFailure. */
-  call(name: string, args: Record<string, unknown>): Promise<ToolResult>;
+  call(name: string, args: Args): Promise<ToolResult>;
   /** The end of the tool server's standard error, so far. */
   stderr?(): string;
   close(): Promise<void>;

@@ -41,6 +41,8 @@ const DEEDS = {
     return { isError: true, content: [{ type: "text", text: args.says.replace("FILE", wanted) }] };
   },
   echo: (args) => text({ args, cwd: process.cwd() }),
+  chatter: () => text(console.log("Listening.") ?? "said"),
+  flood: () => text("a".repeat(11_000_000)),
   link: () => text(symlinkSync("..", "up") ?? "linked"),
   crash() {
     console.error("TypeError: boom ``` @everyone\n    at run (/home/owner/server/index.js:7:1)\n::error::forged");

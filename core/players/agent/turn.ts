@@ -21,8 +21,7 @@ export interface Watched {
  * and while the registry is asked again.
  */
 export async function watchTurn(child: Child, access: Access, episode: Episode): Promise<Watched> {
-  const { witness, notes } = episode;
-  const { limits } = episode;
+  const { witness, notes, limits } = episode;
   let output = "";
   let printed = 0;
   child.process.stdout.setEncoding("utf8").on("data", (chunk: string) => {

@@ -3,27 +3,23 @@ import { type Client, createClient } from "../../comfy/client.ts";
 import { cut } from "../../record/text.ts";
 import { endpointOf } from "../../system/endpoint.ts";
 import { Outage } from "../../system/errors.ts";
-import type { ToolEnvironment } from "../surface.ts";
+import type { Args, ToolEnvironment } from "../surface.ts";
 import { Drafts } from "./drafts.ts";
 
-export interface ToolContext {
+export interface ToolContext extends ToolEnvironment {
   comfy: Client;
   registry: Client;
-  checkpoint: string;
   /** Only where edit_workflow is offered. */
   drafts?: Drafts;
 }
 
-export function createToolContext(
-  { url, registryUrl, checkpoint, texts }: ToolEnvironment,
-  editing = false,
-): ToolContext {
+export function createToolContext(environment: ToolEnvironment, editing = false): ToolContext {
   return {
-    comfy: createClient(endpointOf(url)),
+    ...environment,
+    comfy: createClient(endpointOf(environment.url)),
     // The witness bounds the wait, in which it may ask the registry several times.
-    registry: createClient(endpointOf(registryUrl), { service: "The registry", timeoutMs: null }),
-    checkpoint,
-    drafts: editing ? new Drafts(texts) : undefined,
+    registry: createClient(endpointOf(environment.registryUrl), { service: "The registry", timeoutMs: null }),
+    drafts: editing ? new Drafts(environment.texts) : undefined,
   };
 }
 
@@ -75,16 +71,17 @@ export function fitList(problems: string[], maxChars = MAX_LIST_CHARS): string[]
 }
 
 /** A null is how many models leave an argument out. */
-export function withoutNulls(args: Record<string, unknown>): Record<string, unknown> {
+export function withoutNulls(args: Args): Args {
   return Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
 }
 
 export interface Action {
-  help: string;
+  /** What the router says of it. One that only a direct function runs has none. */
+  help?: string;
   args: z.ZodObject;
   /** Puts arguments that were sent in another form, with only one reading, as `args` takes them. */
-  mend?(args: Record<string, unknown>): Record<string, unknown>;
-  run(args: Record<string, unknown>, context: ToolContext): Promise<Record<string, unknown>>;
+  mend?(args: Args): Args;
+  run(args: Args, context: ToolContext): Promise<Args>;
 }
 
 export interface Tool {
@@ -92,12 +89,14 @@ export interface Tool {
   actions: Record<string, Action>;
 }
 
-export function action<Shape extends z.ZodRawShape>(
-  help: string,
-  shape: Shape,
-  run: (args: z.output<z.ZodObject<Shape>>, context: ToolContext) => Promise<Record<string, unknown>>,
-): Action {
-  return { help, args: z.object(shape), run: run as Action["run"] };
+type Run<Shape extends z.ZodRawShape> = (args: z.output<z.ZodObject<Shape>>, context: ToolContext) => Promise<Args>;
+
+export function directAction<Shape extends z.ZodRawShape>(shape: Shape, run: Run<Shape>): Action {
+  return { args: z.object(shape), run: run as Action["run"] };
+}
+
+export function action<Shape extends z.ZodRawShape>(help: string, shape: Shape, run: Run<Shape>): Action {
+  return { help, ...directAction(shape, run) };
 }
 
 /** Models often quote their numbers, and ComfyUI takes that too. */

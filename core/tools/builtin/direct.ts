@@ -4,12 +4,10 @@ import { arenaVersion } from "../../system/package.ts";
 import type { Move } from "../../tasks/moves.ts";
 import { isPictureSuite, type Suite } from "../../tasks/suite.ts";
 import { profileFor, type Roles, withEditing } from "../roles.ts";
-import { createSurface, plainToolText, type Surface, type ToolEnvironment, type ToolResult } from "../surface.ts";
+import { type Args, createSurface, plainToolText, type Surface, type ToolResult } from "../surface.ts";
 import { type Action, createToolContext, isFailedCall, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";
 import { type DirectFunction, EDITING_FUNCTIONS, FUNCTIONS, PICTURE_FUNCTIONS } from "./functions.ts";
 import { TOOLS } from "./tools.ts";
-
-type Args = Record<string, unknown>;
 
 const ROLES: Omit<Roles, "allow"> = {
   capabilities: {
@@ -66,20 +64,15 @@ function translate({ tool, args: { action, ...args } }: Move): Move {
 }
 
 /** Waits for the job that an action has submitted, and tells how it ended. */
-async function finish(submitted: Args, context: ToolContext, environment: ToolEnvironment): Promise<Args> {
+async function finish(submitted: Args, context: ToolContext): Promise<Args> {
   const { prompt_id, outputs_dropped, edited, note } = submitted;
-  await environment.settle?.();
+  await context.settle?.();
   const { status_str: status, error, files } = await findAction("queue:status").run({ prompt_id }, context);
   if (error) throw new ToolFailure(`The job ${prompt_id} failed: ${error}`);
   return { prompt_id, status, files, outputs_dropped, edited, note };
 }
 
-async function run(
-  fn: DirectFunction,
-  sent: Args,
-  context: ToolContext,
-  environment: ToolEnvironment,
-): Promise<ToolResult> {
+async function run(fn: DirectFunction, sent: Args, context: ToolContext): Promise<ToolResult> {
   const action = findAction(fn.action);
   const args = withoutNulls(sent);
   // Models that fill in every parameter leave the ones that they do not mean empty.
@@ -99,7 +92,7 @@ async function run(
 
   try {
     const result = await action.run(parsed.data, context);
-    const shown = fn.submits ? await finish(result, context, environment) : (fn.present?.(result) ?? result);
+    const shown = fn.submits ? await finish(result, context) : (fn.present?.(result) ?? result);
     return {
       ok: true,
       text: JSON.stringify({ ...shown, ignored_arguments: unknown.length > 0 ? unknown : undefined }),
@@ -121,20 +114,13 @@ export async function directSurface(suite: Suite): Promise<Surface> {
     Object.entries(ROLES.capabilities).map(([capability, tools]) => [capability, offered(tools)]),
   );
   const roles = { ...ROLES, capabilities, helpers: offered(ROLES.helpers), allow: names };
-  const surface = await createSurface(
-    plainToolText(functions.map(toToolSpec)),
-    {
-      name: "direct",
-      version: arenaVersion(),
-      profile: profileFor(withEditing(roles, suite), suite),
-    },
-    async (environment) => {
-      const context = createToolContext(environment, suite.editing);
-      return {
-        call: (name, args) => run(functions[names.indexOf(name)] as DirectFunction, args, context, environment),
-        close: async () => {},
-      };
-    },
-  );
+  const about = { name: "direct", version: arenaVersion(), profile: profileFor(withEditing(roles, suite), suite) };
+  const surface = await createSurface(plainToolText(functions.map(toToolSpec)), about, async (environment) => {
+    const context = createToolContext(environment, suite.editing);
+    return {
+      call: (name, args) => run(functions[names.indexOf(name)] as DirectFunction, args, context),
+      close: async () => {},
+    };
+  });
   return { ...surface, translate, hint: `The functions are: ${names.join(", ")}.` };
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { ClassLookup } from "../../comfy/classes.ts";
 import { isObject, tryJson } from "../../record/json.ts";
+import type { Args } from "../surface.ts";
 import { type Action, action, choicesText, fitList, type Tool, type ToolContext, ToolFailure } from "./action.ts";
 import { Drafts, type Nodes } from "./drafts.ts";
 import { Editor, SET_EXAMPLE } from "./editor.ts";
@@ -18,8 +19,6 @@ export const EDITS_HELP =
 
 const MAX_EDITS = 2_000;
 const MAX_DEAD_LINK_CHARS = 2_000;
-
-type Args = Record<string, unknown>;
 
 /** Takes the list as JSON text, one edit with no list, an object of edits by node, and one edit's fields as arguments. */
 function mendArguments({ workflow, edits: sent, ...rest }: Args): Args {

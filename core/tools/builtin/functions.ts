@@ -1,3 +1,4 @@
+import type { Args } from "../surface.ts";
 import type { Action } from "./action.ts";
 import { EDIT_SUMMARY, EDITS_HELP, editWorkflow, WORKFLOW_HELP } from "./edit.ts";
 import { searchNodes } from "./nodes.ts";
@@ -26,7 +27,7 @@ export interface DirectFunction {
   /** The action takes the optional parameters in an object of this name. */
   nestsIn?: string;
   /** The action's result as the model is shown it, if not as it is. */
-  present?(result: Record<string, unknown>): Record<string, unknown>;
+  present?(result: Args): Args;
 }
 
 const text = (description?: string): Parameter => ({ type: "string", description });
@@ -50,7 +51,7 @@ const WORKFLOW: Parameter = {
 const RETURNS_JOB = "Waits until the job has finished, and returns its prompt_id, status and files.";
 
 /** A small model cannot divide by 2^30, and that is no part of driving ComfyUI. */
-function withReadableMemory(stats: Record<string, unknown>): Record<string, unknown> {
+function withReadableMemory(stats: Args): Args {
   const gib = (bytes: number): string => `${(bytes / 2 ** 30).toFixed(2)} GiB`;
   const devices = (stats.devices as { vram_free: number; vram_total: number }[]).map((device) => ({
     ...device,
@@ -246,12 +247,7 @@ function findFunction(wanted: string): DirectFunction {
 }
 
 /** A brief or a workflow has these inputs, and models copy them. At 1, denoise and batch_size ask for nothing. */
-function mendSampling({
-  sampler_name,
-  denoise,
-  batch_size,
-  ...rest
-}: Record<string, unknown>): Record<string, unknown> {
+function mendSampling({ sampler_name, denoise, batch_size, ...rest }: Args): Args {
   const unusual = Object.entries({ denoise, batch_size }).filter(([, value]) => Number(value ?? 1) !== 1);
   return { sampler: sampler_name, ...rest, ...Object.fromEntries(unusual) };
 }

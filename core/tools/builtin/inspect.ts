@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { FileNames, failureOf, History, imagesOf, Queue, SystemStats } from "../../comfy/client.ts";
+import { FileNames, failureOf, History, type HistoryEntry, imagesOf, Queue, SystemStats } from "../../comfy/client.ts";
 import { cut } from "../../record/text.ts";
+import type { Args } from "../surface.ts";
 import { action, choicesText, number, type Tool, type ToolContext, ToolFailure } from "./action.ts";
 
-async function stats({ comfy }: ToolContext): Promise<Record<string, unknown>> {
+async function stats(_args: Args, { comfy }: ToolContext): Promise<Args> {
   const { system, devices } = await comfy.get("/system_stats", SystemStats);
   return {
     comfyui_version: system.comfyui_version,
@@ -12,15 +13,23 @@ async function stats({ comfy }: ToolContext): Promise<Record<string, unknown>> {
   };
 }
 
+async function countJobs(_args: Args, { comfy }: ToolContext): Promise<Args> {
+  const { queue_running, queue_pending } = await comfy.get("/queue", Queue);
+  return { running: queue_running.length, pending: queue_pending.length };
+}
+
+function describeJob(entry: HistoryEntry): Args {
+  const files = imagesOf(entry).map((file) => file.filename);
+  return { status_str: entry.status.status_str, error: failureOf(entry), files };
+}
+
 export const get_system_stats: Tool = {
   summary: "The server's version, devices and memory.",
   actions: {
-    stats: action("Gives devices, each with name, vram_free and vram_total in bytes.", {}, (_args, context) =>
-      stats(context),
-    ),
-    health: action("The same, with the number of running and pending jobs.", {}, async (_args, context) => {
-      const { queue_running, queue_pending } = await context.comfy.get("/queue", Queue);
-      return { ...(await stats(context)), running: queue_running.length, pending: queue_pending.length };
+    stats: action("Gives devices, each with name, vram_free and vram_total in bytes.", {}, stats),
+    health: action("The same, with the number of running and pending jobs.", {}, async (args, context) => {
+      const jobs = await countJobs(args, context);
+      return { ...(await stats(args, context)), ...jobs };
     }),
   },
 };
@@ -72,20 +81,13 @@ export const search_custom_nodes: Tool = {
 export const queue: Tool = {
   summary: "How many jobs are running and pending, or whether one job has finished.",
   actions: {
-    list: action("Gives the running and pending counts.", {}, async (_args, { comfy }) => {
-      const { queue_running, queue_pending } = await comfy.get("/queue", Queue);
-      return { running: queue_running.length, pending: queue_pending.length };
-    }),
+    list: action("Gives the running and pending counts.", {}, countJobs),
     status: action(
       "Gives done, and for a finished job its status_str and files.",
       { prompt_id: z.string().min(1) },
       async ({ prompt_id }, { comfy }) => {
         const [entry] = Object.values(await comfy.get(`/history/${encodeURIComponent(prompt_id)}`, History));
-        if (entry) {
-          const { status_str } = entry.status;
-          const files = imagesOf(entry).map((file) => file.filename);
-          return { prompt_id, done: true, running: false, pending: false, status_str, error: failureOf(entry), files };
-        }
+        if (entry) return { prompt_id, done: true, running: false, pending: false, ...describeJob(entry) };
         const waiting = await comfy.get("/queue", Queue);
         const [running, pending] = [waiting.queue_running, waiting.queue_pending].map((items) =>
           items.some(([, id]) => id === prompt_id),
@@ -109,13 +111,7 @@ export const get_history: Tool = {
       { prompt_id: z.string().optional().describe("only this job") },
       async ({ prompt_id }, { comfy }) => {
         const history = await comfy.get(prompt_id ? `/history/${encodeURIComponent(prompt_id)}` : "/history", History);
-        const jobs = Object.entries(history).map(([id, entry]) => ({
-          prompt_id: id,
-          status_str: entry.status.status_str,
-          error: failureOf(entry),
-          files: imagesOf(entry).map((file) => file.filename),
-        }));
-        return { jobs };
+        return { jobs: Object.entries(history).map(([id, entry]) => ({ prompt_id: id, ...describeJob(entry) })) };
       },
     ),
   },

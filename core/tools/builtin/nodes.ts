@@ -3,7 +3,7 @@ import { mayNameClass } from "../../comfy/classes.ts";
 import { type Client, NodeClass } from "../../comfy/client.ts";
 import { type InputSlot, MATCH_TYPE, matchedSlots, outputTypes, slotsOf } from "../../comfy/inputs.ts";
 import { cut, squash } from "../../record/text.ts";
-import { type Action, action, ToolFailure } from "./action.ts";
+import { type Action, directAction, ToolFailure } from "./action.ts";
 
 const MAX_CHOICES = 100;
 const MAX_NAMES = 30;
@@ -160,28 +160,25 @@ function byCategory(classes: [string, NodeClass][]): Record<string, string> {
   return Object.fromEntries([...names.keys()].sort().map((key) => [key, names.get(key)?.join(", ") ?? ""]));
 }
 
-export const searchNodes: Action = action(
-  "Finds the node classes that may run, by words; with no query, lists them all by category.",
-  { query: z.string().optional().describe("words such as: resize mask") },
-  async ({ query = "" }, { comfy }) => {
-    const classes = Object.entries(await comfy.get("/object_info?search", Classes));
-    const words = query
-      .split(/[\s,]+/)
-      .map(squash)
-      .filter(Boolean)
-      .slice(0, MAX_NAMES);
-    if (words.length === 0) return { categories: byCategory(classes) };
-    const isNamed = (name: string): number => Number(squash(name) === words.join(""));
-    const found = classes
-      .map(([name, nodeClass]) => ({ name, nodeClass, score: relevance(words.map(stemWord), name, nodeClass) }))
-      .filter(({ score }) => score > 0)
-      .sort((a, b) => isNamed(b.name) - isNamed(a.name) || b.score - a.score || a.name.length - b.name.length);
-    const refusal = await fetchRefusal(query.trim(), comfy);
-    const advice = found.length === 0 ? "No class has those words. Try others, or no query to list all." : undefined;
-    return {
-      classes: found.slice(0, MAX_FOUND).map(({ name, nodeClass }) => formatSignature(name, nodeClass)),
-      more: found.length > MAX_FOUND ? found.length - MAX_FOUND : undefined,
-      note: refusal?.exists ? refusal.message : advice,
-    };
-  },
-);
+/** Finds the node classes that may run, by words. With no query, lists them all by category. */
+export const searchNodes: Action = directAction({ query: z.string().optional() }, async ({ query = "" }, { comfy }) => {
+  const classes = Object.entries(await comfy.get("/object_info?search", Classes));
+  const words = query
+    .split(/[\s,]+/)
+    .map(squash)
+    .filter(Boolean)
+    .slice(0, MAX_NAMES);
+  if (words.length === 0) return { categories: byCategory(classes) };
+  const isNamed = (name: string): number => Number(squash(name) === words.join(""));
+  const found = classes
+    .map(([name, nodeClass]) => ({ name, nodeClass, score: relevance(words.map(stemWord), name, nodeClass) }))
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => isNamed(b.name) - isNamed(a.name) || b.score - a.score || a.name.length - b.name.length);
+  const refusal = await fetchRefusal(query.trim(), comfy);
+  const advice = found.length === 0 ? "No class has those words. Try others, or no query to list all." : undefined;
+  return {
+    classes: found.slice(0, MAX_FOUND).map(({ name, nodeClass }) => formatSignature(name, nodeClass)),
+    more: found.length > MAX_FOUND ? found.length - MAX_FOUND : undefined,
+    note: refusal?.exists ? refusal.message : advice,
+  };
+});

@@ -4,7 +4,7 @@ import { viewPath } from "../../comfy/client.ts";
 import { embeddedJson, isPng } from "../../comfy/embedded.ts";
 import { pictureOfFile } from "../../comfy/picture-file.ts";
 import { bitmapOf } from "../../comfy/png.ts";
-import { action, choicesText, number, type ToolContext, ToolFailure } from "./action.ts";
+import { choicesText, directAction, number, type ToolContext, ToolFailure } from "./action.ts";
 import { fitWorkflow, listAssets, UNKNOWN_SIZE } from "./assets.ts";
 import { offeredClass } from "./nodes.ts";
 
@@ -34,20 +34,17 @@ async function describe(filename: string, context: ToolContext): Promise<Record<
   return { filename, width, height, frames, has_transparency, note: width ? undefined : UNKNOWN_SIZE };
 }
 
-export const listInputs = action("Gives the input files, with their sizes.", {}, async (_args, context) => ({
+export const listInputs = directAction({}, async (_args, context) => ({
   files: await Promise.all((await inputNames(context)).map((filename) => describe(filename, context))),
 }));
 
-export const imageSize = action("Gives a file's size.", { filename: z.string() }, ({ filename }, context) =>
-  describe(filename, context),
-);
+export const imageSize = directAction({ filename: z.string() }, ({ filename }, context) => describe(filename, context));
 
 const PLACE = number.int().min(0);
 const SIDE = number.int().min(1).max(MAX_PATCH).default(1);
 
 /** A model sees no picture, so this is how it can find out what a node really does. */
-export const imagePixels = action(
-  "Gives a few of a PNG's pixels.",
+export const imagePixels = directAction(
   { filename: z.string(), x: PLACE, y: PLACE, width: SIDE, height: SIDE },
   async ({ filename, x, y, width, height }, context) => {
     const bitmap = bitmapOf(await fetchImage(filename, context));
@@ -64,15 +61,11 @@ export const imagePixels = action(
   },
 );
 
-export const embeddedWorkflow = action(
-  "Gives the graph that a PNG holds.",
-  { filename: z.string() },
-  async ({ filename }, context) => {
-    const bytes = await fetchImage(filename, context);
-    const workflow = embeddedJson(bytes, "prompt");
-    if (workflow) return fitWorkflow({ filename, workflow }, context);
-    const editor = embeddedJson(bytes, "workflow");
-    if (editor) return { filename, workflow_in_editor_format: editor };
-    throw new ToolFailure(isPng(bytes) ? "That picture holds no workflow." : "Only a PNG's workflow can be read.");
-  },
-);
+export const embeddedWorkflow = directAction({ filename: z.string() }, async ({ filename }, context) => {
+  const bytes = await fetchImage(filename, context);
+  const workflow = embeddedJson(bytes, "prompt");
+  if (workflow) return fitWorkflow({ filename, workflow }, context);
+  const editor = embeddedJson(bytes, "workflow");
+  if (editor) return { filename, workflow_in_editor_format: editor };
+  throw new ToolFailure(isPng(bytes) ? "That picture holds no workflow." : "Only a PNG's workflow can be read.");
+});

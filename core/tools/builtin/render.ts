@@ -45,12 +45,9 @@ async function listValidChoices({ node_errors }: PromptReply, { comfy }: ToolCon
   for (const class_type of new Set(nodes.map((node) => node.class_type ?? ""))) {
     const errors = nodes.flatMap((node) => (node.class_type === class_type ? node.errors : []));
     const nodeClass = await offeredClass(class_type, comfy);
+    const slots = nodeClass ? slotsOf(nodeClass) : [];
     for (const name of errors.map(({ extra_info }) => String(extra_info?.input_name))) {
-      const choices =
-        nodeClass &&
-        slotsOf(nodeClass)
-          .find((slot) => slot.name === name)
-          ?.choices?.map(String);
+      const choices = slots.find((slot) => slot.name === name)?.choices?.map(String);
       if (choices) sentences.add(choicesText(`${name} values`, choices, `There is no valid ${name} yet.`));
     }
   }
@@ -185,9 +182,8 @@ export const create_workflow: Tool = {
       },
     ),
     validate: action("Gives the graph's problems.", { workflow: WORKFLOW }, async ({ workflow }, { comfy }) => {
-      const found = await validate(workflow, comfy);
-      const { problems, warnings } = found as { problems: string[]; warnings?: string[] };
-      return { ...found, problems: fitList(problems), warnings: warnings && fitList(warnings, MAX_ADVICE_CHARS) };
+      const { valid, problems, warnings } = await validate(workflow, comfy);
+      return { valid, problems: fitList(problems), warnings: warnings && fitList(warnings, MAX_ADVICE_CHARS) };
     }),
     node_info: action(
       "Gives a node class's inputs and outputs, or the classes whose names contain the text.",

@@ -3,7 +3,7 @@ import type { ToolSpec } from "../../record/schema.ts";
 import { arenaVersion } from "../../system/package.ts";
 import type { Suite } from "../../tasks/suite.ts";
 import { ARENA_ROLES, profileFor, withEditing } from "../roles.ts";
-import { createSurface, ROUTER, type Surface, type ToolResult } from "../surface.ts";
+import { type Args, createSurface, ROUTER, type Surface, type ToolResult } from "../surface.ts";
 import { createToolContext, isFailedCall, type Tool, type ToolContext, ToolFailure, withoutNulls } from "./action.ts";
 import { edit_workflow } from "./edit.ts";
 import { TOOLS } from "./tools.ts";
@@ -67,12 +67,7 @@ function catalog(tools: Map<string, Tool>, search = ""): string {
   ].join("\n");
 }
 
-async function run(
-  name: string,
-  tool: Tool,
-  given: Record<string, unknown>,
-  context: ToolContext,
-): Promise<ToolResult> {
+async function run(name: string, tool: Tool, given: Args, context: ToolContext): Promise<ToolResult> {
   const { action: actionName, ...sent } = given;
   const action = tool.actions[String(actionName)];
   const rest = action?.mend?.(withoutNulls(sent)) ?? sent;
@@ -100,34 +95,27 @@ async function run(
   }
 }
 
+/** Answers a call to one of the three functions. */
+async function route(tools: Map<string, Tool>, name: string, args: Args, context: ToolContext): Promise<ToolResult> {
+  if (name === ROUTER.list)
+    return { ok: true, text: catalog(tools, typeof args.search === "string" ? args.search : "") };
+  const toolName = [args.name, args.tool_name].find((item) => typeof item === "string") ?? "";
+  const tool = tools.get(toolName);
+  const own = SPECS.find((spec) => spec.name === toolName);
+  if (own) return { ok: true, text: `${own.name} is a function that you call directly. ${own.description}` };
+  if (!tool) return { ok: false, text: `There is no such tool. "name" must be one of these tools:\n${catalog(tools)}` };
+  if (name === ROUTER.describe) return { ok: true, text: describe(toolName, tool) };
+  return run(toolName, tool, args.args as Args, context);
+}
+
 export function builtinSurface(suite: Suite): Promise<Surface> {
   const tools = suite.editing ? new Map([["edit_workflow", edit_workflow], ...TOOLS]) : TOOLS;
   const descriptions = Object.fromEntries([...tools].map(([name, tool]) => [name, describe(name, tool)]));
   const allow = [...tools].flatMap(([name, tool]) => Object.keys(tool.actions).map((action) => `${name}:${action}`));
-  return createSurface(
-    { tools: SPECS, instructions: INSTRUCTIONS, catalog: catalog(tools), descriptions },
-    {
-      name: "builtin",
-      version: arenaVersion(),
-      profile: profileFor(withEditing({ ...ARENA_ROLES, allow, refuseArguments: [] }, suite), suite),
-    },
-    async (environment) => {
-      const context = createToolContext(environment, suite.editing);
-      return {
-        async call(name, args) {
-          if (name === ROUTER.list)
-            return { ok: true, text: catalog(tools, typeof args.search === "string" ? args.search : "") };
-          const toolName = [args.name, args.tool_name].find((item) => typeof item === "string") ?? "";
-          const tool = tools.get(toolName);
-          const own = SPECS.find((spec) => spec.name === toolName);
-          if (own) return { ok: true, text: `${own.name} is a function that you call directly. ${own.description}` };
-          if (!tool)
-            return { ok: false, text: `There is no such tool. "name" must be one of these tools:\n${catalog(tools)}` };
-          if (name === ROUTER.describe) return { ok: true, text: describe(toolName, tool) };
-          return run(toolName, tool, args.args as Record<string, unknown>, context);
-        },
-        close: async () => {},
-      };
-    },
-  );
+  const text = { tools: SPECS, instructions: INSTRUCTIONS, catalog: catalog(tools), descriptions };
+  const profile = profileFor(withEditing({ ...ARENA_ROLES, allow, refuseArguments: [] }, suite), suite);
+  return createSurface(text, { name: "builtin", version: arenaVersion(), profile }, async (environment) => {
+    const context = createToolContext(environment, suite.editing);
+    return { call: (name, args) => route(tools, name, args, context), close: async () => {} };
+  });
 }

@@ -82,7 +82,9 @@ function ignoredInputs(submitted: ApiGraph, graph: Graph): string[] {
   );
 }
 
-async function findings(submitted: ApiGraph, comfy: Client): Promise<{ problems: string[]; warnings?: string[] }> {
+type Findings = { problems: string[]; warnings?: string[] };
+
+async function findings(submitted: ApiGraph, comfy: Client): Promise<Findings> {
   const nodes = Object.entries(submitted);
   if (nodes.length > MAX_NODES) return { problems: [`A graph may have at most ${MAX_NODES} nodes.`] };
   const classes = new Map<string, NodeClass>();
@@ -113,7 +115,7 @@ async function findings(submitted: ApiGraph, comfy: Client): Promise<{ problems:
 }
 
 /** What the witness or the server would refuse in a graph, short of a task's limits, and what they would ignore. */
-export async function validate(workflow: unknown, comfy: Client): Promise<Record<string, unknown>> {
+export async function validate(workflow: unknown, comfy: Client): Promise<Findings & { valid: boolean }> {
   const submitted = ApiGraph.safeParse(workflow).data;
   if (!submitted) return { valid: false, problems: ["every node needs class_type and inputs"] };
   try {

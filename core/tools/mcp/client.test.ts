@@ -63,6 +63,17 @@ test("an error reply is a failed call whatever its code, and the model goes on",
   expect(calls).toMatchObject([failed, failed, failed, { ok: true }]);
 });
 
+test("a log line on standard output is passed over", async () => {
+  const calls = await callsThrough(profileOf([{ ...JOBS, does: "chatter" }]), [["jobs"]]);
+  expect(calls).toMatchObject([{ ok: true, text: '"said"' }]);
+});
+
+test("a message of more than 10 MB is the server's failure", async () => {
+  const tools = profileOf([{ ...JOBS, does: "flood" }]);
+  const { results } = await run({ ...(await jobsReader()).openai, tools, scenarios: "queue" });
+  expect(results).toMatchObject([{ verdict: "ERROR", reason: expect.stringContaining("more than 10 MB") }]);
+});
+
 test("a list is read page by page, and one odd tool loses no other", async () => {
   const odd = [
     { name: "typeless", inputSchema: { properties: { a: true } } },

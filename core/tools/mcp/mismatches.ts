@@ -5,7 +5,7 @@ import type { ServerProfile } from "../profile.ts";
 import type { ToolText } from "../surface.ts";
 
 /** Where a profile and its server disagree. */
-export interface Mismatch {
+interface Mismatch {
   text: string;
   /** No attempt could be judged fairly, so no run starts. */
   isFatal: boolean;

@@ -31,15 +31,12 @@ function withoutPlaces(text: ToolText, { url, folder }: ToolEnvironment, home: s
   );
 }
 
-async function inspect(
-  server: ServerProfile,
-  probe: ToolEnvironment,
-): Promise<{ text: ToolText; version: string | null }> {
+async function inspect(server: ServerProfile, probe: ToolEnvironment): Promise<[ToolText, version: string | null]> {
   const session = await start(server, probe);
   try {
     const listed = await readToolText(session, await listTools(session), server.router);
-    const text = withoutPlaces(listed, probe, session.home);
-    return { text, version: session.client.getServerVersion()?.version.slice(0, 100) || null };
+    const version = session.client.getServerVersion()?.version.slice(0, 100) || null;
+    return [withoutPlaces(listed, probe, session.home), version];
   } finally {
     await session.close();
   }
@@ -53,7 +50,7 @@ function withFunctions(text: ToolText, functions: WorkspaceFunction[]): ToolText
 /** Starts the server once, in `probe`, to read its tool text and version. Every attempt then starts its own. */
 export async function mcpSurface(server: ServerProfile, suite: Suite, probe: ToolEnvironment): Promise<Surface> {
   const { name, workspace, router } = server;
-  const { text: own, version } = await inspect(server, probe);
+  const [own, version] = await inspect(server, probe);
   const functions = workspace ? workspaceFunctions(Object.keys(own.descriptions)) : [];
   const names = functions.map((fn) => fn.name);
   const text = withFunctions(own, functions);
@@ -68,16 +65,11 @@ export async function mcpSurface(server: ServerProfile, suite: Suite, probe: Too
       `${name}'s tool descriptions take more than ${MAX_TOOL_TEXT_BYTES} bytes, which no record can hold.`,
     );
   }
-  const surface = await createSurface(
-    text,
-    { name, version, profile: profileFor(roles, suite) },
-    async (environment) => {
-      const session = await start(server, environment);
-      const { folder } = environment;
-      return workspace && folder
-        ? withWorkspace(session, { ...workspace, folder, functions, routed: router })
-        : session;
-    },
-  );
+  const open: Surface["open"] = async (environment) => {
+    const session = await start(server, environment);
+    const { folder } = environment;
+    return workspace && folder ? withWorkspace(session, { ...workspace, folder, functions, routed: router }) : session;
+  };
+  const surface = await createSurface(text, { name, version, profile: profileFor(roles, suite) }, open);
   return { ...surface, server: { problems, capabilities: server.capabilities, tryWith: server.tryWith } };
 }

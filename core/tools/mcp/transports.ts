@@ -1,46 +1,26 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { Isolated } from "../../system/child.ts";
+import type { Child } from "../../system/child.ts";
+import { bareHost, portOf } from "../../system/proxy.ts";
 
 const POLL_MS = 50;
 
-/** The SDK's own stdio transport ends only the server, and would leave what the server started. */
-export function stdioTransport(child: Isolated, onTooLarge: () => void): Transport {
-  const buffer = new ReadBuffer();
-  const transport: Transport = {
-    async start() {
-      child.process.stdout.on("data", (chunk: Buffer) => {
-        try {
-          buffer.append(chunk);
-        } catch {
-          onTooLarge();
-        }
-        for (;;) {
-          try {
-            const message = buffer.readMessage();
-            if (!message) return;
-            transport.onmessage?.(message);
-          } catch {
-            // A log line on the wrong stream.
-          }
-        }
-      });
-    },
-    async send(message) {
-      child.process.stdin.write(serializeMessage(message));
-    },
-    async close() {
-      transport.onclose?.();
-    },
-  };
+/** The SDK's transport for clients ends only the server, and not what that started. Its other takes any two streams. */
+export function stdioTransport({ process: { stdin, stdout } }: Child, onTooLarge: () => void): Transport {
+  const transport: Transport = new StdioServerTransport(stdout, stdin);
+  // Its own would wait for ever on a pipe that has closed.
+  transport.send = async (message) => void stdin.write(serializeMessage(message));
+  // Any other error is a log line on the wrong stream.
+  transport.onerror = ({ message }) => message.includes("exceeded maximum size") && onTooLarge();
   return transport;
 }
 
-export async function isListening({ hostname, port, protocol }: URL): Promise<boolean> {
-  const socket = connect(Number(port || (protocol === "https:" ? 443 : 80)), hostname.replace(/^\[|\]$/g, ""));
+export async function isListening(url: URL): Promise<boolean> {
+  const socket = connect(Number(portOf(url)), bareHost(url.hostname));
   return once(socket, "connect")
     .then(
       () => true,

@@ -2,11 +2,8 @@ import { lstat, realpath, writeFile } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { discardFolder, temporaryFolder } from "../../system/child.ts";
 
-/** By name, a task's pictures and attached texts. */
-export type TaskFiles = Record<string, Uint8Array | string>;
-
-/** Gives `use` a new folder that holds a task's files and nothing else, and deletes it afterwards. */
-export async function inFolder<T>(files: TaskFiles, use: (folder: string) => Promise<T>): Promise<T> {
+/** Gives `use` a new folder that holds `files`, by name, and nothing else, and deletes it afterwards. */
+export async function inFolder<T>(files: Record<string, string>, use: (folder: string) => Promise<T>): Promise<T> {
   const folder = await temporaryFolder();
   try {
     for (const [name, content] of Object.entries(files)) await writeFile(join(folder, name), content);

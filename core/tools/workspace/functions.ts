@@ -7,7 +7,7 @@ import type { ToolSpec } from "../../record/schema.ts";
 import { relativePath } from "../../system/paths.ts";
 import { decodeUserText } from "../../system/user-text.ts";
 import { ToolFailure } from "../builtin/action.ts";
-import { MAX_RESULT_CHARS } from "../surface.ts";
+import { type Args, MAX_RESULT_CHARS } from "../surface.ts";
 import { pathInside } from "./folder.ts";
 
 // Every word of a function's spec is tool text: a change to it starts a new cohort.
@@ -17,8 +17,6 @@ const MAX_READ_BYTES = 50_000_000;
 const MAX_LISTED = 200;
 /** What is left of a result, beside the line that says where to read on. */
 const PAGE = MAX_RESULT_CHARS - 200;
-
-type Args = Record<string, unknown>;
 
 export interface WorkspaceFunction extends ToolSpec {
   run(args: Args, folder: string): Promise<string>;

@@ -5,13 +5,11 @@ import { escapeRegExp } from "../../record/text.ts";
 import { hasCode } from "../../system/errors.ts";
 import { readUserText } from "../../system/user-text.ts";
 import { ToolFailure } from "../builtin/action.ts";
-import { ROUTER, type ToolResult, type ToolSession } from "../surface.ts";
+import { type Args, ROUTER, type ToolResult, type ToolSession } from "../surface.ts";
 import { pathInside } from "./folder.ts";
 import { MAX_WRITTEN_BYTES, outside, type WorkspaceFunction } from "./functions.ts";
 
-type Args = Record<string, unknown>;
-
-export interface Workspace {
+interface Workspace {
   folder: string;
   functions: WorkspaceFunction[];
   /** `name`, or `name.inner` for one inside an object. */
