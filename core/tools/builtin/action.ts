@@ -41,7 +41,9 @@ export class ToolFailure extends Error {
 
 /** Whether an error is a result for the model. The witness knows a real outage for what it is, and ends the attempt. */
 export function isFailedCall(error: unknown): error is Error {
-  return error instanceof ToolFailure || error instanceof Outage || error instanceof URIError;
+  // A model may send half a character, which no URL can hold, or an object with a key "toString", which has no text.
+  const isUnreadable = error instanceof URIError || (error instanceof TypeError && /to primitive/.test(error.message));
+  return error instanceof ToolFailure || error instanceof Outage || isUnreadable;
 }
 
 const MAX_CHOICES = 30;

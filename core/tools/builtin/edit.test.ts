@@ -59,6 +59,15 @@ test("only a suite that asks for it has the tool", async () => {
     expect(JSON.stringify((await createSurface(arena.context.suite)).info)).not.toContain("edit_workflow");
 });
 
+test.each([
+  { node: "1", input: "color", value: ["2", { toString: 1 }] },
+  { node: "9", class_type: { toString: 1 } },
+  { node: "1", remove: { toString: 1 } },
+])("an object that cannot be read as text fails the call, and is no outage: %j", async (odd) => {
+  const { edit } = await openTools();
+  expect((await edit({ edits: [odd] })).ok).toBe(false);
+});
+
 test("sets, adds and removes, in order, and runs the result", async () => {
   const { edit, sent } = await openTools();
   const edits = [
