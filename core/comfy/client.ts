@@ -58,8 +58,9 @@ export type HistoryEntry = z.infer<typeof HistoryEntry>;
 export const History = z.record(z.string(), HistoryEntry);
 
 const InputSpecs = z.record(z.string(), z.array(z.unknown()));
+export const InputGroups = z.looseObject({ required: InputSpecs.optional(), optional: InputSpecs.optional() });
 export const NodeClass = z.looseObject({
-  input: z.looseObject({ required: InputSpecs.optional(), optional: InputSpecs.optional() }),
+  input: InputGroups,
   output: z.array(z.unknown()),
   output_node: z.boolean().optional(),
   api_node: z.boolean().nullish(),

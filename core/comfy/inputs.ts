@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isObject } from "../record/json.ts";
-import type { NodeClass } from "./client.ts";
+import { InputGroups, type NodeClass } from "./client.ts";
 
 /** A type that is that of whatever feeds the node. */
 export const MATCH_TYPE = "COMFY_MATCHTYPE_V3";
@@ -24,12 +24,9 @@ export interface InputSlot {
   onlyWith?: { name: string; choice: string };
 }
 
-const Specs = z.record(z.string(), z.array(z.unknown()));
-const Groups = z.object({ required: Specs.optional(), optional: Specs.optional() });
-type Groups = z.infer<typeof Groups>;
-const Branches = z.array(z.object({ key: z.string(), inputs: Groups }));
+const Branches = z.array(z.object({ key: z.string(), inputs: InputGroups }));
 const Growth = z.object({
-  input: Groups,
+  input: InputGroups,
   prefix: z.string().default(""),
   names: z.array(z.string()).optional(),
   min: z.number().default(0),
@@ -70,7 +67,7 @@ function expandSpec(name: string, [type, extra]: unknown[], required: boolean, g
   }));
 }
 
-function expandGroups({ required = {}, optional = {} }: Groups, prefix: string, given: Given): InputSlot[] {
+function expandGroups({ required = {}, optional = {} }: NodeClass["input"], prefix: string, given: Given): InputSlot[] {
   const expand = (specs: Record<string, unknown[]>, isRequired: boolean): InputSlot[] =>
     Object.entries(specs).flatMap(([name, spec]) => expandSpec(prefix + name, spec, isRequired, given));
   return [...expand(required, true), ...expand(optional, false)];

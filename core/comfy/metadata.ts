@@ -1,12 +1,18 @@
-import { inflateSync } from "node:zlib";
-import { detectFormat, type PictureFormat, type PicturePart, SCAN, TRAILER } from "./picture-parts.ts";
+import {
+  detectFormat,
+  type PictureFormat,
+  type PicturePart,
+  PNG_TEXTS,
+  readPngText,
+  SCAN,
+  TRAILER,
+} from "./picture-parts.ts";
 import { blankSoundMetadata, isSoundFile } from "./sound-file.ts";
 import { blankVideoMetadata } from "./video-file.ts";
 
 // A file's metadata may hold the workflow that made it, API keys and all. Of EXIF and XMP only the orientation stays,
 // each in the form that it had, since ComfyUI's loaders turn a picture by it and differ in which forms they read.
 
-const PNG_TEXTS = ["tEXt", "zTXt", "iTXt"];
 /** What a picture's pixels, colours, animation and print size are read from. */
 const KEPT = new Set([
   ..."IHDR PLTE IDAT IEND tRNS acTL fcTL fdAT gAMA cHRM sRGB iCCP cICP mDCV cLLI sBIT bKGD hIST sPLT".split(" "),
@@ -21,7 +27,6 @@ const XMP_HEAD = "http://ns.adobe.com/xap/1.0/\0";
 const ORIENTATION_TAG = 0x112;
 /** A TIFF header and one directory, which has one entry: the orientation, at byte 19. */
 const BARE_EXIF = Buffer.from("4d4d002a00000008000101120003000000010001000000000000", "hex");
-const MAX_TEXT_BYTES = 10_000_000;
 
 /** Undefined where the picture is not turned, or its EXIF cannot be read. */
 function readOrientation(tiff: Buffer): number | undefined {
@@ -57,22 +62,6 @@ function reduceXmp(head: string, xmp: Buffer): Buffer | undefined {
     `${head}<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">` +
       `<rdf:Description xmlns:tiff="http://ns.adobe.com/tiff/1.0/" tiff:Orientation="${orientation}"/></rdf:RDF></x:xmpmeta>`,
   );
-}
-
-function readPngText({ type, body }: PicturePart): { keyword: string; text: Buffer } {
-  const end = body.indexOf(0);
-  const [keyword, rest] = [body.toString("latin1", 0, end), body.subarray(end + 1)];
-  if (type === "tEXt") return { keyword, text: rest };
-  // An iTXt has two flags, then a language and a translated keyword, each ended by a zero.
-  const text = rest.subarray(type === "zTXt" ? 1 : rest.indexOf(0, rest.indexOf(0, 2) + 1) + 1);
-  try {
-    return {
-      keyword,
-      text: type === "zTXt" || rest[0] ? inflateSync(text, { maxOutputLength: MAX_TEXT_BYTES }) : text,
-    };
-  } catch {
-    return { keyword, text };
-  }
 }
 
 function reducePngText(format: PictureFormat, part: PicturePart): Buffer | undefined {

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { imageSize } from "image-size";
 import type { Picture } from "../record/schema.ts";
-import { detectFormat } from "./picture-parts.ts";
+import { asBuffer, detectFormat } from "./picture-parts.ts";
 import { pictureOf } from "./png.ts";
 import { isSoundFile } from "./sound-file.ts";
 import { measureVideo } from "./video-file.ts";
@@ -24,9 +24,7 @@ export function sizeOfFile(bytes: Uint8Array): Omit<Picture, "pixels"> | undefin
 
 function countFrames(bytes: Uint8Array): number {
   let frames = 0;
-  for (const { type } of detectFormat(bytes)?.split(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)) ??
-    [])
-    if (FRAME_CHUNKS.includes(type)) frames++;
+  for (const { type } of detectFormat(bytes)?.split(asBuffer(bytes)) ?? []) if (FRAME_CHUNKS.includes(type)) frames++;
   return frames;
 }
 
@@ -37,8 +35,7 @@ function countFrames(bytes: Uint8Array): number {
 export function pictureOfFile(bytes: Uint8Array): Picture | undefined {
   const size = sizeOfFile(bytes) ?? measureVideo(bytes) ?? (isSoundFile(bytes) && { width: 0, height: 0 });
   if (!size) return undefined;
-  const hashBytes = (): string => createHash("sha256").update(bytes).digest("hex");
   const frames = countFrames(bytes);
-  if (frames > 1) return { ...size, frames, pixels: hashBytes() };
-  return pictureOf(bytes) ?? { ...size, pixels: hashBytes() };
+  if (frames > 1) return { ...size, frames, pixels: hash("sha256", bytes) };
+  return pictureOf(bytes) ?? { ...size, pixels: hash("sha256", bytes) };
 }

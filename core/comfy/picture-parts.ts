@@ -1,7 +1,9 @@
-import { crc32 } from "node:zlib";
+import { crc32, inflateSync } from "node:zlib";
 
 // The chunks of a PNG or a WebP, and the segments of a JPEG.
 
+export const PNG_TEXTS = ["tEXt", "zTXt", "iTXt"];
+const MAX_TEXT_BYTES = 10_000_000;
 const END_OF_JPEG = 0xd9;
 /** A JPEG's compressed data, and whatever follows the end of a picture, are parts of these types. */
 export const SCAN = "scan";
@@ -19,6 +21,11 @@ export interface PictureFormat {
   wrap(type: string, body: Buffer): Buffer;
   /** `parts` as a file with the head of `original`. */
   join(parts: Buffer[], original: Buffer): Buffer;
+}
+
+/** The same memory, not a copy. */
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
 function rawPart(type: string, whole: Buffer): PicturePart {
@@ -44,6 +51,21 @@ export const PNG_FORMAT: PictureFormat = {
   },
   join: (parts, original) => Buffer.concat([original.subarray(0, 8), ...parts]),
 };
+
+/** Of a chunk in `PNG_TEXTS`. A text that cannot be inflated is given as it is. */
+export function readPngText({ type, body }: PicturePart): { keyword: string; text: Buffer } {
+  const end = body.indexOf(0);
+  const [keyword, rest] = [body.toString("latin1", 0, end), body.subarray(end + 1)];
+  if (type === "tEXt") return { keyword, text: rest };
+  // An iTXt has two flags, then a language and a translated keyword, each ended by a zero.
+  const text = rest.subarray(type === "zTXt" ? 1 : rest.indexOf(0, rest.indexOf(0, 2) + 1) + 1);
+  if (type === "iTXt" && !rest[0]) return { keyword, text };
+  try {
+    return { keyword, text: inflateSync(text, { maxOutputLength: MAX_TEXT_BYTES }) };
+  } catch {
+    return { keyword, text };
+  }
+}
 
 /** Where the next segment starts. In compressed data, 0xff is followed by 0 or by a restart marker. */
 function findMarker(file: Buffer, from: number): number {

@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import { PNG } from "pngjs";
 import type { Picture } from "../record/schema.ts";
 import { withGraph } from "./embedded.ts";
+import { asBuffer } from "./picture-parts.ts";
 
 export const MAX_SIDE = 8192;
 
@@ -17,14 +18,9 @@ const decoded = new LRUCache<string, Bitmap>({
   sizeCalculation: ({ data }) => data.length || 1,
 });
 
-/** What a picture is known by: a PNG's bytes also hold its graph. */
-export function hashPixels(width: number, height: number, rgba: Uint8Array): string {
-  return createHash("sha256").update(`${width}x${height}`).update(rgba).digest("hex");
-}
-
 /** Undefined if the bytes are no usable PNG. Callers share the result, and must not change it. */
 export function bitmapOf(bytes: Uint8Array, maxSide = MAX_SIDE): Bitmap | undefined {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  const buffer = asBuffer(bytes);
   try {
     // The header's width and height, read before any memory is spent on them.
     if (buffer.readUInt32BE(16) * buffer.readUInt32BE(20) > maxSide ** 2) return undefined;
@@ -33,7 +29,9 @@ export function bitmapOf(bytes: Uint8Array, maxSide = MAX_SIDE): Bitmap | undefi
     if (known) return known;
     // zlib checks the pixels already.
     const { width, height, data } = PNG.sync.read(buffer, { checkCRC: false });
-    const bitmap = { width, height, data, pixels: hashPixels(width, height, data) };
+    // A picture is known by its pixels, since a PNG's bytes also hold its graph.
+    const pixels = createHash("sha256").update(`${width}x${height}`).update(data).digest("hex");
+    const bitmap = { width, height, data, pixels };
     decoded.set(key, bitmap);
     return bitmap;
   } catch {
@@ -41,11 +39,7 @@ export function bitmapOf(bytes: Uint8Array, maxSide = MAX_SIDE): Bitmap | undefi
   }
 }
 
-export function withoutData({ width, height, pixels }: Picture): Picture {
-  return { width, height, pixels };
-}
-
 export function pictureOf(bytes: Uint8Array, maxSide?: number): Picture | undefined {
   const bitmap = bitmapOf(bytes, maxSide);
-  return bitmap && withoutData(bitmap);
+  return bitmap && { width: bitmap.width, height: bitmap.height, pixels: bitmap.pixels };
 }

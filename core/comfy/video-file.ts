@@ -40,11 +40,6 @@ function isMatroska(file: Buffer): boolean {
   return file.toString("hex", 0, 4) === MATROSKA_START;
 }
 
-function isVideoFile(bytes: Uint8Array): boolean {
-  const start = Buffer.from(bytes.subarray(0, 8));
-  return isMatroska(start) || MP4_START.test(start.toString("latin1"));
-}
-
 /** Every box, each container before what it holds. */
 function* readBoxes(file: Buffer): Generator<Part> {
   for (let start = 0; start + 8 <= file.length; ) {
@@ -124,8 +119,8 @@ function measureMatroska(file: Buffer): VideoSize | undefined {
 
 /** Of its first video track. Undefined if the bytes are no such video, or a damaged one. */
 export function measureVideo(bytes: Uint8Array): VideoSize | undefined {
-  if (!isVideoFile(bytes)) return undefined;
   const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  if (!isMatroska(file) && !MP4_START.test(file.toString("latin1", 0, 8))) return undefined;
   try {
     const size = isMatroska(file) ? measureMatroska(file) : measureMp4(file);
     return size?.width && size.height && size.frames ? size : undefined;

@@ -3,7 +3,7 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { outputTypes, slotsOf } from "../../core/comfy/inputs.ts";
 import { admitTaskNodes } from "../../core/comfy/nodes/admission.ts";
 import { NODE_TABLE } from "../../core/comfy/nodes/table.ts";
-import { IMAGE_OUTPUTS, typeGraph } from "../../core/comfy/witness/guard.ts";
+import { typeGraph } from "../../core/comfy/witness/guard.ts";
 import { openWitness } from "../../core/comfy/witness/witness.ts";
 import { NEVER, openArena } from "../support/arena.ts";
 import { estimated, flatten, n, preview, sizeCases } from "../support/node-graphs.ts";
@@ -58,7 +58,7 @@ test("no class gives a list, which would run the nodes after it many times", () 
 });
 
 test("the only output nodes are those whose pictures the witness collects", () => {
-  expect(namesWhere((nodeClass) => nodeClass.output_node).sort()).toEqual(IMAGE_OUTPUTS.toSorted());
+  expect(namesWhere((nodeClass) => nodeClass.output_node).sort()).toEqual(["MaskPreview", "PreviewImage", "SaveImage"]);
 });
 
 test("every input that a rule reads is one of its class's", () => {

@@ -18,7 +18,7 @@ export function scaled(from: Extent, factor: number, multiple = 1): Extent {
 }
 
 /** A side of 0 keeps the aspect ratio. */
-export function resized(from: Extent, width: number, height: number, rounding: Rounding = round): Extent {
+export function resized<T extends Size>(from: T, width: number, height: number, rounding: Rounding = round): T {
   if (width === 0 && height === 0) return from;
   return {
     ...from,
@@ -36,8 +36,10 @@ export function withMegapixels(from: Extent, megapixels: number, multiple = 1): 
   return scaled(from, Math.sqrt((megapixels * 1024 * 1024) / (from.width * from.height)), multiple);
 }
 
+export type Box = Record<"x" | "y" | "width" | "height", number>;
+
 /** A crop ends at the picture's edge, and starts at least `margin` before it. */
-export function cropped(from: Extent, box: Size & { x: number; y: number }, margin = 1): Extent {
+export function cropped(from: Extent, box: Box, margin = 1): Extent {
   const side = (whole: number, start: number, length: number): number =>
     Math.min(whole, length, Math.max(margin, whole - start));
   return { ...from, width: side(from.width, box.x, box.width), height: side(from.height, box.y, box.height) };
@@ -51,6 +53,10 @@ export function turned(from: Extent, rotation: string): Extent {
 export function batched(extents: Extent[]): Extent {
   const [first] = extents;
   return first ? { ...first, batch: extents.reduce((sum, { batch }) => sum + batch, 0) } : UNKNOWN_EXTENT;
+}
+
+export function repeated(from: Extent, times: number): Extent {
+  return { ...from, batch: from.batch * times };
 }
 
 export function picked(from: Extent, index: number, length: number): Extent {

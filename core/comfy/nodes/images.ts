@@ -1,10 +1,12 @@
 import { isObject } from "../../record/json.ts";
 import {
+  type Box,
   batched,
   cropped,
   floorTo,
   paired,
   picked,
+  repeated,
   resized,
   scaled,
   turned,
@@ -29,11 +31,11 @@ const KONTEXT_SIZES = [
   [1024, 1024],
 ] as const;
 
-export function readBox(node: NodeInputs): { x: number; y: number; width: number; height: number } {
+export function readBox(node: NodeInputs): Box {
   return { x: node.int("x"), y: node.int("y"), width: node.int("width"), height: node.int("height") };
 }
 
-function blank(node: NodeInputs): Extent {
+export function blank(node: NodeInputs): Extent {
   return { width: node.int("width"), height: node.int("height"), batch: node.int("batch_size", 1) };
 }
 
@@ -180,10 +182,7 @@ export const IMAGE_RULES: Rules = {
   ImageBatch: sized((node) => batched([node.extent("image1"), node.extent("image2")])),
   BatchImagesNode: sized((node) => batched(node.extents("images"))),
   BatchMasksNode: sized((node) => batched(node.extents("masks"))),
-  RepeatImageBatch: sized((node) => ({
-    ...node.extent("image"),
-    batch: node.extent("image").batch * node.int("amount"),
-  })),
+  RepeatImageBatch: sized((node) => repeated(node.extent("image"), node.int("amount"))),
   ImageFromBatch: sized((node) => picked(node.extent("image"), node.signed("batch_index"), node.int("length"))),
 
   ...each(["ImageFlip", "ImageInvert", "ImageAddNoise", "ImageQuantize", "ImageRGBToYUV", "Canny"], like("image")),

@@ -1,5 +1,5 @@
-import { batched, cropped, floorTo, paired, picked, resized, scaled, turned } from "./geometry.ts";
-import { readBox } from "./images.ts";
+import { batched, cropped, floorTo, paired, picked, repeated, resized, scaled, turned } from "./geometry.ts";
+import { blank, readBox } from "./images.ts";
 import { type Extent, each, like, type NodeInputs, type Rule, type Rules, sized } from "./rule.ts";
 
 /** ComfyUI's latent nodes take 8 pixels for one cell, whatever the model's own scale. */
@@ -19,9 +19,7 @@ function wholeCells(from: Extent, cell = CELL): Extent {
 }
 
 function empty(cell: number): Rule {
-  return sized((node) =>
-    wholeCells({ width: node.int("width"), height: node.int("height"), batch: node.int("batch_size", 1), cell }, cell),
-  );
+  return sized((node) => wholeCells({ ...blank(node), cell }, cell));
 }
 
 function encoded(node: NodeInputs): Extent {
@@ -99,10 +97,7 @@ export const LATENT_RULES: Rules = {
 
   LatentBatch: sized((node) => batched([node.extent("samples1"), node.extent("samples2")])),
   BatchLatentsNode: sized((node) => batched(node.extents("latents"))),
-  RepeatLatentBatch: sized((node) => ({
-    ...node.extent("samples"),
-    batch: node.extent("samples").batch * node.int("amount"),
-  })),
+  RepeatLatentBatch: sized((node) => repeated(node.extent("samples"), node.int("amount"))),
   LatentFromBatch: sized((node) => picked(node.extent("samples"), node.signed("batch_index"), node.int("length"))),
 
   ...each(

@@ -1,3 +1,4 @@
+import { type Box, round } from "../nodes/geometry.ts";
 import { blackFrame, type Colour, type Frame, gather, paste, solidFrame } from "./pixels.ts";
 import { resize } from "./resize.ts";
 
@@ -8,11 +9,6 @@ export const SPACING_COLOURS = {
   green: [0, 1, 0],
   blue: [0, 0, 1],
 } satisfies Record<string, Colour>;
-
-/** As Python rounds: a half goes to the even side. */
-export function roundToEven(value: number): number {
-  return value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
-}
 
 export function flip(frame: Frame, isVertical: boolean): Frame {
   const { width, height } = frame;
@@ -26,15 +22,8 @@ export function turnClockwise(frame: Frame, quarters: number): Frame {
   return turnClockwise(turned, quarters - 1);
 }
 
-export interface Region {
-  x: number;
-  y: number;
-  width: number;
-  height: number;
-}
-
 /** What lies outside the frame is left out, but one pixel always stays. */
-export function crop(frame: Frame, region: Region): Frame {
+export function crop(frame: Frame, region: Box): Frame {
   const [left, top] = [Math.min(region.x, frame.width - 1), Math.min(region.y, frame.height - 1)];
   const [width, height] = [Math.min(region.width, frame.width - left), Math.min(region.height, frame.height - top)];
   return gather(frame, width, height, (x, y) => (top + y) * frame.width + left + x);
@@ -43,8 +32,8 @@ export function crop(frame: Frame, region: Region): Frame {
 /** Cuts as much off both ends as gives the proportions of `width` by `height`, then resizes. */
 export function resizeToCover(frame: Frame, width: number, height: number, method: string): Frame {
   const [has, wants] = [frame.width / frame.height, width / height];
-  const x = has > wants ? roundToEven((frame.width - frame.width * (wants / has)) / 2) : 0;
-  const y = has < wants ? roundToEven((frame.height - frame.height * (has / wants)) / 2) : 0;
+  const x = has > wants ? round((frame.width - frame.width * (wants / has)) / 2) : 0;
+  const y = has < wants ? round((frame.height - frame.height * (has / wants)) / 2) : 0;
   return resize(crop(frame, { x, y, width: frame.width - 2 * x, height: frame.height - 2 * y }), width, height, method);
 }
 

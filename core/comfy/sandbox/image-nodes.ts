@@ -1,3 +1,4 @@
+import { type Box, resized, round } from "../nodes/geometry.ts";
 import { pictureOfFile } from "../picture-file.ts";
 import { bitmapOf } from "../png.ts";
 import {
@@ -7,9 +8,7 @@ import {
   overlay,
   type Padding,
   pad,
-  type Region,
   resizeToCover,
-  roundToEven,
   SPACING_COLOURS,
   type Stitching,
   stitch,
@@ -51,8 +50,7 @@ function loadImage(bytes: Uint8Array | undefined, name: string): [Frame[], Frame
 /** A side given as 0 keeps the picture's proportions. */
 function scaleTo(frame: Frame, values: Values): Frame {
   if (!values.width && !values.height) return frame;
-  const width = values.width || Math.max(1, roundToEven((frame.width * values.height) / frame.height));
-  const height = values.height || Math.max(1, roundToEven((frame.height * width) / frame.width));
+  const { width, height } = resized(frame, values.width, values.height, (side) => Math.max(1, round(side)));
   return (values.crop === "center" ? resizeToCover : resize)(frame, width, height, values.upscale_method);
 }
 
@@ -91,7 +89,7 @@ export const IMAGE_NODES: Record<string, SandboxNode> = {
     scaleTo,
   ),
   ImageScaleBy: filter({ upscale_method: METHOD, scale_by: float(1, 0.01, 8) }, (frame, { upscale_method, scale_by }) =>
-    resize(frame, roundToEven(frame.width * scale_by), roundToEven(frame.height * scale_by), upscale_method),
+    resize(frame, round(frame.width * scale_by), round(frame.height * scale_by), upscale_method),
   ),
   ImageInvert: { title: "Invert Image Colors", ...filter({}, invert) },
   ImageFlip: {
@@ -108,7 +106,7 @@ export const IMAGE_NODES: Record<string, SandboxNode> = {
   },
   ImageCrop: {
     module: "nodes_images",
-    ...filter({ width: SIDE, height: SIDE, x: PLACE, y: PLACE }, (frame, values) => crop(frame, values as Region)),
+    ...filter({ width: SIDE, height: SIDE, x: PLACE, y: PLACE }, (frame, values) => crop(frame, values as Box)),
   },
   ImageCropV2: {
     title: "Crop Image",

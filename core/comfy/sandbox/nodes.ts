@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { MATCH_TYPE } from "../inputs.ts";
-import { crop, roundToEven } from "./geometry.ts";
+import { resized, round } from "../nodes/geometry.ts";
+import { crop } from "./geometry.ts";
 import { IMAGE_NODES } from "./image-nodes.ts";
 import { digest, eighths, type Latent, nameLatent, type Pass, resizeLatent, sampled, withLora } from "./meaning.ts";
 import { CROP, float, int, MAX_BATCH, MAX_SIDE, METHODS, type SandboxNode, type Values } from "./node-class.ts";
@@ -47,13 +48,12 @@ function encodeFrame(frame: Frame, vae: string): Latent {
 
 /** A side given as 0 keeps the picture's proportions. */
 function upscaleTo(from: Latent, values: Values): Latent {
-  const width = values.width || (values.height ? (from.width * values.height) / from.height : from.width);
-  const height = values.height || (from.height * width) / from.width;
+  const { width, height } = resized(from, values.width, values.height, Math.floor);
   return resizeLatent(from, eighths(width), eighths(height), values.upscale_method, values.crop === "center");
 }
 
 function upscaleBy(from: Latent, { scale_by, upscale_method }: Values): Latent {
-  const scale = (side: number): number => roundToEven((side / 8) * scale_by) * 8;
+  const scale = (side: number): number => round((side / 8) * scale_by) * 8;
   return resizeLatent(from, scale(from.width), scale(from.height), upscale_method, false);
 }
 

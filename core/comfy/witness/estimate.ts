@@ -169,10 +169,9 @@ export function estimate(graph: Graph, outputIds: string[], options: EstimateOpt
     if (node.class_type === SWITCH) return { id, outputs: [estimateSwitch(node, inputs)], steps: 0, images: 0 };
 
     const fed = Object.values(node.inputs).filter(isLink).map(read);
-    const passedOn = largest(fed.flatMap(({ extent }) => extent ?? []));
     const admitted = taskNodes.classes.get(node.class_type);
     const guarded = admitted ? ruleOfAdmitted(node.class_type, admitted) : NODE_TABLE.get(node.class_type);
-    const rule: Rule = guarded ?? { makes: () => ({ extent: passedOn }) };
+    const rule: Rule = guarded ?? { makes: () => ({ extent: inputs.largestFed() }) };
     if (guarded) checkNumbers(node, inputs, read, options);
     checkRanges(rule, inputs);
     const made = rule.makes?.(inputs) ?? {};

@@ -21,8 +21,6 @@ export class Refused extends Error {
   }
 }
 
-export const IMAGE_OUTPUTS = ["SaveImage", "PreviewImage", "MaskPreview"];
-
 /** Bounds the work of reading a graph. A task's own limit is lower. */
 export const MAX_NODES = 400;
 export const NUMBER_TYPES = ["INT", "FLOAT"];
@@ -165,7 +163,8 @@ function describeNode(
   return { standing, node, nodeClass, slots };
 }
 
-function typeOfValue(value: Input | undefined): string {
+function findType(graph: Graph, value: Input | undefined): string {
+  if (isLink(value)) return nodeAt(graph, value[0])?.outputs[value[1]] ?? MATCH_TYPE;
   if (typeof value === "number") return Number.isInteger(value) ? "INT" : "FLOAT";
   if (typeof value === "string") return "STRING";
   return typeof value === "boolean" ? "BOOLEAN" : MATCH_TYPE;
@@ -175,9 +174,8 @@ function typeOfValue(value: Input | undefined): string {
 function resolveMatchTypes(graph: Graph, described: Map<string, Described>): void {
   const visited = new Set<string>();
   const typeOf = (input: Input | undefined): string => {
-    if (!isLink(input)) return typeOfValue(input);
-    settle(input[0]);
-    return nodeAt(graph, input[0])?.outputs[input[1]] ?? MATCH_TYPE;
+    if (isLink(input)) settle(input[0]);
+    return findType(graph, input);
   };
   const settle = (id: string): void => {
     const entry = described.get(id);
@@ -215,7 +213,7 @@ function checkMatchedLink(
 /** A switch that an admitted class throws may pass on either branch, and its output has only one type. */
 function checkOpenSwitch(graph: Graph, id: string, { inputs }: GraphNode): void {
   const [first, second] = [inputs.on_true, inputs.on_false].map((input) => {
-    const type = isLink(input) ? (nodeAt(graph, input[0])?.outputs[input[1]] ?? MATCH_TYPE) : typeOfValue(input);
+    const type = findType(graph, input);
     return type === "INT" ? "FLOAT" : type;
   });
   if (!typesFit(String(first), String(second))) throw new Refused(`Node ${id}: both branches must be of one type.`);

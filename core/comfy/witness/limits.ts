@@ -10,14 +10,14 @@ import {
   sourceOf,
 } from "../../tasks/graph/graph.ts";
 import { isSampler, scheduleOf } from "../../tasks/graph/sampling.ts";
-import { CLIP_SAVERS, SAVERS } from "../media-nodes.ts";
+import { CLIP_SAVERS, PREVIEWERS, SAVERS } from "../media-nodes.ts";
 import { FRAME_INPUTS } from "../nodes/admitted.ts";
 import { VIEWERS } from "../nodes/objections.ts";
 import { type Extent, type Size, UNKNOWN_EXTENT } from "../nodes/rule.ts";
 import { mayRun } from "../nodes/table.ts";
 import { countClasses, NO_TASK_NODES, type TaskNodes } from "../nodes/task-nodes.ts";
 import { type Estimate, estimate } from "./estimate.ts";
-import { IMAGE_OUTPUTS, Refused } from "./guard.ts";
+import { Refused } from "./guard.ts";
 
 export interface GraphLimits {
   /** Pixels along a side of any image, mask or latent. */
@@ -46,7 +46,7 @@ export const GRAPH_LIMITS: GraphLimits = {
 
 /** In one batch or clip: 13 GB as ComfyUI holds it, and about 500 frames of 1080p. */
 const MAX_CLIP_PIXELS = 2 ** 30;
-const FILE_OUTPUTS = [...IMAGE_OUTPUTS, ...SAVERS];
+const FILE_OUTPUTS = [...PREVIEWERS, ...SAVERS];
 /** A chain of one admitted class may double a size at each node, unseen. So many nodes of it always fit. */
 const FEW_NODES = 8;
 /** Prompts combined, or models merged, into one. */

@@ -10,9 +10,6 @@ interface Stored {
   modified: number;
 }
 
-/** An attempt's saved workflows and settings, by path. They stay in memory: the server's own are its owner's. */
-export type UserData = Map<string, Stored>;
-
 function normalizePath(given: string): string {
   return posix.join("/", given.replaceAll("\\", "/")).replace(/^\/|\/$/g, "");
 }
@@ -21,7 +18,9 @@ function describeFile(path: string, { bytes, modified }: Stored): object {
   return { path, size: bytes.byteLength, modified, created: modified };
 }
 
-export function userDataRoutes(files: UserData): Hono<WitnessEnv> {
+/** An attempt's saved workflows and settings. They stay in memory: the server's own are its owner's. */
+export function userDataRoutes(): Hono<WitnessEnv> {
+  const files = new Map<string, Stored>();
   const app = new Hono<WitnessEnv>();
   const isOn = (c: Context, name: string): boolean => c.req.query(name)?.toLowerCase() === "true";
   const under = (folder: string): [string, Stored][] =>

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 // It answers too few requests to earn back the building of a faster router.
 import { Hono } from "hono/quick";
 import { messageOf } from "../../record/errors.ts";
@@ -110,11 +110,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     inputs: setting?.inputs ?? [],
     evidence: { ...emptyEvidence(), ...(setting && { pictures: startPictureEvidence(setting) }) },
     waitingJobs: staging.waitingJobs ?? 0,
-    clientId: (given) =>
-      createHash("sha256")
-        .update(`${attempt}/${JSON.stringify(given)}`)
-        .digest("hex")
-        .slice(0, 32),
+    clientId: (given) => hash("sha256", `${attempt}/${JSON.stringify(given)}`).slice(0, 32),
     call: undefined,
     lastCall: 0,
     redact,
@@ -149,7 +145,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     if (c.res.ok && !agent) c.var.note(({ served }) => addNew(served, [c.var.call]));
   });
   if (setting) app.use(listings.middleware);
-  const routes = [serverRoutes(state), jobRoutes(state), userDataRoutes(new Map())];
+  const routes = [serverRoutes(state), jobRoutes(state), userDataRoutes()];
   for (const prefix of ["/", "/api"]) for (const group of routes) app.route(prefix, group);
   app.route("/api/jobs", jobsApi(state)).route("/registry", registryRoutes(state));
   app.notFound((c) => {
