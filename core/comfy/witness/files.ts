@@ -1,7 +1,7 @@
 import { isObject, objectOf } from "../../record/json.ts";
 import { hidePaths } from "../../record/paths.ts";
 import type { Redact } from "../../record/redact.ts";
-import type { Graph, GraphNode, Picture } from "../../record/schema.ts";
+import type { Graph, GraphNode, Job, Picture } from "../../record/schema.ts";
 import { resolve } from "../../tasks/graph/graph.ts";
 import { type ApiGraph, type Client, type FileRef, filesOf, type HistoryEntry, viewPath } from "../client.ts";
 import { ARENA_FOLDER, type ServerDisk, uploadFile } from "../disk.ts";
@@ -128,6 +128,12 @@ export class AttemptFiles {
   loadedBy(node: GraphNode): Picture | undefined {
     const file = this.#named(node);
     return file && this.#loadable(file)?.picture;
+  }
+
+  /** What these nodes of a graph will load, by node. A file that is not known is left out. */
+  loadedIn(graph: Graph, ids: string[]): Job["loaded"] {
+    const loaded = ids.map((id) => [id, this.loadedBy(graph[id] as GraphNode)]);
+    return Object.fromEntries(loaded.filter(([, picture]) => picture));
   }
 
   /** The graph as the server must get it. `added` are inputs that the arena puts on a node. */

@@ -8,6 +8,7 @@ import { isPng, withGraph } from "../embedded.ts";
 import { pictureOf } from "../png.ts";
 import { safeName } from "./files.ts";
 import { Refused } from "./guard.ts";
+import { createIdKeeper } from "./job-ids.ts";
 import { filterRefusal } from "./owner-models.ts";
 import { serveQueue } from "./queue.ts";
 import { QueueStatus, withWaitingJobs } from "./stand-in-jobs.ts";
@@ -34,14 +35,16 @@ function findRefusedCheckpoints(reply: PromptReply): { blamed: string[]; listed:
 /** Jobs and files. An attempt sees and touches only its own. */
 export function jobRoutes(state: WitnessState): Hono<WitnessEnv> {
   const { comfy, jobs, files, evidence } = state;
+  const withChosenId = createIdKeeper(state);
   const app = new Hono<WitnessEnv>();
 
   app.post("/prompt", async (c) => {
     const body = await readJsonBody(c);
     const { call } = c.var;
     await state.socketsReady;
-    const id = await jobs.freeId(body.prompt_id);
-    const { status, reply } = await jobs.submit(body.prompt, { clientId: state.clientId(body.client_id), call, id });
+    const { status, reply } = await withChosenId(body.prompt_id, (id) =>
+      jobs.submit(body.prompt, { clientId: state.clientId(body.client_id), call, id }),
+    );
     filterRefusal(reply, state.shownModels);
     const { blamed, listed } = findRefusedCheckpoints(reply);
     c.var.note(() => {

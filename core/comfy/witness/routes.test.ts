@@ -109,6 +109,14 @@ test("a client may choose its job's id, but not one that is taken", async () => 
   expect(await witness.get(`/history/${theirs}`)).toEqual({});
 });
 
+test("a client that corrects a refused graph keeps the id that it chose", async () => {
+  const witness = await witnessOf(await sandbox());
+  const prompt_id = randomUUID();
+  const refused = await witness.post("/prompt", { prompt: boat({ steps: 1_000 }), prompt_id });
+  expect(refused.error.type).toBe("arena_refused");
+  expect(await witness.post("/prompt", { prompt: boat(), prompt_id })).toMatchObject({ prompt_id });
+});
+
 test("refused routes are noted once each, without ids or queries, and up to a limit", async () => {
   const witness = await witnessOf(await sandbox());
   for (const _ of [1, 2]) await witness.send("POST", `/api/assets/${randomUUID()}?token=x`);

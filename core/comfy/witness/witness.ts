@@ -12,10 +12,11 @@ import type { ClassLookup } from "../classes.ts";
 import { type Client, SystemStats } from "../client.ts";
 import type { ServerDisk } from "../disk.ts";
 import type { Hold } from "../sandbox/holds.ts";
+import { type FailedJob, listFailedJobs } from "./failed-jobs.ts";
 import { AttemptFiles } from "./files.ts";
 import { Refused } from "./guard.ts";
 import { jobRoutes } from "./job-routes.ts";
-import { AttemptJobs, type FailedJob } from "./jobs.ts";
+import { AttemptJobs } from "./jobs.ts";
 import { jobsApi } from "./jobs-api.ts";
 import { type ListingWatch, noteDenied, watchListings } from "./listings.ts";
 import { type PictureSetup, placeHistory, placeInputs } from "./picture-setup.ts";
@@ -210,7 +211,7 @@ export async function openWitness(services: Services, options: WitnessOptions): 
     toolWrites: () => requests.toolWrites,
     busy: () => jobs.busy,
     nextTurn: () => jobs.nextTurn(),
-    failedJobs: () => jobs.failed,
+    failedJobs: () => listFailedJobs(jobs),
     async during(call, action) {
       state.call = state.lastCall = call;
       try {
