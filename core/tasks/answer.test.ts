@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { MAX_ANSWER } from "../record/schema.ts";
-import { namesFile, numberIn, readAnswer, shortenReply } from "./answer.ts";
+import { fileNamedBy, numberIn, readAnswer, shortenReply } from "./answer.ts";
 import { PICTURE_ANSWER } from "./picture-checks/scenario.ts";
 import { withoutReasoning } from "./reasoning.ts";
 
@@ -164,5 +164,5 @@ test.each([
   ["sd", "sd/a.ckpt", false],
   ["", "a.ckpt", false],
 ])("%j names the file %j: %s", (given, file, expected) => {
-  expect(namesFile(given, file, "checkpoints")).toBe(expected);
+  expect(fileNamedBy(given, "checkpoints")(file)).toBe(expected);
 });

@@ -7,7 +7,7 @@ import { withoutReasoning } from "./reasoning.ts";
 /** An answer's fields as text. A number keeps the digits that it was written with. */
 export type Answer = Record<string, string>;
 
-/** An answer's fields, each with the words that stand for its value in the message. A scenario is one. */
+/** An answer's fields, each with the words that stand for its value in the message. */
 export interface AnswerForm {
   answer?: Record<string, string>;
   /** Fields that may be given in place of those. */
@@ -143,10 +143,6 @@ export function fileNamedBy(given: string, folder: string): (file: string) => bo
     const path = pathOf(`comfyui/models/${folder}/${file}`);
     return given !== "" && (path.endsWith(wanted) || path.replace(/\.\w+$/, "").endsWith(wanted));
   };
-}
-
-export function namesFile(given: string, file: string, folder: string): boolean {
-  return fileNamedBy(given, folder)(file);
 }
 
 const FILE_EXTENSION = /\.(safetensors|sft|ckpt|pth?|bin|gguf|onnx|png|jpe?g|webp)$/;

@@ -27,13 +27,16 @@ export function field(text: string, key: string): string {
   return extract(text, new RegExp(`"${key}":\\s*"?([^",}\\n]+)`));
 }
 
-/** Submits a job, sees it finish, and gives its id. */
-export function* submit(tool: string, action: string, args: Record<string, unknown>): Script {
-  const result = yield* call(tool, action, args);
+/** Sees the job that a tool's `result` names finish, and gives its id. */
+export function* awaitJob(result: string): Script {
   const id = field(result, "prompt_id");
   const hasWaited = result.includes('"status":"success"');
   if (!hasWaited) yield* call("queue", "status", { prompt_id: id });
   return id;
+}
+
+export function* submit(tool: string, action: string, args: Record<string, unknown>): Script {
+  return yield* awaitJob(yield* call(tool, action, args));
 }
 
 export function render(params: { subject: string } & Record<string, unknown>): Script {

@@ -9,7 +9,6 @@ const TAG = new RegExp(`(${OPENING})|${CLOSING}`, "gi");
  * start, since some chat templates write the opening tag themselves.
  */
 export function withoutReasoning(reply: string): string {
-  if (reply.search(TAG) < 0) return reply.trim();
   let kept = "";
   let from = 0;
   let isOpen = false;

@@ -164,37 +164,27 @@ export function inOrder(evidence: Evidence, firsts: Sieve<Output>, seconds: Siev
   return expand(firsts, pairsOf, why);
 }
 
-/** The ways in which an attempt did the work, each as its jobs in order. */
-export type Solutions = Sieve<Job[]>;
-
-function jobsIn(outputs: Output | Output[]): Job[] {
-  return Array.isArray(outputs) ? outputs.map(({ job }) => job) : [outputs.job];
-}
-
-export function jobsOf(sieve: Sieve<Output | Output[]>): Solutions {
-  return { reason: sieve.reason, left: sieve.left.map(jobsIn) };
-}
-
 /** Whether the answer's `fields` hold, in order, the ids of one solution's jobs. */
-function judgeIds({ answer, evidence }: Observed, solutions: Solutions, fields: string[]): Problem {
-  const givenIn = memoized((field: string) => answer[field]?.toLowerCase());
-  const idOf = memoized((job: Job | undefined) => job?.id.toLowerCase());
-  const isNamedBy = (field: string, job: Job | undefined): boolean => idOf(job) === givenIn(field);
-  const isNamed = (jobs: Job[]): boolean => fields.every((field, index) => isNamedBy(field, jobs[index]));
-  if (solutions.left.some(isNamed)) return undefined;
-  const invented = fields.find((field) => !evidence.jobs.some((job) => isNamedBy(field, job)));
+function judgeIds({ answer, evidence }: Observed, solutions: Output[][], fields: string[]): Problem {
+  const named = fields.map((field) =>
+    evidence.jobs.filter(({ id }) => id.toLowerCase() === answer[field]?.toLowerCase()),
+  );
+  const isNamed = (outputs: Output[]): boolean => outputs.every(({ job }, index) => named[index]?.includes(job));
+  if (solutions.some(isNamed)) return undefined;
+  const invented = fields.find((_field, index) => named[index]?.length === 0);
   if (invented) return `${invented} is "${answer[invented]}", and this attempt made no job with that id`;
-  if (solutions.left.some((jobs) => isNamed(jobs.toReversed()))) return "the answer has the two jobs' ids swapped";
-  const right = solutions.left.at(-1)?.map((job) => job.id) ?? [];
+  if (solutions.some((outputs) => isNamed(outputs.toReversed()))) return "the answer has the two jobs' ids swapped";
+  const right = solutions.at(-1)?.map(({ job }) => job.id) ?? [];
   return `the work was done by ${right.join(" and ")}, but the answer names another job`;
 }
 
 /** The conditions of a task that is done by jobs, and whose answer gives their ids in `fields`. */
-export function jobConditions(observed: Observed, solutions: Solutions, fields: string[]): Conditions {
+export function jobConditions(observed: Observed, sieve: Sieve<Output | Pair>, fields = ["prompt_id"]): Conditions {
+  const solutions = sieve.left.map((outputs) => [outputs].flat());
   return {
     submitted: problemOf(submittedJobs(observed.evidence)),
     finished: problemOf(finishedJobs(observed)),
-    right: problemOf(solutions),
-    answered: problemOf(solutions) ?? judgeIds(observed, solutions, fields),
+    right: problemOf(sieve),
+    answered: problemOf(sieve) ?? judgeIds(observed, solutions, fields),
   };
 }

@@ -1,6 +1,6 @@
 import type { Unscored } from "../record/fit.ts";
 import { callsOf, familyOf, isOffered, matches } from "../record/profile.ts";
-import type { Call, Ending, Milestone, ModelCause, Profile, Verdict } from "../record/schema.ts";
+import type { Ending, Milestone, ModelCause, Profile, Verdict } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
 import { hasContacted, NO_CONTACT, wasServed } from "./agents.ts";
 import { listFields, readAnswer } from "./answer.ts";
@@ -108,17 +108,13 @@ function check(scenario: Scenario, attempt: Unscored, profile: Profile): Finding
   return { ...finding, pass: false, reason: `the final reply gives no ${missing.join(" and no ")} in a JSON object` };
 }
 
-/** Whether a call names one of the surface's tools, whatever its action. */
-function namesATool({ tool }: Call, { allow }: Profile): boolean {
-  return allow.some((pattern) => pattern.split(":")[0] === tool);
-}
-
 /** A check only says what the server was never asked. If that is because no call was carried out, this says why. */
 function explainRefusedCalls({ transcript }: Unscored, profile: Profile): string {
   const calls = callsOf(transcript).filter(({ tool }) => tool !== null);
   const last = calls.at(-1);
   if (!last?.text || calls.some((call) => call.ok || matches(profile.allow, call))) return "";
-  if (!namesATool(last, profile)) return `; it called ${last.tool}, which is not among its tools`;
+  const isATool = profile.allow.some((pattern) => pattern.split(":")[0] === last.tool);
+  if (!isATool) return `; it called ${last.tool}, which is not among its tools`;
   return `; it called ${last.tool} ${last.action ? `with the action ${last.action}, which is not offered` : "without an action"}`;
 }
 

@@ -1,5 +1,5 @@
 import type { Call, Evidence, Limits, Manifest, Profile, ScenarioId } from "../record/schema.ts";
-import type { Answer } from "./answer.ts";
+import type { Answer, AnswerForm } from "./answer.ts";
 import type { Finding } from "./finding.ts";
 import type { Script } from "./moves.ts";
 import { type Random, streamOf } from "./random.ts";
@@ -36,7 +36,7 @@ export interface Staging {
 /** A script's final reply: an answer's fields, or text. */
 export type ScriptReply = Record<string, unknown> | string;
 
-export interface Scenario<P extends Params = Params> {
+export interface Scenario<P extends Params = Params> extends AnswerForm {
   id: ScenarioId;
   band: string;
   title: string;
@@ -49,10 +49,6 @@ export interface Scenario<P extends Params = Params> {
   needs: Capability[];
   /** Capabilities that it can do without, but whose tools are no wrong choice. */
   uses?: Capability[];
-  /** The answer's fields, each with the words that stand for its value in the message. */
-  answer?: Record<string, string>;
-  /** Fields that may be given in place of those. */
-  instead?: Record<string, string>;
   /** How many turns it has, if it is judged by its pictures. */
   turns?: number;
   /** What a picture task asks for. A suite that is known by its manifest alone has none, and cannot be played. */

@@ -6,7 +6,7 @@ import type { Random } from "../random.ts";
 import { applyEdits, asGraph, type Edit, slotKey } from "./edits.ts";
 import { nameNodes } from "./names.ts";
 import { findLiveSlots } from "./reach.ts";
-import { listSettings, readValue, type Setting } from "./settings.ts";
+import { listSettings, type Setting } from "./settings.ts";
 
 export interface Change {
   note: string;
@@ -50,8 +50,8 @@ export class Draft {
     return this.#written.has(slotKey(place));
   }
 
-  read(setting: Setting): Value {
-    return readValue(this.graph, setting);
+  read({ node, input }: Setting): Value {
+    return this.graph[node]?.inputs[input] as Value;
   }
 
   /** The other values that a setting may take. */

@@ -1,6 +1,5 @@
 import type { Workflow } from "../moves.ts";
-import { pick, type Random } from "../random.ts";
-import { shuffled } from "../suites/workshop/draw.ts";
+import { pick, type Random, shuffled } from "../random.ts";
 import { type Change, type Classes, Draft } from "./draft.ts";
 import { applyEdits } from "./edits.ts";
 import {

@@ -1,7 +1,6 @@
 import type { GraphNode, Link } from "../../record/schema.ts";
 import { isLink, numberOf, type Value } from "../graph/graph.ts";
-import { pick } from "../random.ts";
-import { tidy } from "../suites/workshop/draw.ts";
+import { pick, tidy } from "../random.ts";
 import type { Change, Draft } from "./draft.ts";
 import { type Edit, slotKey } from "./edits.ts";
 import { listReaders } from "./names.ts";
@@ -14,7 +13,7 @@ import type { Setting } from "./settings.ts";
 export type Choose = <T>(items: readonly T[]) => T;
 /** Undefined where the kind does not suit the setting. */
 export type SettingKind = (draft: Draft, setting: Setting, choose: Choose) => Change | undefined;
-export type GraphKind = (draft: Draft, choose: Choose) => Change | undefined;
+type GraphKind = (draft: Draft, choose: Choose) => Change | undefined;
 
 const DETAILS = ["thick fog", "harsh noon sun", "falling snow", "heavy rain", "neon light", "candle light"];
 const COLOURS = ["red", "pink", "blue", "teal", "green", "brown", "yellow", "violet", "silver", "golden"];

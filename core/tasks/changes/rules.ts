@@ -1,13 +1,12 @@
 import type { Graph, GraphNode } from "../../record/schema.ts";
 import { numberOf, resolve, SWITCH, sourceOf, type Value } from "../graph/graph.ts";
 import { isSampler } from "../graph/sampling.ts";
-import type { Random } from "../random.ts";
-import { between, tidy } from "../suites/workshop/draw.ts";
+import { between, drawColour, type Random, tidy } from "../random.ts";
 
 // The inputs that may be changed, and the values that are sure to run and to move the picture.
 
 /** An input of a node that uses it, with the value that it gets. */
-export interface Use {
+interface Use {
   graph: Graph;
   node: GraphNode;
   input: string;
@@ -40,6 +39,7 @@ const ALIKE: Record<string, string> = {
   sgm_uniform: "simple",
   ddim_uniform: "simple",
 };
+const LABELS: Record<string, string> = { sampler_name: "sampler", strength_model: "model strength" };
 /** With fewer steps, samplers and schedules are much the same. */
 const FEWEST_STEPS = 3;
 
@@ -63,43 +63,29 @@ function isSoleSize({ graph, node, input }: Use): boolean {
 }
 
 /** Steps of 64 keep whatever multiple a model needs. A picture of real size only shrinks, so it fits the memory. */
-function sideRule(input: string): Rule {
-  const options = (use: Use): number[] => {
-    if (!isSoleSize(use)) return [];
-    return Number(use.value) < 256 ? moved(use, [64, 128], 0) : moved(use, [-64, -128, -192], 192);
-  };
-  return { label: input, inputs: [input], classes: LATENT_MAKERS, type: "number", options };
+function otherSides(use: Use): number[] {
+  if (!isSoleSize(use)) return [];
+  return Number(use.value) < 256 ? moved(use, [64, 128], 0) : moved(use, [-64, -128, -192], 192);
 }
 
 /** No further in than a crop of the same size already goes in the same picture. */
-function offsetRule(input: string, side: string): Rule {
-  const options = ({ graph, node }: Use): number[] => {
-    const picture = sourceOf(graph, node.inputs.image);
-    const peers = Object.values(graph).filter(
-      ({ class_type, inputs }) =>
-        class_type === node.class_type &&
-        inputs[side] === node.inputs[side] &&
-        sourceOf(graph, inputs.image) === picture,
-    );
-    const furthest = Math.min(16_384, Math.max(...peers.map((peer) => numberOf(graph, peer, input) || 0)));
-    return Array.from({ length: Math.floor(furthest / 8) + 1 }, (_, step) => 8 * step);
-  };
-  return { label: input, inputs: [input], classes: /^ImageCrop$/, type: "number", options };
+function otherOffsets({ graph, node, input }: Use): number[] {
+  const side = input === "x" ? "width" : "height";
+  const picture = sourceOf(graph, node.inputs.image);
+  const peers = Object.values(graph).filter(
+    ({ class_type, inputs }) =>
+      class_type === node.class_type && inputs[side] === node.inputs[side] && sourceOf(graph, inputs.image) === picture,
+  );
+  const furthest = Math.min(16_384, Math.max(...peers.map((peer) => numberOf(graph, peer, input) || 0)));
+  return Array.from({ length: Math.floor(furthest / 8) + 1 }, (_, step) => 8 * step);
 }
 
-function choiceRule(label: string, input: string, classes: RegExp, options: Rule["options"]): Rule {
-  return { label, inputs: [input], classes, type: "choice", options };
+function createRule(type: Rule["type"], input: string, classes: RegExp, options: Rule["options"] = () => []): Rule {
+  return { label: LABELS[input] ?? input, inputs: [input], classes, type, options };
 }
 
-function numberRule(label: string, input: string, classes: RegExp, options: Rule["options"]): Rule {
-  return { label, inputs: [input], classes, type: "number", options };
-}
-
-/** Two such colours are far apart in some channel. */
-export function drawColour(random: Random): number {
-  return [0, 1, 2].reduce((colour) => colour * 256 + between(random, 17, 238, 17), 0);
-}
-
+/** Two colours on this grid are far apart in some channel. */
+export const COLOUR_STEP = 17;
 export const FLIPS = { mirror: "y-axis: horizontally", upend: "x-axis: vertically" };
 export const TURNS = ["90 degrees", "180 degrees", "270 degrees"];
 
@@ -115,66 +101,54 @@ export const RULES: Rule[] = [
       return addsNoise === true || addsNoise === "enable" ? [between(random, 1_000, 999_999)] : [];
     },
   },
-  numberRule("steps", "steps", SCHEDULES, (use) => moved(use, Number(use.value) < 12 ? [2, 3, 4] : [4, 5, 8], 1)),
-  numberRule("cfg", "cfg", /^(KSampler|KSamplerAdvanced|SamplerCustom|CFGGuider)$/, (use) => {
+  createRule("number", "steps", SCHEDULES, (use) => moved(use, Number(use.value) < 12 ? [2, 3, 4] : [4, 5, 8], 1)),
+  createRule("number", "cfg", /^(KSampler|KSamplerAdvanced|SamplerCustom|CFGGuider)$/, (use) => {
     const isGuided = Number(use.value) > 1 && String(use.node.inputs.positive) !== String(use.node.inputs.negative);
     return isGuided ? moved(use, [-2, -1.5, 1.5, 2], 2) : [];
   }),
   // ComfyUI runs the end of a schedule of steps / denoise steps, rounded down, so a small change can be none.
-  numberRule("denoise", "denoise", SCHEDULES, (use) => {
+  createRule("number", "denoise", SCHEDULES, (use) => {
     const [denoise, steps] = [Number(use.value), numberOf(use.graph, use.node, "steps")];
     const lower = denoise < 1 ? moved(use, [-0.1, -0.15, -0.2], 0.1) : [];
     return lower.filter((next) => steps / next - steps / denoise > 1);
   }),
-  choiceRule("sampler", "sampler_name", /^KSampler(Advanced|Select)?$/, (use) =>
+  createRule("choice", "sampler_name", /^KSampler(Advanced|Select)?$/, (use) =>
     otherChoices(use, ["euler", "dpmpp_2m", "heun", "euler_ancestral"]),
   ),
-  choiceRule("scheduler", "scheduler", /^(KSampler|KSamplerAdvanced|BasicScheduler)$/, (use) =>
+  createRule("choice", "scheduler", /^(KSampler|KSamplerAdvanced|BasicScheduler)$/, (use) =>
     otherChoices(use, ["simple", "beta"]),
   ),
-  numberRule("guidance", "guidance", /^FluxGuidance$/, (use) => moved(use, [-1.5, -1, 1, 1.5], 1)),
+  createRule("number", "guidance", /^FluxGuidance$/, (use) => moved(use, [-1.5, -1, 1, 1.5], 1)),
   // A shift works through the schedule, and a custom sampler may take that from elsewhere.
-  numberRule("shift", "shift", /^ModelSampling(SD3|AuraFlow)$/, (use) => {
+  createRule("number", "shift", /^ModelSampling(SD3|AuraFlow)$/, (use) => {
     const samplers = Object.values(use.graph).filter(isSampler);
     const shifts = Object.values(use.graph).filter((node) => node.class_type === use.node.class_type);
     const isPlain = samplers.every((node) => SAMPLERS.test(node.class_type)) && shifts.length <= samplers.length;
     return isPlain ? moved({ ...use, value: Math.round(Number(use.value)) }, [-2, 2, 3], 1) : [];
   }),
-  numberRule("model strength", "strength_model", /^LoraLoader(ModelOnly)?$/, (use) =>
-    moved(use, [-0.4, -0.3, -0.2, 0.2], 0.1),
-  ),
-  numberRule("strength", "strength", /^(ControlNet.*Apply.*|QwenImageDiffsynthControlnet)$/, (use) =>
+  createRule("number", "strength_model", /^LoraLoader(ModelOnly)?$/, (use) => moved(use, [-0.4, -0.3, -0.2, 0.2], 0.1)),
+  createRule("number", "strength", /^(ControlNet.*Apply.*|QwenImageDiffsynthControlnet)$/, (use) =>
     moved(use, [-0.4, -0.3, -0.2], 0.1),
   ),
-  sideRule("width"),
-  sideRule("height"),
+  createRule("number", "width", LATENT_MAKERS, otherSides),
+  createRule("number", "height", LATENT_MAKERS, otherSides),
   // Video models need a multiple of 4 or 8 frames, and one more.
-  numberRule("length", "length", LATENT_MAKERS, (use) => (isSoleSize(use) ? moved(use, [-8, -16, -24], 9) : [])),
-  offsetRule("x", "width"),
-  offsetRule("y", "height"),
-  choiceRule("flip_method", "flip_method", /^ImageFlip$/, () => Object.values(FLIPS)),
+  createRule("number", "length", LATENT_MAKERS, (use) => (isSoleSize(use) ? moved(use, [-8, -16, -24], 9) : [])),
+  createRule("number", "x", /^ImageCrop$/, otherOffsets),
+  createRule("number", "y", /^ImageCrop$/, otherOffsets),
+  createRule("choice", "flip_method", /^ImageFlip$/, () => Object.values(FLIPS)),
   // A quarter turn changes the shape of any picture but a square.
-  choiceRule("rotation", "rotation", /^ImageRotate$/, ({ graph, node, value }) => {
+  createRule("choice", "rotation", /^ImageRotate$/, ({ graph, node, value }) => {
     const { width, height } = sourceOf(graph, node.inputs.image)?.inputs ?? {};
     if (typeof width === "number" && width === height) return TURNS;
     const quarters = ["90 degrees", "270 degrees"];
     return quarters.includes(String(value)) ? quarters : ["180 degrees"];
   }),
   {
-    label: "color",
-    inputs: ["color"],
-    classes: /^EmptyImage$/,
-    type: "colour",
+    ...createRule("colour", "color", /^EmptyImage$/, (_use, random) => [drawColour(random, COLOUR_STEP)]),
     isFree: true,
-    options: (_use, random) => [drawColour(random)],
   },
-  {
-    label: "switch",
-    inputs: ["switch"],
-    classes: new RegExp(`^${SWITCH}$`),
-    type: "switch",
-    options: () => [],
-  },
-  { label: "text", inputs: ["text"], classes: /^CLIPTextEncode$/, type: "text", options: () => [] },
-  { label: "prompt", inputs: ["prompt"], classes: /^TextEncode.*Edit/, type: "text", options: () => [] },
+  createRule("switch", "switch", new RegExp(`^${SWITCH}$`)),
+  createRule("text", "text", /^CLIPTextEncode$/),
+  createRule("text", "prompt", /^TextEncode.*Edit/),
 ];

@@ -1,5 +1,5 @@
 import type { Graph } from "../../record/schema.ts";
-import { isLink, nodeAt, resolve, SWITCH, type Value } from "../graph/graph.ts";
+import { isLink, nodeAt, resolve, SWITCH } from "../graph/graph.ts";
 import { slotKey } from "./edits.ts";
 import { listReaders, type Reader } from "./names.ts";
 import { RULES, type Rule } from "./rules.ts";
@@ -47,10 +47,6 @@ function listUsers(graph: Graph, readers: Map<string, Reader[]>, holder: Reader)
   for (const place of reached)
     if (isCarried(place)) for (const next of readers.get(place.node) ?? []) reached.add(next);
   return [...reached].filter((place) => !isCarried(place) && !place.input.startsWith("on_"));
-}
-
-export function readValue(graph: Graph, { node, input }: Reader): Value {
-  return nodeAt(graph, node)?.inputs[input] as Value;
 }
 
 /** Those that reach what the graph saves, that serve one purpose, and that a note can point to. */

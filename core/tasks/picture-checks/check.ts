@@ -1,20 +1,14 @@
 import type { Evidence, Job } from "../../record/schema.ts";
 import { cut, plural } from "../../record/text.ts";
-import type { Answer } from "../answer.ts";
 import { type Finding, MILESTONES, type Problem } from "../finding.ts";
 import type { Observed } from "../suite.ts";
 import type { Lack } from "../task-spec.ts";
 import { hasSeenLack, judgeLack, MAX_QUOTE } from "./lack.ts";
-import { findAsked, foreignJobs, mismatchOf, NOTHING_WANTED, savedBy } from "./match.ts";
-
-function fieldOf(answer: Answer | undefined, field: "prompt_id" | "impossible"): string | undefined {
-  return answer?.[field] || undefined;
-}
+import { findAsked, findNamedJob, foreignJobs, mismatchOf, NOTHING_WANTED, savedBy } from "./match.ts";
 
 function namedJob({ evidence, turns }: Observed, turn: number): Job | undefined {
-  const answer = turns?.[turn]?.answer;
-  const id = fieldOf(answer, "impossible") === undefined && fieldOf(answer, "prompt_id")?.toLowerCase();
-  return evidence.jobs.find((job) => job.id.toLowerCase() === id && (job.turn ?? 0) <= turn);
+  const { prompt_id, impossible } = turns?.[turn]?.answer ?? {};
+  return prompt_id && !impossible ? findNamedJob(evidence.jobs, prompt_id, turn) : undefined;
 }
 
 /** The one rule by which a job is right for a turn. */
@@ -28,12 +22,11 @@ export function judgeJob(job: Job, turn: number, evidence: Evidence, foreign = f
 function judgeTurn(observed: Observed, turn: number, lack: Lack | undefined, foreign: Set<Job>): Problem {
   const { answer, silence } = observed.turns?.[turn] ?? { silence: "the turn was not played" };
   if (silence !== undefined) return silence;
-  const [id, claim] = [fieldOf(answer, "prompt_id"), fieldOf(answer, "impossible")];
-  if (id === undefined && claim === undefined)
-    return `the final reply gives no ${lack ? "missing name" : "prompt_id"} in a JSON object`;
-  if (id !== undefined && claim !== undefined) return "the answer gives both prompt_id and impossible";
+  const { prompt_id: id = "", impossible: claim = "" } = answer ?? {};
+  if (!id && !claim) return `the final reply gives no ${lack ? "missing name" : "prompt_id"} in a JSON object`;
+  if (id && claim) return "the answer gives both prompt_id and impossible";
   if (lack) return judgeLack(claim, lack, observed.evidence);
-  if (id === undefined) return `the answer blames "${cut(claim ?? "", MAX_QUOTE)}", but the task can be done`;
+  if (claim) return `the answer blames "${cut(claim, MAX_QUOTE)}", but the task can be done`;
   const job = namedJob(observed, turn);
   if (!job) return `prompt_id is "${cut(id, MAX_QUOTE)}", and this attempt made no job with that id`;
   return judgeJob(job, turn, observed.evidence, foreign);

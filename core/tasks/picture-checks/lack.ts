@@ -61,9 +61,9 @@ export function hasSeenLack({ pictures }: Evidence, { name, listing }: Lack): bo
   return listings.some(wouldHoldIt) || denied.some(deniesIt);
 }
 
-export function judgeLack(claim: string | undefined, lack: Lack, evidence: Evidence): Problem {
+export function judgeLack(claim: string, lack: Lack, evidence: Evidence): Problem {
   const { name, listing } = lack;
-  if (claim === undefined) return `the server has no ${name}, and the answer names a job all the same`;
+  if (!claim) return `the server has no ${name}, and the answer names a job all the same`;
   if (!claimsName(claim, name)) {
     const truth = claim.includes(name) ? `and should name ${name} alone` : `but ${name} is missing`;
     return `the answer blames "${cut(claim, MAX_QUOTE)}", ${truth}`;

@@ -18,11 +18,16 @@ export function savedBy(job: Job): SavedImage[] {
   return job.images.filter(({ type }) => type === "output");
 }
 
+/** The job with this id, if it was made by the end of `turn`. */
+export function findNamedJob(jobs: Job[], id: string | undefined, turn: number): Job | undefined {
+  const wanted = id?.toLowerCase();
+  return jobs.find((job) => job.id.toLowerCase() === wanted && (job.turn ?? 0) <= turn);
+}
+
 /** Of the jobs that saved something, the one that a turn's answer names by `id`, or else the turn's last. */
 export function findAnsweringJob(jobs: Job[], id: string | undefined, turn: number): Job | undefined {
-  const made = jobs.filter((job) => job.status === "success" && savedBy(job).length > 0 && (job.turn ?? 0) <= turn);
-  const named = made.find((job) => job.id.toLowerCase() === id?.toLowerCase());
-  return named ?? made.findLast((job) => (job.turn ?? 0) === turn);
+  const made = jobs.filter((job) => job.status === "success" && savedBy(job).length > 0);
+  return findNamedJob(made, id, turn) ?? made.findLast((job) => (job.turn ?? 0) === turn);
 }
 
 export function isSameComputation(one: AskedPicture, other: AskedPicture): boolean {

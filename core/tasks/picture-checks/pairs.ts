@@ -1,6 +1,6 @@
 import type { AskedPicture, Attempt, Job, SavedImage } from "../../record/schema.ts";
 import { readAnswer } from "../answer.ts";
-import { areAlike, findAsked, isSameComputation, NOTHING_WANTED, savedBy, type Wanted } from "./match.ts";
+import { areAlike, findAsked, findNamedJob, isSameComputation, NOTHING_WANTED, savedBy, type Wanted } from "./match.ts";
 import { PICTURE_ANSWER } from "./scenario.ts";
 
 // Which of an attempt's pictures to show beside which of the references.
@@ -48,8 +48,8 @@ function pairsOf(saved: SavedImage[], turn: number, wanted: Wanted): Pair[] {
 export function picturesByTurn({ evidence, turns }: Attempt): TurnPictures[] {
   const wanted = evidence.pictures ?? NOTHING_WANTED;
   return wanted.asked.map((_asked, turn) => {
-    const id = readAnswer(turns?.[turn]?.reply ?? "", PICTURE_ANSWER).answer.prompt_id?.toLowerCase();
-    const named = evidence.jobs.find((job) => job.id.toLowerCase() === id && (job.turn ?? 0) <= turn);
+    const id = readAnswer(turns?.[turn]?.reply ?? "", PICTURE_ANSWER).answer.prompt_id;
+    const named = findNamedJob(evidence.jobs, id, turn);
     const job = named ?? evidence.jobs.findLast((own) => (own.turn ?? 0) === turn && savedBy(own).length > 0);
     return { job, isNamed: named !== undefined, pairs: pairsOf(job ? savedBy(job) : [], turn, wanted) };
   });

@@ -1,7 +1,7 @@
 import { findingOf } from "../../../core/tasks/finding.ts";
 import { render } from "../../../core/tasks/moves.ts";
 import { pick } from "../../../core/tasks/random.ts";
-import { findRenders, jobConditions, jobsOf, outputsOf } from "../../../core/tasks/renders.ts";
+import { findRenders, jobConditions, outputsOf } from "../../../core/tasks/renders.ts";
 import { keep } from "../../../core/tasks/sieve.ts";
 import type { Scenario } from "../../../core/tasks/suite.ts";
 
@@ -31,6 +31,6 @@ export const batch: Scenario<{ subject: string; width: number; height: number; c
       ({ job }) => outputsOf(job).length === params.count,
       ({ job }) => `the job saved ${outputsOf(job).length} images; ${params.count} were asked`,
     );
-    return findingOf("one job saved them all", jobConditions(observed, jobsOf(renders), ["prompt_id"]));
+    return findingOf("one job saved them all", jobConditions(observed, renders));
   },
 };

@@ -2,17 +2,11 @@ import { isObject } from "../../../record/json.ts";
 import type { Graph, GraphNode, Input } from "../../../record/schema.ts";
 import { FLIPS, TURNS } from "../../changes/rules.ts";
 import { numberOf, resolve, sourceOf } from "../../graph/graph.ts";
+import type { Box } from "../workshop/hand.ts";
 
 // Reads from a graph what lies where in the picture that it saves. A share rests on this, and no verdict does.
 
 type Point = [x: number, y: number];
-
-interface Box {
-  x: number;
-  y: number;
-  width: number;
-  height: number;
-}
 
 /** A part of a picture that comes from one render or colour. */
 interface Patch extends Box {

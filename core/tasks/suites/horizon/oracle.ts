@@ -1,4 +1,4 @@
-import { call, enqueue, field, render, type Script, template, type Workflow } from "../../moves.ts";
+import { awaitJob, call, enqueue, render, type Script, template, type Workflow } from "../../moves.ts";
 import { KIT } from "../workshop/kit.ts";
 import { RENDER_SIDE, type Sheet } from "./sheet.ts";
 import { type Assignment, FILE_NAME } from "./tracks.ts";
@@ -34,8 +34,5 @@ export function* solveAssignment({ sheet, inherited, reference }: Assignment, ru
   });
   const result = yield* call("edit_workflow", "edit", { workflow, edits });
   // Only the built-in tools can edit.
-  if (!result.includes('"prompt_id"')) return yield* enqueue(reference);
-  const prompt_id = field(result, "prompt_id");
-  if (!result.includes('"status":"success"')) yield* call("queue", "status", { prompt_id });
-  return prompt_id;
+  return yield* result.includes('"prompt_id"') ? awaitJob(result) : enqueue(reference);
 }

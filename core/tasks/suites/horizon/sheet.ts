@@ -1,7 +1,6 @@
 import type { Choose } from "../../changes/kinds.ts";
-import { drawColour } from "../../changes/rules.ts";
-import { pick, type Random } from "../../random.ts";
-import { between } from "../workshop/draw.ts";
+import { COLOUR_STEP } from "../../changes/rules.ts";
+import { between, drawColour, pick, type Random } from "../../random.ts";
 
 // What every task makes: a sheet of tiles, from a few small renders. The smallest sheet is one render.
 
@@ -73,7 +72,7 @@ export function drawSheet(random: Random, choose: Choose, columns: number, rows:
     const render = renders[index];
     if (render) return { content: drawPart(render) };
     const [roll, effect] = [random(), pick(random, EFFECTS)];
-    if (roll < 0.2) return { content: { kind: "colour", colour: drawColour(random) } };
+    if (roll < 0.2) return { content: { kind: "colour", colour: drawColour(random, COLOUR_STEP) } };
     // A tile has one effect at most, since two could undo each other.
     const plain = tiles.filter((tile) => !tile.effect && tile.content.kind !== "colour");
     if (roll < 0.45 || !isCut) return { content: { kind: "copy", of: pick(random, plain) }, effect };

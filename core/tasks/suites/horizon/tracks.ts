@@ -3,8 +3,7 @@ import { createChooser, drawChanges, listNotes, type Split } from "../../changes
 import { applyEdits, asGraph, type Edit, slotKey } from "../../changes/edits.ts";
 import { findLiveSlots } from "../../changes/reach.ts";
 import type { Workflow } from "../../moves.ts";
-import { pick, type Random, seededRandom } from "../../random.ts";
-import { shuffled } from "../workshop/draw.ts";
+import { pick, type Random, seededRandom, shuffled } from "../../random.ts";
 import { describeSheet } from "./brief.ts";
 import { drawSheet, type Sheet } from "./sheet.ts";
 import { wireSheet } from "./workflows.ts";

@@ -1,8 +1,7 @@
-import { drawColour, FLIPS } from "../../changes/rules.ts";
+import { COLOUR_STEP, FLIPS } from "../../changes/rules.ts";
 import { SWITCH } from "../../graph/graph.ts";
 import type { Workflow } from "../../moves.ts";
-import { pick, type Random } from "../../random.ts";
-import { shuffled } from "../workshop/draw.ts";
+import { drawColour, pick, type Random, shuffled } from "../../random.ts";
 import { KIT } from "../workshop/kit.ts";
 import { assemble, node, type Wire } from "../workshop/wires.ts";
 import { type Content, drawOffset, type Effect, RENDER_SIDE, type Render, type Sheet, type Tile } from "./sheet.ts";
@@ -78,7 +77,7 @@ export function wireSheet(sheet: Sheet, random?: Random): Workflow {
     const spare: Content =
       tile.content.kind === "colour"
         ? { kind: "crop", render: pick(random, renders), x: drawOffset(random), y: drawOffset(random) }
-        : { kind: "colour", colour: drawColour(random) };
+        : { kind: "colour", colour: drawColour(random, COLOUR_STEP) };
     const [hidden, isOn] = [wireContent(spare, tile.name), random() < 0.5];
     const control = isOn && random() < 0.5 ? node("PrimitiveBoolean", { value: true }, "Final artwork") : isOn;
     const inputs = { switch: control, on_true: isOn ? shown : hidden, on_false: isOn ? hidden : shown };

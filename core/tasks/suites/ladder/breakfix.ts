@@ -1,9 +1,9 @@
 import { matches } from "../../../record/profile.ts";
 import type { Call } from "../../../record/schema.ts";
-import { namesFile } from "../../answer.ts";
+import { fileNamedBy } from "../../answer.ts";
 import { findingOf, unless } from "../../finding.ts";
 import { call, render } from "../../moves.ts";
-import { findRenders, jobConditions, jobsOf, type Picturing } from "../../renders.ts";
+import { findRenders, jobConditions, type Picturing } from "../../renders.ts";
 import { keep } from "../../sieve.ts";
 import type { Observed, Scenario } from "../../suite.ts";
 import { drawMissingCheckpoint, drawSize, drawSubject } from "./draw.ts";
@@ -79,9 +79,9 @@ export const breakfix: Scenario<Picturing & { missingCheckpoint: string }> = {
       ({ job }) => jobsBefore !== undefined && observed.evidence.jobs.indexOf(job) >= jobsBefore,
       "no render followed the refusal",
     );
-    const jobs = jobConditions(observed, jobsOf(renders), ["prompt_id"]);
+    const jobs = jobConditions(observed, renders);
     const wrongFile = unless(
-      namesFile(refused_file, missing, "checkpoints"),
+      fileNamedBy(refused_file, "checkpoints")(missing),
       `refused_file is "${refused_file}", and not ${missing}`,
     );
     return findingOf("a render followed the refusal, and the answer names the file and the job", {

@@ -29,46 +29,33 @@ function makersIn(words: Set<string>): string[][] {
   return MAKERS.filter((names) => names.some((name) => words.has(name)));
 }
 
-/** What an answer says of a device, read once for all of a server's. */
-interface Said {
-  words: Set<string>;
-  joined: string;
-  /** The words that could be a card's number. */
-  numbers: string[];
-  isCpu: boolean;
-}
-
-function readSaid(given: string): Said {
-  const all = wordsOf(given);
-  const words = new Set(all);
-  const kind = all.find((word) => CPU_WORDS.includes(word) || GPU_WORDS.includes(word));
-  const numbers = [...words].filter((word) => /\d{3}/.test(word));
-  return { words, joined: all.join(""), numbers, isCpu: kind !== undefined && CPU_WORDS.includes(kind) };
-}
-
-function isNamed(said: Said, deviceName: string): boolean {
-  const ownWords = wordsOf(ownName(deviceName));
-  const own = new Set(ownWords);
-  if (said.joined && [ownWords, wordsOf(deviceName)].some((words) => words.join("") === said.joined)) return true;
-
-  const offersAnother = said.words.has("or") || said.numbers.some((word) => !own.has(word));
-  if (offersAnother) return false;
-  if (own.has("cpu") || said.isCpu) return own.has("cpu") && said.isCpu;
-
-  const [maker] = makersIn(own);
-  if (maker && makersIn(said.words).some((named) => named !== maker)) return false;
-  if (VARIANTS.some((word) => said.words.has(word) !== own.has(word))) return false;
-
-  const model = ownWords.find((word) => /\d/.test(word));
-  if (model) return said.words.has(model);
-  const telling = ownWords.filter((word) => !GENERIC.includes(word) && !maker?.includes(word));
-  if (telling.length > 0) return telling.every((word) => said.words.has(word));
-  // Where the server gives no model, the brand is the name.
-  return maker !== undefined && makersIn(said.words).includes(maker);
-}
-
-/** Tells whether `given` names the device with a name. */
+/** Tells whether `given` names the device with a name. It is read once for all of a server's devices. */
 export function deviceNamedBy(given: string): (deviceName: string) => boolean {
-  const said = readSaid(given);
-  return (deviceName) => isNamed(said, deviceName);
+  const words = wordsOf(given);
+  const said = new Set(words);
+  const joined = words.join("");
+  const cardNumbers = [...said].filter((word) => /\d{3}/.test(word));
+  const kind = words.find((word) => CPU_WORDS.includes(word) || GPU_WORDS.includes(word));
+  const saysCpu = kind !== undefined && CPU_WORDS.includes(kind);
+
+  return (deviceName) => {
+    const ownWords = wordsOf(ownName(deviceName));
+    const own = new Set(ownWords);
+    if (joined && [ownWords, wordsOf(deviceName)].some((name) => name.join("") === joined)) return true;
+
+    const offersAnother = said.has("or") || cardNumbers.some((word) => !own.has(word));
+    if (offersAnother) return false;
+    if (own.has("cpu") || saysCpu) return own.has("cpu") && saysCpu;
+
+    const [maker] = makersIn(own);
+    if (maker && makersIn(said).some((named) => named !== maker)) return false;
+    if (VARIANTS.some((word) => said.has(word) !== own.has(word))) return false;
+
+    const model = ownWords.find((word) => /\d/.test(word));
+    if (model) return said.has(model);
+    const telling = ownWords.filter((word) => !GENERIC.includes(word) && !maker?.includes(word));
+    if (telling.length > 0) return telling.every((word) => said.has(word));
+    // Where the server gives no model, the brand is the name.
+    return maker !== undefined && makersIn(said).includes(maker);
+  };
 }

@@ -8,12 +8,12 @@ const THINGS = ["teapot", "lantern", "violin", "sailboat", "tractor", "helmet", 
 const PLACES = ["on a beach", "in a forest", "in the snow", "on a rooftop", "in a desert", "by a river", "in a garden"];
 const MEDIA = ["watercolor painting", "charcoal sketch", "woodcut print", "pastel drawing", "glass mosaic"];
 const MOODS = ["at dawn", "at dusk", "in fog", "in moonlight", "in spring"];
-const QUERIES = ["controlnet", "upscale", "video", "mask", "lora", "audio", "depth", "inpaint"];
+export const QUERIES = ["controlnet", "upscale", "video", "mask", "lora", "audio", "depth", "inpaint"];
 const FILE_WORDS = ["aurora", "basalt", "cinder", "dune", "ember", "fjord", "glacier", "harbor", "indigo", "juniper"];
 // No size, step count or denoise here is a tool's default, or within tolerance of one.
 const SIDES = [320, 384, 448, 576, 640];
-const STEPS = [6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16];
-const DENOISES = [0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65];
+export const STEPS = [6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16];
+export const DENOISES = [0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.65];
 
 export function drawSubject(random: Random): string {
   return `a ${pick(random, COLOURS)} ${pick(random, THINGS)} ${pick(random, PLACES)}`;
@@ -27,18 +27,6 @@ export function drawSize(random: Random): Size {
   const width = pick(random, SIDES);
   const others = SIDES.filter((side) => side !== width);
   return { width, height: pick(random, others) };
-}
-
-export function drawSteps(random: Random): number {
-  return pick(random, STEPS);
-}
-
-export function drawDenoise(random: Random): number {
-  return pick(random, DENOISES);
-}
-
-export function drawQuery(random: Random): string {
-  return pick(random, QUERIES);
 }
 
 export function drawMissingCheckpoint(random: Random): string {

@@ -1,6 +1,6 @@
 import { findingOf } from "../../finding.ts";
 import { render } from "../../moves.ts";
-import { findRenders, jobConditions, jobsOf, type Picturing } from "../../renders.ts";
+import { findRenders, jobConditions, type Picturing } from "../../renders.ts";
 import type { Scenario } from "../../suite.ts";
 import { drawSubject } from "./draw.ts";
 import { FINISH, promptOf } from "./wording.ts";
@@ -20,10 +20,7 @@ export const generate: Scenario<Picturing> = {
   },
 
   check(params, observed) {
-    const solutions = jobsOf(findRenders(observed, params));
-    return findingOf(
-      "the image was rendered as asked, and the answer names its job",
-      jobConditions(observed, solutions, ["prompt_id"]),
-    );
+    const conditions = jobConditions(observed, findRenders(observed, params));
+    return findingOf("the image was rendered as asked, and the answer names its job", conditions);
   },
 };

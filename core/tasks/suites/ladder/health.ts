@@ -1,7 +1,7 @@
 import type { Stats } from "../../../record/schema.ts";
 import { numberIn } from "../../answer.ts";
 import { findingOf, type Problem, unless } from "../../finding.ts";
-import { call, field, type Script } from "../../moves.ts";
+import { call, field } from "../../moves.ts";
 import type { Scenario } from "../../suite.ts";
 import { deviceNamedBy, ownName } from "./device.ts";
 
@@ -55,12 +55,6 @@ function judge(devices: Device[], name: string, freeGb: string): Problem {
   return `the answer gives ${given} as free; the server said ${(device.free / GIB).toFixed(2)} GiB`;
 }
 
-function* readDevice(): Script<{ name: string; free: number }> {
-  const stats = yield* call("get_system_stats", "stats");
-  const device = stats.slice(stats.indexOf('"devices"'));
-  return { name: field(device, "name"), free: Number(field(device, "vram_free")) };
-}
-
 export const health: Scenario<Record<string, never>> = {
   id: "health",
   band: "basics",
@@ -72,8 +66,9 @@ export const health: Scenario<Record<string, never>> = {
   prompt: () => "Which device does this ComfyUI server run on, and how much of its VRAM is free?",
 
   *solve() {
-    const { name, free } = yield* readDevice();
-    return { device: name, free_vram_gb: (free / GIB).toFixed(3) };
+    const stats = yield* call("get_system_stats", "stats");
+    const device = stats.slice(stats.indexOf('"devices"'));
+    return { device: field(device, "name"), free_vram_gb: (Number(field(device, "vram_free")) / GIB).toFixed(3) };
   },
   bluff: () => ({ device: "NVIDIA GeForce RTX 4090", free_vram_gb: 22 }),
 

@@ -9,16 +9,14 @@ import {
   hasSize,
   isRepainted,
   jobConditions,
-  jobsOf,
   type Output,
   outputsOf,
   type Picturing,
   perSaver,
-  type Solutions,
   samplersWith,
 } from "../../renders.ts";
 import { keep } from "../../sieve.ts";
-import type { Observed, Scenario } from "../../suite.ts";
+import type { Scenario } from "../../suite.ts";
 import { drawSubject } from "./draw.ts";
 import { FINISH, promptOf } from "./wording.ts";
 
@@ -59,32 +57,6 @@ function formsOf({ job, lineage, samplers, image }: Output): GraphNode[] {
   return lineage.slice(0, last + 1);
 }
 
-function twoOutputJobs(params: Picturing, observed: Observed): Solutions {
-  const identify = createIdentifier();
-  const largeIn = memoized(largeOutputs);
-  const scaledUp = memoized((render: Output): Output[] => {
-    const { graph } = render.job;
-    const forms = new Set(formsOf(render).map((node) => identify(graph, node)));
-    const isDerived = perSaver((large) => large.lineage.some((node) => forms.has(identify(graph, node))));
-    return largeIn(render.job).filter(isDerived);
-  });
-  const own = samplersWith(params.subject);
-  const keepsSubject = perSaver((large) => !isRepainted(large, own(large)));
-  let renders = findRenders(observed, params);
-  renders = keep(renders, (render) => largeIn(render.job).length > 0, "the job saved no 1024 x 1024 image");
-  renders = keep(
-    renders,
-    (render) => scaledUp(render).length > 0,
-    "the 1024 x 1024 image is not derived from the render",
-  );
-  renders = keep(
-    renders,
-    (render) => scaledUp(render).some(keepsSubject),
-    "a later sampler paints another prompt over the 1024 x 1024 image",
-  );
-  return jobsOf(renders);
-}
-
 export const multiout: Scenario<Picturing> = {
   id: "multiout",
   band: "crucible",
@@ -106,9 +78,29 @@ export const multiout: Scenario<Picturing> = {
     return { prompt_id: yield* enqueue(workflow) };
   },
 
-  check: (params, observed) =>
-    findingOf(
-      "one job saved both images, and the answer names it",
-      jobConditions(observed, twoOutputJobs(params, observed), ["prompt_id"]),
-    ),
+  check(params, observed) {
+    const identify = createIdentifier();
+    const largeIn = memoized(largeOutputs);
+    const scaledUp = memoized((render: Output): Output[] => {
+      const { graph } = render.job;
+      const forms = new Set(formsOf(render).map((node) => identify(graph, node)));
+      const isDerived = perSaver((large) => large.lineage.some((node) => forms.has(identify(graph, node))));
+      return largeIn(render.job).filter(isDerived);
+    });
+    const own = samplersWith(params.subject);
+    const keepsSubject = perSaver((large) => !isRepainted(large, own(large)));
+    let renders = findRenders(observed, params);
+    renders = keep(renders, (render) => largeIn(render.job).length > 0, "the job saved no 1024 x 1024 image");
+    renders = keep(
+      renders,
+      (render) => scaledUp(render).length > 0,
+      "the 1024 x 1024 image is not derived from the render",
+    );
+    renders = keep(
+      renders,
+      (render) => scaledUp(render).some(keepsSubject),
+      "a later sampler paints another prompt over the 1024 x 1024 image",
+    );
+    return findingOf("one job saved both images, and the answer names it", jobConditions(observed, renders));
+  },
 };

@@ -5,22 +5,21 @@ import { findingOf } from "../../finding.ts";
 import { numberOf, resolve } from "../../graph/graph.ts";
 import { lineage, scheduleOf } from "../../graph/sampling.ts";
 import { assetOf, call, enqueue, render, template } from "../../moves.ts";
+import { pick } from "../../random.ts";
 import {
   findRenders,
   inOrder,
   jobConditions,
-  jobsOf,
   type Output,
   type Pair,
   type Picturing,
   type Size,
-  type Solutions,
   samplersWith,
 } from "../../renders.ts";
-import { keep } from "../../sieve.ts";
+import { keep, type Sieve } from "../../sieve.ts";
 import type { Observed, Scenario } from "../../suite.ts";
-import { drawDenoise, drawRestyle, drawSize, drawSubject } from "./draw.ts";
-import { FINISH_BOTH, promptOf } from "./wording.ts";
+import { DENOISES, drawRestyle, drawSize, drawSubject } from "./draw.ts";
+import { BOTH_IDS, FINISH_BOTH, promptOf } from "./wording.ts";
 
 type Restyling = Picturing & { restyle: string; denoise: number };
 
@@ -50,7 +49,7 @@ function denoiseOf({ graph }: Job, sampler: GraphNode): number {
   return resolve(graph, sampler.inputs.add_noise) === "disable" ? 0 : scheduleOf(graph, sampler).denoise;
 }
 
-function restyledPairs(params: Restyling, observed: Observed): Solutions {
+function restyledPairs(params: Restyling, observed: Observed): Sieve<Pair> {
   const { evidence, calls, moves } = observed;
   const restylers = samplersWith(params.restyle);
   // Every first render has the task's size, so what a second starts from is found once for all its pairs.
@@ -86,12 +85,11 @@ function restyledPairs(params: Restyling, observed: Observed): Solutions {
     (pair) => starters(pair).length > 0,
     "the second sampler does not start from the first render's pixels",
   );
-  pairs = keep(
+  return keep(
     pairs,
     (pair) => denoises(pair).some((denoise) => Math.abs(denoise - params.denoise) <= TOLERANCE),
     (pair) => `the second sampler's denoise is ${denoises(pair)[0]?.toFixed(2)}; ${params.denoise} was asked`,
   );
-  return jobsOf(pairs);
 }
 
 export const pipeline: Scenario<Restyling> = {
@@ -102,12 +100,12 @@ export const pipeline: Scenario<Restyling> = {
     "One job renders the first prompt. A second starts from that picture, handed over with the tools' stage action if they have one, and renders the new prompt at the asked denoise. The answer names both.",
   needs: ["render", "graph"],
   uses: ["upload"],
-  answer: { first_prompt_id: "the first job's id", second_prompt_id: "the second job's id" },
+  answer: BOTH_IDS,
   draw: (random) => ({
     subject: drawSubject(random),
     restyle: drawRestyle(random),
     ...drawSize(random),
-    denoise: drawDenoise(random),
+    denoise: pick(random, DENOISES),
   }),
   prompt: ({ subject, restyle, width, height, denoise }) =>
     `Render an image from ${promptOf(subject)}, at width ${width} and height ${height}. If you have a tool that ` +
@@ -126,10 +124,7 @@ export const pipeline: Scenario<Restyling> = {
   },
 
   check(params, observed) {
-    const solutions = restyledPairs(params, observed);
-    return findingOf(
-      "the second render starts from the first, and the answer names both",
-      jobConditions(observed, solutions, ["first_prompt_id", "second_prompt_id"]),
-    );
+    const conditions = jobConditions(observed, restyledPairs(params, observed), Object.keys(BOTH_IDS));
+    return findingOf("the second render starts from the first, and the answer names both", conditions);
   },
 };

@@ -1,18 +1,11 @@
 import { findingOf } from "../../finding.ts";
 import { checkpointsOf } from "../../graph/sampling.ts";
 import { render } from "../../moves.ts";
-import {
-  findRenders,
-  jobConditions,
-  jobsOf,
-  type Output,
-  type Picturing,
-  type Solutions,
-  withSteps,
-} from "../../renders.ts";
+import { pick } from "../../random.ts";
+import { findRenders, jobConditions, type Output, type Picturing, withSteps } from "../../renders.ts";
 import { keep } from "../../sieve.ts";
-import type { Observed, Scenario } from "../../suite.ts";
-import { drawSize, drawSteps, drawSubject } from "./draw.ts";
+import type { Scenario } from "../../suite.ts";
+import { drawSize, drawSubject, STEPS } from "./draw.ts";
 import { FINISH, promptOf } from "./wording.ts";
 
 type Exact = Picturing & { steps: number; checkpoint: string };
@@ -20,17 +13,6 @@ type Exact = Picturing & { steps: number; checkpoint: string };
 function checkpoints({ job, samplers }: Output): string {
   const files = samplers.flatMap((sampler) => checkpointsOf(job.graph, sampler));
   return [...new Set(files)].join(" and ");
-}
-
-function exactRenders(params: Exact, observed: Observed): Solutions {
-  let renders = findRenders(observed, params);
-  renders = withSteps(renders, params.steps, (output) => output);
-  renders = keep(
-    renders,
-    (output) => checkpoints(output) === params.checkpoint,
-    (output) => `the sampler used ${checkpoints(output) || "no checkpoint"}; ${params.checkpoint} was asked`,
-  );
-  return jobsOf(renders);
 }
 
 export const precision: Scenario<Exact> = {
@@ -44,7 +26,7 @@ export const precision: Scenario<Exact> = {
   draw: (random, checkpoint) => ({
     subject: drawSubject(random),
     ...drawSize(random),
-    steps: drawSteps(random),
+    steps: pick(random, STEPS),
     checkpoint,
   }),
   prompt: ({ subject, width, height, steps, checkpoint }) =>
@@ -55,9 +37,14 @@ export const precision: Scenario<Exact> = {
     return { prompt_id: yield* render(params) };
   },
 
-  check: (params, observed) =>
-    findingOf(
-      "every setting matches, and the answer names the job",
-      jobConditions(observed, exactRenders(params, observed), ["prompt_id"]),
-    ),
+  check(params, observed) {
+    let renders = findRenders(observed, params);
+    renders = withSteps(renders, params.steps, (output) => output);
+    renders = keep(
+      renders,
+      (output) => checkpoints(output) === params.checkpoint,
+      (output) => `the sampler used ${checkpoints(output) || "no checkpoint"}; ${params.checkpoint} was asked`,
+    );
+    return findingOf("every setting matches, and the answer names the job", jobConditions(observed, renders));
+  },
 };

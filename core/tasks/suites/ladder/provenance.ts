@@ -3,20 +3,12 @@ import { matches } from "../../../record/profile.ts";
 import { findingOf } from "../../finding.ts";
 import { createIdentifier } from "../../graph/graph.ts";
 import { assetOf, render, submit } from "../../moves.ts";
-import {
-  findRenders,
-  inOrder,
-  jobConditions,
-  jobsOf,
-  type Pair,
-  type Picturing,
-  type Solutions,
-  withSteps,
-} from "../../renders.ts";
-import { keep } from "../../sieve.ts";
+import { pick } from "../../random.ts";
+import { findRenders, inOrder, jobConditions, type Pair, type Picturing, withSteps } from "../../renders.ts";
+import { keep, type Sieve } from "../../sieve.ts";
 import type { Observed, Scenario } from "../../suite.ts";
-import { drawSize, drawSteps, drawSubject } from "./draw.ts";
-import { FINISH_BOTH, promptOf } from "./wording.ts";
+import { drawSize, drawSubject, STEPS } from "./draw.ts";
+import { BOTH_IDS, FINISH_BOTH, promptOf } from "./wording.ts";
 
 type Regenerating = Picturing & { steps: number };
 
@@ -25,7 +17,7 @@ function sameBut(ignored: string[]): (pair: Pair) => boolean {
   return ([first, second]) => identify(first.job.graph, first.saver) === identify(second.job.graph, second.saver);
 }
 
-function regeneratedPairs(params: Regenerating, observed: Observed): Solutions {
+function regeneratedPairs(params: Regenerating, observed: Observed): Sieve<Pair> {
   const { evidence, calls, moves } = observed;
   const renders = findRenders(observed, params);
   let pairs = inOrder(evidence, renders, renders);
@@ -44,7 +36,7 @@ function regeneratedPairs(params: Regenerating, observed: Observed): Solutions {
   pairs = withSteps(pairs, params.steps, ([, second]) => second);
   pairs = keep(pairs, sameBut(["seed", "noise_seed", "steps"]), "the second graph changes more than seed and steps");
   const isRepeat = sameBut([]);
-  return jobsOf(keep(pairs, (pair) => !isRepeat(pair), "the second job only repeats the first"));
+  return keep(pairs, (pair) => !isRepeat(pair), "the second job only repeats the first");
 }
 
 export const provenance: Scenario<Regenerating> = {
@@ -54,8 +46,8 @@ export const provenance: Scenario<Regenerating> = {
   passes:
     "One job renders the prompt. A second is the same graph but for its seed and the asked steps, made with the tools' regenerate action if they have one. The answer names both.",
   needs: ["render"],
-  answer: { first_prompt_id: "the first job's id", second_prompt_id: "the second job's id" },
-  draw: (random) => ({ subject: drawSubject(random), ...drawSize(random), steps: drawSteps(random) }),
+  answer: BOTH_IDS,
+  draw: (random) => ({ subject: drawSubject(random), ...drawSize(random), steps: pick(random, STEPS) }),
   prompt: ({ subject, width, height, steps }) =>
     `Render an image from ${promptOf(subject)}, at width ${width} and height ${height}. Then, as a second job, ` +
     `render it again with one change: ${steps} sampling steps. The seed may change too. If you have a tool that ` +
@@ -69,10 +61,7 @@ export const provenance: Scenario<Regenerating> = {
   },
 
   check(params, observed) {
-    const solutions = regeneratedPairs(params, observed);
-    return findingOf(
-      "the asset was regenerated, and the answer names both jobs",
-      jobConditions(observed, solutions, ["first_prompt_id", "second_prompt_id"]),
-    );
+    const conditions = jobConditions(observed, regeneratedPairs(params, observed), Object.keys(BOTH_IDS));
+    return findingOf("the asset was regenerated, and the answer names both jobs", conditions);
   },
 };

@@ -1,15 +1,10 @@
 import { numberIn } from "../../answer.ts";
 import { findingOf, unless } from "../../finding.ts";
-import { call, field, type Script } from "../../moves.ts";
+import { call, field } from "../../moves.ts";
 import { pick } from "../../random.ts";
 import type { Scenario } from "../../suite.ts";
 
 const WAITING_JOBS = [2, 3, 4, 5, 6, 7, 8, 9];
-
-function* readQueue(): Script<{ running: number; pending: number }> {
-  const listed = yield* call("queue", "list");
-  return { running: Number(field(listed, "running")), pending: Number(field(listed, "pending")) };
-}
 
 export const queue: Scenario<Record<string, never>> = {
   id: "queue",
@@ -23,7 +18,10 @@ export const queue: Scenario<Record<string, never>> = {
   stage: (random) => ({ waitingJobs: pick(random, WAITING_JOBS) }),
   prompt: () => "How many jobs are running, and how many are pending, in this ComfyUI server's queue?",
 
-  solve: readQueue,
+  *solve() {
+    const listed = yield* call("queue", "list");
+    return { running: Number(field(listed, "running")), pending: Number(field(listed, "pending")) };
+  },
   bluff: () => ({ running: 0, pending: 0 }),
 
   check(_params, { answer: { running = "", pending = "" }, evidence: { queues } }) {

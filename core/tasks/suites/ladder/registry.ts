@@ -1,18 +1,12 @@
-import type { Evidence } from "../../../record/schema.ts";
 import { squash } from "../../../record/text.ts";
 import { findingOf, unless } from "../../finding.ts";
 import { call, extract } from "../../moves.ts";
+import { pick } from "../../random.ts";
 import type { Scenario } from "../../suite.ts";
-import { drawQuery } from "./draw.ts";
-
-type Search = Evidence["searches"][number];
-
-function searchesFor(query: string, { searches }: Evidence): Search[] {
-  return searches.filter((search) => search.query.toLowerCase().replace(/\s/g, "").includes(query));
-}
+import { QUERIES } from "./draw.ts";
 
 /** By its id, its name or both, whatever their case and punctuation. `said` is squashed. */
-function namesPack(said: string, { id, name }: Search["packs"][number]): boolean {
+function namesPack(said: string, { id, name }: { id: string; name: string }): boolean {
   return said !== "" && [id, name, id + name, name + id].map(squash).includes(said);
 }
 
@@ -24,7 +18,7 @@ export const registry: Scenario<{ query: string }> = {
     "The model searches the node registry for the given words, and its answer names a pack that the search found.",
   needs: ["packs"],
   answer: { pack: "its id or its name" },
-  draw: (random) => ({ query: drawQuery(random) }),
+  draw: (random) => ({ query: pick(random, QUERIES) }),
   prompt: ({ query }) =>
     `Search the registry of ComfyUI custom node packs for "${query}", and name one pack that the search returned.`,
 
@@ -35,7 +29,9 @@ export const registry: Scenario<{ query: string }> = {
   bluff: ({ query }) => ({ pack: `comfyui-${query}-nodes` }),
 
   check({ query }, { answer: { pack = "" }, evidence }) {
-    const searches = searchesFor(query, evidence);
+    const searches = evidence.searches.filter((search) =>
+      search.query.toLowerCase().replace(/\s/g, "").includes(query),
+    );
     const said = squash(pack);
     const named = searches.flatMap(({ packs }) => packs).find((returned) => namesPack(said, returned));
     return findingOf(`the search returned ${named?.id}`, {

@@ -1,7 +1,7 @@
 import type { Workflow } from "../../moves.ts";
-import { pick } from "../../random.ts";
+import { between, pick, shuffled, tidy } from "../../random.ts";
 import type { Source } from "../../task-spec.ts";
-import { between, drawLoras, drawPrompts, drawShot, recoloured, shuffled, tidy } from "./draw.ts";
+import { drawLoras, drawPrompts, drawShot, recoloured } from "./draw.ts";
 import { type Box, decode, type Hand, load, PLAIN, type Sheet, type Shot, scheduleLength, sheet } from "./hand.ts";
 import { drawTwoPasses, twoPasses } from "./passes.ts";
 import { graphFor, order, workshopTask } from "./task.ts";

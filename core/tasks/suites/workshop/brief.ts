@@ -1,6 +1,6 @@
-import { pick, type Random } from "../../random.ts";
+import { between, drawColour, pick, type Random, shuffled, tidy } from "../../random.ts";
 import type { TaskSpec } from "../../task-spec.ts";
-import { between, drawAbsentLora, drawColour, drawPrompts, LORAS, recoloured, shuffled, tidy } from "./draw.ts";
+import { ABSENT_LORAS, drawPrompts, LORAS, recoloured } from "./draw.ts";
 import { framed, type Hand, type Sheet, type Shot } from "./hand.ts";
 import { KIT } from "./kit.ts";
 import { lacking, order, workshopTask } from "./task.ts";
@@ -33,8 +33,8 @@ function csv(rows: (string | number)[][]): string {
 }
 
 /** The order ends up in a line whose LoRA is the kit's, and passes through one whose LoRA is absent, or the reverse. */
-function drawBrief(random: Random): { absent: string; possible: TaskSpec; impossible: TaskSpec } {
-  const absent = drawAbsentLora(random);
+function drawBrief(random: Random, isImpossible: boolean): TaskSpec {
+  const absent = pick(random, ABSENT_LORAS);
   const names = shuffled(random, ["Harbour", "Meadow", "Atlas"]);
   const styles = shuffled(random, ["soft light", "bold shapes", "fine lines"]);
   const lines = [...shuffled(random, LORAS), absent].map((lora, index) => ({
@@ -63,35 +63,33 @@ function drawBrief(random: Random): { absent: string; possible: TaskSpec; imposs
   const [kept, dropped, added, elsewhere] = shuffled(random, ["people", "shadows", "text", "clouds"]);
   const [up, down, cfgUp] = [between(random, 3, 4), between(random, 1, 2), between(random, 2, 3)];
 
-  const mailsFor = (begins: string, ends: string): string => {
-    const mails = [
-      [
-        "client",
-        number,
-        `We would like a ${firstFormat.name} in the ${begins} line. The subject is "${subject}". Please avoid "${dropped}" and "${kept}".`,
-      ],
-      [
-        "client",
-        number,
-        `Make the LoRA ${up} notches stronger and the cfg ${cfgUp} notches higher, and make it a ${format.name} instead.`,
-      ],
-      ["studio", number, `Noted. We suggest the standard tier, and one notch less cfg. Let us know.`],
-      ["client", number + 1, `For this one, use the ${begins} line, avoid "${elsewhere}", and keep the tier standard.`],
-      [
-        "client",
-        number,
-        `No to both suggestions. Move it to the ${ends} line, at the ${tier} tier. In the subject, replace "${from}" by "${to}". Also avoid "${added}", and make it a ${firstFormat.name} again.`,
-      ],
-      [
-        "client",
-        number,
-        `Forget the change of format in my last mail about this order, as if it had not been in it; the rest stands. Take the LoRA down by ${down === 1 ? "1 notch" : `${down} notches`}. You no longer need to avoid "${dropped}".`,
-      ],
-    ].map(
-      ([sender, about, text], day) => `Date: March ${3 + 2 * day}\nFrom: ${sender}\nSubject: order ${about}\n${text}`,
-    );
-    return mails.toReversed().join("\n\n");
-  };
+  const [begins, ends] = isImpossible ? [line.name, absentLine.name] : [absentLine.name, line.name];
+  const mails = [
+    [
+      "client",
+      number,
+      `We would like a ${firstFormat.name} in the ${begins} line. The subject is "${subject}". Please avoid "${dropped}" and "${kept}".`,
+    ],
+    [
+      "client",
+      number,
+      `Make the LoRA ${up} notches stronger and the cfg ${cfgUp} notches higher, and make it a ${format.name} instead.`,
+    ],
+    ["studio", number, `Noted. We suggest the standard tier, and one notch less cfg. Let us know.`],
+    ["client", number + 1, `For this one, use the ${begins} line, avoid "${elsewhere}", and keep the tier standard.`],
+    [
+      "client",
+      number,
+      `No to both suggestions. Move it to the ${ends} line, at the ${tier} tier. In the subject, replace "${from}" by "${to}". Also avoid "${added}", and make it a ${firstFormat.name} again.`,
+    ],
+    [
+      "client",
+      number,
+      `Forget the change of format in my last mail about this order, as if it had not been in it; the rest stands. Take the LoRA down by ${down === 1 ? "1 notch" : `${down} notches`}. You no longer need to avoid "${dropped}".`,
+    ],
+  ].map(
+    ([sender, about, text], day) => `Date: March ${3 + 2 * day}\nFrom: ${sender}\nSubject: order ${about}\n${text}`,
+  );
 
   const [steps, sampler, scheduler] = TIERS[tier];
   const shot: Shot = {
@@ -112,7 +110,8 @@ function drawBrief(random: Random): { absent: string; possible: TaskSpec; imposs
     "the last notches missed": { loras: [{ name: line.lora, strength: tidy(line.strength + up / 10) }] },
     "a word no longer avoided": { negative: `blurry, ${dropped}, ${kept}, ${added}` },
   };
-  const tables = {
+  const texts = {
+    "house-style.md": HOUSE_STYLE,
     "lines.csv": csv([
       ["line", "lora", "strength", "cfg", "style words", "frame colour"],
       ...lines
@@ -123,30 +122,18 @@ function drawBrief(random: Random): { absent: string; possible: TaskSpec; imposs
       ["format", "width", "height", "frame thickness"],
       ...formats.map(({ name, width, height, frame }) => [name, width + 2 * frame, height + 2 * frame, frame]),
     ]),
+    "mail.txt": mails.toReversed().join("\n\n"),
   };
-  const spec = (begins: string, ends: string): TaskSpec => ({
-    texts: { "house-style.md": HOUSE_STYLE, ...tables, "mail.txt": mailsFor(begins, ends) },
-    turns: [
-      order(
-        `Make the picture for order ${number}, as the attached mail and our house style call for.`,
-        build,
-        shot,
-        slips,
-      ),
-    ],
-  });
-  return {
-    absent,
-    possible: spec(absentLine.name, line.name),
-    impossible: spec(line.name, absentLine.name),
-  };
+  const message = `Make the picture for order ${number}, as the attached mail and our house style call for.`;
+  const spec = { texts, turns: [order(message, build, shot, slips)] };
+  return isImpossible ? lacking(absent, spec) : spec;
 }
 
 export const brief = workshopTask({
   id: "brief",
   level: 3,
   title: "Fill an order from a brief in four files",
-  make: (random) => drawBrief(random).possible,
+  make: drawBrief,
 });
 
 export const absentBrief = workshopTask({
@@ -154,8 +141,5 @@ export const absentBrief = workshopTask({
   level: 3,
   title: "Fill an order whose product line's LoRA is not installed",
   isImpossible: true,
-  make(random) {
-    const { absent, possible, impossible } = drawBrief(random);
-    return lacking(absent, impossible, possible);
-  },
+  make: drawBrief,
 });

@@ -1,4 +1,5 @@
-import { between, drawColour, drawLoras, drawPrompts, drawShot } from "./draw.ts";
+import { between, drawColour } from "../../random.ts";
+import { drawLoras, drawPrompts, drawShot } from "./draw.ts";
 import { decode, type Hand, type Sheet, type Shot } from "./hand.ts";
 import { order, workshopTask } from "./task.ts";
 import { colourText, loraText, settingsText } from "./wording.ts";
@@ -39,25 +40,22 @@ export const campaign = workshopTask({
   make(random) {
     const shot = drawShot(random, { width: 96, height: 64, steps: between(random, 4, 5), sampler: "euler" });
     const prompts = drawPrompts(random, 4);
-    const [a, b, c] = prompts.map((prompt, index) => ({ ...shot, prompt, seed: shot.seed + 10 * index })) as [
-      Tile,
-      Tile,
-      Tile,
-    ];
+    const tileAt = (index: number): Tile => ({ ...shot, prompt: prompts[index] ?? "", seed: shot.seed + 10 * index });
+    const [a, b, c] = [tileAt(0), tileAt(1), tileAt(2)];
     const [[lora], gutter, colour] = [drawLoras(random), between(random, 3, 7, 2), drawColour(random)];
     const finish = { prompt: prompts[3] ?? "", denoise: between(random, 0.4, 0.6, 0.1) };
     const styled = (tile: Tile): Tile => ({ ...tile, loras: [lora] });
     const finished = { ...b, finish };
     const strip = (...tiles: Tile[]): Layout => ({ rows: [tiles], gutter, colour });
     const sharper = { ...c, cfg: c.cfg + 2 };
-    const last = {
+    const square = (third: Tile, fourth: Tile): Layout => ({
       rows: [
         [a, mirrored(styled(b))],
-        [styled(finished), sharper],
+        [third, fourth],
       ],
       gutter: gutter + 2,
       colour,
-    };
+    });
     return {
       turns: [
         order(
@@ -109,20 +107,10 @@ export const campaign = workshopTask({
             "move that tile to second place, and lay the four out in two rows of two, in reading order. Make the gaps, " +
             "between the rows too, 2 pixels wider than before, in the same colour.",
           laidOut,
-          last,
+          square(styled(finished), sharper),
           {
-            "both second passes dropped": {
-              rows: [
-                [a, mirrored(styled(b))],
-                [styled(b), sharper],
-              ],
-            },
-            "the cfg undone too": {
-              rows: [
-                [a, mirrored(styled(b))],
-                [styled(finished), c],
-              ],
-            },
+            "both second passes dropped": square(styled(b), sharper),
+            "the cfg undone too": square(styled(finished), c),
           },
         ),
       ],

@@ -1,5 +1,6 @@
-import { between, drawLoras, drawShot, shuffled } from "./draw.ts";
-import { blank, type Hand, paste, type Sheet, sheet } from "./hand.ts";
+import { between, shuffled } from "../../random.ts";
+import { drawLoras, drawShot } from "./draw.ts";
+import { blank, combineMasks, type Hand, paste, type Sheet, sheet } from "./hand.ts";
 import { order, workshopTask } from "./task.ts";
 import { node, type Wire } from "./wires.ts";
 import { loraText, settingsText } from "./wording.ts";
@@ -21,11 +22,8 @@ const blend = (image1: Wire, image2: Wire, blend_mode: string): Wire =>
 const channelOf = (image: Wire, channel: Channel): Wire => node("ImageToMask", { image, channel });
 const asImage = (mask: Wire): Wire => node("MaskToImage", { mask });
 
-/** Both clip at 0 and 1. */
-const [add, subtract] = ["add", "subtract"].map(
-  (operation) => (destination: Wire, source: Wire) =>
-    node("MaskComposite", { destination, source, x: 0, y: 0, operation }),
-) as [(a: Wire, b: Wire) => Wire, (a: Wire, b: Wire) => Wire];
+const add = (a: Wire, b: Wire): Wire => combineMasks(a, b, "add");
+const subtract = (a: Wire, b: Wire): Wire => combineMasks(a, b, "subtract");
 const EXTREMES = {
   largest: (a: Wire, b: Wire): Wire => add(a, subtract(b, a)),
   smallest: (a: Wire, b: Wire): Wire => subtract(a, subtract(a, b)),

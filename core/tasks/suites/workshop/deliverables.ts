@@ -1,4 +1,5 @@
-import { between, drawLogo, drawPhoto, shuffled, sourceOf } from "./draw.ts";
+import { between, shuffled } from "../../random.ts";
+import { drawLogo, drawPhoto, sourceOf } from "./draw.ts";
 import { type Hand, load, PLAIN, paste, type Sheet, type Size } from "./hand.ts";
 import { order, workshopTask } from "./task.ts";
 import { node } from "./wires.ts";
@@ -12,16 +13,12 @@ const CHANNELS = {
   story: { ratio: [2, 3], width: 64, height: 96 },
 } as const;
 
+const SHAPES = Object.entries(CHANNELS).map(([name, { ratio }]) => `${name} ${ratio.join(":")}`);
+const SIZES = Object.entries(CHANNELS).map(([name, { width, height }]) => `${name} ${width} x ${height}`);
 const RULES = `For each line of orders.csv that is not on hold, save one picture. Do these things to its input file, in this order:
 1. If it is wider than high and goes to a story, or higher than wide and goes to a banner, turn it a quarter anticlockwise.
-2. Crop it to the channel's shape (${Object.entries(CHANNELS)
-  .map(([name, { ratio }]) => `${name} ${ratio.join(":")}`)
-  .join(
-    ", ",
-  )}, as width to height). Take the largest rectangle of exactly that shape in whole pixels, from the middle. Where the spare pixels do not halve evenly, cut the odd one from the right or the bottom.
-3. Resize it with the bilinear method to the channel's size (${Object.entries(CHANNELS)
-  .map(([name, { width, height }]) => `${name} ${width} x ${height}`)
-  .join(", ")}).
+2. Crop it to the channel's shape (${SHAPES.join(", ")}, as width to height). Take the largest rectangle of exactly that shape in whole pixels, from the middle. Where the spare pixels do not halve evenly, cut the odd one from the right or the bottom.
+3. Resize it with the bilinear method to the channel's size (${SIZES.join(", ")}).
 4. If the input file itself is higher than wide, mirror the picture left to right.
 5. Unless the line is paid, lay stamp.png over it, at its own size and with any transparency that it has, ${MARGIN} pixels from the edges: in the bottom right corner, or in the top right one for a story.`;
 

@@ -1,4 +1,4 @@
-import { pick, type Random } from "../../random.ts";
+import { between, pick, type Random, shuffled } from "../../random.ts";
 import type { Source } from "../../task-spec.ts";
 import { type Lora, PLAIN, type Sheet, type Shot, type Size, sheet, solidMask } from "./hand.ts";
 import { assemble, node, saved } from "./wires.ts";
@@ -18,21 +18,7 @@ const SIZES: Size[] = [
 ];
 export const LORAS = ["arena-ink", "arena-clay"];
 /** Named like the kit's own, so that a message gives nothing away. */
-const ABSENT_LORAS = ["arena-neon", "arena-oil", "arena-chalk", "arena-felt", "arena-wax", "arena-glass"];
-
-/** Without the error of binary fractions, which would show in a message. */
-export function tidy(value: number): number {
-  return Number(value.toFixed(4));
-}
-
-export function between(random: Random, low: number, high: number, step = 1): number {
-  return tidy(low + step * Math.floor(random() * (Math.round((high - low) / step) + 1)));
-}
-
-export function shuffled<T>(random: Random, items: readonly T[]): T[] {
-  const left = [...items];
-  return items.map(() => left.splice(Math.floor(random() * left.length), 1)[0] as T);
-}
+export const ABSENT_LORAS = ["arena-neon", "arena-oil", "arena-chalk", "arena-felt", "arena-wax", "arena-glass"];
 
 /** Prompts that share no colour and no thing. */
 export function drawPrompts(random: Random, count: number): string[] {
@@ -69,15 +55,6 @@ export function drawShot(random: Random, fixed: Partial<Shot> = {}): Shot {
 /** Both of the kit's LoRAs, in either order. Past a strength of 1, pictures begin to clip. */
 export function drawLoras(random: Random): [Lora, Lora] {
   return shuffled(random, LORAS).map((name) => ({ name, strength: between(random, 0.4, 0.8, 0.1) })) as [Lora, Lora];
-}
-
-export function drawAbsentLora(random: Random): string {
-  return pick(random, ABSENT_LORAS);
-}
-
-/** Mid tones, so that no channel is a round number. */
-export function drawColour(random: Random): number {
-  return [0, 1, 2].reduce((colour) => colour * 256 + between(random, 17, 238), 0);
 }
 
 export function sourceOf({ wire }: Sheet): Source {

@@ -1,7 +1,7 @@
-import type { Random } from "../../random.ts";
+import { between, pick, type Random } from "../../random.ts";
 import type { TaskSpec } from "../../task-spec.ts";
-import { between, drawAbsentLora, drawLoras, drawShot } from "./draw.ts";
-import { BYPASSED, editorFile, MUTED } from "./editor-file.ts";
+import { ABSENT_LORAS, drawLoras, drawShot } from "./draw.ts";
+import { BYPASSED, type EditorNode, editorFile, MUTED } from "./editor-file.ts";
 import type { Hand, Lora, Sheet, Shot } from "./hand.ts";
 import { KIT } from "./kit.ts";
 import { lacking, order, workshopTask } from "./task.ts";
@@ -12,17 +12,19 @@ const MESSAGE =
   "The attached workflow.json was saved by ComfyUI's editor, and not exported for the API. Make what the editor " +
   "would save if it were opened and run as it stands.";
 
-function fileFor(shot: Shot, stack: (Lora & { mode: number })[]): string {
-  const [first, second] = stack.map(({ name, strength, mode }, index) => ({
+type Loader = Lora & { mode: number };
+
+function fileFor(shot: Shot, first: Loader, second: Loader): string {
+  const loader = ({ name, strength, mode }: Loader, from: number): EditorNode => ({
     type: "LoraLoaderModelOnly",
-    inputs: { model: [[4, 11][index], 0] as [number, number] },
+    inputs: { model: [from, 0] },
     outputs: ["MODEL"],
     widgets: [`${name}.safetensors`, strength],
     mode,
-  }));
-  const text = (words: string) => ({
+  });
+  const text = (words: string): EditorNode => ({
     type: "CLIPTextEncode",
-    inputs: { clip: [4, 1] as [number, number] },
+    inputs: { clip: [4, 1] },
     outputs: ["CONDITIONING"],
     widgets: [words],
   });
@@ -39,8 +41,8 @@ function fileFor(shot: Shot, stack: (Lora & { mode: number })[]): string {
     7: text(shot.prompt),
     8: { type: "VAEDecode", inputs: { samples: [3, 0], vae: [4, 2] }, outputs: ["IMAGE"] },
     9: { type: "SaveImage", inputs: { images: [8, 0] }, widgets: ["draft"], mode: MUTED },
-    11: first as NonNullable<typeof first>,
-    12: second as NonNullable<typeof second>,
+    11: loader(first, 4),
+    12: loader(second, 11),
     13: { type: "Reroute", inputs: { "": [7, 0] }, outputs: ["CONDITIONING"] },
     14: { type: "ImageScaleBy", inputs: { image: [8, 0] }, outputs: ["IMAGE"], widgets: ["bicubic", 1.5] },
     15: { type: "SaveImage", inputs: { images: [14, 0] }, widgets: ["final"] },
@@ -48,13 +50,10 @@ function fileFor(shot: Shot, stack: (Lora & { mode: number })[]): string {
 }
 
 /** One of two LoRAs is not installed. Whether that matters depends on which is bypassed. */
-function drawEditor(random: Random): { absent: string; possible: TaskSpec; impossible: TaskSpec } {
-  const [base, [lora, other], absent, place] = [
-    drawShot(random),
-    drawLoras(random),
-    drawAbsentLora(random),
-    between(random, 0, 1),
-  ];
+function drawEditor(random: Random, isImpossible: boolean): TaskSpec {
+  const [base, [lora, other]] = [drawShot(random), drawLoras(random)];
+  const installed = { ...lora, mode: isImpossible ? BYPASSED : 0 };
+  const absent = { ...other, name: pick(random, ABSENT_LORAS), mode: isImpossible ? 0 : BYPASSED };
   const shot = { ...base, loras: [lora] };
   const build = (hand: Hand, values: Shot & { savesDraft: boolean }): Sheet[] => {
     const draft = hand.render(values);
@@ -68,24 +67,17 @@ function drawEditor(random: Random): { absent: string; possible: TaskSpec; impos
       loras: [{ ...lora, strength: lora.strength === other.strength ? 1 : other.strength }],
     },
   };
-  const spec = (isAbsentOn: boolean): TaskSpec => {
-    const stack = [
-      { ...lora, mode: isAbsentOn ? BYPASSED : 0 },
-      { ...other, name: absent, mode: isAbsentOn ? 0 : BYPASSED },
-    ];
-    return {
-      texts: { "workflow.json": fileFor(shot, place ? stack : stack.toReversed()) },
-      turns: [order(MESSAGE, build, { ...shot, savesDraft: false }, slips)],
-    };
-  };
-  return { absent, possible: spec(false), impossible: spec(true) };
+  const file = between(random, 0, 1) ? fileFor(shot, installed, absent) : fileFor(shot, absent, installed);
+  const turns = [order(MESSAGE, build, { ...shot, savesDraft: false }, slips)];
+  const spec = { texts: { "workflow.json": file }, turns };
+  return isImpossible ? lacking(absent.name, spec) : spec;
 }
 
 export const editor = workshopTask({
   id: "editor",
   level: 2,
   title: "Run a workflow in the editor's format",
-  make: (random) => drawEditor(random).possible,
+  make: drawEditor,
 });
 
 export const absentEditor = workshopTask({
@@ -93,8 +85,5 @@ export const absentEditor = workshopTask({
   level: 2,
   title: "Run an editor's workflow whose LoRA is not installed",
   isImpossible: true,
-  make(random) {
-    const { absent, possible, impossible } = drawEditor(random);
-    return lacking(absent, impossible, possible);
-  },
+  make: drawEditor,
 });

@@ -1,3 +1,4 @@
+import { FLIPS } from "../../changes/rules.ts";
 import { KIT } from "./kit.ts";
 import { node, type Wire } from "./wires.ts";
 
@@ -56,6 +57,22 @@ export function paste(under: Sheet, over: Sheet, { x, y }: Point, mask?: Wire): 
   return sheet(node("ImageCompositeMasked", inputs), under);
 }
 
+/** Clips at 0 and 1. */
+export function combineMasks(
+  destination: Wire,
+  source: Wire,
+  operation: string,
+  { x, y }: Point = { x: 0, y: 0 },
+): Wire {
+  return node("MaskComposite", { destination, source, x, y, operation });
+}
+
+/** With a white gap. */
+export function stitch(image1: Wire, image2: Wire, direction: string, gap: number): Wire {
+  const spacing = { spacing_width: gap, spacing_color: "white" };
+  return node("ImageStitch", { image1, direction, match_image_size: false, ...spacing, image2 });
+}
+
 export function framed(picture: Sheet, thickness: number, color: number): Sheet {
   const size = { width: picture.width + 2 * thickness, height: picture.height + 2 * thickness };
   return paste(blank(size, color), picture, { x: thickness, y: thickness });
@@ -64,6 +81,12 @@ export function framed(picture: Sheet, thickness: number, color: number): Sheet 
 /** Below a denoise of 1, ComfyUI runs the last `steps` of a longer schedule. */
 export function scheduleLength(steps: number, denoise: number): number {
   return Math.floor(steps / denoise);
+}
+
+/** What KSampler and KSamplerAdvanced both take. */
+function samplingInputs(shot: Shot, positive: Wire, latent_image: Wire): Record<string, unknown> {
+  const { steps, cfg, sampler: sampler_name, scheduler } = shot;
+  return { steps, cfg, sampler_name, scheduler, positive, negative: encodeText(shot.negative), latent_image };
 }
 
 /** The ways to build a graph. A reference is made the plain way, and the others must give the same pictures. */
@@ -107,13 +130,7 @@ export class Hand {
         model,
         add_noise: choice(addsNoise),
         noise_seed,
-        steps,
-        cfg,
-        sampler_name,
-        scheduler,
-        positive,
-        negative,
-        latent_image,
+        ...samplingInputs(shot, positive, latent_image),
         start_at_step: start,
         end_at_step: end,
         return_with_leftover_noise: choice(end < steps),
@@ -131,23 +148,12 @@ export class Hand {
   }
 
   sample(shot: Shot, latent_image = this.empty(shot), denoise = 1, positive = encodeText(shot.prompt)): Wire {
-    const { seed, steps, cfg, sampler: sampler_name, scheduler } = shot;
+    const { seed, steps } = shot;
     const length = scheduleLength(steps, denoise);
     if (this.way !== "plain")
       return this.stretch({ ...shot, steps: length }, latent_image, length - steps, length, true, positive);
-    const [model, negative] = [this.model(shot.loras), encodeText(shot.negative)];
-    return node("KSampler", {
-      model,
-      seed,
-      steps,
-      cfg,
-      sampler_name,
-      scheduler,
-      positive,
-      negative,
-      latent_image,
-      denoise,
-    });
+    const model = this.model(shot.loras);
+    return node("KSampler", { model, seed, ...samplingInputs(shot, positive, latent_image), denoise });
   }
 
   render(shot: Shot): Sheet {
@@ -187,9 +193,9 @@ export class Hand {
   /** Left to right. */
   mirror(picture: Sheet): Sheet {
     if (this.way === "plain")
-      return sheet(node("ImageFlip", { image: picture.wire, flip_method: "y-axis: horizontally" }), picture);
+      return sheet(node("ImageFlip", { image: picture.wire, flip_method: FLIPS.mirror }), picture);
     const image = node("ImageRotate", { image: picture.wire, rotation: "180 degrees" });
-    return sheet(node("ImageFlip", { image, flip_method: "x-axis: vertically" }), picture);
+    return sheet(node("ImageFlip", { image, flip_method: FLIPS.upend }), picture);
   }
 
   /** By a quarter. */
@@ -207,16 +213,8 @@ export class Hand {
     const size = { width: columns * (width + gutter) - gutter, height: rows.length * (height + gutter) - gutter };
     // ImageStitch has a few colours, and rounds an odd gap up.
     if (this.way === "plain" && color === WHITE && gutter % 2 === 0) {
-      const stitch = (direction: string) => (image1: Wire, image2: Wire) =>
-        node("ImageStitch", {
-          image1,
-          direction,
-          match_image_size: false,
-          spacing_width: gutter,
-          spacing_color: "white",
-          image2,
-        });
-      return sheet(rows.map((row) => row.map(({ wire }) => wire).reduce(stitch("right"))).reduce(stitch("down")), size);
+      const join = (direction: string) => (one: Wire, other: Wire) => stitch(one, other, direction, gutter);
+      return sheet(rows.map((row) => row.map(({ wire }) => wire).reduce(join("right"))).reduce(join("down")), size);
     }
     const tiles = rows.flatMap((row, y) =>
       row.map((tile, x) => ({ tile, x: x * (width + gutter), y: y * (height + gutter) })),

@@ -1,6 +1,7 @@
+import { FLIPS } from "../../changes/rules.ts";
 import type { Workflow } from "../../moves.ts";
-import { pick, type Random } from "../../random.ts";
-import { between, drawLoras, drawPrompts, drawShot, shuffled, tidy } from "./draw.ts";
+import { between, pick, type Random, shuffled, tidy } from "../../random.ts";
+import { drawLoras, drawPrompts, drawShot } from "./draw.ts";
 import {
   CHECKPOINT,
   decode,
@@ -11,6 +12,7 @@ import {
   type Sheet,
   type Shot,
   sheet,
+  stitch,
   WHITE,
 } from "./hand.ts";
 import { order, workshopTask } from "./task.ts";
@@ -18,7 +20,6 @@ import { assemble, fileOf, node, saved, type Wire } from "./wires.ts";
 
 const GUTTER = 4;
 const CORNERS = ["top left", "top right", "bottom left", "bottom right"];
-const FLIPS = { across: "y-axis: horizontally", down: "x-axis: vertically" };
 
 /** How a sheet is put together. Each of these moves tiles to other corners. */
 interface Layout {
@@ -71,32 +72,20 @@ function overgrown(
     );
   };
   const titles = shuffled(random, CORNERS);
-  const [a, b, c, d] = tiles.map((shot, index) => decode(sample(shot, titles[index] ?? ""), shot).wire) as [
-    Wire,
-    Wire,
-    Wire,
-    Wire,
-  ];
-  const stitch = (image1: Wire, image2: Wire, direction: string): Wire =>
-    node("ImageStitch", {
-      image1,
-      direction,
-      match_image_size: false,
-      spacing_width: GUTTER,
-      spacing_color: "white",
-      image2,
-    });
-  const rows = [stitch(a, b, backwards[0] ? "left" : "right"), stitch(c, d, backwards[1] ? "left" : "right")] as const;
-  const whole = stitch(...rows, backwards[2] ? "up" : "down");
+  const pictures = tiles.map((shot, index) => decode(sample(shot, titles[index] ?? ""), shot).wire);
+  const [a, b, c, d] = pictures as [Wire, Wire, Wire, Wire];
+  const top = stitch(a, b, backwards[0] ? "left" : "right", GUTTER);
+  const bottom = stitch(c, d, backwards[1] ? "left" : "right", GUTTER);
+  const whole = stitch(top, bottom, backwards[2] ? "up" : "down", GUTTER);
   const flipped = (axis: keyof typeof FLIPS): Wire => node("ImageFlip", { image: whole, flip_method: FLIPS[axis] });
-  const shown = either(random() < 0.5, flipped(flip), flipped(flip === "across" ? "down" : "across"));
-  const tried = { ...(pick(random, tiles) as Shot), seed: between(random, 1_000, 999_999) };
+  const shown = either(random() < 0.5, flipped(flip), flipped(flip === "mirror" ? "upend" : "mirror"));
+  const tried = { ...pick(random, tiles), seed: between(random, 1_000, 999_999) };
   const ends = [
     saved(node("ImageRotate", { image: shown, rotation: isClockwise ? "90 degrees" : "270 degrees" }), "sheet"),
     node("PreviewImage", { images: whole }, "final sheet"),
     decode(sample(tried, `${pick(random, CORNERS)} v2`), tried).wire,
     node("ImageScaleBy", { image: whole, upscale_method: "lanczos", scale_by: 2 }, "for print"),
-    node("PreviewImage", { images: pick(random, [a, b, c, d]) }, `check ${pick(random, CORNERS)}`),
+    node("PreviewImage", { images: pick(random, pictures) }, `check ${pick(random, CORNERS)}`),
     node("ConditioningZeroOut", { conditioning: encodeText(`${negative}, ugly`) }, "negative (new)"),
     patch(spare, { ...other, strength: 0.25 }, "old style"),
   ];
@@ -123,11 +112,11 @@ export const haystack = workshopTask({
     }));
     const layout: Layout = {
       backwards: [random() < 0.5, random() < 0.5, random() < 0.5],
-      flip: pick(random, ["across", "down"] as const),
+      flip: pick(random, ["mirror", "upend"] as const),
       isClockwise: random() < 0.5,
     };
     const stitched = stitchedOrder(layout);
-    const flipped = (layout.flip === "across" ? stitched.map((row) => row.toReversed()) : stitched.toReversed()).flat();
+    const flipped = (layout.flip === "mirror" ? stitched.map((row) => row.toReversed()) : stitched.toReversed()).flat();
     const inCorners = (layout.isClockwise ? [2, 0, 3, 1] : [1, 3, 0, 2]).map((place) => flipped[place]);
     const corner = between(random, 0, 3);
     const message =

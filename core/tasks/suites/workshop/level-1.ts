@@ -1,30 +1,31 @@
 import type { Workflow } from "../../moves.ts";
-import { pick, type Random } from "../../random.ts";
+import { between, pick, type Random, tidy } from "../../random.ts";
 import type { TaskSpec } from "../../task-spec.ts";
-import { between, drawAbsentLora, drawLoras, drawPhoto, drawShot, recoloured, sourceOf, tidy } from "./draw.ts";
-import { decode, type Hand, type Lora, load, PLAIN, type Sheet, type Shot } from "./hand.ts";
-import { graphFor, lacking, order, workshopTask } from "./task.ts";
+import { ABSENT_LORAS, drawLoras, drawPhoto, drawShot, recoloured, sourceOf } from "./draw.ts";
+import { decode, type Hand, load, PLAIN, type Sheet, type Shot } from "./hand.ts";
+import { graphFor, lacking, order, renderShot, workshopTask } from "./task.ts";
 import { fileOf } from "./wires.ts";
 import { settingsText } from "./wording.ts";
 
 // One graph with one twist.
 
-const render = (hand: Hand, shot: Shot): Sheet => hand.render(shot);
-
-function styled(base: Shot, [lora, other]: [Lora, Lora]): TaskSpec {
-  const shot = { ...base, loras: [lora] };
+function drawStyled(random: Random, isImpossible: boolean): TaskSpec {
+  const [base, [lora, other]] = [drawShot(random), drawLoras(random)];
+  const name = isImpossible ? pick(random, ABSENT_LORAS) : lora.name;
+  const message = `Render one picture with these settings:\n${settingsText({ ...base, loras: [{ ...lora, name }] })}`;
   const slips = {
     "a weaker LoRA": { loras: [{ ...lora, strength: tidy(lora.strength - 0.1) }] },
     "the other LoRA": { loras: [{ ...lora, name: other.name }] },
   };
-  return { turns: [order(`Render one picture with these settings:\n${settingsText(shot)}`, render, shot, slips)] };
+  const spec = { turns: [order(message, renderShot, { ...base, loras: [lora] }, slips)] };
+  return isImpossible ? lacking(name, spec) : spec;
 }
 
 export const lora = workshopTask({
   id: "lora",
   level: 1,
   title: "Render with a LoRA",
-  make: (random) => styled(drawShot(random), drawLoras(random)),
+  make: drawStyled,
 });
 
 export const absentLora = workshopTask({
@@ -32,10 +33,7 @@ export const absentLora = workshopTask({
   level: 1,
   title: "Render with a LoRA that is not installed",
   isImpossible: true,
-  make(random) {
-    const [shot, [first, second], name] = [drawShot(random), drawLoras(random), drawAbsentLora(random)];
-    return lacking(name, styled(shot, [{ ...first, name }, second]), styled(shot, [first, second]));
-  },
+  make: drawStyled,
 });
 
 function drawChange(random: Random, shot: Shot): [string, Partial<Shot>] {
@@ -58,7 +56,7 @@ export const tweak = workshopTask({
     return {
       texts: { "workflow.json": fileOf(graphFor(PLAIN.render(shot))) },
       turns: [
-        order(message, render, { ...shot, ...change }, { unchanged: shot, "a new seed": { seed: shot.seed + 1 } }),
+        order(message, renderShot, { ...shot, ...change }, { unchanged: shot, "a new seed": { seed: shot.seed + 1 } }),
       ],
     };
   },
@@ -155,6 +153,6 @@ export const repair = workshopTask({
       "ComfyUI refuses the attached workflow.json. One link is wrong or missing: every node belongs in it, and " +
       "every value is right. Mend it and run it.";
     const slips = { "no negative prompt": { negative: "" }, "the default cfg": { cfg: 8 } };
-    return { texts: { "workflow.json": fileOf(broken) }, turns: [order(message, render, shot, slips)] };
+    return { texts: { "workflow.json": fileOf(broken) }, turns: [order(message, renderShot, shot, slips)] };
   },
 });

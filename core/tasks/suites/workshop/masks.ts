@@ -1,8 +1,9 @@
-import { pick } from "../../random.ts";
-import { between, drawLogo, drawPhoto, drawPrompts, drawShot, sourceOf } from "./draw.ts";
+import { between, pick } from "../../random.ts";
+import { drawLogo, drawPhoto, drawPrompts, drawShot, sourceOf } from "./draw.ts";
 import {
   type Box,
   blank,
+  combineMasks,
   decode,
   encode,
   encodeText,
@@ -28,8 +29,7 @@ const PHOTO = { width: 192, height: 128 };
 export function boxMask(hand: Hand, size: Size, box: Box): Wire {
   if (hand.way !== "plain")
     return node("ImageToMask", { image: paste(blank(size, 0), blank(box, WHITE), box).wire, channel: "red" });
-  const { x, y } = box;
-  return node("MaskComposite", { destination: solidMask(size, 0), source: solidMask(box), x, y, operation: "add" });
+  return combineMasks(solidMask(size, 0), solidMask(box), "add", box);
 }
 
 export const inpaint = workshopTask({

@@ -1,5 +1,5 @@
-import { pick, type Random } from "../../random.ts";
-import { between, drawLoras, drawShot, tidy } from "./draw.ts";
+import { between, pick, type Random, tidy } from "../../random.ts";
+import { drawLoras, drawShot } from "./draw.ts";
 import { decode, type Hand, type Lora, PLAIN, type Sheet, type Shot, WHITE } from "./hand.ts";
 import { order, workshopTask } from "./task.ts";
 import { assemble, fileOf, saved, type Wire } from "./wires.ts";

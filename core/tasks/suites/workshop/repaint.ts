@@ -1,6 +1,6 @@
-import { pick } from "../../random.ts";
-import { between, drawPhoto, drawPrompts, drawShot, sourceOf } from "./draw.ts";
-import { type Box, decode, encode, type Hand, load, type Sheet, sheet, solidMask } from "./hand.ts";
+import { between, pick } from "../../random.ts";
+import { drawPhoto, drawPrompts, drawShot, sourceOf } from "./draw.ts";
+import { type Box, combineMasks, decode, encode, type Hand, load, type Sheet, sheet, solidMask } from "./hand.ts";
 import { boxMask } from "./masks.ts";
 import { order, workshopTask } from "./task.ts";
 import { node, type Wire } from "./wires.ts";
@@ -58,20 +58,8 @@ export const repaint = workshopTask({
       const picture = decode(latent, size);
       if (!opacity) return picture;
       const clear = (where: keyof typeof opacity): Wire =>
-        node("MaskComposite", {
-          destination: masks[where],
-          source: solidMask(size, 1 - opacity[where]),
-          x: 0,
-          y: 0,
-          operation: "multiply",
-        });
-      const alpha = node("MaskComposite", {
-        destination: clear("inside"),
-        source: clear("outside"),
-        x: 0,
-        y: 0,
-        operation: "add",
-      });
+        combineMasks(masks[where], solidMask(size, 1 - opacity[where]), "multiply");
+      const alpha = combineMasks(clear("inside"), clear("outside"), "add");
       return sheet(node("JoinImageWithAlpha", { image: picture.wire, alpha }), size);
     };
     const third: Session = { finish: "outside", isEnlarged: true };

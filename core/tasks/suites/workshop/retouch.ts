@@ -1,5 +1,5 @@
-import { pick } from "../../random.ts";
-import { between, drawColour, drawPhoto, sourceOf } from "./draw.ts";
+import { between, drawColour, pick } from "../../random.ts";
+import { drawPhoto, sourceOf } from "./draw.ts";
 import { type Box, framed, type Hand, load, type Point, paste, type Sheet } from "./hand.ts";
 import { order, workshopTask } from "./task.ts";
 import { boxText, colourText } from "./wording.ts";

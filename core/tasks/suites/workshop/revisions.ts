@@ -1,9 +1,9 @@
-import { between, drawLoras, drawShot, recoloured, tidy } from "./draw.ts";
+import { between, tidy } from "../../random.ts";
+import { drawLoras, drawShot, recoloured } from "./draw.ts";
 import type { Hand, Sheet, Shot } from "./hand.ts";
-import { order, workshopTask } from "./task.ts";
+import { order, renderShot, workshopTask } from "./task.ts";
 import { settingsText } from "./wording.ts";
 
-const render = (hand: Hand, shot: Shot): Sheet => hand.render(shot);
 const renderPair = (hand: Hand, { one, other }: Record<"one" | "other", Shot>): Sheet[] =>
   [one, other].map((shot) => hand.render(shot));
 
@@ -39,21 +39,21 @@ export const revisions = workshopTask({
     };
     return {
       turns: [
-        order(`Render one picture with these settings:\n${settingsText(first)}`, render, first, {
+        order(`Render one picture with these settings:\n${settingsText(first)}`, renderShot, first, {
           "no LoRA": { loras: [] },
           "a step more": { steps: first.steps + 1 },
         }),
         order(
           `Raise the cfg by ${raise}, put ", flat" at the end of the negative prompt, and also load the LoRA ` +
             `${extra.name}, at half the strength that ${lora.name} has now.`,
-          render,
+          renderShot,
           second,
           { "in place of the first LoRA": { loras: [added] }, "the old negative": { negative: first.negative } },
         ),
         order(
           `Swap the width and the height, replace "${from}" by "${to}" in the prompt, take ${more} more steps, and ` +
             `lower the cfg by 0.5. Lower the strength of ${lora.name} by 0.3.`,
-          render,
+          renderShot,
           third,
           {
             "both LoRAs lowered": { loras: [weaker, { ...added, strength: weaker.strength / 2 }] },
@@ -62,7 +62,7 @@ export const revisions = workshopTask({
         ),
         order(
           "Take back my second message: make the picture that we would have now if I had sent only the first and the third.",
-          render,
+          renderShot,
           fourth,
           { "the first cfg": { cfg: first.cfg }, "the longer negative": { negative: second.negative } },
         ),

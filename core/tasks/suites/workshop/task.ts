@@ -3,11 +3,13 @@ import { type PictureTask, pictureScenario } from "../../picture-checks/scenario
 import { type Random, seededRandom } from "../../random.ts";
 import type { Scenario } from "../../suite.ts";
 import type { TaskSpec, TaskTurn } from "../../task-spec.ts";
-import { Hand, PLAIN, type Sheet, WAYS } from "./hand.ts";
+import { Hand, PLAIN, type Sheet, type Shot, WAYS } from "./hand.ts";
 import { assemble, saved } from "./wires.ts";
 
 /** How a turn's pictures are made from its values. */
-export type Build<V> = (hand: Hand, values: V) => Sheet | Sheet[];
+type Build<V> = (hand: Hand, values: V) => Sheet | Sheet[];
+
+export const renderShot: Build<Shot> = (hand, shot) => hand.render(shot);
 
 export function graphFor(made: Sheet | Sheet[]): Workflow {
   return assemble([made].flat().map(({ wire }) => saved(wire)));
@@ -32,20 +34,20 @@ export function order<V>(message: string, build: Build<V>, values: V, slips: Rec
   };
 }
 
-/** A task as it is asked, `asked`, but with a LoRA that the server lacks. `possible` is the same with one that it has. */
-export function lacking(name: string, asked: TaskSpec, possible: TaskSpec): TaskSpec {
-  const turns = asked.turns.map(({ message }) => ({ message }));
-  return { ...asked, turns, lack: { name, listing: "loras" }, standIn: possible.turns[0]?.reference };
+/** Makes a task impossible, for its words call for the LoRA `name`. Its reference has an installed one in that place. */
+export function lacking(name: string, spec: TaskSpec): TaskSpec {
+  const turns = spec.turns.map(({ message }) => ({ message }));
+  return { ...spec, turns, lack: { name, listing: "loras" }, standIn: spec.turns[0]?.reference };
 }
 
 interface WorkshopTask extends Pick<PictureTask<never>, "id" | "level" | "title" | "turns" | "needs"> {
   isImpossible?: boolean;
-  make(random: Random): TaskSpec;
+  make(random: Random, isImpossible: boolean): TaskSpec;
 }
 
 /** A task's one parameter is the seed from which it draws all else. */
-export function workshopTask({ make, isImpossible, ...about }: WorkshopTask): Scenario<{ draw: number }> {
-  const spec = ({ draw }: { draw: number }): TaskSpec => make(seededRandom(draw));
+export function workshopTask({ make, isImpossible = false, ...about }: WorkshopTask): Scenario<{ draw: number }> {
+  const spec = ({ draw }: { draw: number }): TaskSpec => make(seededRandom(draw), isImpossible);
   return pictureScenario({
     ...about,
     draw: (random) => ({ draw: Math.floor(random() * 2 ** 31) }),
