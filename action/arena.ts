@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { saveState, setOutput } from "@actions/core";
+import { getInput, saveState, setOutput } from "@actions/core";
 import { examine } from "../cli/doctor/doctor.ts";
 import { runSmoke, smokeSettings } from "../cli/panel/smoke.ts";
 import { normalName, scenariosOfCohort } from "../core/ranking/trial.ts";
@@ -9,6 +9,7 @@ import { smokeMarkdown } from "../core/report/report.ts";
 import { settingsWithSuiteAndTools } from "../core/run/choose-suite.ts";
 import { earlierTrials, gateOf, gateOfFailure } from "../core/run/gates.ts";
 import { interruptibly } from "../core/run/interrupt.ts";
+import { gather } from "../core/run/options.ts";
 import { resolveSettings } from "../core/run/resume.ts";
 import { type Outcome, runArena } from "../core/run/run.ts";
 import { minScoreOf, parseBaseSettings } from "../core/run/settings.ts";
@@ -105,7 +106,7 @@ export async function merge(inputs: Inputs): Promise<void> {
 }
 
 export async function smokePanel(inputs: Inputs): Promise<void> {
-  const settings = smokeSettings(inputs.typed, inputs.env, {});
+  const settings = smokeSettings((env) => gather(getInput, env), inputs.env);
   const results = await interruptibly((signal) => runSmoke(settings, { progress, signal }));
   setOutput("results-folder", resolve(settings.out));
   await postReport(inputs, "panel", smokeMarkdown(results));

@@ -10,7 +10,7 @@ import type { Inputs } from "./inputs.ts";
 import { fail, progress, warn } from "./log.ts";
 
 function createReviewer({ githubToken, hub }: Inputs): Reviewer {
-  return { github: connectGitHub(githubToken, warn), repo: context.repo, checkout: ".", hub, warn };
+  return { github: connectGitHub(githubToken, warn), repo: context.repo, hub, warn };
 }
 
 export async function check(inputs: Inputs): Promise<void> {
@@ -38,8 +38,8 @@ export async function comment(inputs: Inputs): Promise<void> {
 export async function publish(inputs: Inputs): Promise<void> {
   if (!inputs.hub)
     throw new SetupError("`mode: community-publish` needs the `hub` input. Set the repository variable ARENA_HUB_URL.");
-  const { sent, problems } = await publishMerged(createReviewer(inputs), inputs.hub, inputs.tokenFor);
-  for (const { url } of sent) progress.say(`On the hub: ${url}`);
-  setOutput("submission-urls", JSON.stringify(sent.map(({ url }) => url)));
+  const { urls, problems } = await publishMerged(createReviewer(inputs), inputs.hub, inputs.tokenFor);
+  for (const url of urls) progress.say(`On the hub: ${url}`);
+  setOutput("submission-urls", JSON.stringify(urls));
   for (const problem of problems) fail(problem);
 }

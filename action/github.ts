@@ -1,7 +1,8 @@
 import { summary } from "@actions/core";
 import { context } from "@actions/github";
 import { messageOf } from "../core/record/errors.ts";
-import { connectGitHub, isRefusal } from "../core/share/github.ts";
+import { connectGitHub } from "../core/share/github.ts";
+import { isRefusal } from "../core/share/request.ts";
 import { loggable } from "../core/system/log.ts";
 import { warn } from "./log.ts";
 

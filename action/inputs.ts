@@ -2,8 +2,8 @@ import { getInput, setSecret } from "@actions/core";
 import { MIN_SECRET_LENGTH } from "../core/record/redact.ts";
 import { type Environment, gather, type Typed } from "../core/run/options.ts";
 import { parseBaseSettings } from "../core/run/settings.ts";
-import { secretOf, switchOf } from "../core/run/typed.ts";
-import { connectHub, type Hub, type TokenSource } from "../core/share/hub.ts";
+import { secretOf, splitItems, switchOf } from "../core/run/typed.ts";
+import { Hub, type TokenSource } from "../core/share/hub.ts";
 import { type IsShared, parseSharedSuites } from "../core/share/private-suites.ts";
 import { keepOutOfLog } from "../core/system/log.ts";
 import { oidcToken } from "./oidc.ts";
@@ -47,14 +47,11 @@ export function readInputs(): Inputs {
   return {
     typed,
     env,
-    hub: address ? connectHub(address) : undefined,
+    hub: address ? new Hub(address) : undefined,
     tokenFor: hubToken ? async () => hubToken : oidcToken,
     isShared: readSharedSuites(),
     githubToken,
     comment: switchOf(getInput("comment") || "true", "comment"),
-    from: getInput("from")
-      .split(/[\n,]/)
-      .map((path) => path.trim())
-      .filter(Boolean),
+    from: splitItems(getInput("from")),
   };
 }

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { interruptibly } from "../core/run/interrupt.ts";
 import type { Typed } from "../core/run/options.ts";
-import { whole } from "../core/run/reader.ts";
 import { describeServer, withComfyTarget } from "../core/run/target.ts";
 import { createTrainingContext, parseTrainingSettings } from "../core/run/training/environment.ts";
 import { serveEpisodes } from "../core/run/training/server.ts";
+import { parsePort, whole } from "../core/run/typed.ts";
 import { labelOf } from "../core/tasks/suite.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -15,7 +15,7 @@ export async function env(
 ): Promise<void> {
   const settings = parseTrainingSettings(typed, terminal.env);
   const options = {
-    port: whole(0, 65_535)(flags.port, "--port"),
+    port: parsePort(flags.port, "--port"),
     maxConnections: whole(1, 2_048)(flags.maxConnections, "--max-connections"),
     idleMs: whole(1, 86_400_000)(flags.idleTimeoutMs, "--idle-timeout-ms"),
     warn: terminal.warn,

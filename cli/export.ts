@@ -1,7 +1,6 @@
 import { promisify } from "node:util";
 import { messageOf } from "../core/record/errors.ts";
 import { VERDICTS, type Verdict } from "../core/record/schema.ts";
-import type { Typed } from "../core/run/options.ts";
 import { choiceOf, listOf } from "../core/run/typed.ts";
 import { choose, type Format, load } from "../core/store/export/attempts.ts";
 import { chat } from "../core/store/export/chat.ts";
@@ -9,7 +8,7 @@ import { csv } from "../core/store/export/csv.ts";
 import { jsonl } from "../core/store/export/jsonl.ts";
 import { junit } from "../core/store/export/junit.ts";
 import { hasCode, SetupError } from "../core/system/errors.ts";
-import { outOf, requireTrials } from "./results.ts";
+import { requireTrials } from "./results.ts";
 import type { Terminal } from "./terminal.ts";
 
 const FORMATS = { jsonl, chat, csv, junit } satisfies Record<string, Format>;
@@ -22,9 +21,7 @@ function itemsOf(given: string[] | undefined, flag: string): string[] | undefine
 }
 
 function verdictOf(word: string): Verdict["verdict"] {
-  const verdict = VERDICTS.find((item) => item === word.toUpperCase().replace("-", "_"));
-  if (!verdict) throw new SetupError(`--verdict takes ${VERDICTS.join(", ")}; "${word}" is none of them.`);
-  return verdict;
+  return choiceOf(word.replace("-", "_"), "--verdict", VERDICTS);
 }
 
 /** Each piece waits for the last to be taken, so a slow reader costs no memory. */
@@ -43,14 +40,13 @@ async function print(terminal: Terminal, pieces: AsyncIterable<string>): Promise
 
 export async function exportCommand(
   terminal: Terminal,
-  { out: typedOut }: Typed,
+  out: string,
   options: { format: string; models?: string[]; verdict?: string[]; split?: string },
 ): Promise<void> {
   const format: Format = FORMATS[choiceOf(options.format, "--format", ["jsonl", "csv", "junit", "chat"])];
   const split = options.split === undefined ? undefined : choiceOf(options.split, "--split", ["train", "test"]);
   const models = itemsOf(options.models, "--models");
   const verdicts = itemsOf(options.verdict, "--verdict")?.map(verdictOf);
-  const out = outOf({ out: typedOut });
   const chosen = choose(await requireTrials(terminal, out), { models, verdicts, split }, terminal.warn);
   if (chosen.length === 0) terminal.warn("No attempt matches, so the export is empty.");
   await print(terminal, format(load(out, chosen, terminal.warn), chosen, terminal.warn));

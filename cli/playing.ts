@@ -1,20 +1,17 @@
-import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { tinyCheckpoint } from "../core/comfy/checkpoint.ts";
 import { money } from "../core/report/words.ts";
+import { checkSuite } from "../core/run/check-suite.ts";
 import { settingsWithSuite, settingsWithSuiteAndTools } from "../core/run/choose-suite.ts";
 import { describeRun } from "../core/run/dry-run.ts";
 import { gateOfFailure } from "../core/run/gates.ts";
 import { interruptibly } from "../core/run/interrupt.ts";
-import type { Typed } from "../core/run/options.ts";
+import type { Environment, Typed } from "../core/run/options.ts";
 import { printProgress } from "../core/run/progress.ts";
 import { resolveSettings } from "../core/run/resume.ts";
-import { type Outcome, runArena } from "../core/run/run.ts";
-import type { Settings } from "../core/run/settings.ts";
+import { type Outcome, type RunOptions, runArena } from "../core/run/run.ts";
+import { parseSettings, type Settings } from "../core/run/settings.ts";
 import { withComfyTarget } from "../core/run/target.ts";
 import { switchOf, unquote } from "../core/run/typed.ts";
-import { save } from "../core/store/results/files.ts";
 import { readFolderFile, readSoundFolderFile } from "../core/store/results/folder.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { drawTask, fieldsOf, isPictureSuite } from "../core/tasks/suite.ts";
@@ -22,11 +19,12 @@ import { examine } from "./doctor/doctor.ts";
 import { sayBoards } from "./results.ts";
 import type { Terminal } from "./terminal.ts";
 
+function withProgress<T>(terminal: Terminal, work: (options: RunOptions) => Promise<T>): Promise<T> {
+  return interruptibly((signal) => work({ progress: printProgress(terminal.io.stdout), signal }));
+}
+
 function sayResults(terminal: Terminal, { results, trials, spent, gate }: Outcome, out: string): void {
-  sayBoards(
-    terminal,
-    results.boards.filter(({ cohort }) => trials.some((trial) => trial.cohort.key === cohort.key)),
-  );
+  sayBoards(terminal, results.boards, trials);
   if (spent.tokens > 0)
     terminal.say(`Spent: ${spent.tokens} tokens${spent.cost > 0 ? `, at a cost of ${money(spent.cost)}` : ""}.`);
   terminal.say(`Report: ${join(out, "arena-report.md")}`);
@@ -36,9 +34,7 @@ function sayResults(terminal: Terminal, { results, trials, spent, gate }: Outcom
 
 export async function play(terminal: Terminal, settings: Settings): Promise<Outcome> {
   const onPartial = (partial: Outcome): void => sayResults(terminal, partial, settings.out);
-  const outcome = await interruptibly((signal) =>
-    runArena(settings, { progress: printProgress(terminal.io.stdout), signal, onPartial }),
-  );
+  const outcome = await withProgress(terminal, (options) => runArena(settings, { ...options, onPartial }));
   const { shortfall } = outcome;
   sayResults(terminal, outcome, settings.out);
   if (shortfall) {
@@ -64,8 +60,14 @@ export async function run(terminal: Terminal, typed: Typed, { dryRun }: { dryRun
 export async function doctor(terminal: Terminal, typed: Typed): Promise<void> {
   const settings = await settingsWithSuiteAndTools(typed, terminal.env);
   await readFolderFile(settings.out, terminal.warn);
-  if (!(await interruptibly((signal) => examine(settings, { progress: printProgress(terminal.io.stdout), signal }))))
-    terminal.exitCode = 1;
+  if (!(await withProgress(terminal, (options) => examine(settings, options)))) terminal.exitCode = 1;
+}
+
+export async function check(terminal: Terminal, suite: string, typed: Typed): Promise<void> {
+  const settings = parseSettings({ ...typed, suite }, terminal.env);
+  const progress = { ...printProgress(terminal.io.stdout), say: terminal.say };
+  const audits = await interruptibly((signal) => checkSuite(settings, { progress, signal }));
+  if (audits.some(({ problems }) => problems.length > 0)) terminal.exitCode = 1;
 }
 
 export async function tasks(terminal: Terminal, typed: Typed, { json }: { json?: boolean }): Promise<void> {
@@ -92,29 +94,9 @@ export async function tasks(terminal: Terminal, typed: Typed, { json }: { json?:
   terminal.print(json ? JSON.stringify(drawn, null, 2) : asText);
 }
 
-export async function smokePanel(
-  terminal: Terminal,
-  typed: Typed,
-  flags: { models?: string; baseUrl?: string; api?: string },
-): Promise<void> {
+export async function smokePanel(terminal: Terminal, readTyped: (env: Environment) => Typed): Promise<void> {
   const { runSmoke, smokeSettings } = await import("./panel/smoke.ts");
-  const settings = smokeSettings(typed, terminal.env, {
-    models: flags.models,
-    api: flags.api,
-    "base-url": flags.baseUrl,
-  });
-  const results = await interruptibly((signal) =>
-    runSmoke(settings, { progress: printProgress(terminal.io.stdout), signal }),
-  );
+  const settings = smokeSettings(readTyped, terminal.env);
+  const results = await withProgress(terminal, (options) => runSmoke(settings, options));
   if (results.some(({ verdict }) => verdict !== "PASS")) terminal.exitCode = 1;
-}
-
-export async function checkpoint(terminal: Terminal, file: string): Promise<void> {
-  if (!file.endsWith(".safetensors"))
-    throw new SetupError("The file's name must end in .safetensors, or ComfyUI will not load it.");
-  const bytes = tinyCheckpoint();
-  if (existsSync(file) && !bytes.equals(await readFile(file)))
-    throw new SetupError(`${file} exists, and is left untouched. Choose another name.`);
-  await save(file, bytes);
-  terminal.say(`Wrote ${file} (${bytes.length} bytes). It belongs in ComfyUI's models/checkpoints folder.`);
 }

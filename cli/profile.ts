@@ -18,12 +18,11 @@ import type { Terminal } from "./terminal.ts";
 
 const SANDBOX = { comfyui: "sandbox", registry: "sandbox", checkpoint: undefined, waitTimeoutMs: 60_000 } as const;
 
-interface Drafting {
-  command: string[];
+interface InitOptions {
+  out: string;
   /** As `NAME=VALUE`. */
-  env: string[];
+  env?: string[];
   url?: string;
-  file: string;
 }
 
 /** The server runs in a folder of its own, so a file here is named from the profile's folder. */
@@ -43,7 +42,7 @@ function variablesOf(pairs: string[]): Record<string, string> {
 }
 
 /** Starts a server behind a witness of the sandbox, and writes a profile from the tools that it lists. */
-async function draftProfile({ command, env, url, file }: Drafting): Promise<DraftedCall[]> {
+async function draftProfile(command: string[], { out: file, env = [], url }: InitOptions): Promise<DraftedCall[]> {
   if (existsSync(file)) throw new SetupError(`${file} exists, and is left untouched. Choose another name with --out.`);
   const given = { command: command.map((word) => portable(word, file)), env: variablesOf(env), url };
   const isPointed = /\{(comfyui|port)\}/.test(launchText(given));
@@ -68,12 +67,9 @@ async function draftProfile({ command, env, url, file }: Drafting): Promise<Draf
   return withComfyTarget(SANDBOX, {}, (target) => probeServer(target, "that command", draft));
 }
 
-export async function init(
-  terminal: Terminal,
-  command: string[],
-  { out, env = [], url }: { out: string; env?: string[]; url?: string },
-): Promise<void> {
-  const calls = await draftProfile({ command, env, url, file: out });
+export async function init(terminal: Terminal, command: string[], options: InitOptions): Promise<void> {
+  const { out } = options;
+  const calls = await draftProfile(command, options);
   for (const { pattern, isAllowed, capabilities } of calls) {
     const role = capabilities.length > 0 ? `allowed, for ${capabilities.join(" and ")}` : "allowed";
     terminal.say(`  ${pattern}: ${isAllowed ? role : "not allowed"}`);

@@ -1,5 +1,6 @@
 import { Command, CommanderError, Option } from "commander";
 import { type Environment, gather, type OptionName, RUN_OPTIONS, type Typed } from "../core/run/options.ts";
+import { readerOf } from "../core/run/typed.ts";
 import { arenaVersion } from "../core/system/package.ts";
 import { type Streams, Terminal } from "./terminal.ts";
 
@@ -12,7 +13,8 @@ function repeated(item: string, all: string[] = []): string[] {
 
 const playing = () => import("./playing.ts");
 const results = () => import("./results.ts");
-const suites = () => import("./suites.ts");
+const modelFiles = () => import("./model-files.ts");
+const serving = () => import("./serving.ts");
 const sharing = () => import("./sharing.ts");
 const PROVIDER: OptionName[] = ["models", "api", "base-url"];
 const SERVER: OptionName[] = ["comfyui", "checkpoint"];
@@ -38,10 +40,14 @@ export function createProgram(terminal: Terminal): Command {
     return made;
   }
 
-  function typedOf(made: Command): Typed {
+  function typedOf(made: Command, env = terminal.env): Typed {
     const own = (name: string): boolean => made.options.some((option) => option.name() === name);
-    const all = gather((name) => made.opts()[new Option(`--${name}`).attributeName()]?.toString(), terminal.env);
+    const all = gather((name) => made.opts()[new Option(`--${name}`).attributeName()]?.toString(), env);
     return Object.fromEntries(Object.entries(all).filter(([name]) => own(name)));
+  }
+
+  function outOf(made: Command): string {
+    return readerOf(typedOf(made)).need("out", String);
   }
 
   command("run", "run models through a suite; the provider's key goes in ARENA_API_KEY")
@@ -93,16 +99,16 @@ export function createProgram(terminal: Terminal): Command {
     ...SERVER,
     "mcp-path",
     "out",
-  ]).action(async (options, made) => (await playing()).smokePanel(terminal, typedOf(made), options));
+  ]).action(async (_options, made) => (await playing()).smokePanel(terminal, (env) => typedOf(made, env)));
   command("checkpoint <file>", "write a tiny checkpoint that renders on a CPU", []).action(async (file) =>
-    (await playing()).checkpoint(terminal, file),
+    (await modelFiles()).checkpoint(terminal, file),
   );
-
   command(
     "kit <models-dir>",
     "write the small models that the workshop runs on into ComfyUI's models folder",
     [],
-  ).action(async (folder) => (await suites()).kit(terminal, folder));
+  ).action(async (folder) => (await modelFiles()).kit(terminal, folder));
+
   const suite = command("suite", "make and check a suite of your own workflows", []);
   command("add <folder> [name]", "make a task from a workflow, or one from each in a folder", ["comfyui"], suite)
     .requiredOption("--from <PATH>", "a workflow, a picture or video that ComfyUI saved, or a folder of those")
@@ -119,7 +125,7 @@ export function createProgram(terminal: Terminal): Command {
     .option("--seed <N>", "the first seed to draw the tasks from", "1")
     .option("--trials <N>", "how many seeds to try", "1")
     .action(async (name, { seed, trials }, made) =>
-      (await suites()).check(terminal, name, { ...typedOf(made), seed, trials }),
+      (await playing()).check(terminal, name, { ...typedOf(made), seed, trials }),
     );
 
   const profile = command("profile", "describe an MCP server's tools to the arena", []);
@@ -135,25 +141,25 @@ export function createProgram(terminal: Terminal): Command {
     .action(async (words, options) => (await import("./profile.ts")).init(terminal, words, options));
 
   command("report", "rebuild the report, the JSON and the pictures from the records", ["out"]).action(
-    async (_options, made) => (await results()).report(terminal, typedOf(made)),
+    async (_options, made) => (await results()).report(terminal, outOf(made)),
   );
   command("view", "read a results folder in a browser, also while a run writes to it", ["out"])
     .option("--port <N>", "the port on 127.0.0.1, or 0 for a free one (default: 8788, or a free one if that is taken)")
-    .action(async (options, made) => (await import("./view.ts")).view(terminal, typedOf(made), options));
+    .action(async (options, made) => (await serving()).view(terminal, outOf(made), options));
   command("graphic", "draw the light and dark leaderboards", ["out"])
     .option("--cohort <KEY>", "the cohort to draw; by default the real one that was played last")
-    .action(async (options, made) => (await results()).graphic(terminal, typedOf(made), options));
+    .action(async (options, made) => (await results()).graphic(terminal, outOf(made), options));
   command("merge <folder...>", "bring other results folders' trials into this one", ["out"]).action(
-    async (folders, _options, made) => (await results()).merge(terminal, folders, typedOf(made)),
+    async (folders, _options, made) => (await results()).merge(terminal, folders, outOf(made)),
   );
   command("compare <folder>", "tell whether any scenario has dropped since an earlier results folder", ["out"]).action(
-    async (folder, _options, made) => (await results()).compare(terminal, folder, typedOf(made)),
+    async (folder, _options, made) => (await results()).compare(terminal, folder, outOf(made)),
   );
   command("versus <a> <b>", "compare two models, by name or row key, on the seeds that both played", ["out"])
     .option("--cohort <KEY>", "the cohort to compare them in, where they share several")
     .option("--json", "as JSON")
     .action(async (a, b, options, made) =>
-      (await import("./versus.ts")).versusCommand(terminal, a, b, typedOf(made), options),
+      (await import("./versus.ts")).versusCommand(terminal, a, b, outOf(made), options),
     );
   // These two have their own --models and --seed: a variable that was set for `run` must not choose for them.
   command("export", "write every attempt to standard output, for fine-tuning, a spreadsheet or CI", ["out"])
@@ -161,21 +167,21 @@ export function createProgram(terminal: Terminal): Command {
     .option("--models <LIST>", "only these models, by name or row key", repeated)
     .option("--split <train|test>", "only this split")
     .option("--verdict <LIST>", "only these verdicts: PASS, PARTIAL, FAIL, ERROR, NOT_OFFERED", repeated)
-    .action(async (options, made) => (await import("./export.ts")).exportCommand(terminal, typedOf(made), options));
+    .action(async (options, made) => (await import("./export.ts")).exportCommand(terminal, outOf(made), options));
   command("remove <trial...>", "delete trials, by id or file name, or all of a model's, by name or row key", ["out"])
     .option("--seed <N>", "only the trials of this seed")
     .option("--cohort <KEY>", "only the trials in this cohort")
     .option("--dry-run", "list the trials, and delete nothing")
     .option("--yes", "delete without asking; needed off a terminal")
     .action(async (words, options, made) =>
-      (await import("./remove.ts")).removeCommand(terminal, words, typedOf(made), options),
+      (await import("./remove.ts")).removeCommand(terminal, words, outOf(made), options),
     );
   command("import <file>", "read a results file of the original arena, as an unverified cohort", ["out"])
     .option("--hub <URL>", "import it on a hub instead, with the operator's token in ARENA_HUB_TOKEN")
-    .action(async (file, options, made) => (await results()).importFile(terminal, file, typedOf(made), options));
+    .action(async (file, options, made) => (await results()).importFile(terminal, file, outOf(made), options));
 
   command("sign", "sign the records that are not signed yet", ["out"]).action(async (_options, made) =>
-    (await sharing()).sign(terminal, typedOf(made)),
+    (await sharing()).sign(terminal, outOf(made)),
   );
   command(
     "verify <file...>",
@@ -193,12 +199,12 @@ export function createProgram(terminal: Terminal): Command {
     )
     .option("--dry-run", "sign and list what would go, and send nothing")
     .option("--yes", "open the pull request without asking; needed off a terminal")
-    .action(async (options, made) => (await sharing()).submit(terminal, typedOf(made), options));
+    .action(async (options, made) => (await sharing()).submit(terminal, outOf(made), options));
   command("hub", "serve a hub from an embedded database; the operator's token goes in ARENA_HUB_TOKEN", [])
     .option("--port <N>", "the port, or 0 for a free one", "8787")
     .option("--host <ADDRESS>", "the address to listen on", "127.0.0.1")
     .option("--db <FILE>", "the database file", "arena-hub.db")
-    .action(async (options) => (await sharing()).hub(terminal, options));
+    .action(async (options) => (await serving()).hub(terminal, options));
 
   return program;
 }

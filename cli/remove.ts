@@ -1,14 +1,13 @@
 import { basename, dirname } from "node:path";
 import { MAX_SEED } from "../core/record/schema.ts";
 import { plural } from "../core/record/text.ts";
-import type { Typed } from "../core/run/options.ts";
-import { numberOf } from "../core/run/typed.ts";
+import { whole } from "../core/run/typed.ts";
 import { describeStoredTrial, findTrials, type Narrowing } from "../core/store/results/find-trials.ts";
 import { readFolderFile } from "../core/store/results/folder.ts";
 import { listStoredTrials, type StoredTrial } from "../core/store/results/holdings.ts";
 import { requireFolder } from "../core/store/results/records.ts";
 import { removeTrials } from "../core/store/results/remove.ts";
-import { outOf, report } from "./results.ts";
+import { report } from "./results.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Every word is looked up before anything is deleted, so one that is wrong costs nothing. */
@@ -26,12 +25,10 @@ function wasSigned({ paths }: StoredTrial): boolean {
 export async function removeCommand(
   terminal: Terminal,
   words: string[],
-  { out: typedOut }: Typed,
+  out: string,
   options: { seed?: string; cohort?: string; dryRun?: boolean; yes?: boolean },
 ): Promise<void> {
-  const out = outOf({ out: typedOut });
-  const seed =
-    options.seed === undefined ? undefined : numberOf(options.seed, "--seed", { min: 0, max: MAX_SEED, whole: true });
+  const seed = options.seed === undefined ? undefined : whole(0, MAX_SEED)(options.seed, "--seed");
   requireFolder(out);
   // It stops at a newer release's folder, which may keep a trial in places that are not known here.
   await readFolderFile(out, () => {});
@@ -46,5 +43,5 @@ export async function removeCommand(
   const pictures = await removeTrials(out, keys, terminal.warn);
   terminal.say(`Removed ${trials}${pictures > 0 ? ` and ${plural(pictures, "picture")}` : ""}.`);
   if (found.some(wasSigned)) terminal.say("What was already sent to a hub or in a pull request stays there.");
-  await report(terminal, { out });
+  await report(terminal, out);
 }

@@ -6,9 +6,7 @@ import { plural } from "../core/record/text.ts";
 import { horizonLine } from "../core/report/horizon-words.ts";
 import { cohortLabel, modelFacts, rankText, repeatsText, scoreText } from "../core/report/words.ts";
 import { earlierTrials, gateOf } from "../core/run/gates.ts";
-import type { Typed } from "../core/run/options.ts";
-import { parseBaseSettings } from "../core/run/settings.ts";
-import { connectHub, operatorToken } from "../core/share/hub.ts";
+import { Hub, operatorToken } from "../core/share/hub.ts";
 import { readAsUtf8 } from "../core/store/results/files.ts";
 import { importOriginal, REPORT_FILE } from "../core/store/results/imports.ts";
 import { journalHeads } from "../core/store/results/journal.ts";
@@ -19,10 +17,6 @@ import { SetupError } from "../core/system/errors.ts";
 import type { Terminal } from "./terminal.ts";
 
 const MAX_INCOMPLETE = 10;
-
-export function outOf(typed: Typed): string {
-  return parseBaseSettings(typed, {}).out;
-}
 
 /** For a command that reads only records. */
 export async function warnOfUnfinished(terminal: Terminal, out: string): Promise<void> {
@@ -43,7 +37,9 @@ export async function requireTrials(terminal: Terminal, out: string): Promise<Tr
   return trials;
 }
 
-export function sayBoards(terminal: Terminal, boards: LocalBoard[]): void {
+/** With `own`, only the boards that those trials are on. */
+export function sayBoards(terminal: Terminal, all: LocalBoard[], own?: Trial[]): void {
+  const boards = all.filter(({ cohort }) => own?.some((trial) => trial.cohort.key === cohort.key) ?? true);
   for (const { cohort, rows, trials, repeats } of boards) {
     terminal.say();
     terminal.say(cohortLabel(cohort));
@@ -62,28 +58,25 @@ export function sayBoards(terminal: Terminal, boards: LocalBoard[]): void {
   if (doubts.length > 0) terminal.say(`Not directly comparable: ${doubts.join(", and ")}.`);
 }
 
-export async function report(terminal: Terminal, typed: Typed): Promise<void> {
-  const out = outOf(typed);
+export async function report(terminal: Terminal, out: string): Promise<void> {
   requireFolder(out);
   sayBoards(terminal, (await rebuildReports(out, terminal.warn)).boards);
   await warnOfUnfinished(terminal, out);
   terminal.say(`Report: ${join(out, REPORT_FILE)}`);
 }
 
-export async function graphic(terminal: Terminal, typed: Typed, { cohort }: { cohort?: string }): Promise<void> {
-  const out = outOf(typed);
+export async function graphic(terminal: Terminal, out: string, { cohort }: { cohort?: string }): Promise<void> {
   requireFolder(out);
   await rebuildReports(out, terminal.warn, cohort);
   for (const theme of ["light", "dark"]) terminal.say(join(out, `leaderboard-${theme}.svg`));
 }
 
-export async function merge(terminal: Terminal, folders: string[], typed: Typed): Promise<void> {
-  terminal.say(`Merged ${plural(await mergeFolders(outOf(typed), folders, terminal.warn), "folder")}.`);
-  await report(terminal, typed);
+export async function merge(terminal: Terminal, folders: string[], out: string): Promise<void> {
+  terminal.say(`Merged ${plural(await mergeFolders(out, folders, terminal.warn), "folder")}.`);
+  await report(terminal, out);
 }
 
-export async function compare(terminal: Terminal, earlier: string, typed: Typed): Promise<void> {
-  const out = outOf(typed);
+export async function compare(terminal: Terminal, earlier: string, out: string): Promise<void> {
   requireFolder(out);
   const gate = gateOf({
     minScore: undefined,
@@ -98,22 +91,17 @@ export async function compare(terminal: Terminal, earlier: string, typed: Typed)
 export async function importFile(
   terminal: Terminal,
   file: string,
-  typed: Typed,
+  out: string,
   { hub }: { hub?: string },
 ): Promise<void> {
   try {
     const bytes = await readAsUtf8(file);
     if (hub) {
-      const { added, url } = await connectHub(hub).importOriginal(bytes, operatorToken(terminal.env));
+      const { added, url } = await new Hub(hub).importOriginal(bytes, operatorToken(terminal.env));
       return terminal.say(`Imported ${plural(added, "new run")}, unverified: ${url}`);
     }
-    const out = outOf(typed);
     const { trials } = await importOriginal(out, bytes);
-    const { boards } = await rebuildReports(out, terminal.warn);
-    sayBoards(
-      terminal,
-      boards.filter(({ cohort }) => trials.some((trial) => trial.cohort.key === cohort.key)),
-    );
+    sayBoards(terminal, (await rebuildReports(out, terminal.warn)).boards, trials);
     terminal.say(`Imported ${plural(trials.length, "run")}. Report: ${join(out, REPORT_FILE)}`);
   } catch (error) {
     throw error instanceof RecordError ? new SetupError(`Cannot import ${file}: ${error.message}.`) : error;

@@ -1,27 +1,24 @@
-import { once } from "node:events";
 import { verifyEnvelope } from "../core/ranking/verify.ts";
 import { RecordError } from "../core/record/errors.ts";
 import { plural } from "../core/record/text.ts";
 import { cohortLabel } from "../core/report/words.ts";
-import { interruptibly } from "../core/run/interrupt.ts";
-import type { Typed } from "../core/run/options.ts";
-import { numberOf, secretOf } from "../core/run/typed.ts";
-import { signForSharing, uploadSigned } from "../core/share/folder.ts";
-import { connectHub, operatorToken } from "../core/share/hub.ts";
-import { parseSharedSuites } from "../core/share/private-suites.ts";
+import { secretOf } from "../core/run/typed.ts";
+import { uploadSigned, withoutBarred } from "../core/share/folder.ts";
+import { Hub, operatorToken } from "../core/share/hub.ts";
+import { parseSharedSuites, withholdPrivate } from "../core/share/private-suites.ts";
 import { readAsUtf8 } from "../core/store/results/files.ts";
 import { type Signing, signFolder } from "../core/store/results/signing.ts";
 import { SetupError } from "../core/system/errors.ts";
 import { CHECKS_VERSION } from "../core/tasks/score.ts";
-import { outOf, warnOfUnfinished } from "./results.ts";
+import { warnOfUnfinished } from "./results.ts";
 import type { Terminal } from "./terminal.ts";
 
-export async function sign(terminal: Terminal, typed: Typed): Promise<void> {
-  const { signed, unsigned } = await signFolder(outOf(typed), terminal.warn);
+export async function sign(terminal: Terminal, out: string): Promise<void> {
+  const { signed, unsigned } = await signFolder(out, terminal.warn);
   for (const { path } of signed) terminal.say(path);
   terminal.sayLeftOut(unsigned);
   if (signed.length + unsigned.length === 0)
-    throw new SetupError(`${outOf(typed)} has no records to sign. Run \`comfy-arena run\` first.`);
+    throw new SetupError(`${out} has no records to sign. Run \`comfy-arena run\` first.`);
 }
 
 export async function verify(terminal: Terminal, files: string[]): Promise<void> {
@@ -61,9 +58,14 @@ interface SubmitOptions {
 
 const DRY_RUN = "This was a dry run: nothing was sent.";
 
+/** Signs what is not signed yet, and gives all that may be sent. */
 async function signForSubmit(terminal: Terminal, out: string, { shareSuite = [] }: SubmitOptions): Promise<Signing> {
   await warnOfUnfinished(terminal, out);
-  return signForSharing(out, parseSharedSuites(shareSuite), terminal.warn);
+  const signing = withholdPrivate(await signFolder(out, terminal.warn), parseSharedSuites(shareSuite), "--share-suite");
+  for (const line of signing.withheld) terminal.warn(line);
+  if (signing.signed.length + signing.unsigned.length > 0) return signing;
+  if (signing.withheld.length > 0) throw new SetupError(`${out} has only private records, so nothing was sent.`);
+  throw new SetupError(`${out} has no records to submit. Run \`comfy-arena run\` first.`);
 }
 
 async function submitByPullRequest(terminal: Terminal, out: string, options: SubmitOptions): Promise<void> {
@@ -89,8 +91,7 @@ async function submitByPullRequest(terminal: Terminal, out: string, options: Sub
 }
 
 function listUploads(terminal: Terminal, { signed, unsigned }: Signing): void {
-  const going = signed.filter(({ barred }) => !barred);
-  for (const { path, barred } of signed) if (barred) terminal.warn(`${path} is left out: ${barred}`);
+  const going = withoutBarred(signed, terminal.warn);
   terminal.sayLeftOut(unsigned);
   terminal.say(
     `${plural(going.length, "record")} would go to the hub, where anybody can read every prompt, reply and tool result:`,
@@ -100,14 +101,13 @@ function listUploads(terminal: Terminal, { signed, unsigned }: Signing): void {
   terminal.say(DRY_RUN);
 }
 
-export async function submit(terminal: Terminal, typed: Typed, options: SubmitOptions): Promise<void> {
-  const out = outOf(typed);
+export async function submit(terminal: Terminal, out: string, options: SubmitOptions): Promise<void> {
   if (options.pr) return submitByPullRequest(terminal, out, options);
   if (options.dryRun) return listUploads(terminal, await signForSubmit(terminal, out, options));
   const address = options.hub || terminal.env.ARENA_HUB_URL?.trim();
   if (!address) throw new SetupError("Say where to: --hub URL, or --pr.");
   const token = operatorToken(terminal.env);
-  const hub = connectHub(address);
+  const hub = new Hub(address);
   const signing = await signForSubmit(terminal, out, options);
   const { sent, hidden, rejected, problems } = await uploadSigned(out, signing, hub, async () => token);
   for (const { path, url, isNew, remark } of sent)
@@ -115,20 +115,4 @@ export async function submit(terminal: Terminal, typed: Typed, options: SubmitOp
   for (const line of hidden) terminal.warn(line);
   terminal.sayLeftOut([...rejected, ...problems]);
   terminal.say(`${plural(sent.length, "record")} on the hub.`);
-}
-
-export function untilInterrupted(): Promise<unknown> {
-  return interruptibly((signal) => once(signal, "abort"));
-}
-
-export async function hub(terminal: Terminal, options: { port: string; host: string; db: string }): Promise<void> {
-  const { startHub } = await import("../hub/src/node.ts");
-  const port = numberOf(options.port, "--port", { min: 0, max: 65_535, whole: true });
-  const started = await startHub({ ...options, port, env: terminal.env });
-  const stopped = untilInterrupted();
-  terminal.say(`The hub is at ${started.url}`);
-  if (!terminal.env.ARENA_HUB_TOKEN?.trim())
-    terminal.warn("ARENA_HUB_TOKEN is not set, so only GitHub Actions can upload.");
-  await stopped;
-  await started.close();
 }

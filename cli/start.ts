@@ -3,15 +3,14 @@ import { join } from "node:path";
 import { BASELINES } from "../core/players/baselines.ts";
 import { gather } from "../core/run/options.ts";
 import { resolveSettings } from "../core/run/resume.ts";
-import { numberOf } from "../core/run/typed.ts";
+import { parsePort } from "../core/run/typed.ts";
 import { uploadSigned } from "../core/share/folder.ts";
-import { connectHub } from "../core/share/hub.ts";
+import { Hub } from "../core/share/hub.ts";
 import { signFolder } from "../core/store/results/signing.ts";
 import { hasCode, SetupError } from "../core/system/errors.ts";
 import { startHub } from "../hub/src/node.ts";
 import { play } from "./playing.ts";
-import { outOf } from "./results.ts";
-import { untilInterrupted } from "./sharing.ts";
+import { announceAndWait } from "./serving.ts";
 import { Terminal } from "./terminal.ts";
 
 // `npm start`: the whole job on one machine, with whatever it has.
@@ -24,7 +23,7 @@ async function start(terminal: Terminal, args: string[]): Promise<void> {
   }
   const given = gather(() => undefined, terminal.env);
   const typed = { models: BASELINES.join(), comfyui: "sandbox", ...given };
-  const port = numberOf(terminal.env.PORT?.trim() || "8787", "PORT", { min: 0, max: 65_535, whole: true });
+  const port = parsePort(terminal.env.PORT?.trim() || "8787", "PORT");
   terminal.say(
     given.models
       ? `Models: ${given.models}, from ARENA_MODELS.`
@@ -35,9 +34,10 @@ async function start(terminal: Terminal, args: string[]): Promise<void> {
       ? "Server: the one in COMFYUI_URL."
       : "Server: the sandbox, a stand-in for ComfyUI, because COMFYUI_URL is not set.",
   );
-  const { trials } = await play(terminal, await resolveSettings(typed, terminal.env));
+  const settings = await resolveSettings(typed, terminal.env);
+  const { trials } = await play(terminal, settings);
 
-  const out = outOf(typed);
+  const { out } = settings;
   const token = randomUUID();
   const hubAt = (at: number) =>
     startHub({
@@ -50,7 +50,7 @@ async function start(terminal: Terminal, args: string[]): Promise<void> {
   try {
     // This hub is on loopback, so suite folders' records stay on the machine.
     const signing = await signFolder(out, terminal.warn);
-    const { sent, rejected, problems } = await uploadSigned(out, signing, connectHub(hub.url), async () => token);
+    const { sent, rejected, problems } = await uploadSigned(out, signing, new Hub(hub.url), async () => token);
     terminal.sayLeftOut([...rejected, ...problems]);
     terminal.say(`Signed records on the embedded hub, which scored them again: ${sent.length}.`);
     if (!given.models || !given.comfyui)
@@ -62,9 +62,7 @@ async function start(terminal: Terminal, args: string[]): Promise<void> {
       return terminal.say(
         `Leaderboard: ${hub.url} (closing, because of --once). Pictures: ${join(out, "leaderboard-light.svg")}`,
       );
-    const stopped = untilInterrupted();
-    terminal.say(`Leaderboard: ${hub.url} (Ctrl-C to stop)`);
-    await stopped;
+    await announceAndWait(terminal, `Leaderboard: ${hub.url} (Ctrl-C to stop)`);
   } finally {
     await hub.close();
   }

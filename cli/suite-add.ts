@@ -5,6 +5,7 @@ import { startSandbox } from "../core/comfy/sandbox/sandbox.ts";
 import { plural, shellWord } from "../core/record/text.ts";
 import type { Typed } from "../core/run/options.ts";
 import { parseBaseSettings } from "../core/run/settings.ts";
+import { whole } from "../core/run/typed.ts";
 import { addTask } from "../core/store/suites/add.ts";
 import { addFolder, MAX_CHANGES } from "../core/store/suites/add-folder.ts";
 import { isFolder } from "../core/store/suites/read.ts";
@@ -37,8 +38,6 @@ async function withServer(terminal: Terminal, typed: Typed, use: (server: Server
   };
   try {
     await use(await connect());
-  } catch (error) {
-    throw error instanceof Outage ? new SetupError(`Adding stopped: ${error.message}.`, { unavailable: true }) : error;
   } finally {
     await sandbox?.close();
   }
@@ -101,8 +100,6 @@ export async function add(
   }
   if (name !== undefined)
     throw new SetupError(`${from} is a folder, whose tasks are named after its files. Leave out "${name}".`);
-  const count = Number(changes ?? DEFAULT_CHANGES);
-  if (!Number.isInteger(count) || count < 1 || count > MAX_CHANGES)
-    throw new SetupError(`--changes takes a whole number from 1 to ${MAX_CHANGES}; it is "${changes}".`);
+  const count = whole(1, MAX_CHANGES)(changes ?? DEFAULT_CHANGES, "--changes");
   return withServer(terminal, typed, (server) => addMany(terminal, suite, from, count, server));
 }

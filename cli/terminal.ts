@@ -6,7 +6,7 @@ import type { Gate } from "../core/ranking/gate.ts";
 import { messageOf, RecordError } from "../core/record/errors.ts";
 import type { Environment } from "../core/run/options.ts";
 import { withDiskCause } from "../core/system/disk.ts";
-import { ChoiceError, NoToolServer, SetupError } from "../core/system/errors.ts";
+import { ChoiceError, NoToolServer, Outage, SetupError } from "../core/system/errors.ts";
 import { loggable, logLine, startLog, toolServerLines } from "../core/system/log.ts";
 
 export interface Streams {
@@ -68,8 +68,7 @@ export class Terminal {
   failWith(thrown: unknown): void {
     const error = withDiskCause(thrown, tmpdir());
     const isFileSystem = error instanceof Error && "syscall" in error;
-    const isExpected =
-      error instanceof SetupError || error instanceof RecordError || error instanceof Stop || isFileSystem;
+    const isExpected = isFileSystem || [SetupError, RecordError, Outage, Stop].some((kind) => error instanceof kind);
     const text = isExpected || !(error instanceof Error) ? logLine(messageOf(error)) : loggable(String(error.stack));
     const lines = [`${error instanceof Stop ? "Stopped" : "Error"}: ${text}`];
     if (error instanceof NoToolServer) lines.push(...toolServerLines(error.stderr));

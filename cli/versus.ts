@@ -5,9 +5,8 @@ import { figure, plural } from "../core/record/text.ts";
 import { namesApart } from "../core/report/distinctions.ts";
 import { versusText } from "../core/report/versus-words.ts";
 import { cohortLabel } from "../core/report/words.ts";
-import type { Typed } from "../core/run/options.ts";
 import { findOpponents, type Opponents, type Side } from "../core/store/results/opponents.ts";
-import { outOf, requireTrials } from "./results.ts";
+import { requireTrials } from "./results.ts";
 import type { Terminal } from "./terminal.ts";
 
 const VERSUS_VERSION = 1;
@@ -55,10 +54,10 @@ export async function versusCommand(
   terminal: Terminal,
   wordA: string,
   wordB: string,
-  typed: Typed,
+  out: string,
   options: { json?: boolean; cohort?: string },
 ): Promise<void> {
-  const opponents = findOpponents(await requireTrials(terminal, outOf(typed)), wordA, wordB, options.cohort);
+  const opponents = findOpponents(await requireTrials(terminal, out), wordA, wordB, options.cohort);
   const { cohort, a, b } = opponents;
   const result = versus(a.trials.map(playedOf), b.trials.map(playedOf), cohort);
   if (options.json) terminal.print(asJson(opponents, result));

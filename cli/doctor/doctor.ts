@@ -3,14 +3,13 @@ import { createClient } from "../../core/comfy/client.ts";
 import { createRoomMaker } from "../../core/comfy/free-models.ts";
 import { kitAdvice } from "../../core/episode/references/kit-advice.ts";
 import type { Model } from "../../core/models/model.ts";
-import { type Agent, connectAgents, forAgents } from "../../core/players/agent/agent.ts";
+import { connectAgents, forAgents } from "../../core/players/agent/agent.ts";
 import { baselineModel } from "../../core/players/baselines.ts";
 import { connectModels } from "../../core/players/connect.ts";
-import type { RunContext } from "../../core/players/context.ts";
 import { type Player, playAttempt } from "../../core/players/play.ts";
 import { totalsOf } from "../../core/ranking/trial.ts";
 import { isOffered } from "../../core/record/profile.ts";
-import type { Attempt } from "../../core/record/schema.ts";
+import type { Attempt, Limits } from "../../core/record/schema.ts";
 import { plural, stderrLines } from "../../core/record/text.ts";
 import { formatDuration } from "../../core/run/duration.ts";
 import { sampleOf } from "../../core/run/offer.ts";
@@ -64,29 +63,8 @@ async function checkKit({ services }: ComfyTarget, settings: Settings, { progres
   if (advice) progress.say(`note: the workshop cannot be played here. ${advice}.`);
 }
 
-async function playOnce(
-  context: RunContext,
-  player: Player,
-  task: Task,
-  seed: number,
-  progress: Progress,
-): Promise<Attempt> {
-  const place = { model: player.info().name, seed, scenario: task.scenario.id };
-  progress.started(place);
-  const attempt = await playAttempt(context, player, task, randomUUID());
-  progress.ended(place, attempt);
-  return attempt;
-}
-
 /** True if the command ran and came to the witness. How well it played is no matter of set-up. */
-async function tryAgent(
-  context: RunContext,
-  agent: Agent,
-  task: Task,
-  seed: number,
-  progress: Progress,
-): Promise<boolean> {
-  const attempt = await playOnce(forAgents(context), agent, task, seed, progress);
+function judgeAgent(attempt: Attempt, limits: Limits, progress: Progress): boolean {
   const { result, transcript, ending } = attempt;
   const works = result.verdict !== "ERROR" && ending.cause === "answered" && hasContacted(transcript);
   if (works) progress.say("ok: the agent's command runs, reaches the witness and answers.");
@@ -97,7 +75,7 @@ async function tryAgent(
   }
   if (works || ending.cause === "time_limit") {
     const need = `the agent spent ${formatDuration(attempt.seconds)} of its own time on ${attempt.scenario}`;
-    judgeTimeLimit(need, attempt.seconds, context.limits, progress);
+    judgeTimeLimit(need, attempt.seconds, limits, progress);
   }
   return works;
 }
@@ -134,10 +112,17 @@ async function checkPlay(
   const knowsTools = canOraclePlay(context.surface);
   const scenarios = knowsTools ? settings.scenarios : [];
   const oracle = baselineModel("baseline:oracle") as Model;
+  const playOnce = async (player: Player, task: Task): Promise<Attempt> => {
+    const place = { model: player.info().name, seed, scenario: task.scenario.id };
+    progress.started(place);
+    const attempt = await playAttempt(player === agent ? forAgents(context) : context, player, task, randomUUID());
+    progress.ended(place, attempt);
+    return attempt;
+  };
   progress.planned(scenarios.length + (agent && first ? 1 : 0));
-  const doesAgentWork = !agent || !first || (await tryAgent(context, agent, first, seed, progress));
+  const doesAgentWork = !agent || !first || judgeAgent(await playOnce(agent, first), context.limits, progress);
   const solutions: Attempt[] = [];
-  for (const scenario of scenarios) solutions.push(await playOnce(context, oracle, draw(scenario), seed, progress));
+  for (const scenario of scenarios) solutions.push(await playOnce(oracle, draw(scenario)));
   const verdicts = solutions.map(({ result }) => result);
   const { total, max } = totalsOf(verdicts);
   const errors = verdicts.filter(({ verdict }) => verdict === "ERROR").length;

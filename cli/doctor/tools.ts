@@ -12,7 +12,7 @@ import { Outage, ToolServerFailure } from "../../core/system/errors.ts";
 import { quoted, toolServerLines } from "../../core/system/log.ts";
 import { hasSize, outputsOf, samplersWith } from "../../core/tasks/renders.ts";
 import type { Capability } from "../../core/tasks/suite.ts";
-import { canOraclePlay, ROUTER, type Surface, type ToolSession } from "../../core/tools/surface.ts";
+import { canOraclePlay, ROUTER, type Surface } from "../../core/tools/surface.ts";
 import { inFolder } from "../../core/tools/workspace/folder.ts";
 import { fillArguments, GRAPH_FILE, PICTURE, planTrials, RENDERING, type Trial, trialValues } from "./trials.ts";
 
@@ -40,22 +40,6 @@ function findFault({ renders, args }: Trial, { ok }: Call, index: number, eviden
   return isResized ? `its picture is ${output.image.width} x ${output.image.height}.` : undefined;
 }
 
-async function makeCall(
-  context: RunContext,
-  witness: Witness,
-  session: ToolSession,
-  { tool, args, renders }: Trial,
-  index: number,
-): Promise<Call> {
-  const [name, sent] = context.surface.catalog === null ? [tool, args ?? {}] : [ROUTER.call, { name: tool, args }];
-  const writes = witness.toolWrites();
-  const request = { id: `call_${index}`, name, args: sent, raw: JSON.stringify(sent), repairs: [] };
-  const call = await execute(context, witness, session, request, index);
-  if (renders && call.ok && witness.toolWrites() === writes) await sleep(LATE_JOB_MS);
-  await witness.settle(context.signal);
-  return call;
-}
-
 /** Makes the calls in one session of the server. True if each did its work through the witness. */
 async function runTrials(context: RunContext, witness: Witness, trials: Trial[], progress: Progress): Promise<boolean> {
   const { surface, checkpoint } = context;
@@ -64,9 +48,15 @@ async function runTrials(context: RunContext, witness: Witness, trials: Trial[],
   const stderr = await inFolder({ [GRAPH_FILE]: values["{graphText}"] }, async (folder) => {
     const session = await surface.open({ url: witness.url, registryUrl: witness.registryUrl, checkpoint, folder });
     try {
-      for (const trial of trials) {
-        const args = fillArguments(trial.args ?? {}, values);
-        calls.push(await makeCall(context, witness, session, { ...trial, args }, calls.length));
+      for (const [index, { tool, args: given = {}, renders }] of trials.entries()) {
+        const filled = fillArguments(given, values);
+        const [name, args] = surface.catalog === null ? [tool, filled] : [ROUTER.call, { name: tool, args: filled }];
+        const request = { id: `call_${index}`, name, args, raw: JSON.stringify(args), repairs: [] };
+        const writes = witness.toolWrites();
+        const call = await execute(context, witness, session, request, index);
+        if (renders && call.ok && witness.toolWrites() === writes) await sleep(LATE_JOB_MS);
+        await witness.settle(context.signal);
+        calls.push(call);
       }
       return session.stderr?.();
     } finally {

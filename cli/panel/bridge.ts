@@ -8,7 +8,7 @@ const HELLO_EVERY_MS = 2_000;
 
 type Frame = Record<string, unknown>;
 
-/** What the bridge showed of one turn. No frame is kept whole: one of them carries a console token. */
+/** What the bridge and the relay showed of one turn. No frame is kept whole: one of them carries a console token. */
 export interface Seen {
   ready: boolean;
   degraded: boolean;
@@ -21,6 +21,10 @@ export interface Seen {
   turnDone: boolean;
   /** A message sent during the turn was held until its end. */
   gated: boolean;
+  /** The functions that the model was shown. */
+  tools: string[];
+  /** The provider's last failure. */
+  failure?: string;
 }
 
 export function nothingSeen(): Seen {
@@ -33,6 +37,7 @@ export function nothingSeen(): Seen {
     notice: "",
     turnDone: false,
     gated: true,
+    tools: [],
   };
 }
 

@@ -3,9 +3,7 @@ import type { Provider } from "../../core/models/provider.ts";
 import { type Isolated, startIsolated } from "../../core/system/child.ts";
 import { Outage } from "../../core/system/errors.ts";
 import { serve } from "../../core/system/serve.ts";
-import { launchOf } from "../../core/tools/launch.ts";
-import type { ServerProfile } from "../../core/tools/profile.ts";
-import type { ToolEnvironment } from "../../core/tools/surface.ts";
+import type { Launch } from "../../core/tools/launch.ts";
 
 /** The orchestrator takes the bridge's port and the four below it. */
 export const PORTS_TAKEN = 5;
@@ -35,16 +33,13 @@ export async function bridgePort(wanted: number | undefined): Promise<number> {
   throw new Outage(wanted ? `port ${wanted}, or one of the four below it, is in use` : "no free ports were found");
 }
 
-export async function startOrchestrator(options: {
-  profile: ServerProfile;
-  environment: ToolEnvironment;
-  port: number;
-  model: string;
-  provider: Provider;
-  relayUrl: string;
-}): Promise<Isolated> {
-  const { profile, environment, port, model, provider, relayUrl } = options;
-  const { command = [], env } = await launchOf(profile, environment);
+export async function startOrchestrator(
+  { command = [], env }: Launch,
+  port: number,
+  model: string,
+  provider: Provider,
+  relayUrl: string,
+): Promise<Isolated> {
   const child = await startIsolated([...command, "--panel-orchestrator"], {
     ...env,
     PANEL_AGENT_BACKEND: "ollama",

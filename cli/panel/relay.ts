@@ -3,24 +3,19 @@ import type { Provider } from "../../core/models/provider.ts";
 import { isObject, tryJson } from "../../core/record/json.ts";
 import { patientFetch } from "../../core/system/patient-fetch.ts";
 import { type Listening, serve } from "../../core/system/serve.ts";
+import type { Seen } from "./bridge.ts";
 
 const ROUTES = /^\/(api\/(version|tags|ps|show|chat|generate)|models|chat\/completions)$/;
 
-export interface Relay extends Listening {
-  /** The functions that the model was shown, and the provider's last failure. */
-  seen: { tools: string[]; failure?: string };
-}
-
 /** Stands between the orchestrator and the provider, so that the orchestrator never holds the key. */
-export async function openRelay({ endpoint, apiKey, query }: Provider): Promise<Relay> {
-  const seen: Relay["seen"] = { tools: [] };
+export function openRelay({ endpoint, apiKey, query }: Provider, seen: Seen): Promise<Listening> {
   const search = query ? `?${new URLSearchParams(query)}` : "";
   const headers = {
     "content-type": "application/json",
     ...endpoint.headers,
     ...(apiKey && { authorization: `Bearer ${apiKey}` }),
   };
-  const listening = await serve(async (request) => {
+  return serve(async (request) => {
     const { pathname } = new URL(request.url);
     // A web page on this machine must not be able to spend the key.
     if (!ROUTES.test(pathname) || request.headers.has("origin")) return new Response(null, { status: 404 });
@@ -48,5 +43,4 @@ export async function openRelay({ endpoint, apiKey, query }: Provider): Promise<
       return new Response(null, { status: 502 });
     }
   });
-  return { ...listening, seen };
 }

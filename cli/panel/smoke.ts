@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { win32 } from "node:path";
 import { stopAtLogin } from "../../core/comfy/login.ts";
-import { openWitness, type Witness } from "../../core/comfy/witness/witness.ts";
+import type { Witness } from "../../core/comfy/witness/witness.ts";
 import { connectModels } from "../../core/players/connect.ts";
 import { mapStrings } from "../../core/record/json.ts";
 import { shownMessage } from "../../core/record/redact.ts";
@@ -11,17 +11,19 @@ import { cut } from "../../core/record/text.ts";
 import type { Environment, Typed } from "../../core/run/options.ts";
 import type { RunOptions } from "../../core/run/run.ts";
 import { type BaseSettings, parseBaseSettings } from "../../core/run/settings.ts";
-import { type ComfyTarget, withComfyTarget } from "../../core/run/target.ts";
-import { numberOf } from "../../core/run/typed.ts";
+import { type ComfyTarget, withComfyTarget, withWitness } from "../../core/run/target.ts";
+import { type Parse, whole } from "../../core/run/typed.ts";
 import { rebuildReports } from "../../core/store/results/reports.ts";
 import { keepSmoke } from "../../core/store/results/smoke.ts";
+import type { Isolated } from "../../core/system/child.ts";
 import { Outage, SetupError } from "../../core/system/errors.ts";
 import { redactorFor } from "../../core/system/log.ts";
 import { comfyuiMcpProfile } from "../../core/tools/comfyui-mcp.ts";
+import { launchOf } from "../../core/tools/launch.ts";
 import type { ServerProfile } from "../../core/tools/profile.ts";
 import { dial, greet, nothingSeen, playTurn, type Seen } from "./bridge.ts";
 import { bridgePort, PORTS_TAKEN, startOrchestrator } from "./orchestrator.ts";
-import { openRelay, type Relay } from "./relay.ts";
+import { openRelay } from "./relay.ts";
 
 const START_TIMEOUT_MS = 60_000;
 const MAX_SAID = 400;
@@ -33,52 +35,39 @@ export interface SmokeSettings extends BaseSettings {
   turnTimeoutMs: number;
 }
 
-/** A flag beats a SMOKE_ variable, which beats its ARENA_ one. */
-export function smokeSettings(typed: Typed, env: Environment, flags: Typed): SmokeSettings {
-  const read = (name: string): string | undefined => env[`SMOKE_${name}`]?.trim() || undefined;
-  const whole = (name: string, min: number, max: number): number | undefined => {
-    const text = read(name);
-    return text === undefined ? undefined : numberOf(text, `SMOKE_${name}`, { min, max, whole: true });
-  };
-  const own = {
-    models: read("MODELS"),
-    "base-url": read("BASE_URL"),
-    api: read("API") ?? (read("BASE_URL") && "openai"),
-  };
-  const given = [own, flags].flatMap(Object.entries).filter(([, value]) => value);
+/** `readTyped` takes the flags or inputs, else the variables. A SMOKE_ variable beats its ARENA_ one. */
+export function smokeSettings(readTyped: (env: Environment) => Typed, env: Environment): SmokeSettings {
+  function read<T>(name: string, parse: Parse<T>): T | undefined {
+    const text = env[`SMOKE_${name}`]?.trim();
+    return text ? parse(text, `SMOKE_${name}`) : undefined;
+  }
+  const baseUrl = read("BASE_URL", String);
+  const typed = readTyped({
+    ...env,
+    ARENA_MODELS: read("MODELS", String) ?? env.ARENA_MODELS,
+    ARENA_BASE_URL: baseUrl ?? env.ARENA_BASE_URL,
+    ARENA_API: read("API", String) ?? (baseUrl ? "openai" : env.ARENA_API),
+  });
   return {
-    ...parseBaseSettings({ ...typed, ...Object.fromEntries(given) }, env),
-    bridgePort: whole("BRIDGE_PORT", 1_030, 65_000),
-    turnTimeoutMs: whole("TURN_TIMEOUT_MS", 1, 86_400_000) ?? 240_000,
+    ...parseBaseSettings(typed, env),
+    bridgePort: read("BRIDGE_PORT", whole(1_030, 65_000)),
+    turnTimeoutMs: read("TURN_TIMEOUT_MS", whole(1, 86_400_000)) ?? 240_000,
   };
 }
 
+/** What one model's turn is played with. */
 interface SmokeContext {
   settings: SmokeSettings;
   profile: ServerProfile;
   target: ComfyTarget;
+  witness: Witness;
+  seen: Seen;
   signal: AbortSignal;
 }
 
-/** Starts an orchestrator and drives one turn. Gives what cut that short, if anything did. */
-async function drive(
-  context: SmokeContext,
-  model: string,
-  port: number,
-  parts: { witness: Witness; relay: Relay; seen: Seen },
-): Promise<string | undefined> {
-  const { settings, profile, target, signal } = context;
-  const { witness, relay, seen } = parts;
-  const { checkpoint } = target.server;
-  const environment = { url: witness.url, registryUrl: witness.registryUrl, checkpoint };
-  const child = await startOrchestrator({
-    profile,
-    environment,
-    port,
-    model,
-    provider: settings.provider,
-    relayUrl: relay.url,
-  });
+/** Drives one turn of the orchestrator at `port`, and stops it. Gives what cut that short, if anything did. */
+async function drive(context: SmokeContext, child: Isolated, port: number): Promise<string | undefined> {
+  const { settings, witness, seen, signal } = context;
   const gone = new AbortController();
   void child.ended.then((how) => gone.abort(`the orchestrator ${how}`));
   const within = (ms: number): AbortSignal => AbortSignal.any([signal, gone.signal, AbortSignal.timeout(ms)]);
@@ -101,12 +90,28 @@ async function drive(
   }
 }
 
-function judge(
-  seen: Seen,
-  evidence: Evidence,
-  trouble: string | undefined,
-  failure: string | undefined,
-): Pick<SmokeResult, "verdict" | "reason"> {
+async function tryModel(context: SmokeContext, name: string, index: number): Promise<string | undefined> {
+  const { settings, profile, target, witness, seen } = context;
+  const { models, skipped, provider } = await connectModels([name], settings.provider);
+  const [model] = models;
+  if (!model || model.info().api === "baseline")
+    return skipped[0]?.reason ?? "a scripted baseline cannot drive the panel";
+  const port = await bridgePort(settings.bridgePort && settings.bridgePort + index * PORTS_TAKEN);
+  const environment = { url: witness.url, registryUrl: witness.registryUrl, checkpoint: target.server.checkpoint };
+  // Ollama completes a name with its tag. Elsewhere, a model's own name may hide a part of what the server knows it by.
+  const id = provider.api === "ollama" ? model.info().name : name;
+  const relay = await openRelay(provider, seen);
+  try {
+    const child = await startOrchestrator(await launchOf(profile, environment), port, id, provider, relay.url);
+    return await drive(context, child, port);
+  } finally {
+    await relay.close();
+    await model.unload?.();
+  }
+}
+
+function judge(seen: Seen, evidence: Evidence, trouble: string | undefined): Pick<SmokeResult, "verdict" | "reason"> {
+  const { failure } = seen;
   if (!seen.ready)
     return { verdict: "NO-START", reason: trouble ?? `the orchestrator came up degraded: ${seen.notice}` };
   const said = seen.sayText.toLowerCase().replaceAll("\\_", "_");
@@ -125,58 +130,31 @@ function judge(
     : { verdict: "PASS", reason: "a tool call reached ComfyUI, and the streamed answer is true" };
 }
 
-type Smoked = SmokeResult & Pick<Seen, "sayText">;
-
-async function smokeOne(context: SmokeContext, name: string, index: number): Promise<Smoked> {
-  const { settings, target } = context;
+async function smokeOne(context: SmokeContext, name: string, index: number): Promise<SmokeResult> {
+  const { settings, target, witness, seen, signal } = context;
   const started = Date.now();
-  const seen = nothingSeen();
-  const witness = await openWitness(target.services, { trial: randomUUID(), attempt: randomUUID() });
-  let relay: Relay | undefined;
-  let trouble: string | undefined;
-  let evidence: Evidence;
-  try {
-    const {
-      models: [model],
-      skipped,
-      provider,
-    } = await connectModels([name], settings.provider);
-    if (!model || model.info().api === "baseline")
-      throw new Outage(skipped[0]?.reason ?? "a scripted baseline cannot drive the panel");
-    const port = await bridgePort(settings.bridgePort && settings.bridgePort + index * PORTS_TAKEN);
-    relay = await openRelay(provider);
-    // Ollama completes a name with its tag. Elsewhere, a model's own name may hide a part of what the server knows it by.
-    const id = provider.api === "ollama" ? model.info().name : name;
-    trouble = await drive(context, id, port, { witness, relay, seen }).finally(() => relay?.close().then(model.unload));
-  } catch (error) {
+  const trouble = await tryModel(context, name, index).catch((error) => {
     if (!(error instanceof SetupError || error instanceof Outage)) throw error;
-    trouble = error.message;
-  } finally {
-    await relay?.close();
-    evidence = await witness.close();
-  }
-  context.signal.throwIfAborted();
+    return error.message;
+  });
+  const evidence = await witness.close();
+  signal.throwIfAborted();
   stopAtLogin(witness.outages.comfy);
-  const { verdict, reason } = judge(seen, evidence, trouble ?? witness.outages.comfy?.message, relay?.seen.failure);
-  const { notice: _notice, ...shown } = seen;
+  const { notice: _notice, failure: _failure, ...shown } = seen;
+  const judged = judge(seen, evidence, trouble ?? witness.outages.comfy?.message);
+  // Redacted, and only then cut.
+  const clean = mapStrings({ model: name, ...judged, ...shown }, redactorFor(settings));
+  const reason = shownMessage(clean.reason);
   return {
     smokeVersion: 1,
-    model: name,
-    verdict,
+    ...clean,
     reason,
-    ...shown,
-    tools: relay?.seen.tools ?? [],
+    sayText: cut(clean.sayText, MAX_SAID),
     reached: evidence.checkpoints.length > 0,
     server: target.server.kind,
     seconds: Math.round((Date.now() - started) / 1000),
+    error: judged.verdict === "PASS" ? "" : reason,
   };
-}
-
-/** Redacted, and only then cut. */
-function storedSmoke(settings: SmokeSettings, result: Smoked): SmokeResult {
-  const clean = mapStrings(result, redactorFor(settings));
-  const reason = shownMessage(clean.reason);
-  return { ...clean, reason, sayText: cut(clean.sayText, MAX_SAID), error: clean.verdict === "PASS" ? "" : reason };
 }
 
 export async function runSmoke(settings: SmokeSettings, { progress, signal }: RunOptions): Promise<SmokeResult[]> {
@@ -188,7 +166,9 @@ export async function runSmoke(settings: SmokeSettings, { progress, signal }: Ru
   const results: SmokeResult[] = [];
   await withComfyTarget(settings, { signal }, async (target) => {
     for (const [index, name] of names.entries()) {
-      const result = storedSmoke(settings, await smokeOne({ settings, profile, target, signal }, name, index));
+      const result = await withWitness(target, randomUUID(), (witness) =>
+        smokeOne({ settings, profile, target, witness, seen: nothingSeen(), signal }, name, index),
+      );
       progress.say(`${result.model}: ${result.verdict}: ${result.reason}`);
       await keepSmoke(settings.out, [result], progress.warn);
       results.push(result);

@@ -1,7 +1,7 @@
 import { type Audit, auditTask } from "../episode/references/audit.ts";
 import { taskLines, totalLines } from "../episode/references/margins.ts";
 import { listNotes } from "../episode/references/notes.ts";
-import { Outage, SetupError } from "../system/errors.ts";
+import { SetupError } from "../system/errors.ts";
 import { drawTask, isPictureSuite, labelOf } from "../tasks/suite.ts";
 import type { TaskSpec } from "../tasks/task-spec.ts";
 import { beyondSandbox, classesLacking } from "./offer.ts";
@@ -64,9 +64,5 @@ export async function checkSuite(settings: Settings, options: RunOptions): Promi
     const audits = await auditAll(target, settings, options);
     for (const line of totalLines(audits)) progress.say(line);
     return [...audits.values()];
-  }).catch((error) => {
-    throw error instanceof Outage
-      ? new SetupError(`The check stopped: ${error.message}.`, { unavailable: true })
-      : error;
   });
 }

@@ -15,7 +15,7 @@ import { earlierTrials } from "./gates.ts";
 import { isSuperseded, type Known, knownTrials, scenariosLeft } from "./known.ts";
 import { newSeeds } from "./plan.ts";
 import type { Settings } from "./settings.ts";
-import { surfaceName } from "./surface.ts";
+import { findServerProfile } from "./surface.ts";
 
 /**
  * The mean of the `earlier` trials' attempts at the same scenarios, times the attempts that are `ahead`. Under the early
@@ -54,7 +54,7 @@ async function listModelNames({ agent, models, provider }: Settings): Promise<st
 /** The lines of `run --dry-run`. It starts nothing and writes nothing. */
 export async function describeRun(settings: Settings, warn: Warn): Promise<string[]> {
   const { suite, out, compare, resume, earlyStop } = settings;
-  const tools = await surfaceName(settings);
+  const tools = (await findServerProfile(settings))?.name ?? settings.tools.toLowerCase();
   const before = await earlierTrials(settings, warn);
   const known = await knownTrials(out, warn);
   const baseline = compare ? await knownTrials(compare, () => {}) : [];

@@ -36,18 +36,8 @@ export interface Planning {
 }
 
 /** Equal for the trials that one model plays under the same requested conditions. */
-function planKey(
-  model: ModelInfo,
-  {
-    context: {
-      suite,
-      surface: { info: surface },
-      limits,
-    },
-    server,
-    settings,
-  }: Planning,
-): Promise<string> {
+function planKey(model: ModelInfo, { context, server, settings }: Planning): Promise<string> {
+  const { suite, surface, limits } = context;
   return keyOf([
     suiteKey(suite),
     model.name,
@@ -55,8 +45,8 @@ function planKey(
     model.provider,
     model.digest,
     model.sampling,
-    surface.toolTextHash,
-    surface.profile,
+    surface.info.toolTextHash,
+    surface.info.profile,
     limits,
     server.kind,
     server.checkpoint,
@@ -121,10 +111,9 @@ export function planTrials(models: Player[], planning: Planning): Promise<Assign
   return exclusively(out, async () => {
     const known = await knownTrials(out, warn);
     const { folder } = settings.suite;
-    const suiteFolder = folder && relativePath(out, folder);
     const run = {
       suite: labelOf(settings.suite),
-      suiteFolder,
+      suiteFolder: folder && relativePath(out, folder),
       recipient: folder && (await digestRecipient(settings)),
       lastRun: rememberable(settings, context.redact),
     };

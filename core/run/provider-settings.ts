@@ -5,10 +5,8 @@ import type { Sampling } from "../record/schema.ts";
 import { type Endpoint, isPrivateHost } from "../system/endpoint.ts";
 import { SetupError } from "../system/errors.ts";
 import { baseUrlOf, ollamaAddressOf } from "./base-url.ts";
-import { secretsIn } from "./extra-secrets.ts";
 import type { Environment, Typed } from "./options.ts";
-import { decimal, readerOf, short, whole } from "./reader.ts";
-import { choiceOf, listOf, secretOf, switchOf, unquote } from "./typed.ts";
+import { choiceOf, decimal, listOf, readerOf, secretOf, short, switchOf, unquote, whole } from "./typed.ts";
 
 const MAX_EXTRA_LENGTH = 2_000;
 /** The loop owns these fields of a request. */
@@ -38,10 +36,6 @@ function tierAt({ url }: Endpoint): string {
   // These are no part of `isPrivateHost`, which goes into rows' keys.
   const isOwn = isPrivateHost(hostname) || /\.(fritz\.box|localdomain|svc)$/.test(hostname);
   return isOwn ? TIERS.local : TIERS.hosted;
-}
-
-export function secretsOfProvider({ apiKey, endpoint, query, sampling }: Provider): (string | undefined)[] {
-  return [apiKey, ...secretsIn(sampling.extra), ...secretsIn(query), ...endpoint.secrets];
 }
 
 export function providerOf(typed: Typed, env: Environment): Provider {

@@ -24,12 +24,13 @@ import { DiskError, withDiskCause } from "../system/disk.ts";
 import { SetupError } from "../system/errors.ts";
 import { keepOutOfLog, redactorFor } from "../system/log.ts";
 import { isPictureSuite, labelOf, weightOf } from "../tasks/suite.ts";
+import { secretsIn } from "./extra-secrets.ts";
 import { earlierTrials, gateOf } from "./gates.ts";
 import { beyondSandbox, withoutScenarios } from "./offer.ts";
 import { type Assignment, planTrials, releaseTrials } from "./plan.ts";
 import { type Played, type Progress, playAll } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
-import { findProfileSecrets, openSurface, requireToolsForOracle } from "./surface.ts";
+import { findServerProfile, openSurface, requireToolsForOracle } from "./surface.ts";
 import { type ComfyTarget, describeServer, tryCheckpoint, withComfyTarget } from "./target.ts";
 
 export interface RunOptions {
@@ -63,7 +64,9 @@ export async function createRunContext(
   const { signal, retryUnitMs = 1_000, toolTimeoutMs = 120_000 } = options;
   const { suite } = settings;
   const withheld = await beyondSandbox(target, suite);
-  const profileSecrets = await findProfileSecrets(settings);
+  // A tool server may repeat the keys that its profile gives it, in a result or an error.
+  const { command, env, url, headers } = (await findServerProfile(settings)) ?? {};
+  const profileSecrets = secretsIn([command, env, url, headers]);
   keepOutOfLog({ secrets: profileSecrets });
   const surface = withoutScenarios(await openSurface(target, settings), withheld);
   return {
@@ -111,6 +114,18 @@ function once(warn: Warn): Warn {
   };
 }
 
+async function connectPlayers(
+  settings: Settings,
+  { server, services }: ComfyTarget,
+  warn: Warn,
+): Promise<{ models: Player[]; skipped: Skipped[] }> {
+  const { agent, suite, provider } = settings;
+  const context = { suite, checkpoint: server.checkpoint, redact: redactorFor(settings) };
+  if (agent) return { models: await connectAgents(agent, context), skipped: [] };
+  const makeRoom = createRoomMaker(services.comfy, provider.endpoint.url);
+  return connectModels(settings.models, { ...provider, warn, makeRoom });
+}
+
 async function play(
   settings: Settings,
   target: ComfyTarget,
@@ -122,20 +137,7 @@ async function play(
   const { agent } = settings;
   if (settings.typed.context && settings.provider.api !== "ollama")
     progress.warn("--context only applies to --api ollama. Set the window on the server.");
-  const { models, skipped } = agent
-    ? {
-        models: await connectAgents(agent, {
-          suite: settings.suite,
-          checkpoint: server.checkpoint,
-          redact: redactorFor(settings),
-        }),
-        skipped: [],
-      }
-    : await connectModels(settings.models, {
-        ...settings.provider,
-        warn: progress.warn,
-        makeRoom: createRoomMaker(target.services.comfy, settings.provider.endpoint.url),
-      });
+  const { models, skipped } = await connectPlayers(settings, target, progress.warn);
   requireCostFigures(
     settings,
     models.map((model) => model.info()),
@@ -161,7 +163,8 @@ async function play(
   const seedsFor = (model: Player): number[] | undefined =>
     before && seedsToReuse(before, model.info(), settings.suite);
   const assignments = await planTrials(models, { settings, context, server, seedsFor, warn: progress.warn });
-  options.onTags?.(assignments.flatMap(({ journals }) => journals.map((journal) => journal.head.id)));
+  const planned = assignments.flatMap(({ journals }) => journals.map(({ head }) => head));
+  options.onTags?.(planned.map(({ id }) => id));
   const played = await playAll(context, assignments, {
     concurrency: settings.concurrency,
     progress,
@@ -175,20 +178,14 @@ async function play(
   const ids = new Set(assignments.flatMap(({ trialIds }) => trialIds));
   const trials = results.trials.filter((trial) => ids.has(trial.id));
   const shortfall = shortfallOf(assignments, trials, played);
-  const outcome = {
-    results,
-    trials,
-    skipped: [...skipped, ...played.skipped],
-    shortfall,
-    spent: context.budget.spent,
-  };
+  const allSkipped = [...skipped, ...played.skipped];
   const doubts = [
     shortfall ?? [],
     played.refusals.map(messageOf),
-    outcome.skipped.map(({ model }) => `${model} was skipped.`),
-  ].flat();
-  const planned = assignments.flatMap(({ journals }) => journals.map(({ head }) => head));
-  const gated = { ...outcome, gate: gateOf({ ...settings, before, trials, planned, doubts }) };
+    allSkipped.map(({ model }) => `${model} was skipped.`),
+  ];
+  const gate = gateOf({ ...settings, before, trials, planned, doubts: doubts.flat() });
+  const outcome = { results, trials, skipped: allSkipped, shortfall, gate, spent: context.budget.spent };
 
   const fatal = played.failure === undefined || played.failure instanceof Stop ? [] : [played.failure];
   const [error, ...others] = [
@@ -196,10 +193,10 @@ async function play(
     ...played.refusals,
     ...(played.skipped.length === models.length ? [nobody] : []),
   ];
-  if (!error) return gated;
+  if (!error) return outcome;
   for (const other of others) progress.warn(messageOf(other));
   if (shortfall && played.failure instanceof Stop) progress.warn(shortfall);
-  if (trials.length > 0) await options.onPartial?.(gated, error);
+  if (trials.length > 0) await options.onPartial?.(outcome, error);
   throw error;
 }
 

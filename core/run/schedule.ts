@@ -79,11 +79,8 @@ export async function playAll(
       stopAtLogin(error);
       throw new Stop(messageOf(error));
     });
-    const {
-      id,
-      seed,
-      model: { name },
-    } = journal.head;
+    const { id, seed } = journal.head;
+    const { name } = journal.head.model;
     const place = { model: name, seed, scenario: scenario.id };
     // The journal may know a suite folder by its manifest alone.
     const task = drawTask(context.suite, scenarioOf(context.suite, scenario.id) ?? scenario, seed, context.checkpoint);

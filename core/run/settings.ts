@@ -14,10 +14,21 @@ import { DEFAULT_SUITE, suiteCalled, suiteLabels, testSplitOf } from "../tasks/s
 import { hasTracks } from "../tasks/suites/early-stop.ts";
 import { agentSettingsOf, secretsOfAgent } from "./agent-settings.ts";
 import { comfyHeadersOf, HEADERS_VARIABLE } from "./comfy-headers.ts";
+import { secretsIn } from "./extra-secrets.ts";
 import type { Environment, Typed } from "./options.ts";
-import { providerOf, secretsOfProvider } from "./provider-settings.ts";
-import { decimal, type Parse, readerOf, short, whole } from "./reader.ts";
-import { addressOf, choiceOf, listOf, switchOf, unquote } from "./typed.ts";
+import { providerOf } from "./provider-settings.ts";
+import {
+  addressOf,
+  choiceOf,
+  decimal,
+  listOf,
+  type Parse,
+  readerOf,
+  short,
+  splitItems,
+  switchOf,
+  whole,
+} from "./typed.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -57,12 +68,6 @@ export interface Settings extends BaseSettings {
 
 function server(port?: number): Parse<Endpoint | "sandbox"> {
   return (text, label) => (text.toLowerCase() === "sandbox" ? "sandbox" : addressOf(text, label, { port }));
-}
-
-/** A class's name may have spaces, so those do not divide it from the next. */
-function classNames(text: string): string[] {
-  const names = text.replace(/^\[(.*)\]$/s, "$1").split(/[,\n]/);
-  return names.map((name) => unquote(name.replace(/^\s*- /, ""))).filter(Boolean);
 }
 
 /** Its message may name a suite folder's tasks and quote their files, which a public log must not. */
@@ -110,8 +115,7 @@ function splitOf(suite: Suite, text: string, label: string): Suite {
 function scenariosOf({ scenarios, folder }: Suite, text: string, label: string): Scenario[] | undefined {
   const find = (name: string): Scenario | undefined =>
     scenarios.find(({ id }) => id === name) ?? scenarios.find(({ id }) => id.toLowerCase() === name.toLowerCase());
-  const parts = find(text) ? [text] : text.replace(/^\[(.*)\]$/s, "$1").split(/[,\n]/);
-  const names = parts.flatMap((part) => (find(unquote(part)) ? [unquote(part)] : listOf(part)));
+  const names = find(text) ? [text] : splitItems(text).flatMap((item) => (find(item) ? item : listOf(item)));
   const isAll = (name: string): boolean => name.toLowerCase() === "all" && !find(name);
   const named = names.flatMap((name) => {
     const found = isAll(name) ? scenarios : find(name);
@@ -144,7 +148,7 @@ export function parseBaseSettings(typed: Typed, env: Environment): BaseSettings 
     checkpoint: read("checkpoint", short),
     registry,
     mcpPath: read("mcp-path", String),
-    allowNodes: read("allow-nodes", classNames) ?? [],
+    allowNodes: read("allow-nodes", splitItems) ?? [],
     trials: need("trials", whole(1, 1_000)),
     seed: read("seed", whole(0, MAX_SEED)),
     concurrency: need("concurrency", whole(1, 64)),
@@ -154,12 +158,13 @@ export function parseBaseSettings(typed: Typed, env: Environment): BaseSettings 
     compare: read("compare", String),
     resume: read("resume", switchOf) ?? false,
     secrets: [
-      ...secretsOfProvider(provider),
+      provider.apiKey,
+      ...secretsIn([provider.sampling.extra, provider.query]),
       env.ARENA_HUB_TOKEN?.trim(),
       ...login.secrets,
       ...proxySecrets(env),
       ...secretsOfAgent(agent),
-      ...[comfyui, registry].flatMap((item) => (typeof item === "object" ? item.secrets : [])),
+      ...[provider.endpoint, comfyui, registry].flatMap((item) => (typeof item === "object" ? item.secrets : [])),
     ].filter((secret): secret is string => Boolean(secret)),
   };
   keepOutOfLog(settings);

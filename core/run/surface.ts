@@ -10,39 +10,27 @@ import { MCP_PORT } from "../tools/launch.ts";
 import { readProfile, type ServerProfile } from "../tools/profile.ts";
 import { canOraclePlay, type Surface, type ToolEnvironment } from "../tools/surface.ts";
 import { inFolder } from "../tools/workspace/folder.ts";
-import { secretsIn } from "./extra-secrets.ts";
 import type { Settings } from "./settings.ts";
 import { type ComfyTarget, withWitness } from "./target.ts";
 
 /** The surfaces that start no program. */
-export const OWN_SURFACES = new Map([
-  ["builtin", builtinSurface],
-  ["direct", directSurface],
-]);
+export const OWN_SURFACES = new Set(["builtin", "direct"]);
 
 type ToolSettings = Pick<Settings, "suite" | "tools" | "mcpPath" | "concurrency">;
 
-/** The profile of the tool server that --tools names. */
-async function serverProfileOf({ tools, mcpPath, concurrency }: ToolSettings): Promise<ServerProfile> {
+/** The profile of the tool server that --tools names, if it names one. No program is started. */
+export async function findServerProfile({
+  tools,
+  mcpPath,
+  concurrency,
+}: ToolSettings): Promise<ServerProfile | undefined> {
+  if (OWN_SURFACES.has(tools.toLowerCase())) return undefined;
   const profile = tools.toLowerCase() === "comfyui-mcp" ? comfyuiMcpProfile(mcpPath) : await readProfile(tools);
   if (concurrency > 1 && profile.command && profile.url?.includes(MCP_PORT) === false)
     throw new SetupError(
       `With --concurrency, each attempt's server needs a port of its own: use ${MCP_PORT} in ${tools}.`,
     );
   return profile;
-}
-
-/** The name that a record gives the tools. No program is started. */
-export async function surfaceName(settings: ToolSettings): Promise<string> {
-  const name = settings.tools.toLowerCase();
-  return OWN_SURFACES.has(name) ? name : (await serverProfileOf(settings)).name;
-}
-
-/** The keys and tokens that a profile gives its server, which may repeat them in a result or an error. */
-export async function findProfileSecrets(settings: ToolSettings): Promise<string[]> {
-  if (OWN_SURFACES.has(settings.tools.toLowerCase())) return [];
-  const { command, env, url, headers } = await serverProfileOf(settings);
-  return secretsIn([command, env, url, headers]);
 }
 
 /** Its every attempt would be an ERROR that no --resume could mend. */
@@ -77,9 +65,8 @@ export function probeServer<T>(
 
 export async function openSurface(target: ComfyTarget, settings: ToolSettings): Promise<Surface> {
   const { suite, tools } = settings;
-  const own = OWN_SURFACES.get(tools.toLowerCase());
-  if (own) return own(suite);
-  const profile = await serverProfileOf(settings);
+  const profile = await findServerProfile(settings);
+  if (!profile) return tools.toLowerCase() === "builtin" ? builtinSurface(suite) : directSurface(suite);
   const { mcpSurface } = await import("../tools/mcp/surface.ts");
   return probeServer(target, profile.name, (environment) => mcpSurface(profile, suite, environment));
 }

@@ -1,15 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { createClassLookup } from "../comfy/classes.ts";
-import {
-  type Client,
-  causesOf,
-  createClient,
-  FileNames,
-  failureOf,
-  History,
-  PromptReply,
-  SystemStats,
-} from "../comfy/client.ts";
+import { causesOf, createClient, FileNames, failureOf, History, PromptReply, SystemStats } from "../comfy/client.ts";
 import { ServerDisk } from "../comfy/disk.ts";
 import { NoAnswer } from "../comfy/exchange.ts";
 import { LOGIN_ADVICE, LoginRefused, stopAtLogin } from "../comfy/login.ts";
@@ -84,24 +75,6 @@ function adviceOn(outage: Outage, address: string, isDefault: boolean): string {
   return `Start it, give its address with --comfyui or COMFYUI_URL, or try --comfyui sandbox.${desktop}${direct}`;
 }
 
-async function describe(
-  comfy: Client,
-  isDefault: boolean,
-): Promise<{ stats: ReturnType<typeof SystemStats.parse>; checkpoints: string[] }> {
-  try {
-    return {
-      stats: await comfy.get("/system_stats", SystemStats),
-      checkpoints: await comfy.get("/models/checkpoints", FileNames),
-    };
-  } catch (error) {
-    if (!(error instanceof Outage)) throw error;
-    const { url } = comfy.endpoint;
-    throw new SetupError(`Cannot use ComfyUI at ${url}: ${error.message}. ${adviceOn(error, url, isDefault)}`, {
-      unavailable: true,
-    });
-  }
-}
-
 export async function openComfyTarget(
   settings: TargetSettings,
   { signal, retryUnitMs, progress }: TargetOptions = {},
@@ -118,7 +91,8 @@ export async function openComfyTarget(
     await sandbox?.close();
   };
   try {
-    const { stats, checkpoints } = await describe(comfy, !unquote(settings.typed?.comfyui ?? ""));
+    const stats = await comfy.get("/system_stats", SystemStats);
+    const checkpoints = await comfy.get("/models/checkpoints", FileNames);
     const kind = stats.system.comfyui_version === SANDBOX_VERSION ? "sandbox" : "real";
     const fallback = kind === "sandbox" ? comfy.endpoint : endpointOf(COMFY_REGISTRY);
     const registryAt = registry ? locate(registry) : fallback;
@@ -158,7 +132,11 @@ export async function openComfyTarget(
     };
   } catch (error) {
     await close();
-    throw signal?.aborted ? signal.reason : error;
+    signal?.throwIfAborted();
+    if (!(error instanceof Outage)) throw error;
+    const { url } = comfy.endpoint;
+    const advice = adviceOn(error, url, !unquote(settings.typed?.comfyui ?? ""));
+    throw new SetupError(`Cannot use ComfyUI at ${url}: ${error.message}. ${advice}`, { unavailable: true });
   }
 }
 

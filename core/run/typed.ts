@@ -1,7 +1,11 @@
+import { MAX_NAME } from "../record/schema.ts";
 import { type Endpoint, endpointOf, isPrivateHost } from "../system/endpoint.ts";
 import { SetupError } from "../system/errors.ts";
+import { type OptionName, RUN_OPTIONS, type Typed } from "./options.ts";
 
 // Values as people type them. `label` names the setting in errors.
+
+export type Parse<T> = (text: string, label: string) => T;
 
 /** `set NAME="value"` on Windows, and some .env loaders, leave the quotes in. */
 export function unquote(text: string): string {
@@ -11,22 +15,60 @@ export function unquote(text: string): string {
     .trim();
 }
 
+/** `read` gives a setting as it was typed, else its default; `need` is for those that have one. */
+export function readerOf(typed: Typed) {
+  function read<T>(name: OptionName, parse: Parse<T>): T | undefined {
+    const option = RUN_OPTIONS.find((item) => item.name === name);
+    const text = unquote(typed[name] ?? "") || option?.default;
+    return text === undefined ? undefined : parse(text, `--${name} (${option?.variable})`);
+  }
+  return { read, need: <T>(name: OptionName, parse: Parse<T>): T => read(name, parse) as T };
+}
+
+/** A list whose items may have spaces, also as JSON or YAML writes one. */
+export function splitItems(text: string): string[] {
+  const items = text.replace(/^\s*\[(.*)\]\s*$/s, "$1").split(/[,\n]/);
+  return items.map((item) => unquote(item.replace(/^\s*- /, ""))).filter(Boolean);
+}
+
+/** A list whose items a space divides too. */
 export function listOf(text: string): string[] {
   const items = text.replace(/^\s*\[(.*)\]\s*$/s, "$1").split(/[\s,]+/);
   return [...new Set(items.map(unquote).filter((item) => item && item !== "-"))];
 }
 
-export function numberOf(text: string, label: string, range: { min: number; max: number; whole?: boolean }): number {
-  const grouped = range.whole && /^\d{1,3}([,_ ]\d{3})+$/.test(text);
-  const digits = grouped ? text.replace(/\D/g, "") : text;
-  const value = /^(\d+\.?\d*|\.\d+)(e\d+)?$/i.test(digits) ? Number(digits) : Number.NaN;
-  if (value >= range.min && value <= range.max && (!range.whole || Number.isInteger(value))) return value;
-  const kind = range.whole ? "a whole number" : "a number, with a point for decimals,";
-  throw new SetupError(`${label} must be ${kind} from ${range.min} to ${range.max}; it is "${text}".`);
+function parseNumber(text: string): number {
+  return /^(\d+\.?\d*|\.\d+)(e\d+)?$/i.test(text) ? Number(text) : Number.NaN;
+}
+
+export function whole(min: number, max: number): Parse<number> {
+  return (text, label) => {
+    const isGrouped = /^\d{1,3}([,_ ]\d{3})+$/.test(text);
+    const value = parseNumber(isGrouped ? text.replace(/\D/g, "") : text);
+    if (Number.isInteger(value) && value >= min && value <= max) return value;
+    throw new SetupError(`${label} must be a whole number from ${min} to ${max}; it is "${text}".`);
+  };
+}
+
+export function decimal(min: number, max: number): Parse<number> {
+  return (text, label) => {
+    const value = parseNumber(text.replace(/^\$/, ""));
+    if (value >= min && value <= max) return value;
+    throw new SetupError(
+      `${label} must be a number, with a point for decimals, from ${min} to ${max}; it is "${text}".`,
+    );
+  };
+}
+
+export const parsePort = whole(0, 65_535);
+
+export function short(text: string, label: string): string {
+  if (text.length > MAX_NAME) throw new SetupError(`${label} takes names of at most ${MAX_NAME} characters.`);
+  return text;
 }
 
 export function choiceOf<const T extends string>(text: string, label: string, choices: readonly T[]): T {
-  const choice = choices.find((item) => item === text.toLowerCase());
+  const choice = choices.find((item) => item.toLowerCase() === text.toLowerCase());
   if (!choice) throw new SetupError(`${label} takes ${choices.join(", ")}; "${text}" is none of them.`);
   return choice;
 }

@@ -7,12 +7,12 @@ import { openHub, TOKEN } from "../../test/support/hub.ts";
 import { spoiledFolder } from "../../test/support/spoiled.ts";
 import { signFolder } from "../store/results/signing.ts";
 import { uploadSigned } from "./folder.ts";
-import { connectHub } from "./hub.ts";
+import { Hub } from "./hub.ts";
 import { listCompleteTrials } from "./pull-request.ts";
 
 const ignore = () => {};
 const upload = async (out, url, token = TOKEN) =>
-  uploadSigned(out, await signFolder(out, ignore), connectHub(url), async () => token);
+  uploadSigned(out, await signFolder(out, ignore), new Hub(url), async () => token);
 
 test("sign names a record that is too large, signs the rest and exits 1, every time", async () => {
   const { out, path, told } = await spoiledFolder("oversized");

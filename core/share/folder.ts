@@ -1,10 +1,10 @@
 import { messageOf } from "../record/errors.ts";
 import { plural } from "../record/text.ts";
 import type { Warn } from "../store/results/files.ts";
-import { type Signed, type Signing, signFolder } from "../store/results/signing.ts";
+import type { Signed, Signing } from "../store/results/signing.ts";
 import { SetupError } from "../system/errors.ts";
-import { type Hub, HubError, type Receipt, type TokenSource } from "./hub.ts";
-import { type IsShared, withholdPrivate } from "./private-suites.ts";
+import type { Hub, Receipt, TokenSource } from "./hub.ts";
+import { RequestError } from "./request.ts";
 
 export interface Submitted {
   sent: (Signed & Receipt)[];
@@ -21,7 +21,13 @@ const REFUSALS = [400, 409, 413, 422];
 
 /** One large record can break a connection or a worker too, so it takes a second to show that the hub is down. */
 function mayBeTheRecord(error: unknown): boolean {
-  return error instanceof HubError && (error.status === undefined || error.status >= 500);
+  return error instanceof RequestError && (error.status === undefined || error.status >= 500);
+}
+
+/** The envelopes that a hub may take. `tell` gets the reason for each of the others. */
+export function withoutBarred(signed: Signed[], tell: Warn): Signed[] {
+  for (const { path, barred } of signed) if (barred) tell(`${path} is left out: ${barred}`);
+  return signed.filter(({ barred }) => !barred);
 }
 
 /** Uploads a folder's envelopes. One that fails does not hold up the others. */
@@ -32,8 +38,7 @@ export async function uploadSigned(
   tokenFor: TokenSource,
 ): Promise<Submitted> {
   const submitted: Submitted = { sent: [], hidden: [], rejected: [...unsigned], problems: [] };
-  const current = signed.filter(({ barred }) => !barred);
-  for (const { path, barred } of signed) if (barred) submitted.hidden.push(`${path} is left out: ${barred}`);
+  const current = withoutBarred(signed, (line) => submitted.hidden.push(line));
 
   let lastOutage: number | undefined;
   for (const [index, record] of current.entries()) {
@@ -41,7 +46,7 @@ export async function uploadSigned(
       submitted.sent.push({ ...record, ...(await hub.upload(record, tokenFor)) });
     } catch (error) {
       const line = `${record.path}: ${messageOf(error)}`;
-      const { code, status = 0 } = error instanceof HubError ? error : {};
+      const { code, status = 0 } = error instanceof RequestError ? error : {};
       const left = current.length - index;
       if (code === "hidden")
         submitted.hidden.push(`${record.path}: the hub's operator has hidden this trial, so it does not count.`);
@@ -59,13 +64,4 @@ export async function uploadSigned(
     }
   }
   return submitted;
-}
-
-/** Signs what is not signed yet, and gives all that may be sent. */
-export async function signForSharing(out: string, isShared: IsShared, warn: Warn): Promise<Signing> {
-  const { signed, unsigned, withheld } = withholdPrivate(await signFolder(out, warn), isShared, "--share-suite");
-  for (const line of withheld) warn(line);
-  if (signed.length + unsigned.length > 0) return { signed, unsigned };
-  if (withheld.length > 0) throw new SetupError(`${out} has only private records, so nothing was sent.`);
-  throw new SetupError(`${out} has no records to submit. Run \`comfy-arena run\` first.`);
 }

@@ -1,6 +1,7 @@
 import pRetry from "p-retry";
 import { SetupError } from "../system/errors.ts";
-import { type GitHub, isRefusal, type Repo } from "./github.ts";
+import type { GitHub, Repo } from "./github.ts";
+import { isRefusal } from "./request.ts";
 
 /** For about a minute. */
 const POLLING = { retries: 12, minTimeout: 100, maxTimeout: 10_000 };

@@ -3,9 +3,9 @@ import { throttling } from "@octokit/plugin-throttling";
 import { messageOf } from "../record/errors.ts";
 import { plural } from "../record/text.ts";
 import type { Warn } from "../store/results/files.ts";
-import { SetupError } from "../system/errors.ts";
 import { keepOutOfLog, quoted } from "../system/log.ts";
 import { patientFetch } from "../system/patient-fetch.ts";
+import { RequestError } from "./request.ts";
 
 /** Long enough to send the largest record over a slow line. */
 const TIMEOUT_MS = 120_000;
@@ -17,20 +17,6 @@ const MAX_TOTAL_WAIT_S = 600;
 export type GitHub = ReturnType<typeof getOctokit>;
 export type Repo = { owner: string; repo: string };
 
-export class GitHubError extends SetupError {
-  /** Undefined where GitHub did not judge the request: it gave no answer, or a rate limit. */
-  readonly status: number | undefined;
-
-  constructor(message: string, status?: number) {
-    super(message, { unavailable: true });
-    this.status = status;
-  }
-}
-
-export function isRefusal(error: unknown, ...statuses: number[]): error is GitHubError {
-  return error instanceof GitHubError && statuses.includes(error.status ?? 0);
-}
-
 /** Gives a reply only once all of it has come: Octokit takes a body that breaks off for an empty one. */
 const fetchWhole: typeof fetch = async (url, init) => {
   const response = await patientFetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
@@ -38,7 +24,7 @@ const fetchWhole: typeof fetch = async (url, init) => {
   return response;
 };
 
-/** A client that paces its writes as GitHub asks, and waits out a short rate limit. It throws only GitHubErrors. */
+/** A client that paces its writes as GitHub asks, and waits out a short rate limit. It throws only RequestErrors. */
 export function connectGitHub(token: string, warn: Warn, apiUrl = process.env.GITHUB_API_URL): GitHub {
   keepOutOfLog({ secrets: [token] });
   let waitedS = 0;
@@ -63,11 +49,11 @@ export function connectGitHub(token: string, warn: Warn, apiUrl = process.env.GI
     const seconds = refusedWaits.get(request);
     if (seconds !== undefined) {
       const minutes = plural(Math.max(1, Math.ceil(seconds / 60)), "minute");
-      throw new GitHubError(`GitHub's rate limit holds this token back. Try again in ${minutes}.`);
+      throw new RequestError(`GitHub's rate limit holds this token back. Try again in ${minutes}.`);
     }
     const words = quoted(messageOf(error));
     const status = "response" in error ? error.response?.status : undefined;
-    throw new GitHubError(
+    throw new RequestError(
       status ? `GitHub answered HTTP ${status}: ${words}` : `Cannot reach GitHub (${words})`,
       status,
     );

@@ -8,26 +8,13 @@ import { readAsUtf8 } from "../store/results/files.ts";
 import type { Signed } from "../store/results/signing.ts";
 import { SetupError } from "../system/errors.ts";
 import { keepOutOfLog, quoted } from "../system/log.ts";
-import { requestWithRetries } from "./request.ts";
+import { isRefusal, RequestError, requestWithRetries } from "./request.ts";
 
 /** As many marks as a request's address can hold. A trial of a large suite has more. */
 const MARKS_A_REQUEST = 250;
 
 /** A bearer token for one upload. It is asked for anew on every try: an OIDC token lasts five minutes. */
 export type TokenSource = (audience: string) => Promise<string>;
-
-export class HubError extends SetupError {
-  /** Undefined where there was no answer. */
-  readonly status: number | undefined;
-  /** The hub's own word for a refusal, such as "hidden". */
-  readonly code: string | undefined;
-
-  constructor(message: string, status?: number, code?: string) {
-    super(message, { unavailable: true });
-    this.status = status;
-    this.code = code;
-  }
-}
 
 export function operatorToken(env: Environment): string {
   const token = secretOf(env.ARENA_HUB_TOKEN, "ARENA_HUB_TOKEN");
@@ -55,20 +42,6 @@ export interface Receipt {
   remark: string;
 }
 
-export interface Hub {
-  url: string;
-  /** Undefined where the hub says that there is no such thing. */
-  get<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined>;
-  /** The id of a submission that has one of a trial's marks. */
-  findDuplicate(marks: string[]): Promise<string | undefined>;
-  upload(
-    signed: Pick<Signed, "path" | "digest">,
-    tokenFor: TokenSource,
-    query?: Record<string, string>,
-  ): Promise<Receipt>;
-  importOriginal(bytes: Uint8Array, token: string): Promise<{ added: number; url: string }>;
-}
-
 /** Why a request was refused, in the hub's words if it is a hub that answered. */
 function explainRefusal(answer: unknown, headers: Headers | undefined): string {
   if (isObject(answer) && answer.detail) return quoted(String(answer.detail));
@@ -85,58 +58,69 @@ function preparePost(bytes: Uint8Array, token: string): RequestInit {
   };
 }
 
-export function connectHub(address: string): Hub {
-  const { url } = addressOf(address, "The hub's URL", { strip: /\/v1(\/submissions)?$/ });
+export class Hub {
+  readonly url: string;
 
-  async function send<T>(
+  constructor(address: string) {
+    this.url = addressOf(address, "The hub's URL", { strip: /\/v1(\/submissions)?$/ }).url;
+  }
+
+  async #send<T>(
     path: string,
     schema: z.ZodType<T>,
-    prepare: () => Promise<RequestInit>,
+    prepare?: () => Promise<RequestInit>,
   ): Promise<{ status: number; body: T }> {
-    const reply = await requestWithRetries(url + path, async () => ({ ...(await prepare()), redirect: "manual" }));
+    const reply = await requestWithRetries(this.url + path, async () => ({
+      ...(await prepare?.()),
+      redirect: "manual",
+    }));
     const { ok, status, headers, text } = reply;
-    if (status === undefined) throw new HubError(`Cannot reach the hub at ${url} (${text})`);
+    if (status === undefined) throw new RequestError(`Cannot reach the hub at ${this.url} (${text})`);
     const answer = tryJson(text);
     const parsed = schema.safeParse(answer);
     if (ok && parsed.success) return { status, body: parsed.data };
     const code = isObject(answer) && typeof answer.code === "string" ? answer.code : undefined;
-    throw new HubError(`The hub answered HTTP ${status}: ${explainRefusal(answer, headers)}`, status, code);
+    throw new RequestError(`The hub answered HTTP ${status}: ${explainRefusal(answer, headers)}`, status, code);
   }
 
-  const get: Hub["get"] = (path, schema) =>
-    send(path, schema, async () => ({})).then(
+  /** Undefined where the hub says that there is no such thing. */
+  get<T>(path: string, schema: z.ZodType<T>): Promise<T | undefined> {
+    return this.#send(path, schema).then(
       ({ body }) => body,
-      (error) => (error instanceof HubError && error.status === 404 ? undefined : Promise.reject(error)),
+      (error) => (isRefusal(error, 404) ? undefined : Promise.reject(error)),
     );
+  }
 
-  return {
-    url,
-    get,
-    async findDuplicate(marks) {
-      for (let from = 0; from < marks.length; from += MARKS_A_REQUEST) {
-        const query = new URLSearchParams(marks.slice(from, from + MARKS_A_REQUEST).map((mark) => ["mark", mark]));
-        const found = await get(`/v1/duplicates?${query}`, z.object({ id: z.string().nullable() }));
-        if (found?.id) return found.id;
-      }
-      return undefined;
-    },
-    async upload({ path, digest }, tokenFor, query) {
-      const bytes = await readAsUtf8(path);
-      const route = `/v1/submissions${query ? `?${new URLSearchParams(query)}` : ""}`;
-      const { status, body } = await send(route, Uploaded, async () =>
-        preparePost(bytes, await tokenFor(audienceFor(url, digest))),
-      );
-      const why = body.complete ? "you have already sent this model's trial on this seed" : "the trial is incomplete";
-      return {
-        url: `${url}/submissions/${body.id}`,
-        isNew: status === 201,
-        owner: body.owner,
-        remark: body.counted === false ? ` (not counted: ${why})` : "",
-      };
-    },
-    async importOriginal(bytes, token) {
-      const { body } = await send("/v1/imports", Imported, async () => preparePost(bytes, token));
-      return { added: body.added, url: `${url}/?cohort=${body.cohorts[0]}` };
-    },
-  };
+  /** The id of a submission that has one of a trial's marks. */
+  async findDuplicate(marks: string[]): Promise<string | undefined> {
+    for (let from = 0; from < marks.length; from += MARKS_A_REQUEST) {
+      const query = new URLSearchParams(marks.slice(from, from + MARKS_A_REQUEST).map((mark) => ["mark", mark]));
+      const found = await this.get(`/v1/duplicates?${query}`, z.object({ id: z.string().nullable() }));
+      if (found?.id) return found.id;
+    }
+    return undefined;
+  }
+
+  async upload(
+    signed: Pick<Signed, "path" | "digest">,
+    tokenFor: TokenSource,
+    credit?: URLSearchParams,
+  ): Promise<Receipt> {
+    const bytes = await readAsUtf8(signed.path);
+    const { status, body } = await this.#send(`/v1/submissions${credit ? `?${credit}` : ""}`, Uploaded, async () =>
+      preparePost(bytes, await tokenFor(audienceFor(this.url, signed.digest))),
+    );
+    const why = body.complete ? "you have already sent this model's trial on this seed" : "the trial is incomplete";
+    return {
+      url: `${this.url}/submissions/${body.id}`,
+      isNew: status === 201,
+      owner: body.owner,
+      remark: body.counted === false ? ` (not counted: ${why})` : "",
+    };
+  }
+
+  async importOriginal(bytes: Uint8Array, token: string): Promise<{ added: number; url: string }> {
+    const { body } = await this.#send("/v1/imports", Imported, async () => preparePost(bytes, token));
+    return { added: body.added, url: `${this.url}/?cohort=${body.cohorts[0]}` };
+  }
 }

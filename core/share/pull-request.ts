@@ -7,8 +7,10 @@ import { cohortLabel } from "../report/words.ts";
 import { readAsUtf8, type Warn } from "../store/results/files.ts";
 import type { Signing } from "../store/results/signing.ts";
 import { SetupError } from "../system/errors.ts";
+import { withoutBarred } from "./folder.ts";
 import { prepareFork, setBranch } from "./fork.ts";
-import { connectGitHub, type GitHub, isRefusal, type Repo } from "./github.ts";
+import { connectGitHub, type GitHub, type Repo } from "./github.ts";
+import { isRefusal } from "./request.ts";
 
 export const SUBMISSIONS_FOLDER = "submissions";
 export const MAX_FILES = 100;
@@ -31,11 +33,7 @@ export async function listCompleteTrials(
 ): Promise<{ offers: Offer[]; rejected: string[] }> {
   const offers: Offer[] = [];
   const rejected = [...unsigned];
-  for (const { path, barred } of signed) {
-    if (barred) {
-      warn(`${path} is left out: ${barred}`);
-      continue;
-    }
+  for (const { path } of withoutBarred(signed, warn)) {
     try {
       const { digest, trial } = await verifyUpload(await readAsUtf8(path));
       if (trial.complete) offers.push({ path, digest, trial });
@@ -97,9 +95,8 @@ async function propose(github: GitHub, all: Offer[], upstream: Repo): Promise<st
   const { repo: fork, parent } = isOwn ? { repo: upstream, parent: tip } : await prepareFork(github, upstream, base);
   const tree = [];
   for (const offer of offers) {
-    const { sha } = (
-      await git.createBlob({ ...fork, content: (await readAsUtf8(offer.path)).toString("base64"), encoding: "base64" })
-    ).data;
+    const content = (await readAsUtf8(offer.path)).toString("base64");
+    const { sha } = (await git.createBlob({ ...fork, content, encoding: "base64" })).data;
     tree.push({ path: pathOf(offer), mode: "100644" as const, type: "blob" as const, sha });
   }
   const title = `Add ${plural(offers.length, "trial")} from ${login}`;
@@ -109,9 +106,8 @@ async function propose(github: GitHub, all: Offer[], upstream: Repo): Promise<st
   const rows = offers.map(({ trial }) =>
     [trial.model.name, `${trial.total}/${trial.max}`, cohortLabel(trial.cohort), trial.conditions.gpu ?? ""].map(plain),
   );
-  const { html_url } = (
-    await pulls.create({ ...upstream, title, head, base, body: table(["Model", "Total", "Cohort", "Device"], rows) })
-  ).data;
+  const body = table(["Model", "Total", "Cohort", "Device"], rows);
+  const { html_url } = (await pulls.create({ ...upstream, title, head, base, body })).data;
   const rest = fresh.length - offers.length;
   return `Opened ${html_url}${rest > 0 ? `. Once it is merged, submit again for the other ${rest}.` : ""}`;
 }

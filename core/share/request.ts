@@ -1,12 +1,31 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
 import { messageOf } from "../record/errors.ts";
+import { SetupError } from "../system/errors.ts";
 import { patientFetch } from "../system/patient-fetch.ts";
 import { retryAfterMs } from "../system/retry-after.ts";
 
 const RETRIES = { retries: 3, minTimeout: 500, factor: 3 };
 const MAX_RETRY_AFTER_MS = 30_000;
 const TIMEOUT_MS = 60_000;
+
+/** A hub or GitHub did not do as it was asked. */
+export class RequestError extends SetupError {
+  /** Undefined where it did not judge the request: it gave no answer, or GitHub's rate limit. */
+  readonly status: number | undefined;
+  /** A hub's own word for a refusal, such as "hidden". */
+  readonly code: string | undefined;
+
+  constructor(message: string, status?: number, code?: string) {
+    super(message, { unavailable: true });
+    this.status = status;
+    this.code = code;
+  }
+}
+
+export function isRefusal(error: unknown, ...statuses: number[]): error is RequestError {
+  return error instanceof RequestError && statuses.includes(error.status ?? 0);
+}
 
 /** A whole answer or, with no status, the reason why there was none as its `text`. */
 export interface Reply {

@@ -1,6 +1,5 @@
 import { Chat, type ChatMessage } from "../../episode/chat.ts";
-import type { EpisodeContext } from "../../episode/context.ts";
-import { Episode } from "../../episode/episode.ts";
+import type { Episode } from "../../episode/episode.ts";
 import { readCall } from "../../models/calls.ts";
 import { chatCompletions } from "../../models/chat-completions.ts";
 import type { Message } from "../../models/conversation.ts";
@@ -8,7 +7,6 @@ import { ProviderError } from "../../models/failures.ts";
 import { type Reply, UNKNOWN_USAGE } from "../../models/model.ts";
 import { type Toolbox, toolboxOf } from "../../models/toolbox.ts";
 import { Outage } from "../../system/errors.ts";
-import type { Task } from "../../tasks/suite.ts";
 import { rewardOf } from "./reward.ts";
 
 /** OpenEnv's answer to `reset` and `step`. */
@@ -20,20 +18,16 @@ export interface StepResult {
 
 /** An episode in OpenAI's chat format. The trainer's time is not the model's, so no clock runs. */
 export class Rollout {
-  readonly #episode: Episode;
+  readonly episode: Episode;
   readonly #chat: Chat;
   readonly #toolbox: Toolbox;
   readonly #callIds = new Set<string>();
 
-  private constructor(episode: Episode) {
-    this.#episode = episode;
+  /** Play it until it is done, or abandon its episode. */
+  constructor(episode: Episode) {
+    this.episode = episode;
     this.#chat = new Chat(episode);
     this.#toolbox = toolboxOf(this.#chat.briefing.tools);
-  }
-
-  /** Throws an Outage if the task cannot be set up. Play it until it is done, or `abandon` it. */
-  static async start(context: EpisodeContext, task: Task, trial: string): Promise<Rollout> {
-    return new Rollout(await Episode.start(context, task, trial));
   }
 
   get opening(): StepResult["observation"] {
@@ -77,11 +71,7 @@ export class Rollout {
       if (!(error instanceof Outage)) throw error;
       outage = error;
     }
-    const { result } = await this.#episode.finish(outage);
+    const { result } = await this.episode.finish(outage);
     return { observation: { messages, ...result }, reward: rewardOf(result), done: true };
-  }
-
-  abandon(): Promise<void> {
-    return this.#episode.abandon();
   }
 }

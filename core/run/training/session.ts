@@ -2,6 +2,7 @@ import { randomInt, randomUUID } from "node:crypto";
 import { z } from "zod";
 import { standardJson } from "../../comfy/python-json.ts";
 import type { EpisodeContext } from "../../episode/context.ts";
+import { Episode } from "../../episode/episode.ts";
 import { messageOf } from "../../record/errors.ts";
 import { describeIssues, isObject, parseExactJson } from "../../record/json.ts";
 import { MAX_SEED } from "../../record/schema.ts";
@@ -104,7 +105,7 @@ export class Session {
     const trial = randomUUID();
     const { references, release } = await this.#training.references.hold(task, trial);
     this.#release = release;
-    this.#rollout = await Rollout.start({ ...context, references, signal: this.#signal }, task, trial);
+    this.#rollout = new Rollout(await Episode.start({ ...context, references, signal: this.#signal }, task, trial));
     this.#state = { episode_id: wanted.episode_id ?? trial, step_count: 0, scenario: id, seed, done: false };
     const observation = { ...this.#rollout.opening, scenario: id, seed };
     return { type: "observation", data: { observation, reward: null, done: false } satisfies StepResult };
@@ -128,7 +129,7 @@ export class Session {
     this.#rollout = this.#release = undefined;
     if (this.#state.episode_id !== null) this.#state.done = true;
     try {
-      await rollout?.abandon();
+      await rollout?.episode.abandon();
     } finally {
       await release?.();
     }

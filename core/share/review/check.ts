@@ -18,8 +18,6 @@ export interface Review {
 export interface Reviewer {
   github: GitHub;
   repo: Repo;
-  /** A checkout of the base branch. */
-  checkout: string;
   hub: Hub | undefined;
   warn: Warn;
 }
@@ -62,8 +60,8 @@ export async function reviewPullRequest(reviewer: Reviewer, pull_number: number)
   const { data: files } = await github.rest.pulls.listFiles({ ...repo, pull_number, per_page: MAX_FILES });
 
   const owners = new Map<string, string>();
-  for await (const { record, repoPath } of mergedSubmissions(reviewer.checkout, reviewer.warn)) {
-    for (const mark of marksOf(record)) owners.set(mark, repoPath);
+  for await (const { record, path } of mergedSubmissions(reviewer.warn)) {
+    for (const mark of marksOf(record)) owners.set(mark, path);
   }
   const review: Review = { problems: [], trials: [], unasked: reviewer.hub ? undefined : NO_HUB };
   const judge = async (file: (typeof files)[number]): Promise<string | undefined> => {

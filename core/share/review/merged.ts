@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { type Verified, verifyEnvelope } from "../../ranking/verify.ts";
 import { messageOf } from "../../record/errors.ts";
 import { pathsIn, readAsUtf8, type Warn } from "../../store/results/files.ts";
@@ -7,21 +7,20 @@ import { SUBMISSIONS_FOLDER } from "../pull-request.ts";
 
 export interface Merged extends Verified {
   login: string;
-  /** On this disk, and in the repository. */
+  /** In the repository, with forward slashes. */
   path: string;
-  repoPath: string;
 }
 
-/** The signed records under a checkout's submissions/, one at a time. */
-export async function* mergedSubmissions(checkout: string, warn: Warn): AsyncGenerator<Merged> {
-  for (const folder of await pathsIn(join(checkout, SUBMISSIONS_FOLDER), "")) {
-    for (const path of (await stat(folder)).isDirectory() ? await pathsIn(folder) : []) {
-      const login = basename(folder);
-      const repoPath = `${SUBMISSIONS_FOLDER}/${login}/${basename(path)}`;
+/** The signed records in submissions/, one at a time. The current folder is a checkout of the base branch. */
+export async function* mergedSubmissions(warn: Warn): AsyncGenerator<Merged> {
+  for (const folder of await pathsIn(SUBMISSIONS_FOLDER, "")) {
+    const login = basename(folder);
+    for (const file of (await stat(folder)).isDirectory() ? await pathsIn(folder) : []) {
+      const path = `${SUBMISSIONS_FOLDER}/${login}/${basename(file)}`;
       const verified = await readAsUtf8(path)
         .then(verifyEnvelope)
-        .catch((error) => warn(`${repoPath}: ${messageOf(error)}`));
-      if (verified) yield { ...verified, login, path, repoPath };
+        .catch((error) => warn(`${path}: ${messageOf(error)}`));
+      if (verified) yield { ...verified, login, path };
     }
   }
 }

@@ -39,13 +39,10 @@ export async function reviewMarkdown({ problems, trials, unasked }: Review, hub:
       (found) => found ?? { rows: [] },
       () => undefined,
     );
-    lines.push(
-      ...rows.map((row) =>
-        [row.model.name, scoreText(row), String(row.trials), cohortLabel(cohort), describeRank(row, board, rows)].map(
-          plain,
-        ),
-      ),
-    );
+    for (const row of rows) {
+      const rank = describeRank(row, board, rows);
+      lines.push([row.model.name, scoreText(row), String(row.trials), cohortLabel(cohort), rank].map(plain));
+    }
   }
   return section(
     "## This submission is valid",
