@@ -135,7 +135,7 @@ export function rowOf(standings: [Standing, ...Standing[]], cohort: Cohort): Row
     max: cohort.max,
     best: Math.max(...all.totals.keys()),
     interval,
-    ...(hasTracks && { horizon: horizonOf({ score, interval, cells }, all, cohort) }),
+    ...(hasTracks && { horizon: horizonOf(score, interval, owners, cohort) }),
     passCubed: !hasTracks && cubes.length === cells.length && cubes.length > 0 ? mean(cubes) : null,
     trials,
     owners: owners.length,

@@ -6,9 +6,14 @@ export function mean(values: number[]): number {
   return sum(values) / values.length;
 }
 
-export function median(values: number[]): number {
+/** The middle value, or the two of an even number. */
+export function middleOf(values: number[]): number[] {
   const sorted = values.toSorted((a, b) => a - b);
-  return mean(sorted.slice(Math.floor((sorted.length - 1) / 2), Math.floor(sorted.length / 2) + 1));
+  return sorted.slice(Math.floor((sorted.length - 1) / 2), Math.floor(sorted.length / 2) + 1);
+}
+
+export function median(values: number[]): number {
+  return mean(middleOf(values));
 }
 
 /** A sum of fractions depends, in its last digits, on the order of its parts. */

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { trackField, trackTrial } from "../../test/support/tracks.ts";
-import { localBoards } from "../ranking/board.ts";
+import { localBoards, standingsOf } from "../ranking/board.ts";
 import { compareTrials } from "../ranking/compare.ts";
 import { failuresOf } from "../ranking/failures.ts";
+import { rowsOf } from "../ranking/rows.ts";
 import { scoreBadge } from "./badge.ts";
 import { horizonLine, limitsText } from "./horizon-words.ts";
 import { leaderboardSvg } from "./leaderboard.ts";
@@ -31,6 +32,18 @@ test.each([
 test("a track that passes one size on average has the horizon 1, whatever its fractions add up to", () => {
   const builds = ["PPPFF", "PPFF", "PFF", "FF", "FF", "FF"];
   expect(rowOf(...builds.map((build) => `${build} FF FF`)).horizon.tracks[0].size).toBe(1);
+});
+
+test.each([
+  [["FF FF FF", "FF FF FF", "PPPPPPPP PPPPPPPP PPPPPPPP"], 0.5, [0.5, 0.5, 0.5]],
+  [["FF FF FF", "PFF PPFF PPPFF", "PPPPPPPP PPPPPPPP PPPPPPPP"], 2, [1, 2, 4]],
+  [["FF FF FF", "PFF PPFF PPPFF", "PPPFF PPPPFF PPPPPFF", "PPPPPPPP PPPPPPPP PPPPPPPP"], 4, [2, 4, 8]],
+  [["FF FF FF", "PFF PPFF PPPFF", "PPPFF PPFF PFF"], 2, [2, 2, 2]],
+])("with the owners %j, the tracks are those of the owners who decide the whole", (courses, whole, tracks) => {
+  const trials = trialsOf(courses);
+  const standings = trials.flatMap((trial, owner) => standingsOf([trial], `owner ${owner}`));
+  const [{ horizon }] = rowsOf(standings, trials[0].cohort);
+  expect([horizon.size, horizon.tracks.map(({ size }) => size)]).toEqual([whole, tracks]);
 });
 
 test("a size that was not reached scores 0, and is no failed attempt", () => {
