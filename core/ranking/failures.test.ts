@@ -44,3 +44,10 @@ test("the report tells of the failures in every trial, and links to the newest",
   expect(report).toContain("[health](transcripts/s1/health.json), in 1 of 3 trials: called no tool.");
   expect(report).toContain("[queue](transcripts/s3/queue.json), in 2 of 3 trials: called no tool.");
 });
+
+test("the name of a record's file stays inside the report's link", async () => {
+  const [oracle] = await oracleRecords(1);
+  const trial = { ...(await trialOf(vary(oracle, { fails: { queue: null } }))), file: "a) <img src=x>" };
+  const report = renderReport(localBoards([trial]), { smoke: [] });
+  expect(report).toContain("[queue](transcripts/a%29%20%3Cimg%20src%3Dx%3E/queue.json), in 1 of 1 trial");
+});

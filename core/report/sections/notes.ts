@@ -111,7 +111,11 @@ export function machines({ trials }: LocalBoard): string[] {
 export function lostPoints({ name, trials }: Entry): string {
   const files = new Map(trials.map(({ id, file }) => [id, file]));
   const lines = failuresOf(trials.filter(({ file }) => file)).map(({ scenario, stop, attempts, trial, reason }) => {
-    const link = `[${plain(scenario)}](transcripts/${files.get(trial)}/${fileNameOf(scenario)}.json)`;
+    // A record's file may have been given any name.
+    const folder = encodeURIComponent(files.get(trial) ?? "")
+      .replaceAll("(", "%28")
+      .replaceAll(")", "%29");
+    const link = `[${plain(scenario)}](transcripts/${folder}/${fileNameOf(scenario)}.json)`;
     return `${link}, in ${attempts} of ${plural(trials.length, "trial")}: ${stop}. Latest: ${plain(reason)}`;
   });
   return lines.length > 0 ? `**${name}**\n\n${bullets(lines)}` : "";
