@@ -1,10 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { figure } from "../core/record/text.ts";
 import { packageFile } from "../core/system/package.ts";
-import { byTurns, judge, timed } from "./measure.ts";
-import { inScratch, oracleRecords, vary } from "./synthetic.ts";
+import { byTurns, inScratch, judge, judgeTimes, timed } from "./measure.ts";
+import { oracleRecords, vary } from "./synthetic.ts";
 
 const CLI = packageFile("dist/cli.js");
 const SAY_MEMORY = '--import=data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';
@@ -15,17 +14,12 @@ function node(...args: string[]): string {
 
 export async function startUp(): Promise<void> {
   node("scripts/build.js", "cli");
-  const [help, bare] = await byTurns(
+  const times = await byTurns(
     21,
     () => timed(() => node(CLI, "--help")),
     () => timed(() => node("-e", "")),
   );
-  judge(
-    "--help's time over bare Node's",
-    help / bare,
-    { atMost: 3 },
-    `${figure(help, 0)} ms and ${figure(bare, 0)} ms`,
-  );
+  judgeTimes("--help's time over bare Node's", times, 3);
 }
 
 export async function report(): Promise<void> {
@@ -48,13 +42,8 @@ export async function report(): Promise<void> {
       timed(() => {
         peak = Math.max(peak, Number(node(SAY_MEMORY, CLI, "report", "--out", out).trim().split("\n").at(-1)));
       });
-    const [large, small] = await byTurns(3, measure(await fill(1_000)), measure(await fill(100)));
-    judge(
-      "report's time for 1,000 runs over 100",
-      large / small,
-      { atMost: 12 },
-      `${figure(large / 1000)} s and ${figure(small / 1000)} s`,
-    );
+    const times = await byTurns(3, measure(await fill(1_000)), measure(await fill(100)));
+    judgeTimes("report's time for 1,000 runs over 100", times, 12);
     judge("its peak memory, in MB", Math.round((peak * 1024) / 1e6), { atMost: 500 });
   });
 }

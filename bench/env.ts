@@ -17,7 +17,7 @@ const AT_ONCE = 8;
 interface Server {
   /** The oracle plays `episodes`, each a task of its own. All of the `atOnce` first ones start before any goes on. */
   play(episodes: number, atOnce: number): Promise<void>;
-  used(collects?: boolean): Promise<Used>;
+  used(): Promise<Used>;
 }
 
 async function withServer<T>(comfyui: string, use: (server: Server) => Promise<T>): Promise<T> {
@@ -49,8 +49,8 @@ async function withServer<T>(comfyui: string, use: (server: Server) => Promise<T
     };
     await Promise.all(Array.from({ length: atOnce }, work));
   };
-  const used: Server["used"] = async (collects = false) => {
-    child.send(collects);
+  const used: Server["used"] = async () => {
+    child.send("used");
     return (await once(child, "message"))[0];
   };
   try {
@@ -63,12 +63,10 @@ async function withServer<T>(comfyui: string, use: (server: Server) => Promise<T
 
 /** Episodes a second, once the server is warm. */
 function measureRate(comfyui: string, episodes: number): Promise<number> {
-  return withServer(comfyui, async ({ play, used }) => {
+  return withServer(comfyui, async ({ play }) => {
     await play(episodes / 3, AT_ONCE);
-    const before = await used();
     const rate = (1000 * episodes) / (await timed(() => play(episodes, AT_ONCE)));
-    const cpuMs = ((await used()).cpuMs - before.cpuMs) / episodes;
-    note(`${comfyui}: ${figure(rate, 2)} episodes a second, and ${figure(cpuMs)} ms of env's own CPU time for each`);
+    note(`${comfyui}: ${figure(rate, 2)} episodes a second`);
     return rate;
   });
 }
@@ -83,19 +81,11 @@ export async function envSpeed(): Promise<void> {
 export async function envMemory(): Promise<void> {
   await withServer("sandbox", async ({ play, used }) => {
     await play(1_000, 256);
-    const early = await used(true);
-    note(`after 1,000 episodes, a peak of ${figure(early.peakMb, 0)} MB, and ${figure(early.liveMb, 0)} MB live`);
+    const early = await used();
     await play(9_000, 256);
-    const late = await used(true);
+    const late = await used();
     judge("peak MB with 256 episodes at once", late.peakMb, { atMost: 1_000 });
-    note(`${figure((late.cpuMs - early.cpuMs) / 9_000)} ms of CPU time for each of the last 9,000`);
-    const both = (key: keyof Used): string => `${figure(early[key], 0)} and ${figure(late[key], 0)} MB`;
-    const detail = `${both("liveMb")} live, ${both("residentMb")} resident`;
-    judge(
-      "live memory after 10,000 episodes over that after 1,000",
-      late.liveMb / early.liveMb,
-      { atMost: 1.1 },
-      detail,
-    );
+    const detail = `${figure(late.liveMb, 0)} MB and ${figure(early.liveMb, 0)} MB`;
+    judge("live memory after 10,000 episodes over 1,000", late.liveMb / early.liveMb, { atMost: 1.1 }, detail);
   });
 }

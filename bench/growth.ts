@@ -2,13 +2,20 @@ import { type Client, createClient } from "@libsql/client";
 import { drizzle } from "drizzle-orm/libsql";
 import type { RunRecord } from "../core/record/schema.ts";
 import { figure } from "../core/record/text.ts";
+import "../core/system/jsx.ts";
+import { leaderboardPng } from "../core/system/leaderboard-png.ts";
+import { readConfig } from "../hub/src/config.ts";
 import { catchUp } from "../hub/src/store/upkeep.ts";
-import { appOn, MODELS, signTrial, upload } from "./hub.ts";
-import { judge, note, timed } from "./measure.ts";
+import { inScratch, judge, note, timed } from "./measure.ts";
 import { HAS_SQLD, startSqld } from "./sqld.ts";
-import { inScratch, oracleRecords } from "./synthetic.ts";
+import { envelopeOf, oracleRecords, vary } from "./synthetic.ts";
 
 // How a hub's work grows with what it holds, on a libSQL server, which says itself how many rows each statement read.
+
+const { createApp } = await import("../hub/src/app.ts");
+
+const MODELS = 20;
+const config = readConfig({ ARENA_HUB_TOKEN: "bench" });
 
 /** In SQL, for copy number `n` of a submission: its owner's number, and what is added to its row's key and its name. */
 interface Spread {
@@ -21,6 +28,18 @@ interface Spread {
 const RUNS: Spread = { unit: "runs", owner: "n % 10", suffix: "''" };
 /** Five owners a model, and twenty models an owner. */
 const PAIRS: Spread = { unit: "pairs", owner: "n", suffix: "iif(n < 5, '', '-' || (n / 5))" };
+
+/** Asks an instance that has remembered nothing. */
+async function ask(client: Client, path: string, init?: RequestInit): Promise<void> {
+  const response = await createApp({ config, db: () => drizzle(client), drawPng: leaderboardPng }).request(path, init);
+  if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
+}
+
+async function upload(client: Client, record: RunRecord, index: number): Promise<void> {
+  const model = { name: `model-${index}`, quantization: "Q4_0", loadedBytes: 5e9 + ((index * 37) % 100) * 1e8 };
+  const body = await envelopeOf(vary(record, { model, fails: index % 2 ? { pipeline: "batch" } : {} }));
+  await ask(client, "/v1/submissions", { method: "POST", body, headers: { authorization: "Bearer bench" } });
+}
 
 /** Copies the stored submissions, with their marks. Copies get stub documents. */
 async function grow(client: Client, size: number, { owner, suffix }: Spread): Promise<void> {
@@ -39,11 +58,11 @@ async function grow(client: Client, size: number, { owner, suffix }: Spread): Pr
     insert into pending (kind, key) select 'owner', key from owners`);
 }
 
-/** The rows that an upload reads in a hub of that size, and then each path in an instance that has remembered nothing. */
+/** The rows that an upload reads in a hub of that size, and then each path. */
 async function countReads(url: string, size: number, spread: Spread, paths: string[]): Promise<number[]> {
   const [first, second] = (await oracleRecords(2)) as [RunRecord, RunRecord];
   const plain = createClient({ url });
-  for (let index = 0; index < MODELS; index++) await upload(appOn(plain), await signTrial(first, index));
+  for (let index = 0; index < MODELS; index++) await upload(plain, first, index);
   await grow(plain, size, spread);
   const ms = await timed(() => catchUp(drizzle(plain)));
   note(`summing and ranking ${size} ${spread.unit}, as a migration does: ${figure(ms / 1000)} s`);
@@ -57,12 +76,11 @@ async function countReads(url: string, size: number, spread: Spread, paths: stri
       return response;
     },
   });
-  await upload(appOn(counting), await signTrial(second, 0));
+  await upload(counting, second, 0);
   const reads = [read];
   for (const path of paths) {
     read = 0;
-    const response = await appOn(counting).request(path);
-    if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
+    await ask(counting, path);
     reads.push(read);
   }
   return reads;

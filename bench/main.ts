@@ -1,32 +1,23 @@
 import { availableParallelism } from "node:os";
 import { figure } from "../core/record/text.ts";
 import { report, startUp } from "./cli.ts";
+import { concurrency } from "./concurrency.ts";
 import { envMemory, envSpeed } from "./env.ts";
 import { crowd, growth } from "./growth.ts";
 import { type HelperField, helperFalseAlarms, helperRecall } from "./helpers.ts";
-import { horizon } from "./horizon.ts";
 import { hostile } from "./hostile.ts";
-import { pictures } from "./hub.ts";
 import { judge, note } from "./measure.ts";
-import { board } from "./pages.ts";
-import { concurrency, overhead, toolText } from "./runner.ts";
+import { horizon, overhead, workshop } from "./overhead.ts";
+import { pictures } from "./pictures.ts";
 import { gateFailureRate, suspectAccuracy } from "./simulations.ts";
-import { workshop } from "./workshop.ts";
+import { toolText } from "./tool-text.ts";
 
 function suspects(): void {
   for (const trials of [20, 50, 100, 200, 1_000, 5_000]) {
-    const { marked, byRule } = suspectAccuracy({ trials, tools: 30, skill: [0.4, 0.95] }, 200);
-    const pair = ({ recall, precision }: typeof marked): string =>
-      `recall ${figure(recall, 3)}, precision ${figure(precision, 3)}`;
-    const detail = `${pair(marked)}; the plain rule: ${pair(byRule)}`;
+    const { recall, precision } = suspectAccuracy({ trials, tools: 30, skill: [0.4, 0.95] }, 200).marked;
+    const detail = `recall ${figure(recall, 3)}, precision ${figure(precision, 3)}`;
     if (trials < 200) note(`${trials} trials: ${detail}`);
-    else
-      judge(
-        `${trials} trials, the lower of the two`,
-        Math.min(marked.recall, marked.precision),
-        { atLeast: 0.95 },
-        detail,
-      );
+    else judge(`${trials} trials, the lower of the two`, Math.min(recall, precision), { atLeast: 0.95 }, detail);
   }
 }
 
@@ -46,12 +37,9 @@ function helpers(): void {
 
 function gate(): void {
   for (const trials of [5, 6, 7, 8, 10, 20]) {
-    judge(`false alarms at ${trials} trials`, gateFailureRate({ trials, broken: false, runs: 10_000 }), {
-      atMost: 0.05,
-    });
-    judge(`collapses caught at ${trials} trials`, gateFailureRate({ trials, broken: true, runs: 10_000 }), {
-      atLeast: 0.95,
-    });
+    const failureRate = (broken: boolean): number => gateFailureRate({ trials, broken, runs: 10_000 });
+    judge(`false alarms at ${trials} trials`, failureRate(false), { atMost: 0.05 });
+    judge(`collapses caught at ${trials} trials`, failureRate(true), { atLeast: 0.95 });
   }
 }
 
@@ -64,7 +52,6 @@ const BENCHMARKS = {
   envSpeed,
   envMemory,
   report,
-  board,
   startUp,
   pictures,
   growth,

@@ -1,6 +1,11 @@
-import type { HistoryEntry } from "../core/comfy/client.ts";
 import { median } from "../core/ranking/stats.ts";
 import { figure } from "../core/record/text.ts";
+import { discardFolder, temporaryFolder } from "../core/system/child.ts";
+
+export async function inScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await temporaryFolder();
+  return work(folder).finally(() => discardFolder(folder));
+}
 
 export async function timed(work: () => unknown): Promise<number> {
   const start = performance.now();
@@ -34,14 +39,12 @@ export function judge(
   console.log(`${met ? "ok  " : "MISS"} ${what}: ${figure(value, 3)} (${bound})${detail && `; ${detail}`}`);
 }
 
-export function note(line: string): void {
-  console.log(`     ${line}`);
+export function judgeTimes(what: string, [ms, baseMs]: [number, number], atMost: number): void {
+  judge(what, ms / baseMs, { atMost }, `${figure(ms, 0)} ms and ${figure(baseMs, 0)} ms`);
 }
 
-/** A job's time by the server's own clock. */
-export function executionMs(entry: HistoryEntry | undefined): number {
-  const stamps = entry?.status.messages.map(([, { timestamp }]) => Number(timestamp)) ?? [];
-  return Math.max(...stamps) - Math.min(...stamps);
+export function note(line: string): void {
+  console.log(`     ${line}`);
 }
 
 /** The median CPU time of some rounds of work, in milliseconds. */

@@ -1,8 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { createSigningKey, signRecord } from "../core/record/envelope.ts";
+import { memoized } from "../core/record/memo.ts";
 import {
   type Attempt,
   type Call,
@@ -11,41 +9,17 @@ import {
   type RunRecord,
   type ScenarioId,
 } from "../core/record/schema.ts";
-import { printProgress } from "../core/run/progress.ts";
-import { runArena } from "../core/run/run.ts";
-import { parseSettings } from "../core/run/settings.ts";
-import { mapRecords } from "../core/store/results/records.ts";
 import { rescore } from "../core/tasks/suites/rescore.ts";
+import { playOracle } from "./oracle.ts";
 
 // Made-up records, for benchmarks and tests. Their evidence is the oracle's, so they verify.
 
-export const SILENT = { progress: printProgress({ write() {} }), signal: new AbortController().signal };
-
-export async function inScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), "arena-bench-"));
-  return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
-}
-
-const played = new Map<number, Promise<RunRecord[]>>();
-
-function playOracle(seed: number): Promise<RunRecord[]> {
-  return inScratch(async (out) => {
-    await runArena(
-      parseSettings({ models: "baseline:oracle", comfyui: "sandbox", tools: "builtin", seed: String(seed), out }, {}),
-      SILENT,
-    );
-    return mapRecords(out, (record) => record, console.warn);
-  });
-}
+const playSeed = memoized((seed: number) => playOracle({ comfyui: "sandbox", tools: "builtin", seed: String(seed) }));
 
 /** The oracle's trials on the sandbox, from seed 1 on. Each seed is played once, and every caller gets a copy. */
 export async function oracleRecords(trials: number): Promise<RunRecord[]> {
   const records: RunRecord[] = [];
-  for (let seed = 1; seed <= trials; seed++) {
-    const trial = played.get(seed) ?? playOracle(seed);
-    played.set(seed, trial);
-    records.push(...structuredClone(await trial));
-  }
+  for (let seed = 1; seed <= trials; seed++) records.push(...structuredClone((await playSeed(seed)).records));
   return records;
 }
 
@@ -55,22 +29,13 @@ export interface Variation {
   fails?: Partial<Record<ScenarioId, string | null>>;
 }
 
+export function callWith(text: string, tool = "queue"): Call {
+  const reach = { tool, action: null, assetId: null };
+  return { role: "tool", function: tool, arguments: "{}", ...reach, ok: true, text, repairs: [] };
+}
+
 function failed(attempt: Attempt, tool: string | null): Attempt {
-  const reach: Call[] = tool
-    ? [
-        {
-          role: "tool",
-          function: "call_tool",
-          arguments: "{}",
-          tool,
-          action: null,
-          assetId: null,
-          ok: false,
-          text: "No.",
-          repairs: [],
-        },
-      ]
-    : [];
+  const reach = tool ? [{ ...callWith("No.", tool), function: "call_tool", ok: false }] : [];
   return {
     ...attempt,
     transcript: [...attempt.transcript.slice(0, 2), ...reach],
@@ -81,11 +46,8 @@ function failed(attempt: Attempt, tool: string | null): Attempt {
 
 /** Another trial on the same tasks: every trial, attempt and job id is new. */
 export function vary(record: RunRecord, { model, fails = {} }: Variation = {}): RunRecord {
-  const ids = new Map<string, string>();
-  const text = JSON.stringify(record).replace(/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g, (id) => {
-    ids.set(id, ids.get(id) ?? randomUUID());
-    return ids.get(id) ?? id;
-  });
+  const renew = memoized((_id: string) => randomUUID());
+  const text = JSON.stringify(record).replace(/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g, renew);
   const copy: RunRecord = JSON.parse(text);
   return rescore({
     ...copy,

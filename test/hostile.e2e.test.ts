@@ -1,8 +1,9 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { ATTACKS } from "../bench/hostile/attacks.ts";
-import { KINDS, realRecord, sealed } from "../bench/hostile/records.ts";
+import { KINDS, realRecord } from "../bench/hostile/records.ts";
 import { verifyInSmallHeap } from "../bench/hostile/verifier.ts";
+import { envelopeOf } from "../bench/synthetic.ts";
 import { verifyUpload } from "../core/ranking/verify.ts";
 import { RecordError } from "../core/record/errors.ts";
 
@@ -41,7 +42,9 @@ test("a record with any value in any place ends as a verdict or a RecordError", 
     const places = placesIn(record);
     const [holder, key] = places[place % places.length];
     holder[key] = value;
-    await verifyUpload(Buffer.from(await sealed(record))).catch((error) => expect(error).toBeInstanceOf(RecordError));
+    await verifyUpload(Buffer.from(await envelopeOf(record))).catch((error) =>
+      expect(error).toBeInstanceOf(RecordError),
+    );
   };
   await fc.assert(fc.asyncProperty(fc.constantFrom(...KINDS), fc.nat(), anyValue, verify), { seed: 1, numRuns: 300 });
 });

@@ -1,6 +1,7 @@
 import { type Attempt, emptyEvidence, type Graph, type RunRecord } from "../../core/record/schema.ts";
+import { callWith, envelopeOf } from "../synthetic.ts";
 import { doubling, fillWithJobs, mesh, promptsOf, samplerChain } from "./graphs.ts";
-import { attemptAt, callWith, type Kind, realRecord, runOf, sealed, sealedText, times } from "./records.ts";
+import { attemptAt, type Kind, realRecord, runOf, sealedText, times } from "./records.ts";
 
 /** Makes an envelope. */
 type Attack = () => Promise<string>;
@@ -11,7 +12,7 @@ function onRecord(kind: Kind, change: (record: RunRecord) => void): Attack {
   return () => {
     const record = realRecord(kind);
     change(record);
-    return sealed(record);
+    return envelopeOf(record);
   };
 }
 
@@ -27,7 +28,7 @@ function onGraphs(graph: (prompt: string) => Graph): Attack {
 }
 
 function onEnvelope(change: (envelope: object) => object): Attack {
-  return async () => JSON.stringify(change(JSON.parse(await sealed(realRecord("ladder")))));
+  return async () => JSON.stringify(change(JSON.parse(await envelopeOf(realRecord("ladder")))));
 }
 
 /** Puts `count` values into a tool's schema, where a record may hold any JSON. */

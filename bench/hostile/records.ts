@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { createSigningKey, signPayload, signRecord } from "../../core/record/envelope.ts";
+import { createSigningKey, signPayload } from "../../core/record/envelope.ts";
 import { jsonBytes } from "../../core/record/fit.ts";
 import { utf8 } from "../../core/record/json.ts";
-import type { Attempt, Call, RunRecord } from "../../core/record/schema.ts";
+import type { Attempt, RunRecord } from "../../core/record/schema.ts";
+import { envelopeOf } from "../synthetic.ts";
 
 // Real records for hostile ones to start from, and their envelopes.
 
@@ -32,19 +33,9 @@ export function runOf(piece: string, length: number): string {
   return piece.repeat(Math.max(0, Math.floor(length / piece.length)));
 }
 
-export function callWith(text: string, tool = "queue"): Call {
-  const reach = { tool, action: null, assetId: null };
-  return { role: "tool", function: tool, arguments: "{}", ...reach, ok: true, text, repairs: [] };
-}
-
-/** Signs any value in a record's place. */
-export async function sealed(record: unknown): Promise<string> {
-  return JSON.stringify(await signRecord(record as RunRecord, await createSigningKey()));
-}
-
 /** Signs a real record's statement after `change` has been at its text. */
 export async function sealedText(record: RunRecord, change: (statement: string) => string): Promise<string> {
-  const statement = Buffer.from(JSON.parse(await sealed(record)).payload, "base64").toString();
+  const statement = Buffer.from(JSON.parse(await envelopeOf(record)).payload, "base64").toString();
   return JSON.stringify(await signPayload(utf8(change(statement)), await createSigningKey()));
 }
 
@@ -57,5 +48,5 @@ export function ordinaryUpload(bytes: number): Promise<string> {
     const repeats = Math.max(0, Math.round(room / jsonBytes(rounds)));
     attempt.transcript = [attempt.transcript, ...times(repeats, () => rounds)].flat();
   }
-  return sealed(record);
+  return envelopeOf(record);
 }

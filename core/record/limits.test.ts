@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { doubling, fillWithJobs, mesh } from "../../bench/hostile/graphs.ts";
-import { attemptAt, callWith, KINDS, realRecord, sealed, times } from "../../bench/hostile/records.ts";
+import { attemptAt, KINDS, realRecord, times } from "../../bench/hostile/records.ts";
+import { callWith, envelopeOf } from "../../bench/synthetic.ts";
 import { checkLimits } from "../comfy/witness/limits.ts";
 import { verifyEnvelope, verifyUpload } from "../ranking/verify.ts";
 import { dictionaryOf, listOf } from "./collections.ts";
@@ -10,7 +11,7 @@ import { fitAttempt, shareOf } from "./fit.ts";
 import { canonical, objectOf } from "./json.ts";
 
 test.each(KINDS)("a real record of %s is the same as an upload and as a stored file", async (kind) => {
-  const envelope = Buffer.from(await sealed(realRecord(kind)));
+  const envelope = Buffer.from(await envelopeOf(realRecord(kind)));
   expect(await verifyUpload(envelope)).toEqual(await verifyEnvelope(envelope));
 });
 
@@ -22,7 +23,7 @@ const inSchema = (values) => (record) => {
 async function envelopeWith(change) {
   const record = realRecord("ladder");
   change(record);
-  return Buffer.from(await sealed(record));
+  return Buffer.from(await envelopeOf(record));
 }
 
 test.each([
@@ -105,22 +106,24 @@ test("a record has no more jobs than the longest suite's turns can submit", () =
 
 test("a later format is refused for its version, and not for its size", async () => {
   const later = { ...realRecord("ladder"), recordVersion: 99, scenarios: times(101, String) };
-  await expect(verifyUpload(Buffer.from(await sealed(later)))).rejects.toMatchObject({ code: "unsupported_version" });
+  await expect(verifyUpload(Buffer.from(await envelopeOf(later)))).rejects.toMatchObject({
+    code: "unsupported_version",
+  });
 });
 
 test("a later release may add a field to every call", async () => {
   const record = realRecord("ladder");
   for (const { transcript } of record.attempts) transcript.push(...times(200, () => ({ ...callWith(""), ms: 1 })));
-  expect((await verifyUpload(Buffer.from(await sealed(record)))).trial.total).toBe(20);
+  expect((await verifyUpload(Buffer.from(await envelopeOf(record)))).trial.total).toBe(20);
 });
 
 test("the runner trims a listing that an upload could not hold", async () => {
   const record = realRecord("ladder");
   const { evidence } = attemptAt(record, "models");
   evidence.checkpoints = [...evidence.checkpoints, ...times(60_000, (index) => `model-${index}.safetensors`)];
-  await expect(verifyUpload(Buffer.from(await sealed(record)))).rejects.toMatchObject({ code: "too_large" });
+  await expect(verifyUpload(Buffer.from(await envelopeOf(record)))).rejects.toMatchObject({ code: "too_large" });
   const attempts = record.attempts.map((attempt) => fitAttempt(attempt, shareOf({}, 10)));
-  expect((await verifyUpload(Buffer.from(await sealed({ ...record, attempts })))).trial.total).toBe(20);
+  expect((await verifyUpload(Buffer.from(await envelopeOf({ ...record, attempts })))).trial.total).toBe(20);
 });
 
 test("a list and a dictionary report their first bad entry alone", () => {
