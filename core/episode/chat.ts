@@ -5,8 +5,7 @@ import { callsOf } from "../record/profile.ts";
 import type { Ending, Usage } from "../record/schema.ts";
 import { readAnswer } from "../tasks/answer.ts";
 import { withoutReasoning } from "../tasks/reasoning.ts";
-import { fieldsOf, formOf, type Task } from "../tasks/suite.ts";
-import type { EpisodeContext } from "./context.ts";
+import { fieldsOf, formOf } from "../tasks/suite.ts";
 import { ANSWERED, type Episode, MAX_CALLS } from "./episode.ts";
 
 const MAX_HOSTS = 32;
@@ -34,11 +33,6 @@ export function addUsage(a: Usage, b: Usage): Usage {
   return { inputTokens: add("inputTokens"), outputTokens: add("outputTokens"), cost: add("cost") };
 }
 
-export function createBriefing({ suite, surface, checkpoint }: EpisodeContext, task: Task): Briefing {
-  const system = [suite.systemPrompt, surface.instructions].filter(Boolean).join("\n\n");
-  return { system, tools: surface.tools, task, checkpoint, translate: surface.translate };
-}
-
 /** An episode as a model meets it: a system prompt, tools and messages, and one reply at a time until it is over. */
 export class Chat {
   readonly briefing: Briefing;
@@ -50,8 +44,10 @@ export class Chat {
 
   constructor(episode: Episode) {
     this.#episode = episode;
-    this.briefing = createBriefing(episode.context, episode.task);
-    episode.notes.transcript.push({ role: "system", text: this.briefing.system });
+    const { suite, surface, checkpoint } = episode.context;
+    const system = [suite.systemPrompt, surface.instructions].filter(Boolean).join("\n\n");
+    this.briefing = { system, tools: surface.tools, task: episode.task, checkpoint, translate: surface.translate };
+    episode.notes.transcript.push({ role: "system", text: system });
     this.opening = [{ role: "user", text: episode.nextTurn() ?? "" }];
   }
 

@@ -10,9 +10,8 @@ import type { TaskSpec } from "../../tasks/task-spec.ts";
 import { scratchStore } from "../picture-store.ts";
 import { makeOwnReferences } from "./free-references.ts";
 import { kitAdvice } from "./kit-advice.ts";
-import { wantedBy } from "./noise.ts";
 import { type Prepared, prepare } from "./prepare.ts";
-import { measureJob, type Reference, type Workbench } from "./reference.ts";
+import { measureJob, type Reference, type Workbench, wantedBy } from "./reference.ts";
 import { ReferenceRenderer, Undecidable } from "./renderer.ts";
 
 /** How one of a task's other graphs fared against the reference. */

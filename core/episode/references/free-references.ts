@@ -5,16 +5,14 @@ import { cut } from "../../record/text.ts";
 import { readAnswer } from "../../tasks/answer.ts";
 import { createIdentifier, type Value } from "../../tasks/graph/graph.ts";
 import type { Workflow } from "../../tasks/moves.ts";
-import { findAnsweringJob, findAsked, mismatchOf, savedBy } from "../../tasks/picture-checks/match.ts";
+import { findAnsweringJob, mismatchOf, savedBy } from "../../tasks/picture-checks/match.ts";
 import { PICTURE_ANSWER } from "../../tasks/picture-checks/scenario.ts";
-import { ROUNDING } from "../../tasks/picture-checks/tolerance.ts";
 import type { TaskTurn } from "../../tasks/task-spec.ts";
 import { findFreeInput, type InputPlace, isSeed, listUpstream, type Setting } from "./free-inputs.ts";
 import { mentionsValue, speaksOfSeed } from "./mentions.ts";
-import { wantedBy } from "./noise.ts";
 import { matchPlaces } from "./places.ts";
-import { listCopies, type Prepared } from "./prepare.ts";
-import { measureAgain, measureJob, type Reference } from "./reference.ts";
+import { findCopied, listCopies, type Prepared } from "./prepare.ts";
+import { measureAgain, type Reference, wantedBy, wouldPass } from "./reference.ts";
 import { Undecidable } from "./renderer.ts";
 
 // An attempt's own references: the task's, with the model's values in their free inputs. They are made after the
@@ -144,27 +142,21 @@ async function renderWithValues(base: Reference, graph: Workflow, choices: Choic
 
 /** Refuses values with which a blank, a copy of what the task gives, or the job of the turn before would pass. */
 async function requireWork(own: Prepared, turn: number, base: Reference): Promise<void> {
-  const { bench, references, copies } = own;
-  const wanted = wantedBy(references, () => ROUNDING);
+  const { bench, references } = own;
   if ((await (references[turn] as Reference).countFlat()) > (await base.countFlat()))
     throw new UnfitValues("they make a picture of one flat colour");
-  for (const [what, copy] of copies) {
-    const { images } = await measureJob(bench.store, copy, references);
-    if (images.some((image) => findAsked(image, turn, wanted))) throw new UnfitValues(`they make a copy of ${what}`);
-  }
+  const copied = await findCopied(own, [turn]);
+  if (copied) throw new UnfitValues(`they make a copy of ${copied}`);
   const before = references[turn - 1]?.rendering;
-  if (before && !mismatchOf(await measureJob(bench.store, before, references), turn, wanted))
+  if (before && (await wouldPass(bench.store, before, references, turn)))
     throw new UnfitValues(`they make the pictures of turn ${turn} again`);
 }
 
 /** Refuses values that hide a mistake which the task's author has named. */
 async function requireMisses({ bench, references, spec }: Prepared, turn: number, base: Prepared): Promise<void> {
   const matches = async (graph: Workflow | undefined, against: Reference[]): Promise<boolean> => {
-    const rendering = await bench.renderer.render(graph ?? {}, "a near miss").catch((error) => {
-      if (!(error instanceof Undecidable)) throw error;
-    });
-    const wanted = wantedBy(against, () => ROUNDING);
-    return rendering !== undefined && !mismatchOf(await measureJob(bench.store, rendering, against), turn, wanted);
+    const rendering = await bench.renderer.tryRender(graph ?? {});
+    return rendering !== undefined && wouldPass(bench.store, rendering, against, turn);
   };
   for (const [name, graph] of Object.entries(spec.turns[turn]?.wrong ?? {})) {
     const original = base.spec.turns[turn]?.wrong?.[name];

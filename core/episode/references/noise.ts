@@ -1,21 +1,13 @@
 import { type Job, MAX_TOLERANCE, type Tolerance } from "../../record/schema.ts";
 import { mismatchOf, type Wanted } from "../../tasks/picture-checks/match.ts";
-import { capped, distanceText, isWithin, ROUNDING } from "../../tasks/picture-checks/tolerance.ts";
+import { distanceText, isWithin, ROUNDING } from "../../tasks/picture-checks/tolerance.ts";
 import type { Prepared } from "./prepare.ts";
-import { measureJob, type Reference } from "./reference.ts";
+import { measureJob, type Reference, wantedBy } from "./reference.ts";
 import { Undecidable } from "./renderer.ts";
 
 // Which tolerance an attempt is judged by, and when no tolerance can tell a right picture from a wrong one.
 
 const ANY_DIFFERENCE: Tolerance = { largest: Number.POSITIVE_INFINITY, mean: Number.POSITIVE_INFINITY };
-
-/** What `references` ask for, each within its own tolerance unless another is given. */
-export function wantedBy(
-  references: Reference[],
-  toleranceOf = (reference: Reference): Tolerance => capped(reference.reach),
-): Wanted {
-  return { asked: references.map(({ asked }) => asked), tolerances: references.map(toleranceOf) };
-}
 
 /** Wrong answers to a turn that the task itself knows, by name. Its near misses are rendered when first needed. */
 async function knownMisses(prepared: Prepared, turn: number): Promise<[string, Job][]> {
@@ -24,10 +16,8 @@ async function knownMisses(prepared: Prepared, turn: number): Promise<[string, J
     const made = [...copies];
     for (const [index, { rendering }] of references.entries()) made.push([`turn ${index + 1}'s picture`, rendering]);
     for (const [name, graph] of Object.entries(spec.turns[turn]?.wrong ?? {})) {
-      const rendering = await bench.renderer.render(graph, name).catch((error) => {
-        // `suite check` tells the author of one that does not run.
-        if (!(error instanceof Undecidable)) throw error;
-      });
+      // `suite check` tells the author of one that does not run.
+      const rendering = await bench.renderer.tryRender(graph);
       if (rendering) made.push([`the near miss ${name}`, rendering]);
     }
     return Promise.all(made.map(async ([name, one]) => [name, await measureJob(bench.store, one, references)]));

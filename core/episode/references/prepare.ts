@@ -6,11 +6,11 @@ import type { EarlierJob, InputFile } from "../../comfy/witness/picture-setup.ts
 import type { Services } from "../../comfy/witness/witness.ts";
 import type { Job, Picture } from "../../record/schema.ts";
 import type { Workflow } from "../../tasks/moves.ts";
-import { findAsked, mismatchOf, type Wanted } from "../../tasks/picture-checks/match.ts";
+import { findAsked } from "../../tasks/picture-checks/match.ts";
 import { ROUNDING } from "../../tasks/picture-checks/tolerance.ts";
 import { graphsOf, type Lack, LISTINGS, type Source, type TaskSpec } from "../../tasks/task-spec.ts";
 import type { PictureStore } from "../picture-store.ts";
-import { measureJob, Reference, type Workbench } from "./reference.ts";
+import { measureJob, Reference, type Workbench, wantedBy, wouldPass } from "./reference.ts";
 import { CEILING, type Rendering, Undecidable } from "./renderer.ts";
 import { modelFolders, whereInstalled } from "./stock.ts";
 
@@ -90,16 +90,27 @@ export async function listCopies(
   return copies;
 }
 
-/** Refuses a task that would pass with no work: by a copy of what it gives, or by the job of the turn before. */
-async function requireChanges({ bench, references, copies }: Prepared): Promise<void> {
-  const wanted: Wanted = { asked: references.map(({ asked }) => asked), tolerances: references.map(() => ROUNDING) };
+/** The name of what the task gives, if a mere copy of it is one of the pictures that `turns` ask for. */
+export async function findCopied(
+  { bench, references, copies }: Prepared,
+  turns: number[],
+): Promise<string | undefined> {
+  const wanted = wantedBy(references, () => ROUNDING);
   for (const [what, copy] of copies) {
     const { images } = await measureJob(bench.store, copy, references);
-    if (images.some((image) => references.some((_reference, turn) => findAsked(image, turn, wanted))))
-      throw new Undecidable(`the reference makes the same picture as ${what}, so a copy would pass. Ask for a change`);
+    if (images.some((image) => turns.some((turn) => findAsked(image, turn, wanted)))) return what;
   }
+  return undefined;
+}
+
+/** Refuses a task that would pass with no work: by a copy of what it gives, or by the job of the turn before. */
+async function requireChanges(prepared: Prepared): Promise<void> {
+  const { bench, references } = prepared;
+  const copied = await findCopied(prepared, [...references.keys()]);
+  if (copied)
+    throw new Undecidable(`the reference makes the same picture as ${copied}, so a copy would pass. Ask for a change`);
   for (const [turn, { rendering }] of references.slice(0, -1).entries()) {
-    if (!mismatchOf(await measureJob(bench.store, rendering, references), turn + 1, wanted)) {
+    if (await wouldPass(bench.store, rendering, references, turn + 1)) {
       throw new Undecidable(
         `the reference of turn ${turn + 2} makes the same pictures as that of turn ${turn + 1}, so the old job would pass. Ask for a change`,
       );

@@ -1,7 +1,14 @@
 import { AskedPicture, type Job, type Tolerance } from "../../record/schema.ts";
 import type { Workflow } from "../../tasks/moves.ts";
-import { savedBy } from "../../tasks/picture-checks/match.ts";
-import { HALF_PRECISION, NO_DIFFERENCE, ROUNDING, reachOfNoise, widest } from "../../tasks/picture-checks/tolerance.ts";
+import { mismatchOf, savedBy, type Wanted } from "../../tasks/picture-checks/match.ts";
+import {
+  capped,
+  HALF_PRECISION,
+  NO_DIFFERENCE,
+  ROUNDING,
+  reachOfNoise,
+  widest,
+} from "../../tasks/picture-checks/tolerance.ts";
 import { loadFrames, type PictureStore } from "../picture-store.ts";
 import { compare, createMeasure } from "./compare.ts";
 import { isFlat } from "./flat-colour.ts";
@@ -82,6 +89,14 @@ export class Reference {
   }
 }
 
+/** What `references` ask for, each within its own tolerance unless another is given. */
+export function wantedBy(
+  references: Reference[],
+  toleranceOf = (reference: Reference): Tolerance => capped(reference.reach),
+): Wanted {
+  return { asked: references.map(({ asked }) => asked), tolerances: references.map(toleranceOf) };
+}
+
 /** A job, with its distances from `references` in place of any that it had. */
 export async function measureAgain(store: PictureStore, job: Job, references: Reference[]): Promise<Job> {
   const measure = createMeasure(
@@ -97,4 +112,15 @@ export async function measureAgain(store: PictureStore, job: Job, references: Re
 /** One of the arena's own jobs, with the distances that the witness would record of a model's. */
 export function measureJob(store: PictureStore, { job }: Rendering, references: Reference[]): Promise<Job> {
   return measureAgain(store, { ...job, images: savedBy(job) }, references);
+}
+
+/** Whether one of the arena's own jobs would pass a turn on a server with no noise. */
+export async function wouldPass(
+  store: PictureStore,
+  made: Rendering,
+  references: Reference[],
+  turn: number,
+): Promise<boolean> {
+  const wanted = wantedBy(references, () => ROUNDING);
+  return !mismatchOf(await measureJob(store, made, references), turn, wanted);
 }

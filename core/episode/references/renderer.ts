@@ -108,6 +108,13 @@ export class ReferenceRenderer {
     });
   }
 
+  /** Undefined for a graph that does not run. */
+  tryRender(graph: Workflow): Promise<Rendering | undefined> {
+    return this.render(graph, "it").catch((error) =>
+      error instanceof Undecidable ? undefined : Promise.reject(error),
+    );
+  }
+
   async #render(graph: Workflow, { uncached, keepFiles }: RenderOptions): Promise<Rendering> {
     const { classOf, allowNodes } = this.#services;
     const taskNodes = await admitTaskNodes([graph], classOf, allowNodes);
