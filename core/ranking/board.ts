@@ -22,11 +22,6 @@ export interface LocalBoard extends Board {
   repeats: Trial[];
 }
 
-function boardOf(cohort: Cohort, ranked: Standing[], evidence: Standing[]): Board {
-  const rows = rowsOf(ranked, cohort);
-  return { cohort, rows, suspects: findSuspects(evidence, cohort), tooHard: findTooHard(rows, cohort) };
-}
-
 export function markedScenarios({ suspects, tooHard }: Pick<Board, "suspects" | "tooHard">): ScenarioId[] {
   return [...new Set([...suspects.filter(({ marked }) => marked), ...tooHard].map(({ scenario }) => scenario))];
 }
@@ -48,13 +43,15 @@ const KINDS = ["real", "sandbox", "imported"];
 export function localBoards(all: Trial[]): LocalBoard[] {
   return groupBy(all.toReversed(), ({ cohort }) => cohort.key)
     .map((group) => {
+      const [{ cohort }] = group;
       const played = group.toReversed();
       const counted = new Set(withoutRepeats(played));
       const trials = played.filter((trial) => counted.has(trial) || !trial.complete);
       const repeats = played.filter((trial) => !counted.has(trial) && trial.complete);
       // An incomplete trial is not ranked, but its attempts still show what misleads a model.
-      const ranked = standingsOf(trials.filter(({ complete }) => complete));
-      return { ...boardOf(group[0].cohort, ranked, standingsOf([...counted])), trials, repeats };
+      const rows = rowsOf(standingsOf(trials.filter(({ complete }) => complete)), cohort);
+      const suspects = findSuspects(standingsOf([...counted]), cohort);
+      return { cohort, rows, suspects, tooHard: findTooHard(rows, cohort), trials, repeats };
     })
     .sort((a, b) => KINDS.indexOf(a.cohort.kind) - KINDS.indexOf(b.cohort.kind));
 }

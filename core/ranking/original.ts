@@ -1,28 +1,16 @@
 import { z } from "zod";
+import { FirstScenarioId as ScenarioId } from "../record/earlier-releases.ts";
 import { RecordError } from "../record/errors.ts";
 import { conform, isObject, keyOf } from "../record/json.ts";
 import { blankInfo } from "../record/model-info.ts";
 import { MAX_NAME } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
+import { sum } from "./stats.ts";
 import { type Cohort, type Result, rowKey, type Trial, totalsOf } from "./trial.ts";
 
 const name = z.string().max(MAX_NAME);
 const amount = z.number().min(0).max(1e15);
 const points = z.number().int().min(0).max(100);
-
-/** The scenarios that the original arena had. */
-const ScenarioId = z.enum([
-  "health",
-  "models",
-  "registry",
-  "queue",
-  "generate",
-  "precision",
-  "breakfix",
-  "provenance",
-  "multiout",
-  "pipeline",
-]);
 
 const OriginalResult = z.object({
   scenario: ScenarioId,
@@ -51,12 +39,9 @@ const Entry = z
   .refine(({ total, max, runs }) => Math.max(total, ...(runs?.totals ?? [])) <= max, {
     error: "a total is above its maximum",
   })
-  .refine(
-    ({ total, results }) => results.length === 0 || results.reduce((all, { score }) => all + score, 0) === total,
-    {
-      error: "the total is not the sum of the results",
-    },
-  );
+  .refine(({ total, results }) => results.length === 0 || sum(results.map(({ score }) => score)) === total, {
+    error: "the total is not the sum of the results",
+  });
 
 /** The original arena's three shapes: a compact run, a `mode: "full"` run, and the published totals. */
 const Original = z.object({

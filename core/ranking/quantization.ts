@@ -70,9 +70,8 @@ export function coarsestFirst<R extends Row>(rows: R[]): R[] {
 
 /** By a row's key, the finer quantizations of the same model, nearest first. A row that has none is left out. */
 export function finerSiblings(rows: Row[]): Map<string, Row[]> {
-  const distinct = groupBy(rows, ({ key }) => key).map(([row]) => row);
-  const fineness = new Map(distinct.map((row) => [row, finenessOf(row) ?? 0]));
-  const comparable = coarsestFirst(distinct.filter((row) => fineness.get(row)));
+  const fineness = new Map(rows.map((row) => [row, finenessOf(row) ?? 0]));
+  const comparable = coarsestFirst(rows.filter((row) => fineness.get(row)));
   const siblings = new Map<string, Row[]>();
   for (const family of groupBy(comparable, siblingKey)) {
     for (const row of family) {

@@ -107,7 +107,7 @@ export function scenarioIn({ scenarios }: Tally, id: ScenarioId): ScenarioTally 
   return entryOf(scenarios, id, { ...sums, reaches: new Map(), helpers: new Map() });
 }
 
-export function reachIn(scenario: ScenarioTally, kind: ReachKind, tool: string): Reach {
+function reachIn(scenario: ScenarioTally, kind: ReachKind, tool: string): Reach {
   return entryOf(scenario[kind], tool, { passed: 0, failed: 0 });
 }
 

@@ -15,13 +15,9 @@ export interface Verified {
   trial: Trial;
 }
 
-async function sealedOf(envelope: Uint8Array | Sealed): Promise<Sealed> {
-  return "digest" in envelope ? envelope : readEnvelope(envelope);
-}
-
 /** Checks the signature, draws the tasks again and scores the evidence again. Throws a RecordError. */
-export async function verifyEnvelope(envelope: Uint8Array | Sealed): Promise<Verified> {
-  const sealed = await sealedOf(envelope);
+export async function verifyEnvelope(envelope: Uint8Array): Promise<Verified> {
+  const sealed = await readEnvelope(envelope);
   const claimed = await openEnvelope(sealed);
   const isRescored = !suiteOf(claimed).retired;
   const record = isRescored ? verifyScores(claimed) : claimed;
@@ -30,7 +26,7 @@ export async function verifyEnvelope(envelope: Uint8Array | Sealed): Promise<Ver
 
 /** As `verifyEnvelope`, for what is not stored yet. Refuses a record that is barred, or past the limits. */
 export async function verifyUpload(envelope: Uint8Array | Sealed): Promise<Verified> {
-  const sealed = await sealedOf(envelope);
+  const sealed = "digest" in envelope ? envelope : await readEnvelope(envelope);
   const claimed = await openEnvelope(sealed, UPLOADED_PAYLOAD);
   const barred = whyBarred(claimed);
   if (barred) throw new RecordError("unsupported_version", barred);

@@ -29,8 +29,11 @@ const FAMILY_CAPABILITIES = new Map([
   ["pipeline", "graph"],
 ]);
 
+/** The first release took its scenarios from the original arena. */
+export const FirstScenarioId = z.enum([...FAMILY_CAPABILITIES.keys()]);
+
 const FirstProfile = z.looseObject({
-  families: z.partialRecord(z.enum([...FAMILY_CAPABILITIES.keys()]), z.array(z.string())),
+  families: z.partialRecord(FirstScenarioId, z.array(z.string())),
 });
 
 export interface UpgradedProfile {

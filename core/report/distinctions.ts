@@ -1,6 +1,7 @@
 import type { Row } from "../ranking/rows.ts";
 import { groupBy } from "../ranking/stats.ts";
 import { normalName } from "../ranking/trial.ts";
+import { isObject } from "../record/json.ts";
 import type { ModelInfo } from "../record/schema.ts";
 import { oneLine } from "../record/text.ts";
 import { modelFacts } from "./words.ts";
@@ -26,10 +27,9 @@ function setting(name: string, value: unknown): string {
 
 /** Extra settings by their paths, such as `reasoning.effort`, so that only the one that differs is told. */
 function leavesOf(settings: object, prefix = ""): [string, unknown][] {
-  return Object.entries(settings).flatMap(([name, value]) => {
-    const isGroup = typeof value === "object" && value !== null && !Array.isArray(value);
-    return isGroup ? leavesOf(value, `${prefix}${name}.`) : [[prefix + name, value]];
-  });
+  return Object.entries(settings).flatMap(([name, value]): [string, unknown][] =>
+    isObject(value) ? leavesOf(value, `${prefix}${name}.`) : [[prefix + name, value]],
+  );
 }
 
 function extraAspects(models: ModelInfo[]): Aspect[] {
