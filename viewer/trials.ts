@@ -2,10 +2,10 @@ import type { LocalBoard } from "../core/ranking/board.ts";
 import type { Trial } from "../core/ranking/trial.ts";
 import { findSuite } from "../core/tasks/suites/catalog.ts";
 import { listScores } from "../hub/src/pages/scores.ts";
-import type { TrialLine, TrialState } from "../hub/src/pages/site.ts";
+import type { TrialLine } from "../hub/src/pages/site.ts";
 import { type FolderTrial, isUnderWay, type Snapshot } from "./folder.ts";
 
-function getTrialState(found: FolderTrial, snapshot: Snapshot, board: LocalBoard): TrialState {
+function getTrialState(found: FolderTrial, snapshot: Snapshot, board: LocalBoard): TrialLine["state"] {
   const { trial, head, open } = found;
   if (open && isUnderWay(found)) return open.activity;
   if (trial.complete) return board.repeats.includes(trial) ? "repeat" : "counted";

@@ -7,11 +7,12 @@ import { groupFindings } from "./pages/suspects.tsx";
 import { badQuery, notFound } from "./problem.ts";
 import { COHORTS_A_PAGE, type CohortSummary } from "./store/cohorts.ts";
 import type { HubRow } from "./store/figures.ts";
+import { loadDocument } from "./store/read.ts";
 import { findMarked } from "./store/write.ts";
 import { parseFilters } from "./views/filters.ts";
 import { loadCohort, loadCohorts, loadFront } from "./views/front.ts";
 import { loadRowPage } from "./views/rows.ts";
-import { loadDocument, loadSubmission } from "./views/submissions.ts";
+import { loadSubmission } from "./views/submissions.ts";
 import { loadMarkedScenarios, loadSuspects } from "./views/suspects.ts";
 
 const MAX_MARKS = 300;
@@ -81,7 +82,7 @@ export function apiRoutes(hub: Hub): Hono {
   });
 
   app.get("/submissions/:id/envelope", async (c) => {
-    const { stored, body } = await loadDocument(hub, c.req.param("id"));
+    const { stored, body } = await loadDocument(hub.db(), c.req.param("id"));
     if (stored.trust === "imported") throw notFound("envelope: an imported result has none");
     return c.body(await gunzip(body), 200, {
       "content-type": "application/json",

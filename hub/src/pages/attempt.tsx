@@ -16,7 +16,7 @@ import { Term } from "./parts/term.tsx";
 import { Folded, Transcript } from "./parts/transcript.tsx";
 import { Conditions, ScoreStrip, Verdict } from "./parts/verdicts.tsx";
 import type { AttemptView, Site, TrialView } from "./site.ts";
-import { findScenarioId, useAnchor, useVisit } from "./visit.ts";
+import { findScenario, useAnchor, useVisit } from "./visit.ts";
 
 const NOT_REACHED = `It was not played, and scores 0: its track had stopped after ${FAILURES_TO_STOP} failures in a row.`;
 
@@ -32,9 +32,10 @@ export interface Attempted {
 export async function loadAttempted(site: Site, trial = "", name?: string): Promise<Attempted> {
   const of = await site.trial(trial);
   const { results, unreached = [] } = of.trial;
-  const scenario = findScenarioId([...results.map((result) => result.scenario), ...unreached], name);
-  if (scenario === undefined) throw notFound("attempt in this trial");
-  const result = results.find((item) => item.scenario === scenario);
+  const played = results.map((result) => ({ id: result.scenario, result }));
+  const found = findScenario([...played, ...unreached.map((id) => ({ id, result: undefined }))], name);
+  if (!found) throw notFound("attempt in this trial");
+  const { id: scenario, result } = found;
   return { cohort: of.cohort, of, scenario, result, detail: result && (await site.attempt(of, scenario)) };
 }
 

@@ -1,15 +1,14 @@
-import { quantizationOf } from "../../../core/ranking/quantization.ts";
 import type { Row } from "../../../core/ranking/rows.ts";
-import { type Contender, measureGap } from "../../../core/ranking/versus.ts";
-import type { Comparisons } from "./site.ts";
+import { type Contender, type Difference, measureGap } from "../../../core/ranking/versus.ts";
+
+/** By a row's key: how it stands to each finer quantization of its model. */
+export type Comparisons = Record<string, { finer: Pick<Row, "key" | "model" | "status">; gap: Difference }[]>;
 
 /** Each row against the rows that `finer` has for its key. */
 export function compareRows(rows: Row[], finer: Map<string, Row[]>, withTrials: (row: Row) => Contender): Comparisons {
   const against = (row: Row) =>
     (finer.get(row.key) ?? []).map((other) => ({
-      row: other.key,
-      quantization: quantizationOf(other.model) ?? "",
-      status: other.status,
+      finer: { key: other.key, model: other.model, status: other.status },
       gap: measureGap(withTrials(row), withTrials(other)),
     }));
   return Object.fromEntries(rows.map((row) => [row.key, against(row)]));

@@ -97,7 +97,7 @@ function Kin({ kin, comparisons }: ModelView): Element {
     [
       <ModelLink row={other} />,
       <small>{oneLine(apart.get(other.key) ?? "")}</small>,
-      <Against row={other} comparisons={comparisons[other.key]} />,
+      <Against row={other} comparisons={comparisons} />,
     ],
     oneLine(quantizationOf(other.model) ?? ""),
     words.scoreText(other),

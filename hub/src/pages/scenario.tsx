@@ -14,7 +14,7 @@ import { factsText } from "./parts/ranking.tsx";
 import { Term } from "./parts/term.tsx";
 import type { BoardView, Site } from "./site.ts";
 import { loadSuite, type SuiteView } from "./suite.tsx";
-import { findScenarioId, scenarioAnchor, useVisit } from "./visit.ts";
+import { findScenario, scenarioAnchor, useVisit } from "./visit.ts";
 
 const EXAMPLE = { seed: 1, checkpoint: "example.safetensors" };
 
@@ -41,8 +41,7 @@ async function findExample(
 
 export async function loadScenario(site: Site, filters: Filters): Promise<ScenarioView> {
   const view = await loadSuite(site, filters);
-  const ids = view.scenarios.map(({ id }) => id);
-  const scenario = view.scenarios.find(({ id }) => id === findScenarioId(ids, filters.scenario));
+  const scenario = findScenario(view.scenarios, filters.scenario);
   if (!scenario) throw notFound("scenario in this suite");
   return { ...view, scenario, example: await findExample(site, view, scenario.id, filters) };
 }

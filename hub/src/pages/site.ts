@@ -4,10 +4,11 @@ import type { Suspect } from "../../../core/ranking/suspects.ts";
 import type { Trust } from "../../../core/ranking/tally.ts";
 import type { TooHard } from "../../../core/ranking/too-hard.ts";
 import type { Cohort, Trial } from "../../../core/ranking/trial.ts";
-import type { Difference } from "../../../core/ranking/versus.ts";
 import type { Attempt, Picture, ScenarioId } from "../../../core/record/schema.ts";
 import type { Filters } from "../views/filters.ts";
+import type { Comparisons } from "./comparisons.ts";
 import type { Scores } from "./scores.ts";
+import type { TrialState } from "./terms.ts";
 
 // All that the pages know of where results are kept. A hub's database is one such place, and a results folder another.
 
@@ -46,19 +47,6 @@ export interface Front {
   };
 }
 
-/** A row against a finer quantization of its model. */
-export interface Comparison {
-  gap: Difference;
-  /** The finer row's key. */
-  row: string;
-  quantization: string;
-  /** The finer row's. */
-  status: Row["status"];
-}
-
-/** By a row's key. */
-export type Comparisons = Record<string, Comparison[]>;
-
 export interface BoardView {
   cohort: Cohort;
   rows: Row[];
@@ -78,19 +66,6 @@ export interface Owner {
   key: string;
   name: string;
 }
-
-/** Only a folder knows why a trial is incomplete. parts/trials.tsx says what each state means. */
-export type TrialState =
-  | "counted"
-  | "repeat"
-  | "incomplete"
-  | "chosen"
-  | "queued"
-  | "playing"
-  | "silent"
-  | "interrupted"
-  | "failed"
-  | "replayed";
 
 /** A trial in a list. Its `id` is the one in its address. */
 export interface TrialLine extends Pick<Trial, "id" | "row" | "model" | "seed" | "total" | "max"> {

@@ -61,3 +61,18 @@ export const MILESTONE_MEANINGS: Record<string, string> = {
   [MILESTONES.right]: "The jobs must make what the task asks for.",
   [MILESTONES.answered]: "Its final answer must name the right job, or give the true facts.",
 };
+
+/** Only a folder knows why a trial is incomplete. */
+export const STATE_TEXTS = {
+  counted: "counted",
+  repeat: "not counted: this seed had been played already",
+  incomplete: "not counted: incomplete",
+  chosen: "a run of chosen tasks",
+  queued: "queued",
+  playing: "under way",
+  silent: "interrupted, or stalled: its run has gone silent",
+  interrupted: "interrupted",
+  failed: "unfinished",
+  replayed: "unfinished, and not needed: this seed has been played in full",
+};
+export type TrialState = keyof typeof STATE_TEXTS;

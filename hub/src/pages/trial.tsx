@@ -6,10 +6,10 @@ import { type Element, Facts, Joined, Name, timeText } from "./parts/basics.tsx"
 import { UnverifiedNotice } from "./parts/cohort.tsx";
 import { Page } from "./parts/layout.tsx";
 import { Term } from "./parts/term.tsx";
-import { HowToFinish, Left, OwnerLink, resultText, STATE_TEXTS } from "./parts/trials.tsx";
+import { HowToFinish, Left, OwnerLink, resultText } from "./parts/trials.tsx";
 import { Verdict } from "./parts/verdicts.tsx";
 import type { TrialView } from "./site.ts";
-import { TERMS } from "./terms.ts";
+import { STATE_TEXTS, TERMS } from "./terms.ts";
 import { useVisit } from "./visit.ts";
 
 function AttemptLine({ id, trial, scenario }: TrialView & { scenario: ScenarioId }): Element {

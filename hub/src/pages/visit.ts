@@ -80,8 +80,8 @@ export class Visit {
 }
 
 /** An address has a scenario by its file name. Somebody who types one may give the id itself. */
-export function findScenarioId(ids: ScenarioId[], name: string | undefined): ScenarioId | undefined {
-  return ids.find((id) => fileNameOf(id) === name) ?? ids.find((id) => id === name);
+export function findScenario<T extends { id: ScenarioId }>(scenarios: T[], name: string | undefined): T | undefined {
+  return scenarios.find(({ id }) => fileNameOf(id) === name) ?? scenarios.find(({ id }) => id === name);
 }
 
 /** Apart from the page's own anchors, whatever a suite calls its scenarios. */

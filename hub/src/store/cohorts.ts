@@ -23,38 +23,31 @@ export function toCohort({ suite, ...about }: StoredCohort): Cohort {
 const IN_BRIEF = sql`iif(${boards.precedence} = ${FOLDER_PRECEDENCE},
   json_set(${cohorts.about}, '$.folder', json_array(), '$.scenarios', json_array()), ${cohorts.about})`;
 
-function selectSummaries(db: Db, about: SQL = sql`${cohorts.about}`) {
+function selectSummaries(db: Db, which: SQL | undefined, about: SQL = sql`${cohorts.about}`) {
+  const cohort = about.mapWith((json: string) => toCohort(JSON.parse(json)));
   return db
-    .select({ about: about.mapWith(cohorts.about), owners: boards.owners, rows: boards.rows })
+    .select({ cohort, owners: boards.owners, rows: boards.rows })
     .from(boards)
-    .leftJoin(cohorts, eq(cohorts.key, boards.cohort));
-}
-
-function toSummaries(found: Awaited<ReturnType<typeof selectSummaries>>): CohortSummary[] {
-  return found.flatMap(({ about, ...counts }) => (about ? [{ cohort: toCohort(about), ...counts }] : []));
+    .crossJoin(cohorts)
+    .where(and(eq(cohorts.key, boards.cohort), which));
 }
 
 /** A page of the cohorts that have a ranking, those with the most owners first. */
 export async function listCohorts(db: Db, page = 1): Promise<CohortSummary[]> {
-  return toSummaries(
-    await selectSummaries(db, IN_BRIEF)
-      .where(IS_RANKED)
-      .orderBy(desc(boards.owners), boards.first)
-      .limit(COHORTS_A_PAGE)
-      .offset((page - 1) * COHORTS_A_PAGE),
-  );
+  return selectSummaries(db, IS_RANKED, IN_BRIEF)
+    .orderBy(desc(boards.owners), boards.first)
+    .limit(COHORTS_A_PAGE)
+    .offset((page - 1) * COHORTS_A_PAGE);
 }
 
-export async function findCohort(db: Db, key: string): Promise<CohortSummary | undefined> {
-  return toSummaries(await selectSummaries(db).where(eq(boards.cohort, key)))[0];
+export function findCohort(db: Db, key: string): Promise<CohortSummary | undefined> {
+  return selectSummaries(db, eq(boards.cohort, key)).get();
 }
 
 /** Of the ranked cohorts that `which` picks, the one with the best claim to be the default. */
-async function findBestCohort(db: Db, which: SQL | undefined): Promise<CohortSummary | undefined> {
-  const inOrder = selectSummaries(db)
-    .where(and(IS_RANKED, which))
-    .orderBy(boards.precedence, desc(boards.owners), boards.first);
-  return toSummaries(await inOrder.limit(1))[0];
+export function findBestCohort(db: Db, which: SQL | undefined): Promise<CohortSummary | undefined> {
+  const ranked = selectSummaries(db, and(IS_RANKED, which));
+  return ranked.orderBy(boards.precedence, desc(boards.owners), boards.first).limit(1).get();
 }
 
 /** Anybody can make a suite folder, and nobody else can see its tasks, so it is the default only if the operator says. */
@@ -70,10 +63,6 @@ export function matchNames(suite?: string, tools?: string): SQL | undefined {
     and lower(${suite}) in (lower(${name}), lower(${name} || '@' || (about ->> 'suiteVersion')))`;
   const hasTools = sql`lower(about ->> 'surface') = lower(${tools})`;
   return and(suite ? isSuite : undefined, tools ? hasTools : undefined);
-}
-
-export function findNamedCohort(db: Db, suite?: string, tools?: string): Promise<CohortSummary | undefined> {
-  return findBestCohort(db, matchNames(suite, tools));
 }
 
 export async function readToolDescriptions(db: Db, key: string): Promise<Record<string, string>> {

@@ -1,12 +1,12 @@
 import { and, desc, eq, exists, inArray, or } from "drizzle-orm";
 import { quantizationOf } from "../../../core/ranking/quantization.ts";
-import { type Row, rowOf } from "../../../core/ranking/rows.ts";
+import { rowOf } from "../../../core/ranking/rows.ts";
 import { groupBy } from "../../../core/ranking/stats.ts";
-import type { Trust } from "../../../core/ranking/tally.ts";
 import { type Cohort, settingsKey } from "../../../core/ranking/trial.ts";
 import { withTrueTier } from "../../../core/record/model-info.ts";
 import type { ModelInfo } from "../../../core/record/schema.ts";
-import type { Owner } from "../pages/site.ts";
+import type { OwnFigures } from "../pages/site.ts";
+import type { Filters } from "../views/filters.ts";
 import { findCohort, matchNames } from "./cohorts.ts";
 import type { Db } from "./db.ts";
 import { nameKey } from "./keys.ts";
@@ -19,25 +19,7 @@ const ROW_KEY = /^[0-9a-f]{16}$/;
 /** Of the rows that an owner has given one name, a badge chooses among the newest. */
 const MAX_PINS = 200;
 
-/** A row as one owner alone measured and named it. */
-export interface Pinned {
-  owner: Owner;
-  cohort: Cohort;
-  row: Row;
-}
-
-interface Wanted {
-  owner: string;
-  model?: string;
-  cohort?: string;
-  suite?: string;
-  tools?: string;
-  quantization?: string;
-  settings?: string;
-  trust?: Trust[];
-}
-
-async function isWanted(model: ModelInfo, { quantization, settings }: Wanted): Promise<boolean> {
+async function isWanted(model: ModelInfo, { quantization, settings }: Filters): Promise<boolean> {
   if (quantization && quantizationOf(model)?.toLowerCase() !== quantization.toLowerCase()) return false;
   return !settings || settings === (await settingsKey(model));
 }
@@ -46,9 +28,9 @@ async function isWanted(model: ModelInfo, { quantization, settings }: Wanted): P
  * The row with that key, or the first row of the weights that an owner last brought under that name: other settings
  * and suites, tried later, leave a badge as it is. No other owner's upload is read.
  */
-export async function findPinned(db: Db, wanted: Wanted): Promise<Pinned | undefined> {
+export async function findPinned(db: Db, wanted: Filters): Promise<(OwnFigures & { cohort: Cohort }) | undefined> {
   const { model = "", trust } = wanted;
-  const owner = await findOwner(db, wanted.owner);
+  const owner = await findOwner(db, wanted.owner ?? "");
   if (!owner) return undefined;
   const isOwn = and(eq(standings.owner, owner.key), trust && inArray(standings.trust, trust));
   const isPinsRow = and(eq(standings.cohort, pins.cohort), eq(standings.row, pins.row), isOwn);

@@ -1,6 +1,7 @@
 import { eq, getTableColumns, gt, inArray } from "drizzle-orm";
 import type { Verdict } from "../../../core/record/schema.ts";
 import type { Bytes } from "../bytes.ts";
+import { notFound } from "../problem.ts";
 import type { Db } from "./db.ts";
 import type { FlatTally } from "./flat-tally.ts";
 import { documents, owners, submissions, verdicts } from "./schema.ts";
@@ -24,8 +25,13 @@ export function findSubmission(db: Db, id: string): Promise<Submission | undefin
   return withOwners(db).where(eq(submissions.id, id)).get();
 }
 
-export async function findDocument(db: Db, id: string): Promise<Bytes | undefined> {
-  return (await db.select().from(documents).where(eq(documents.id, id)).get())?.body;
+/** A submission with its document, unless it or its owner is hidden. */
+export async function loadDocument(db: Db, id: string): Promise<{ stored: Submission; body: Bytes }> {
+  const stored = await findSubmission(db, id);
+  const isShown = stored && !stored.hidden && !stored.ownerHidden;
+  const document = isShown && (await db.select().from(documents).where(eq(documents.id, id)).get());
+  if (!document) throw notFound("submission");
+  return { stored, body: document.body };
 }
 
 /** What the hub noted when it last scored a submission. */

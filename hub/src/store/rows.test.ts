@@ -10,7 +10,7 @@ import { quantizationOf } from "../../../core/ranking/quantization.ts";
 import { ROOT, scratch } from "../../../test/support/arena.ts";
 import { failsFor, openHub, openStore, rebuild, trialBy } from "../../../test/support/hub.ts";
 import { rowsToLoad } from "./finer.ts";
-import { findPlace, findRow, readFinerRows } from "./rows.ts";
+import { findRankedRow, findRow, readFinerRows } from "./rows.ts";
 import { catchUp } from "./upkeep.ts";
 
 const KINDS = [2, 3, 4, 5, 6].flatMap((bits) => ["0", "k_s", "k_m", "k_l"].map((kind) => `q${bits}_${kind}`));
@@ -33,8 +33,8 @@ async function storeOf(...uploads) {
 test("tied rows have one place, and the next row counts them all", async () => {
   const hub = await storeOf(["a", 1], ["b", 1, { seconds: 9 }], ["c", 1, { fails: failsFor(10) }]);
   const places = [];
-  for (const name of "abc") places.push(await findPlace(hub.db, COHORT, {}, await hub.rowOf(name)));
-  expect(places).toEqual([
+  for (const name of "abc") places.push(await findRankedRow(hub.db, COHORT, {}, (await hub.rowOf(name)).key));
+  expect(places.map(({ rank, tied }) => ({ rank, tied }))).toEqual([
     { rank: 1, tied: true },
     { rank: 1, tied: true },
     { rank: 3, tied: false },

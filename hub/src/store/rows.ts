@@ -1,8 +1,8 @@
 import { and, type SQL, sql } from "drizzle-orm";
 import { coarsestFirst, finenessOf, roomOn } from "../../../core/ranking/quantization.ts";
-import { byOrder, isScripted, type Row, withRanks } from "../../../core/ranking/rows.ts";
-import type { Trust } from "../../../core/ranking/tally.ts";
+import { byOrder, type Row, withRanks } from "../../../core/ranking/rows.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
+import type { Filters } from "../views/filters.ts";
 import type { Db } from "./db.ts";
 import { type HubRow, unpack } from "./figures.ts";
 import { pickFinerRows, rowsToLoad } from "./finer.ts";
@@ -17,18 +17,10 @@ const MAX_PAGE_ROWS = 200;
 const MAX_PAGE_CELLS = 4_000;
 const MAX_KIN = 50;
 
-export interface Selection {
-  trust?: Trust[];
-  tier?: string;
-  vram?: number;
-}
+export type Selection = Pick<Filters, "trust" | "tier" | "vram">;
 
 /** Which of the selected rows are listed, and in what order. It changes no rank. */
-export interface Listing {
-  q?: string;
-  sort?: "score" | "size" | "cost";
-  page?: number;
-}
+export type Listing = Partial<Pick<Filters, "q" | "sort" | "page">>;
 
 export interface Page {
   rows: HubRow[];
@@ -50,21 +42,27 @@ async function readRows(db: Db, cohort: Cohort, ids: SQL): Promise<HubRow[]> {
   return found.map(({ figures }) => unpack(JSON.parse(figures), cohort));
 }
 
-/** A row's place among those that are selected. Rows with the same score share one. */
-export async function findPlace(
+/** The rows with these ids, each with its rank among the selected. Ranks are counted in the index, down to the lowest. */
+async function readRankedRows(db: Db, cohort: Cohort, isSelected: SQL, ids: SQL, order: SQL): Promise<HubRow[]> {
+  const found = await db.all<{ figures: string; rank: number; tied: number }>(sql`
+    with page as materialized (${ids}), places as materialized (
+      select loss, count(*) as peers, sum(count(*)) over (order by loss) - count(*) + 1 as place from ranked
+      where ${isSelected} and loss <= (select max(loss) from ranked where id in page) group by loss
+    )
+    select figures, iif(loss > 0, 0, place) as rank, peers > 1 and loss <= 0 as tied
+    from ranked cross join places using (loss) where id in page order by ${order}`);
+  return found.map(({ figures, rank, tied }) => ({ ...unpack(JSON.parse(figures), cohort), rank, tied: tied > 0 }));
+}
+
+export async function findRankedRow(
   db: Db,
   cohort: Cohort,
-  selection: Selection,
-  row: HubRow,
-): Promise<Pick<HubRow, "rank" | "tied">> {
-  if (isScripted(row)) return { rank: 0, tied: false };
-  const { key } = row;
-  const isSelected = matchRows(cohort, selection);
-  const own = sql`(select loss from ranked indexed by ranked_by_row where ${isSelected} and row = ${key})`;
-  const { better, tied } = await db.get<{ better: number; tied: number }>(sql`
-    select (select count(*) from ranked where ${isSelected} and loss < ${own}) as better,
-      exists (select 1 from ranked where ${isSelected} and loss = ${own} and row <> ${key}) as tied`);
-  return { rank: better + 1, tied: Boolean(tied) };
+  { trust }: Selection,
+  key: string,
+): Promise<HubRow | undefined> {
+  const isShown = matchRows(cohort, { trust });
+  const id = sql`select id from ranked indexed by ranked_by_row where ${isShown} and row = ${key}`;
+  return (await readRankedRows(db, cohort, isShown, id, IN_ORDER))[0];
 }
 
 function pageSize({ scenarios }: Cohort): number {
@@ -78,36 +76,20 @@ const ORDERS = {
   cost: sql`loss > 0, figures ->> 'cost' nulls last, ${IN_ORDER}`,
 };
 
-/** Any page, in any order. Its ranks are counted in the index, down to its lowest score. */
-async function searchRows(db: Db, cohort: Cohort, wanted: Selection & Listing): Promise<Page> {
+export async function readRowPage(db: Db, cohort: Cohort, wanted: Selection & Listing): Promise<Page> {
   const { q = "", sort = "score", page = 1 } = wanted;
   const size = pageSize(cohort);
   const isSelected = matchRows(cohort, wanted);
   const hasWords = q.split(/\s+/).map((word) => sql`instr(name, ${nameKey(word).slice(1, -1)})`);
-  const found = await db.all<{ figures: string; rank: number; tied: number }>(sql`
-    with page as materialized (
-      select id from ranked where ${and(isSelected, ...hasWords)}
-      order by ${ORDERS[sort]} limit ${size + 1} offset ${(page - 1) * size}
-    ), places as materialized (
-      select loss, count(*) as peers, sum(count(*)) over (order by loss) - count(*) + 1 as place from ranked
-      where ${isSelected} and loss <= (select max(loss) from ranked where id in page) group by loss
-    )
-    select figures, iif(loss > 0, 0, place) as rank, peers > 1 and loss <= 0 as tied
-    from ranked cross join places using (loss) where id in page order by ${ORDERS[sort]}`);
-  const rows = found.map(({ figures, rank, tied }) => ({
-    ...unpack(JSON.parse(figures), cohort),
-    rank,
-    tied: tied > 0,
-  }));
-  return { rows: rows.slice(0, size), hasMore: rows.length > size };
-}
-
-export async function readRowPage(db: Db, cohort: Cohort, selection: Selection & Listing): Promise<Page> {
-  const { q, sort = "score", page = 1 } = selection;
-  if (q || sort !== "score" || page > 1) return searchRows(db, cohort, selection);
-  const size = pageSize(cohort);
-  // One more row tells whether the last is tied.
-  const ids = sql`select id from ranked where ${matchRows(cohort, selection)} order by ${IN_ORDER} limit ${size + 1}`;
+  // One more row tells whether there is another page, and whether the last is tied.
+  const ids = sql`
+    select id from ranked where ${and(isSelected, ...hasWords)}
+    order by ${ORDERS[sort]} limit ${size + 1} offset ${(page - 1) * size}`;
+  if (q || sort !== "score" || page > 1) {
+    const rows = await readRankedRows(db, cohort, isSelected, ids, ORDERS[sort]);
+    return { rows: rows.slice(0, size), hasMore: rows.length > size };
+  }
+  // The top of a board is ranked by itself, however many rows below it are tied with its last.
   const found = await readRows(db, cohort, ids);
   const sorted = [...found.slice(0, size).sort(byOrder), ...found.slice(size)];
   return { rows: withRanks(sorted).slice(0, size), hasMore: found.length > size };
@@ -159,7 +141,7 @@ export async function readRowsOfModel(db: Db, cohort: Cohort, { trust }: Selecti
 export async function findRow(
   db: Db,
   cohort: Cohort,
-  { trust, model = "", quantization }: Selection & { model?: string; quantization?: string },
+  { trust, model = "", quantization }: Partial<Filters>,
 ): Promise<HubRow | undefined> {
   const isShown = matchRows(cohort, { trust });
   const isWanted = quantization ? sql`${isShown} and quantization = ${textKey(quantization)}` : isShown;

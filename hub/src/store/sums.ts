@@ -14,6 +14,21 @@ const TOTAL = sql`s.brief ->> 'total'`;
 const PRECEDENCE = sql`iif(json_type(about, '$.folder') is not null, ${FOLDER_PRECEDENCE},
   case about ->> 'kind' when 'real' then 0 when 'sandbox' then 1 else 2 end)`;
 
+function addStandings(db: Db, which: SQL): Statement {
+  return db.run(sql`
+    insert into standings (cohort, row, owner, trust, first, tally, freshTrials, freshTotal)
+    select cohort, row, owner, trust, seq,
+      (select json_group_object(key, value) from json_each(s.tally) where key not glob ${REACH_KEYS}),
+      ${IS_FRESH}, iif(${IS_FRESH}, ${TOTAL}, 0)
+    from submissions s where ${which} and counted order by seq
+    on conflict do update set
+      freshTrials = freshTrials + excluded.freshTrials,
+      freshTotal = freshTotal + excluded.freshTotal,
+      tally = json_patch(standings.tally, (
+        select json_group_object(key, value + coalesce(standings.tally ->> fullkey, 0)) from json_each(excluded.tally)
+      ))`);
+}
+
 function addPins(db: Db, which: SQL): Statement {
   return db.run(sql`
     insert or ignore into pins (owner, name, cohort, row, first)
@@ -37,18 +52,7 @@ export function addToSums(db: Db, id: string): Statement[] {
       from submissions s join cohorts on cohorts.key = s.cohort where ${which} and ${IS_SHOWN}
       on conflict do update set
         owners = owners + excluded.owners, rows = rows + excluded.rows, first = coalesce(first, excluded.first)`),
-    db.run(sql`
-      insert into standings (cohort, row, owner, trust, first, tally, freshTrials, freshTotal)
-      select cohort, row, owner, trust, seq,
-        (select json_group_object(key, value) from json_each(s.tally) where key not glob ${REACH_KEYS}),
-        ${IS_FRESH}, iif(${IS_FRESH}, ${TOTAL}, 0)
-      from submissions s where ${which} and counted
-      on conflict do update set
-        freshTrials = freshTrials + excluded.freshTrials,
-        freshTotal = freshTotal + excluded.freshTotal,
-        tally = json_patch(standings.tally, (
-          select json_group_object(key, value + coalesce(standings.tally ->> fullkey, 0)) from json_each(excluded.tally)
-        ))`),
+    addStandings(db, which),
     addPins(db, which),
     addToTotals(db, which),
     addToolUses(db, which),
@@ -56,7 +60,7 @@ export function addToSums(db: Db, id: string): Statement[] {
   ];
 }
 
-/** Whose a seed is may have changed, for this owner and for the first other owner who played it. */
+/** Whose a seed is may have changed, for the first other owner who played a seed of this owner's. */
 function recountFreshSeeds(db: Db, owner: string): Statement {
   const nextOwner = sql`(select owner from submissions other where ${SAME_SEED} and other.owner <> s.owner order by seq limit 1)`;
   return db.run(sql`
@@ -65,8 +69,6 @@ function recountFreshSeeds(db: Db, owner: string): Statement {
       where (s.owner, s.cohort, s.row, s.trust) = (standings.owner, standings.cohort, standings.row, standings.trust)
         and s.counted and ${IS_FRESH}
     ) where rowid in (
-      select rowid from standings where owner = ${owner}
-      union
       select standings.rowid from submissions s cross join standings
       where s.owner = ${owner} and (standings.cohort, standings.row, standings.owner) = (s.cohort, s.row, ${nextOwner})
     )`);
@@ -90,15 +92,7 @@ export function recountOwner(db: Db, owner: string, changed?: string): Statement
         where ${which} and complete and ${IS_SHOWN} group by cohort, row, draw
       ) where owner = ${owner}`),
     ...["standings", "pins", "lures"].map((table) => db.run(sql`delete from ${sql.raw(table)} where owner = ${owner}`)),
-    // Unlike sum(), total() cannot overflow, whatever a sender claims to have spent.
-    db.run(sql`
-      insert into standings (cohort, row, owner, trust, first, tally)
-      select cohort, row, ${owner}, trust, min(first), json_group_object(key, amount) from (
-        select cohort, row, trust, min(seq) as first, key, total(value) as amount
-        from submissions s, json_each(s.tally)
-        where ${which} and counted and key not glob ${REACH_KEYS}
-        group by cohort, row, trust, key
-      ) group by cohort, row, trust`),
+    addStandings(db, which),
     recountFreshSeeds(db, owner),
     addPins(db, which),
     addToolUses(db, which),

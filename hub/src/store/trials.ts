@@ -120,6 +120,7 @@ export async function readTotals(
 
 /** By a submission's id, its row's key and its model. */
 export async function readModels(db: Db, ids: string[]): Promise<Map<string, Pick<Row, "key" | "model">>> {
+  if (ids.length === 0) return new Map();
   const { id, row: key, model } = submissions;
   const found = await db.select({ id, key, model }).from(submissions).where(inArray(id, ids));
   return new Map(found.map((item) => [item.id, item]));

@@ -1,6 +1,13 @@
 import type { Hub } from "../hub.ts";
 import { logFailure, notFound } from "../problem.ts";
-import { type CohortSummary, defaultCohort, findCohort, findNamedCohort, listCohorts } from "../store/cohorts.ts";
+import {
+  type CohortSummary,
+  defaultCohort,
+  findBestCohort,
+  findCohort,
+  listCohorts,
+  matchNames,
+} from "../store/cohorts.ts";
 import { rankRows } from "../store/rank.ts";
 import { checkUpkeep } from "../store/upkeep.ts";
 import { type CohortName, type Filters, isNamed } from "./filters.ts";
@@ -48,7 +55,7 @@ export async function loadCohort(
   if (!wanted.cohort && isUsual) return usual;
   const { cohort: key, suite, tools } = wanted;
   const listed = cohorts.find(({ cohort }) => cohort.key === key && !cohort.folder);
-  const load = () => (key ? findCohort(hub.db(), key) : findNamedCohort(hub.db(), suite, tools));
+  const load = () => (key ? findCohort(hub.db(), key) : findBestCohort(hub.db(), matchNames(suite, tools)));
   const shown = listed ?? (await hub.cache.getOrLoad(`cohort ${JSON.stringify(key ?? [suite, tools])}`, load, "pages"));
   if (!shown)
     throw notFound(key ? "cohort" : "cohort: nobody has sent a complete trial with this suite and these tools");

@@ -3,29 +3,28 @@ import { byOrder, type Row, rowOf } from "../../../core/ranking/rows.ts";
 import { groupBy, sum } from "../../../core/ranking/stats.ts";
 import type { Cohort } from "../../../core/ranking/trial.ts";
 import type { Hub } from "../hub.ts";
-import type { ModelView } from "../pages/site.ts";
+import type { ModelView, Owner } from "../pages/site.ts";
 import { notFound } from "../problem.ts";
 import type { HubRow } from "../store/figures.ts";
-import { findPinned, type Pinned } from "../store/pins.ts";
-import { findPlace, findRow, readRowsOfModel } from "../store/rows.ts";
+import { findPinned } from "../store/pins.ts";
+import { findRankedRow, findRow, readRowsOfModel } from "../store/rows.ts";
 import { selectStandings, toStanding } from "../store/standings.ts";
 import { countFailures, listTrials, ofRow } from "../store/trials.ts";
 import type { Filters } from "./filters.ts";
 import { loadCohort } from "./front.ts";
 import { compareWithFiner } from "./rows.ts";
 
-interface Shared {
+interface BadgeFigures {
   cohort: Cohort;
-  row: HubRow;
-  owner?: never;
+  row: Row;
+  owner?: Owner;
 }
 
 /** The figures that a badge shows: a row's, or with `owner`, that owner's own. */
-export async function loadBadgeFigures(hub: Hub, filters: Filters): Promise<Pinned | Shared | undefined> {
-  const { owner } = filters;
+export async function loadBadgeFigures(hub: Hub, filters: Filters): Promise<BadgeFigures | undefined> {
   const cohort = (await loadCohort(hub, filters))?.cohort;
   // Anybody's upload can change the default cohort, so a pinned badge does not go by it.
-  if (owner) return findPinned(hub.db(), { ...filters, owner });
+  if (filters.owner) return findPinned(hub.db(), filters);
   const row = cohort && (await findRow(hub.db(), cohort, filters));
   return row && { cohort, row };
 }
@@ -42,13 +41,12 @@ async function loadOwners(hub: Hub, cohort: Cohort, { key }: Row, { trust }: Fil
 
 export async function loadModel(hub: Hub, filters: Filters): Promise<ModelView> {
   const db = hub.db();
-  const found = await loadBadgeFigures(hub, filters);
-  if (!found) throw notFound("model in this cohort");
-  const { cohort } = found;
   const { trust, before } = filters;
-  const row = found.owner ? await loadRow(hub, cohort, { trust, model: found.row.key }) : found.row;
-  const [place, best, owners, { trials, older }, failures] = await Promise.all([
-    findPlace(db, cohort, { trust }, row),
+  const found = await loadBadgeFigures(hub, filters);
+  const row = found && (await findRankedRow(db, found.cohort, filters, found.row.key));
+  if (!row) throw notFound("model in this cohort");
+  const { cohort, owner } = found;
+  const [best, owners, { trials, older }, failures] = await Promise.all([
     readRowsOfModel(db, cohort, { trust }, row),
     loadOwners(hub, cohort, row, filters),
     listTrials(db, ofRow(cohort, row.key, trust), before),
@@ -61,10 +59,10 @@ export async function loadModel(hub: Hub, filters: Filters): Promise<ModelView> 
     owners,
     trials,
     older,
-    row: { ...row, ...place },
+    row,
     comparisons: await compareWithFiner(hub, cohort, { trust }, kin),
     failures: inOrder(failures, cohort.scenarios),
-    pinned: found.owner && found,
+    pinned: owner && { owner, row: found.row },
   };
 }
 

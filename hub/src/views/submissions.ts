@@ -1,12 +1,10 @@
 import { type Trial, trialOf } from "../../../core/ranking/trial.ts";
 import type { ScenarioId } from "../../../core/record/schema.ts";
-import type { Bytes } from "../bytes.ts";
 import { getChecksVersion, openImport, openRecord } from "../documents.ts";
 import type { Hub } from "../hub.ts";
 import { listScores } from "../pages/scores.ts";
 import type { AttemptView, TrialView } from "../pages/site.ts";
-import { notFound } from "../problem.ts";
-import { findDocument, findSubmission, type Submission } from "../store/read.ts";
+import { loadDocument, type Submission } from "../store/read.ts";
 import { toTrialLine } from "../store/trials.ts";
 
 interface SubmissionView {
@@ -15,18 +13,10 @@ interface SubmissionView {
   trial: Trial;
 }
 
-export async function loadDocument(hub: Hub, id: string): Promise<{ stored: Submission; body: Bytes }> {
-  const db = hub.db();
-  const stored = await findSubmission(db, id);
-  const body = stored && !stored.hidden && !stored.ownerHidden ? await findDocument(db, id) : undefined;
-  if (!stored || !body) throw notFound("submission");
-  return { stored, body };
-}
-
 /** A submission with the verdicts that the hub stored for it. Reading one never scores it. */
 export function loadSubmission(hub: Hub, id: string): SubmissionView | Promise<SubmissionView> {
   const open = async (): Promise<SubmissionView> => {
-    const { stored, body } = await loadDocument(hub, id);
+    const { stored, body } = await loadDocument(hub.db(), id);
     if (stored.trust === "imported") return { stored, trial: (await openImport(id, body)).trial };
     return { stored, trial: await trialOf(await openRecord(hub.db(), id, body)) };
   };
@@ -42,7 +32,7 @@ export async function loadTrial(hub: Hub, id: string): Promise<TrialView> {
 
 export async function loadAttempt(hub: Hub, trial: TrialView, scenario: ScenarioId): Promise<AttemptView | undefined> {
   if (trial.sender?.trust === "imported") return undefined;
-  const { attempts } = await openRecord(hub.db(), trial.id, (await loadDocument(hub, trial.id)).body);
+  const { attempts } = await openRecord(hub.db(), trial.id, (await loadDocument(hub.db(), trial.id)).body);
   const attempt = attempts.find((item) => item.scenario === scenario);
   return attempt && { attempt };
 }

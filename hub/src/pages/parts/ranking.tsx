@@ -1,4 +1,4 @@
-import { GIB, HEADROOM_BYTES } from "../../../../core/ranking/quantization.ts";
+import { GIB, HEADROOM_BYTES, quantizationOf } from "../../../../core/ranking/quantization.ts";
 import type { Row } from "../../../../core/ranking/rows.ts";
 import { listTracks } from "../../../../core/ranking/tracks.ts";
 import { isHosted } from "../../../../core/record/model-info.ts";
@@ -7,7 +7,8 @@ import { distinctions } from "../../../../core/report/distinctions.ts";
 import { horizonRangeText, horizonText } from "../../../../core/report/horizon-words.ts";
 import { gapBrief } from "../../../../core/report/versus-words.ts";
 import * as words from "../../../../core/report/words.ts";
-import type { BoardView, Comparison } from "../site.ts";
+import type { Comparisons } from "../comparisons.ts";
+import type { BoardView } from "../site.ts";
 import { useVisit } from "../visit.ts";
 import { type Element, ModelLink } from "./basics.tsx";
 import { Chart } from "./horizon.tsx";
@@ -52,18 +53,18 @@ export function RowSelect(props: { label: string; name: string; rows: Row[]; cho
   );
 }
 
-export function Against({ row, comparisons = [] }: { row: Row; comparisons?: Comparison[] }): Element {
+export function Against({ row, comparisons }: { row: Row; comparisons: Comparisons }): Element {
   const visit = useVisit();
   // A reproduced row must not lend its standing to a comparison with one stranger's.
-  const isWeaker = ({ status }: Comparison): boolean => row.status === "reproduced" && status !== "reproduced";
+  const isWeaker = (status: Row["status"]): boolean => row.status === "reproduced" && status !== "reproduced";
   return (
     <>
-      {comparisons.map((comparison) => (
+      {comparisons[row.key]?.map(({ finer, gap }) => (
         <small>
-          <a href={visit.to("/versus", { a: row.key, b: comparison.row })}>
-            {`Against ${oneLine(comparison.quantization)}: ${gapBrief(comparison.gap)}`}
+          <a href={visit.to("/versus", { a: row.key, b: finer.key })}>
+            {`Against ${oneLine(quantizationOf(finer.model) ?? "")}: ${gapBrief(gap)}`}
           </a>
-          {isWeaker(comparison) && ` (that row is ${comparison.status})`}
+          {isWeaker(finer.status) && ` (that row is ${finer.status})`}
         </small>
       ))}
     </>
@@ -97,7 +98,7 @@ export function Ranking({ cohort, rows, best, marked, comparisons }: BoardView):
       <th scope="row">
         <ModelLink row={row} />
         <small>{factsText(row, apart)}</small>
-        <Against row={row} comparisons={comparisons[row.key]} />
+        <Against row={row} comparisons={comparisons} />
       </th>
       {row.horizon && (
         <td class="horizon">

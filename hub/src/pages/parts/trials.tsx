@@ -3,24 +3,12 @@ import { plural, shellWord } from "../../../../core/record/text.ts";
 import { namesApart } from "../../../../core/report/distinctions.ts";
 import { money } from "../../../../core/report/words.ts";
 import { type Gap, getPoints } from "../scores.ts";
-import type { Owner, TrialLine, TrialState } from "../site.ts";
+import type { Owner, TrialLine } from "../site.ts";
+import { STATE_TEXTS, type TrialState } from "../terms.ts";
 import { link, useVisit } from "../visit.ts";
 import { type Element, Joined, Name, Snippet, timeText } from "./basics.tsx";
 import { Term } from "./term.tsx";
 import { ScoreStrip } from "./verdicts.tsx";
-
-export const STATE_TEXTS: Record<TrialState, string> = {
-  counted: "counted",
-  repeat: "not counted: this seed had been played already",
-  incomplete: "not counted: incomplete",
-  chosen: "a run of chosen tasks",
-  queued: "queued",
-  playing: "under way",
-  silent: "interrupted, or stalled: its run has gone silent",
-  interrupted: "interrupted",
-  failed: "unfinished",
-  replayed: "unfinished, and not needed: this seed has been played in full",
-};
 
 function listGaps({ scores }: TrialLine, gap: Gap): ScenarioId[] {
   return [...scores.keys()].filter((id) => scores.get(id) === gap);
