@@ -1,7 +1,7 @@
 import { fitAttempt, type Unscored } from "../record/fit.ts";
-import { mapStrings } from "../record/json.ts";
-import { shownMessage, shownStderr } from "../record/redact.ts";
-import { type Ending, MAX_NAME, type Turn } from "../record/schema.ts";
+import { isObject, mapStrings, objectOf } from "../record/json.ts";
+import { type Redact, shownMessage, shownStderr } from "../record/redact.ts";
+import { type Ending, type Job, MAX_NAME, type Turn } from "../record/schema.ts";
 import { cut } from "../record/text.ts";
 import { shortenReply } from "../tasks/answer.ts";
 import type { Task } from "../tasks/suite.ts";
@@ -21,6 +21,16 @@ function shownTurn(turn: Turn): Turn {
   return turn.role === "tool" ? { ...turn, function: cut(turn.function, MAX_NAME) } : turn;
 }
 
+/** A player chooses all of a graph's words, its ids and its inputs' names too. */
+function shownJob(job: Job, redact: Redact): Job {
+  const inner = (item: unknown): unknown => {
+    if (typeof item === "string") return redact(item);
+    if (Array.isArray(item)) return item.map(inner);
+    return isObject(item) ? objectOf(Object.entries(item).map(([key, value]) => [redact(key), inner(value)])) : item;
+  };
+  return { ...job, graph: inner(job.graph) as Job["graph"], loaded: inner(job.loaded) as Job["loaded"] };
+}
+
 /** Where an attempt's text enters a record: all of it is redacted, then servers' paths are hidden, then it is cut. */
 export function storedAttempt(
   { redact, share, suite }: Pick<EpisodeContext, "redact" | "share" | "suite">,
@@ -38,6 +48,7 @@ export function storedAttempt(
     scenario: scenario.id,
     task: { ...messages, params },
     ...clean,
+    evidence: { ...clean.evidence, jobs: clean.evidence.jobs.map((job) => shownJob(job, redact)) },
     transcript: clean.transcript.map(shownTurn),
     finalAnswer: shorten(clean.finalAnswer),
     ...(turns && { turns }),
