@@ -1,4 +1,4 @@
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli, quiet, recordsIn, run, scratch } from "../../test/support/arena.ts";
@@ -41,4 +41,15 @@ test("its command, typed again, mentions --resume, which later pays for none of 
       .sort(),
   ).toEqual([1, 2, 2]);
   expect((await cli(["compare", whole, "--out", out])).stdout).toContain("Gate: pass");
+});
+
+test("a damaged attempt's warning, which a public log may show, names no task", async () => {
+  const { typed, out } = await killed();
+  const names = readdirSync(join(out, "journal"), { recursive: true });
+  for (const name of names.filter((item) => /(?<!head)\.json$/.test(item)))
+    writeFileSync(join(out, "journal", name), "{");
+  const { lines } = await run({ ...typed, resume: "true" });
+  const warnings = lines.filter((line) => line.includes("cannot be read"));
+  expect(warnings).not.toEqual([]);
+  expect(warnings.join()).not.toMatch(/boat|ship/);
 });

@@ -5,7 +5,6 @@ import { check } from "proper-lockfile";
 import { z } from "zod";
 import { conform } from "../../record/json.ts";
 import { Attempt, RECORD_VERSION, RecordHead, type RunRecord } from "../../record/schema.ts";
-import { fileNameOf } from "../../record/text.ts";
 import { hasCode } from "../../system/errors.ts";
 import { CHECKS_VERSION } from "../../tasks/score.ts";
 import { type Course, chartCourse, keepReached } from "../../tasks/suites/early-stop.ts";
@@ -189,7 +188,8 @@ export class Journal {
   async add(attempt: Attempt, model: RecordHead["model"]): Promise<void> {
     if (this.isTakenOver) return;
     const entry = { revision: this.head.revision, model, attempt };
-    const path = join(this.#folder, `${fileNameOf(attempt.scenario)}-${attempt.id.slice(0, 8)}.json`);
+    // A warning may name this file in a public log, so it is not named after its task.
+    const path = join(this.#folder, `${attempt.id}.json`);
     await save(path, JSON.stringify(entry));
     this.#entries.set(path, entry);
   }
