@@ -16,8 +16,6 @@ interface Span {
 }
 
 const SPACE = /[ \t\n\r]*/y;
-/** Any character but a control one may follow a backslash, as in a Windows path. */
-const STRING = /"(?:[ !#-[\]-\uffff]|\\[ -\uffff])*"/y;
 const LITERAL = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y;
 
 class Scanner {
@@ -37,15 +35,22 @@ class Scanner {
     return [...this.#objects.values()].reverse();
   }
 
-  /** Where `pattern` ends, if it matches at `index`. */
-  #past(pattern: RegExp, index: number): number | undefined {
-    pattern.lastIndex = index;
-    return pattern.test(this.#text) ? pattern.lastIndex : undefined;
-  }
-
   #pastSpace(index: number): number {
     if (this.#text.charCodeAt(index) > 0x20) return index;
-    return this.#past(SPACE, index) ?? index;
+    SPACE.lastIndex = index;
+    return SPACE.test(this.#text) ? SPACE.lastIndex : index;
+  }
+
+  /** Any character may follow a backslash, as in a Windows path. */
+  #endOfString(start: number): number | undefined {
+    const text = this.#text;
+    if (text[start] !== '"') return undefined;
+    let isEscaped = false;
+    for (let index = start + 1; text.charCodeAt(index) >= 0x20; index++) {
+      if (text[index] === '"' && !isEscaped) return index + 1;
+      isEscaped = text[index] === "\\" && !isEscaped;
+    }
+    return undefined;
   }
 
   #value(start: number, depth: number): Span | undefined {
@@ -54,7 +59,8 @@ class Scanner {
     if (first === "[") {
       return depth < MAX_NESTING ? this.#items(start, "]", (index) => this.#value(index, depth + 1)) : undefined;
     }
-    const end = this.#past(LITERAL, start) ?? this.#past(STRING, start);
+    LITERAL.lastIndex = start;
+    const end = LITERAL.test(this.#text) ? LITERAL.lastIndex : this.#endOfString(start);
     return end === undefined ? undefined : { end, nesting: 0 };
   }
 
@@ -75,7 +81,7 @@ class Scanner {
   #object(start: number): (WrittenObject & Span) | undefined {
     const keys: string[] = [];
     const span = this.#items(start, "}", (index) => {
-      const keyEnd = this.#past(STRING, index);
+      const keyEnd = this.#endOfString(index);
       if (keyEnd === undefined) return undefined;
       const colon = this.#pastSpace(keyEnd);
       if (this.#text[colon] !== ":") return undefined;
