@@ -160,7 +160,9 @@ export function inOrder(evidence: Evidence, firsts: Sieve<Output>, seconds: Siev
   const pairsOf = (first: Output): Pair[] =>
     seconds.left.filter((second) => position(second) > position(first)).map((second) => [first, second]);
   const why =
-    seconds.left.length > 0 ? "no second render followed the first" : `in the second render, ${seconds.reason}`;
+    seconds.left.length > 0 || evidence.jobs.length < 2
+      ? "no second render followed the first"
+      : `in the second render, ${seconds.reason}`;
   return expand(firsts, pairsOf, why);
 }
 
