@@ -1,5 +1,5 @@
 import { cpSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { createClient } from "@libsql/client";
 import { expect, test } from "vitest";
@@ -116,6 +116,18 @@ test("the README's leaderboard is the one that its signed records give", async (
   const wordsOf = (...path) => readFileSync(join(...path), "utf8").match(/<title>.*<\/desc>/)[0];
   for (const name of ["leaderboard-light.svg", "leaderboard-dark.svg"])
     expect(wordsOf(ROOT, "docs", name)).toBe(wordsOf(out, name));
+});
+
+test("small models' records of horizon verify, with the totals that the manual gives", async () => {
+  const verified = filesIn(ROOT, "docs/results/horizon").map((path) => verifyEnvelope(readFileSync(path)));
+  const totals = (await Promise.all(verified)).map(({ trial }) => [trial.model.name, trial.total]);
+  expect(Object.fromEntries(totals)).toEqual({ "granite3.3:2b-q4_0": 2, "smollm2:1.7b-q4_0": 0, "smollm3:3b-q4_0": 2 });
+});
+
+test("a small model that made only the first job of two is told so", async () => {
+  const path = filesIn(ROOT, "docs/results/signed").find((file) => basename(file).startsWith("granite"));
+  const { result } = (await verifyEnvelope(readFileSync(path))).record.attempts.at(-1);
+  expect(result).toMatchObject({ verdict: "PARTIAL", reason: "no second render followed the first" });
 });
 
 // The version 3 samples were recorded on a real ComfyUI.
