@@ -25,12 +25,8 @@ function hasRouter({ surface }: Cohort, descriptions: Map<string, string>): bool
 }
 
 /** What models were told of a tool, or else what is known of it. Null only for a name that they made up. */
-export function describeTool(
-  tool: string,
-  descriptions: Record<string, string> | Map<string, string>,
-  cohort: Cohort,
-): string | null {
-  const known = descriptions instanceof Map ? descriptions : new Map(Object.entries(descriptions));
+export function describeTool(tool: string, descriptions: Record<string, string>, cohort: Cohort): string | null {
+  const known = new Map(Object.entries(descriptions));
   const name = known.has(tool) ? tool : [...known.keys()].find((own) => oneLine(cut(own, MAX_REACHED_NAME)) === tool);
   if (name !== undefined) return known.get(name) ?? "";
   if (cohort.kind === "imported") return "An imported result holds no descriptions of its tools.";

@@ -131,7 +131,7 @@ describe("a suspect's tool", () => {
     const name = "very_".repeat(20);
     const { tool } = dispatch(await directSurface(DEFAULT_SUITE), name, {});
     expect(tool).not.toBe(name);
-    expect(describeTool(tool, new Map([[name, "Long."]]), COHORT)).toBe("Long.");
+    expect(describeTool(tool, { [name]: "Long." }, COHORT)).toBe("Long.");
   });
 
   test("is not called made-up for an imported result, which has no descriptions", () => {
